@@ -1,0 +1,132 @@
+//! The servers put together, and the ways to reach them.
+
+use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+
+use crate::scratch::Scratch;
+use crate::server::{AUDIT_LOG, Server};
+use crate::{AuditEntry, Output, Port, Program, Proxy, audit, credentials, run};
+
+/// etcd and kube-apiserver with RBAC on. Dropping it stops them and removes their files.
+pub struct ControlPlane {
+    // Fields drop in this order: clients before servers, and servers before their ports and files.
+    controller_manager: Mutex<Option<Server>>,
+    api_server: Mutex<Server>,
+    _etcd: Server,
+    api_port: Port,
+    etcd_port: Port,
+    _etcd_peer_port: Port,
+    kubeconfig: PathBuf,
+    scratch: Scratch,
+}
+
+impl ControlPlane {
+    /// Returns once the API server is ready, after a few seconds.
+    pub fn start() -> Result<Self> {
+        let scratch = Scratch::new()?;
+        let (api_port, etcd_port, etcd_peer_port) = (Port::reserve()?, Port::reserve()?, Port::reserve()?);
+        let token = credentials::generate(&scratch)?;
+        let url = format!("https://{}", api_port.address());
+
+        let mut etcd = Server::etcd(&scratch, etcd_port.address(), etcd_peer_port.address())?;
+        etcd.wait_until(|| Ok(TcpStream::connect(etcd_port.address()).is_ok()))?;
+        let plane = Self {
+            controller_manager: Mutex::new(None),
+            api_server: Mutex::new(Server::api_server(&scratch, api_port.address(), etcd_port.address())?),
+            _etcd: etcd,
+            api_port,
+            etcd_port,
+            _etcd_peer_port: etcd_peer_port,
+            kubeconfig: credentials::write_kubeconfig(&scratch, &url, &token, "default")?,
+            scratch,
+        };
+        plane.api_server.lock().unwrap().wait_until(|| plane.is_ready())?;
+        Ok(plane)
+    }
+
+    pub fn url(&self) -> String {
+        format!("https://{}", self.api_port.address())
+    }
+
+    /// The kubeconfig of the user `admin`, who may do anything.
+    pub fn kubeconfig(&self) -> &Path {
+        &self.kubeconfig
+    }
+
+    /// A kubeconfig with the rights of an existing ServiceAccount, and its namespace as the default.
+    /// `server` replaces the API server's URL, for example with a [`Proxy::url`].
+    pub fn service_account_kubeconfig(&self, namespace: &str, name: &str, server: Option<&str>) -> Result<PathBuf> {
+        let token = self.kubectl(&["create", "token", name, "--namespace", namespace, "--duration=24h"], "")?;
+        let token = token.success().with_context(|| format!("no token for {namespace}/{name}"))?;
+        credentials::write_kubeconfig(&self.scratch, server.unwrap_or(&self.url()), token.trim(), namespace)
+    }
+
+    /// A command that reaches this control plane as the admin, and none of the developer's own settings.
+    pub fn command(&self, program: Program) -> Result<Command> {
+        let mut command = Command::new(program.path()?);
+        // HELM_KUBEAPISERVER and its like would override the kubeconfig.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"HELM_")) {
+            command.env_remove(name);
+        }
+        command.env("KUBECONFIG", &self.kubeconfig).env("KUBERC", "off");
+        for name in ["KUBECACHEDIR", "HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
+            command.env(name, self.scratch.path(name));
+        }
+        Ok(command)
+    }
+
+    /// Runs [`Self::command`] to its end.
+    pub fn run(&self, program: Program, args: &[&str], stdin: &str) -> Result<Output> {
+        let mut command = self.command(program)?;
+        command.args(args);
+        run(command, stdin)
+    }
+
+    pub fn kubectl(&self, args: &[&str], stdin: &str) -> Result<Output> {
+        self.run(Program::Kubectl, args, stdin)
+    }
+
+    /// Kills the API server, and returns once a new one serves the same data at the same address.
+    pub fn restart_api_server(&self) -> Result<()> {
+        let mut server = self.api_server.lock().unwrap();
+        server.kill()?;
+        *server = Server::api_server(&self.scratch, self.api_port.address(), self.etcd_port.address())?;
+        server.wait_until(|| self.is_ready())
+    }
+
+    /// Turns on garbage collection, namespace deletion and role aggregation, unless they are on.
+    /// Install CRDs first: the collector takes half a minute to notice later ones.
+    pub fn start_controller_manager(&self) -> Result<()> {
+        let mut running = self.controller_manager.lock().unwrap();
+        if running.is_none() {
+            let mut server = Server::controller_manager(&self.scratch, &self.kubeconfig)?;
+            // The built-in role `view` is empty until the controllers run.
+            let rules = ["get", "clusterrole", "view", "--output=jsonpath={.rules[*].verbs}"];
+            server.wait_until(|| Ok(self.kubectl(&rules, "")?.stdout.contains("get")))?;
+            *running = Some(server);
+        }
+        Ok(())
+    }
+
+    /// Every request so far, oldest first. An entry may be logged just after its client has the answer.
+    pub fn audit(&self) -> Result<Vec<AuditEntry>> {
+        audit::read(&self.scratch.path(AUDIT_LOG))
+    }
+
+    /// Opens another path to the API server.
+    pub fn proxy(&self) -> Result<Proxy> {
+        Proxy::start(self.api_port.address())
+    }
+
+    fn is_ready(&self) -> Result<bool> {
+        let serves =
+            |path| self.kubectl(&["get", "--request-timeout=5s", "--raw", path], "").map(|o| o.status.success());
+        Ok(TcpStream::connect(self.api_port.address()).is_ok()
+            && serves("/readyz")?
+            && serves("/api/v1/namespaces/default")?)
+    }
+}

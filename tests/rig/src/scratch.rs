@@ -1,0 +1,43 @@
+//! A temporary folder that is removed even if its owner is never dropped.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+/// Statics are not dropped and killed runs drop nothing, yet etcd's files take over 100 MB. So a shell waits on a
+/// pipe that closes when this process ends, and then removes the folder.
+pub struct Scratch {
+    folder: TempDir,
+    janitor: Child,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let folder = TempDir::with_prefix("gke-rig-")?;
+        let janitor = Command::new("sh")
+            // The second try is for a server that wrote a last file while dying.
+            .args(["-c", r#"read -r _; rm -rf "$0" || { sleep 1; rm -rf "$0"; }"#])
+            .arg(folder.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            // Out of reach of Ctrl-C.
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { folder, janitor })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        let _ = self.janitor.wait();
+    }
+}

@@ -1,0 +1,16 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gke-operator-connection
+rules:
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [get, create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gke-operator-connection
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gke-operator-connection}
+subjects:
+  - {kind: ServiceAccount, name: gke-operator, namespace: gke-operator}

@@ -1,0 +1,98 @@
+{{- $image := .Values.image -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "gke-operator.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "gke-operator.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "gke-operator.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        # Restarts the pods when the tenants change.
+        checksum/tenants: {{ toYaml .Values.tenants | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ include "gke-operator.name" . }}
+      # A Service named gke-operator would add GKE_OPERATOR_* variables, which is how flags are set.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: operator
+          {{- if $image.digest }}
+          image: "{{ $image.repository }}@{{ $image.digest }}"
+          {{- else }}
+          image: "{{ $image.repository }}:{{ $image.tag | default .Chart.AppVersion }}"
+          {{- end }}
+          imagePullPolicy: {{ $image.pullPolicy }}
+          args:
+            - run
+            - --leader-elect
+            - --leader-election-id={{ include "gke-operator.name" . }}
+            {{- with .Values.watchNamespace }}
+            - --namespace={{ . }}
+            {{- end }}
+            {{- with .Values.argocdNamespace }}
+            - --argocd-namespace={{ . }}
+            {{- end }}
+            {{- if .Values.tenants }}
+            - --tenants=/etc/gke-operator/tenants.yaml
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          {{- with .Values.env }}
+          env: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          {{- $mounts := .Values.volumeMounts }}
+          {{- $volumes := .Values.volumes }}
+          {{- if .Values.tenants }}
+          {{- $mounts = append $mounts (dict "name" "tenants" "mountPath" "/etc/gke-operator" "readOnly" true) }}
+          {{- $volumes = append $volumes (dict "name" "tenants" "configMap" (dict "name" (include "gke-operator.name" .))) }}
+          {{- end }}
+          {{- with $mounts }}
+          volumeMounts: {{- toYaml . | nindent 12 }}
+          {{- end }}
+      {{- with $volumes }}
+      volumes: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- with get $.Values $field }}
+      {{- dict $field . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "gke-operator.selector" $ | nindent 14 }}
+        {{- end }}

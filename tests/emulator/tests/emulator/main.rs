@@ -1,0 +1,9 @@
+//! The emulator's rules, each checked through its API.
+
+mod faults;
+mod http;
+mod operations;
+mod recordings;
+mod settings;
+mod support;
+mod versions;

@@ -42,7 +42,3 @@ resource "google_container_node_pool" "workers" {
     labels       = { role = "worker" }
   }
 }
-
-output "versions" {
-  value = "${google_container_cluster.main.master_version} ${google_container_node_pool.workers.version}"
-}

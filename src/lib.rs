@@ -1,1 +1,26 @@
+//! A Kubernetes operator for GKE clusters whose nodes converge with their control plane.
+//!
+//! The library offers the resource types, in [`api`], and the command line's entry point, [`main`].
 
+// A module imports only from those listed above it. None above `gke` does I/O or reads the clock.
+mod text;
+
+mod version;
+
+mod settings;
+
+pub mod api;
+
+mod model;
+
+mod plan;
+
+mod report;
+
+mod gke;
+
+mod controller;
+
+mod cli;
+
+pub use cli::main;

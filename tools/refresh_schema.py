@@ -53,7 +53,8 @@ def strip(field: Json) -> Json:
     elif "enum" in field:
         stripped = {"type": "enum", "values": field["enum"]}
     else:
-        stripped = {"type": field.get("format", field["type"]).removeprefix("google-")}
+        name: str = field.get("format") or field["type"]
+        stripped = {"type": name.removeprefix("google-")}
     if field.get("readOnly"):
         stripped["outputOnly"] = True
     if field.get("deprecated"):

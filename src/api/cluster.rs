@@ -1,0 +1,201 @@
+//! The GkeCluster resource.
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{ClusterSettings, GkeClusterStatus};
+
+/// Fields of the operator's own, and any settable field of GKE's Cluster under its REST name. What is unset is unmanaged.
+#[derive(Debug, Clone, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "gke-operator.dev",
+    version = "v1alpha1",
+    kind = "GkeCluster",
+    doc = "A GKE cluster, whose nodes are kept at its control plane's version.",
+    namespaced,
+    status = "GkeClusterStatus",
+    category = "gke",
+    shortname = "gkec",
+    derive = "PartialEq",
+    printcolumn(name = "Channel", type_ = "string", json_path = ".status.channel"),
+    printcolumn(name = "Control plane", type_ = "string", json_path = ".status.controlPlaneVersion"),
+    printcolumn(name = "Oldest node", type_ = "string", json_path = ".status.oldestNodeVersion")
+)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct GkeClusterSpec {
+    /// The Google Cloud project's id. Immutable.
+    pub project: String,
+    /// A region or a zone. Immutable.
+    pub location: String,
+    /// The cluster's name in GKE. Immutable. Default: metadata.name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// A floor for the control plane, in quotes: "1.33", "1.33.5", "1.33.5-gke.1201000" or "latest". Unset: GKE's auto-upgrades lead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// Like version, but used only at creation, where the higher of the two wins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub initial_cluster_version: Option<String>,
+    /// What deleting this object does to the cluster and all its pools. Default: Orphan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletion_policy: Option<DeletionPolicy>,
+    /// Manage an existing cluster that has no owner, and never create one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopt: Option<bool>,
+    /// Write nothing to GKE for the cluster or its pools. Status and plan stay current.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
+    /// When, and how fast, disruptive steps run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
+    /// Objects to write through which other tools reach the cluster. None of them holds a key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Connection>,
+    #[serde(flatten)]
+    pub settings: ClusterSettings,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum DeletionPolicy {
+    #[default]
+    Orphan,
+    Delete,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Rollout {
+    /// Manual holds every step with an impact until the approve annotation covers it. Default: Automatic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    /// Whether the cluster's maintenance window and exclusions bind the operator's steps. Default: Respect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub maintenance_policy: Option<MaintenanceRule>,
+    /// How many pools roll their nodes at one time. Default: 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub max_concurrent_pools: Option<i32>,
+    /// Follow raises the version, and only that, of live pools that have no GkeNodePool. Default: Ignore.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undeclared_pools: Option<UndeclaredPools>,
+    /// Clusters that must run a version before this one is upgraded to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<After>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum Approval {
+    #[default]
+    Automatic,
+    Manual,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum MaintenanceRule {
+    #[default]
+    Respect,
+    Ignore,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum UndeclaredPools {
+    #[default]
+    Ignore,
+    Follow,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct After {
+    /// Selects the earlier wave's GkeClusters by label.
+    pub cluster_selector: LabelSelector,
+    /// Where to look for them. Default: this object's namespace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub namespaces: Vec<String>,
+    /// How long each must have run the version, Converged, such as 30m or 48h. Default: no time at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub soak: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct LabelSelector {
+    /// Labels that must all be present.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub match_labels: BTreeMap<String, String>,
+    /// Requirements that must all hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub match_expressions: Vec<LabelRequirement>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LabelRequirement {
+    /// The label's key.
+    pub key: String,
+    /// How the label is tested.
+    pub operator: SelectorOperator,
+    /// The values, for In and NotIn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum SelectorOperator {
+    #[default]
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+impl LabelSelector {
+    pub(crate) fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
+        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
+            && self.match_expressions.iter().all(|requirement| {
+                let value = labels.get(&requirement.key);
+                let listed = value.is_some_and(|value| requirement.values.contains(value));
+                match requirement.operator {
+                    SelectorOperator::In => listed,
+                    SelectorOperator::NotIn => !listed,
+                    SelectorOperator::Exists => value.is_some(),
+                    SelectorOperator::DoesNotExist => value.is_none(),
+                }
+            })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Connection {
+    /// The name of a Secret, in this namespace, with a kubeconfig that signs in through gke-gcloud-auth-plugin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubeconfig_secret: Option<String>,
+    /// The name of a ConfigMap, in this namespace, for Flux's spec.kubeConfig.configMapRef.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flux_config_map: Option<String>,
+    /// Registers the cluster with Argo CD, in the namespace that the operator's --argocd-namespace names.
+    #[serde(rename = "argoCD", default, skip_serializing_if = "Option::is_none")]
+    pub argo_cd: Option<ArgoCd>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ArgoCd {
+    /// Labels for the cluster's Secret, which ApplicationSets select by.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+}

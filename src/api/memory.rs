@@ -1,0 +1,160 @@
+//! What cannot be read back from GKE, kept in a cluster's status.
+//!
+//! Users store this, so later releases must read it: add fields with defaults, and rename none.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::{Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Impact};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Memory {
+    /// Whether the object has created or adopted a cluster. `None` after a restore, until GKE has been asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claimed: Option<bool>,
+    /// GKE's id of the cluster, once it has been seen running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_id: Option<String>,
+    /// When the cluster was first found missing, and so due to be created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub absent_since: Option<Timestamp>,
+    /// The end of the last operation taken into account, by GKE's clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operations_seen_until: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    /// Pools left with mixed nodes, by their name in GKE.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unfinished: BTreeMap<String, Unfinished>,
+    /// The steps still covered by each plan id that an annotation names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub grants: BTreeMap<String, Vec<String>>,
+    /// The retry annotations already obeyed, by object.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub retries: BTreeMap<String, String>,
+    /// When each problem that stalls only with time began.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub problems: BTreeMap<String, Timestamp>,
+    /// When the cluster converged on each recent version, oldest first. Later waves soak from these times.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub converged: Vec<Convergence>,
+    /// Since when GKE could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreadable_since: Option<Timestamp>,
+    /// The connection objects that may exist, as `kind/namespace/name`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub connections: Vec<String>,
+}
+
+/// A step that was sent, or was about to be.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    pub action: Action,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
+    /// What the step is called in messages.
+    pub summary: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    pub impact: Impact,
+    /// A digest of each change that the step makes.
+    pub parts: Vec<String>,
+    /// A digest of the live versions. A refusal may no longer hold once they change.
+    pub context: String,
+    pub state: AttemptState,
+    /// When `state` was entered.
+    pub since: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// The last failure. It stays through a retry, to count from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setback: Option<Setback>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AttemptState {
+    /// GKE may or may not have the request.
+    Unanswered,
+    Running,
+    /// The answer was lost, and an operation that looks like ours is running.
+    Presumed,
+    Succeeded,
+    Failed,
+}
+
+impl Attempt {
+    pub fn is_running(&self) -> bool {
+        matches!(self.state, AttemptState::Running | AttemptState::Presumed)
+    }
+
+    /// Whether GKE is, or may be, at work on it.
+    pub fn is_open(&self) -> bool {
+        self.is_running() || self.state == AttemptState::Unanswered
+    }
+
+    /// Whether it counts against `--max-concurrent-rollouts`.
+    pub fn is_disruptive(&self) -> bool {
+        self.is_open() && matches!(self.impact, Impact::ControlPlane | Impact::Nodes)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Setback {
+    pub kind: FailureKind,
+    pub message: String,
+    pub count: u32,
+    pub since: Timestamp,
+    pub retry_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FailureKind {
+    /// Another operation is in the way.
+    Busy,
+    /// The resource changed, or came to exist, since it was read.
+    Outdated,
+    Absent,
+    /// No usable answer. A write may have happened.
+    Transient,
+    RateLimited,
+    Unauthenticated,
+    Denied,
+    Quota,
+    Stockout,
+    Invalid,
+    /// An operation that ended badly, or a refusal of no other kind.
+    Failed,
+}
+
+/// A roll that failed or was cancelled.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unfinished {
+    pub message: String,
+    /// The roll was ours, and changed settings, not the version.
+    #[serde(default)]
+    pub settings_only: bool,
+    /// Where it was going, if it was ours.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// Someone cancelled it in GKE, and has until then to say so in an annotation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resume_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Convergence {
+    pub version: String,
+    pub since: Timestamp,
+}
+
+/// Keeps the memory's layout out of the CRD, so that an operator newer than its CRD loses none of it.
+pub fn opaque(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+}

@@ -1,0 +1,52 @@
+//! The reasons of conditions and events. Users match on these names.
+
+use std::fmt;
+
+macro_rules! reasons {
+    ($($name:ident),* $(,)?) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Reason {
+            $($name),*
+        }
+
+        #[cfg(test)]
+        const ALL: &[Reason] = &[$(Reason::$name),*];
+    };
+}
+
+reasons! {
+    // All is well.
+    UpToDate, Converged, NotFollowing, Serving, AsExpected,
+    // Work is under way.
+    Creating, Updating, Upgrading, Resizing, Replacing, RollingBack, Deleting, NodesBehind, NotServing,
+    // Waits.
+    Suspended, WaitingForApproval, WaitingForWindow, WaitingForWave, WaitingForOperation, WaitingForPool,
+    WaitingForCluster, WaitingForSoak, WaitingForStep, UpgradeHalted, UpgradeUnfinished,
+    // GKE said no, or nothing.
+    GkeUnavailable, RateLimited, CredentialsRejected, PermissionDenied, QuotaExceeded, Stockout, InvalidRequest,
+    OperationFailed, UpdateIneffective,
+    // The spec cannot be met.
+    InvalidSpec, ImmutableField, VersionNotOffered, VersionAboveControlPlane, DowngradeRefused, NotOwned,
+    ClusterNotFound, ClusterVanished, DuplicatePool, AutopilotCluster, PoolIsAutoscaled, PoolsHaveOwnZones, WaveCycle,
+    ProjectNotAllowed, ConnectionFailed,
+    // GKE reports trouble.
+    ClusterError, ClusterDegraded, PoolError, UnknownVersion,
+    // In events only.
+    StepSucceeded, VersionSubstituted, Orphaned,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_troubleshooting_page_explains_every_reason() {
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/troubleshooting.md")).unwrap();
+        let missing: Vec<_> = super::ALL.iter().filter(|reason| !page.contains(&format!("`{reason}`"))).collect();
+        assert!(missing.is_empty(), "{missing:?}");
+    }
+}

@@ -1,0 +1,203 @@
+//! What the two resources report.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Impact, memory::Memory};
+
+pub const READY: &str = "Ready";
+pub const CONVERGED: &str = "Converged";
+pub const AVAILABLE: &str = "Available";
+pub const RECONCILING: &str = "Reconciling";
+pub const STALLED: &str = "Stalled";
+
+/// What the operator last saw in GKE, and what it is doing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct GkeClusterStatus {
+    /// The generation that the conditions speak of; -1 until the operator has looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// Ready, Converged, Available, Reconciling and Stalled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control_plane_version: Option<String>,
+    /// The minor that the control plane still behaves as, while a two-step upgrade soaks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulated_version: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub oldest_node_version: Option<String>,
+    /// Where the plan takes the control plane.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_version: Option<String>,
+    /// The live release channel; UNSPECIFIED for none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub channel: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<String>,
+    /// Every step between live GKE and the specs of the cluster and its pools. Absent if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanStatus>,
+    /// Every live pool, with an object or without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub node_pools: Vec<PoolSummary>,
+    /// Running operations, whoever started them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operations: Vec<OperationStatus>,
+    /// What GKE itself has in store for the cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outlook: Option<Outlook>,
+    /// The operator's notes on what GKE cannot tell it. Not an interface.
+    #[serde(default)]
+    #[schemars(schema_with = "super::memory::opaque")]
+    pub(crate) memory: Memory,
+}
+
+/// What the operator last saw in GKE, and what it is doing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct GkeNodePoolStatus {
+    /// The generation that the conditions speak of; -1 until the operator has looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// Ready, Converged, Available, Reconciling and Stalled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// Where the plan takes the pool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_version: Option<String>,
+    /// The pool's name in GKE, which gains a suffix when the pool is replaced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool_name: Option<String>,
+    /// Running operations on this pool, whoever started them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operations: Vec<OperationStatus>,
+    /// Whether this object has created or taken on a pool. If not, deleting it needs no call to GKE.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimed: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// True, False or Unknown.
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+    pub observed_generation: Option<i64>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub last_transition_time: Timestamp,
+}
+
+pub fn condition<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
+    conditions.iter().find(|condition| condition.type_ == type_)
+}
+
+pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
+    condition(conditions, type_).is_some_and(|condition| condition.status == "True")
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PlanStatus {
+    /// What the approve and run-now annotations take.
+    pub id: String,
+    pub steps: Vec<StepStatus>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct StepStatus {
+    #[schemars(with = "String")]
+    pub action: Action,
+    /// cluster/NAME or nodePool/NAME, by the names in GKE.
+    pub target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    pub impact: Impact,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<String>,
+}
+
+/// What a step does: one call to GKE.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Action {
+    CreateCluster,
+    AdoptCluster,
+    UpdateCluster,
+    UpgradeControlPlane,
+    CompleteControlPlaneUpgrade,
+    RollBackControlPlane,
+    DeleteCluster,
+    CreatePool,
+    /// Creates the pool that takes over from another.
+    ReplacePool,
+    UpdatePool,
+    ResizePool,
+    UpgradePool,
+    DowngradePool,
+    CancelPoolUpgrade,
+    CompletePoolUpgrade,
+    RollBackPool,
+    DeletePool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PoolSummary {
+    pub name: String,
+    pub version: String,
+    /// Whether a GkeNodePool manages it.
+    pub managed: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct OperationStatus {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_: String,
+    /// cluster/NAME or nodePool/NAME, by the names in GKE.
+    pub target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub start_time: Option<Timestamp>,
+    /// Such as "3/9 nodes", and the phase of a blue-green roll.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Outlook {
+    /// When GKE forces the next minor: the end of extended support in the EXTENDED channel, else of standard support.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub end_of_support: Option<Timestamp>,
+    /// GKE's next minor auto-upgrade.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub minor_target_version: Option<String>,
+    /// GKE's next patch auto-upgrade.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch_target_version: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub auto_upgrade_status: Vec<String>,
+    /// Why GKE has paused its auto-upgrades.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paused_reasons: Vec<String>,
+}

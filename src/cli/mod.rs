@@ -1,0 +1,63 @@
+//! The command line, one file a subcommand.
+
+mod crds;
+mod google;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Keeps GKE clusters, and their nodes, at the version and settings that you declare.
+#[derive(Parser)]
+#[command(name = "gke-operator", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the controller, with KUBECONFIG or the pod's service account
+    Run(Box<run::Args>),
+    /// Print the CustomResourceDefinitions
+    Crds,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            // Not clap's own 2, which from `plan` means that there are changes.
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    match execute(cli.command) {
+        Ok(code) => code,
+        // The reader, such as `head`, has seen enough.
+        Err(error)
+            if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::FAILURE
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn execute(command: Command) -> anyhow::Result<ExitCode> {
+    // One thread is enough for a thousand clusters, and each more would have a heap of its own.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Run(args) => run::execute(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Crds => crds::execute().map(|()| ExitCode::SUCCESS),
+        }
+    });
+    runtime.shutdown_background();
+    outcome
+}

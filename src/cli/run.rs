@@ -1,0 +1,117 @@
+//! `gke-operator run`.
+
+use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf, time::Duration};
+
+use anyhow::Context as _;
+use futures::FutureExt;
+use reqwest::Url;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tracing_subscriber::EnvFilter;
+
+use super::google::{Google, duration, endpoint};
+use crate::{
+    controller::{self, Context, Options},
+    model::Installation,
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Where to serve /healthz, /readyz and /metrics
+    #[arg(long, env = "GKE_OPERATOR_BIND_ADDRESS", default_value = "0.0.0.0:8080")]
+    bind_address: SocketAddr,
+    /// The longest that a change made in GKE goes unnoticed
+    #[arg(long, env = "GKE_OPERATOR_DRIFT_INTERVAL", default_value = "1m", value_parser = duration)]
+    drift_interval: Duration,
+    /// Serve only this namespace
+    #[arg(long, env = "GKE_OPERATOR_NAMESPACE")]
+    namespace: Option<String>,
+    /// Serve only the GkeClusters with these labels, and their pools
+    #[arg(long, env = "GKE_OPERATOR_SELECTOR")]
+    selector: Option<String>,
+    /// Act only while holding a Lease
+    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECT")]
+    leader_elect: bool,
+    /// The Lease's namespace [default: the pod's]
+    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECTION_NAMESPACE")]
+    leader_election_namespace: Option<String>,
+    /// The Lease's name; give each shard its own
+    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECTION_ID", default_value = "gke-operator")]
+    leader_election_id: String,
+    /// Part of the owner label, so that two installations never both own a cluster
+    #[arg(long, env = "GKE_OPERATOR_INSTANCE", default_value = "")]
+    instance: String,
+    /// Write nothing to GKE, as if every cluster were suspended
+    #[arg(long, env = "GKE_OPERATOR_READ_ONLY")]
+    read_only: bool,
+    /// How many clusters may have a disruptive step running [default: unlimited]
+    #[arg(long, env = "GKE_OPERATOR_MAX_CONCURRENT_ROLLOUTS")]
+    max_concurrent_rollouts: Option<NonZeroUsize>,
+    /// Writes to GKE a minute, for each project
+    #[arg(long, env = "GKE_OPERATOR_MAX_WRITES_PER_MINUTE", default_value = "500")]
+    max_writes_per_minute: NonZeroUsize,
+    /// A YAML list of {namespaces, projects, impersonate}; anything not listed is refused
+    #[arg(long, env = "GKE_OPERATOR_TENANTS", value_name = "FILE")]
+    tenants: Option<PathBuf>,
+    /// The API that issues the tokens of impersonated service accounts
+    #[arg(long, env = "GKE_OPERATOR_IAM_ENDPOINT", default_value = "https://iamcredentials.googleapis.com", value_parser = endpoint)]
+    iam_endpoint: Url,
+    /// Where connection.argoCD registers clusters
+    #[arg(long, env = "GKE_OPERATOR_ARGOCD_NAMESPACE")]
+    argocd_namespace: Option<String>,
+    /// RUST_LOG filters the log [default: text on a terminal, else json]
+    #[arg(long, env = "GKE_OPERATOR_LOG_FORMAT")]
+    log_format: Option<LogFormat>,
+    #[command(flatten)]
+    google: Google,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+pub async fn execute(args: Args) -> anyhow::Result<()> {
+    start_logging(args.log_format);
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stop = async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    };
+    // An empty environment variable is the usual way for a template to say "unset".
+    let set = |value: Option<String>| value.filter(|value| !value.is_empty());
+    let options = Options {
+        installation: Installation { instance: args.instance, read_only: args.read_only },
+        drift_interval: args.drift_interval,
+        namespace: set(args.namespace),
+        selector: set(args.selector),
+        lease: args.leader_elect.then(|| (set(args.leader_election_namespace), args.leader_election_id)),
+        max_concurrent_rollouts: args.max_concurrent_rollouts.map(NonZeroUsize::get),
+        writes_per_minute: args.max_writes_per_minute.get(),
+        argocd_namespace: set(args.argocd_namespace),
+        iam_endpoint: args.iam_endpoint,
+    };
+    let grants = args.tenants.as_deref().map(controller::read_grants).transpose()?;
+    let kube = kube::Client::try_default().await.context("cannot find a Kubernetes API server: set KUBECONFIG")?;
+    let listener = TcpListener::bind(args.bind_address)
+        .await
+        .with_context(|| format!("cannot listen on {}", args.bind_address))?;
+    controller::run(Context::new(options, kube, args.google.client()?, grants), listener, stop.boxed()).await
+}
+
+fn start_logging(format: Option<LogFormat>) {
+    let on_terminal = std::io::stderr().is_terminal();
+    let filter = EnvFilter::builder().with_default_directive(tracing::Level::INFO.into()).from_env_lossy();
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    if format.map_or(on_terminal, |format| format == LogFormat::Text) {
+        log.with_ansi(on_terminal).init();
+    } else {
+        log.json().flatten_event(true).with_span_list(false).init();
+    }
+}

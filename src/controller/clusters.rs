@@ -1,0 +1,177 @@
+//! Runs a cluster's pass against the real world, and arranges for the next.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use kube::{api::ObjectMeta, core::Selector};
+
+use super::{
+    Context,
+    cache::Source,
+    entry::{Entry, Key},
+    pass::{self, Next},
+    sightings::ClusterReads,
+    tenants::Tenant,
+    waves::Waves,
+    world::{Error, World},
+};
+use crate::{
+    api::{GkeCluster, GkeNodePool, memory::Memory},
+    model::{ClusterId, Family, Installation, LiveCluster, Wave},
+    report::Notice,
+    settings::Kind,
+};
+
+/// Behind the drift poller, every cluster is read in full after this long, or up to twice that.
+const FULL_PASS: Duration = Duration::from_hours(6);
+
+/// Returns how long until the next pass is due at the latest.
+pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> {
+    let Some(id) = context.objects.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else {
+        return Ok(FULL_PASS);
+    };
+    let lane = context.lane(&id.project);
+    let _turn = lane.acquire().await;
+    let began = Instant::now();
+    context.tracker.forget(key);
+    let tenant = context.tenants.find(&key.namespace, &id.project);
+    // Boxed, so that the many passes that wait for a turn stay small.
+    let outcome = Box::pin(run(context, key, &id, tenant.map(|tenant| context.tenants.get(tenant)))).await;
+    context.metrics.reconciled(!matches!(outcome, Err(Error::Other(_))), began.elapsed());
+    let next = outcome?;
+
+    next.finished.iter().for_each(|operation| context.metrics.finished(operation));
+    if context.objects.cache.cluster(key).is_none() {
+        context.forget(key);
+        return Ok(FULL_PASS);
+    }
+    if let Some(tenant) = tenant {
+        context.tracker.follow(key, tenant, &id, next.operations);
+    }
+    context.sightings.with(key, |sighting| sighting.followed_offers.take_if(|_| !next.follows_offers));
+    context.objects.cache.await_peer(key, next.awaited_peer);
+    context.settle_rollout(key, next.rolling_out, next.awaits_rollout);
+    let deadline =
+        next.deadline.map(|deadline| deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+    let routine = if next.polls { context.options.drift_interval } else { FULL_PASS.mul_f64(1.0 + fastrand::f64()) };
+    Ok(deadline.map_or(routine, |deadline| routine.min(deadline)))
+}
+
+async fn run(context: &Context, key: &Key, id: &ClusterId, tenant: Option<&Tenant>) -> Result<Next, Error> {
+    let cache = &context.objects.cache;
+    let Some(cluster) = cache.cluster(key).and_then(|cluster| cluster.declared()) else { return Ok(Next::default()) };
+    if cluster.object.id() != *id {
+        return Err(Error::Outdated);
+    }
+    let mut pools = Vec::new();
+    for entry in cache.pools_of(key) {
+        if let Some(pool) = entry.declared() {
+            pools.push(pool);
+        } else if let Some(object) = context.objects.get(Kind::Pool, &Key::of(&entry.metadata)).await? {
+            // It arrived before its cluster came into this shard.
+            cache.put(Kind::Pool, object.clone(), Source::Answer);
+            pools.extend(Entry::pool(object).declared());
+        }
+    }
+    let reach =
+        tenant.map(|tenant| (tenant, ClusterReads { shared: &tenant.reads, sightings: &context.sightings, key }));
+    let reach =
+        reach.ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
+    pass::reconcile(&RealWorld { context, key, id, reach }, Family { cluster, pools }).await
+}
+
+struct RealWorld<'a> {
+    context: &'a Context,
+    key: &'a Key,
+    id: &'a ClusterId,
+    reach: Result<(&'a Tenant, ClusterReads<'a>), String>,
+}
+
+impl<'a> World for RealWorld<'a> {
+    type Gke = ClusterReads<'a>;
+
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn installation(&self) -> &Installation {
+        &self.context.options.installation
+    }
+
+    fn gke(&self) -> Result<&Self::Gke, &str> {
+        self.reach.as_ref().map(|(_, reads)| reads).map_err(String::as_str)
+    }
+
+    async fn write_cluster_status(&self, cluster: &GkeCluster, guarded: bool) -> Result<(), Error> {
+        self.context.objects.write_status(Kind::Cluster, &cluster.metadata, &cluster.status, guarded).await
+    }
+
+    async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error> {
+        self.context.objects.write_status(Kind::Pool, &pool.metadata, &pool.status, false).await
+    }
+
+    async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error> {
+        self.context.objects.write_finalizers(kind, metadata).await
+    }
+
+    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice) {
+        self.context.objects.publish(kind, metadata, notice).await;
+    }
+
+    async fn is_uninstalling(&self) -> Result<bool, Error> {
+        self.context.objects.is_uninstalling().await
+    }
+
+    async fn rival(&self, _: &GkeCluster) -> Result<Option<String>, Error> {
+        let objects = &self.context.objects;
+        let is_rival = |object| {
+            let entry = Entry::cluster(object);
+            let other = Key::of(&entry.metadata);
+            // An object that may not reach the project must not be able to keep a cluster in it alive.
+            let may_reach = self.context.tenants.find(&other.namespace, &self.id.project).is_some();
+            (entry.facts.id == *self.id && entry.metadata.deletion_timestamp.is_none() && may_reach)
+                .then(|| other.to_string())
+        };
+        Ok(objects.list(Kind::Cluster, objects.scope.as_deref(), &Selector::default(), is_rival).await?.pop())
+    }
+
+    async fn current_pools(&self, _: &GkeCluster) -> Result<Vec<ObjectMeta>, Error> {
+        let refers = |pool: kube::api::DynamicObject| {
+            (pool.data["spec"]["clusterRef"]["name"] == self.key.name).then_some(pool.metadata)
+        };
+        self.context.objects.list(Kind::Pool, Some(&self.key.namespace), &Selector::default(), refers).await
+    }
+
+    async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error> {
+        let after = cluster.spec.rollout.as_ref().and_then(|rollout| rollout.after.as_ref());
+        let (Some(after), Ok((tenant, _))) = (after, &self.reach) else { return Ok(Wave::default()) };
+        Waves { objects: &self.context.objects, tenant, sharded: self.context.options.selector.is_some() }
+            .before(self.key, after)
+            .await
+    }
+
+    fn enter_rollout(&self) -> bool {
+        self.context.rollouts().enter(self.key)
+    }
+
+    fn take_write(&self) -> Result<(), Timestamp> {
+        let mut quotas = self.context.quotas.lock().expect("no holder panics");
+        quotas.entry(self.id.project.clone()).or_default().take(
+            self.key,
+            self.context.options.writes_per_minute,
+            self.now(),
+        )
+    }
+
+    fn is_leading(&self) -> bool {
+        self.context.election.as_ref().is_none_or(super::leader::Election::is_leading)
+    }
+
+    async fn connect(&self, family: &Family, live: &LiveCluster, memory: &mut Memory) -> Result<(), String> {
+        self.context
+            .connector()
+            .sync(&family.cluster.object, live, &mut memory.connections)
+            .await
+            .map_err(|error| format!("{error:#}"))
+    }
+}

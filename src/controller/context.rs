@@ -1,0 +1,127 @@
+//! What the passes and the pollers share.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, atomic::AtomicBool},
+    time::Duration,
+};
+
+use reqwest::Url;
+use tokio::sync::{Notify, Semaphore};
+
+use super::{
+    cache::Cache,
+    connection::Connector,
+    entry::Key,
+    leader::Election,
+    limits::{Rollouts, WriteQuota},
+    metrics::Metrics,
+    objects::Objects,
+    sightings::Sightings,
+    tenants::{Grant, Tenants},
+    tracker::Tracker,
+};
+use crate::{gke, model::Installation};
+
+/// Passes at one time in a project. A project that hangs fills only its own lane.
+const LANE_WIDTH: usize = 24;
+
+pub struct Options {
+    pub installation: Installation,
+    pub drift_interval: Duration,
+    pub namespace: Option<String>,
+    pub selector: Option<String>,
+    /// The Lease's namespace, if not the pod's, and its name.
+    pub lease: Option<(Option<String>, String)>,
+    pub max_concurrent_rollouts: Option<usize>,
+    pub writes_per_minute: usize,
+    pub argocd_namespace: Option<String>,
+    pub iam_endpoint: Url,
+}
+
+pub struct Context {
+    pub options: Options,
+    pub objects: Objects,
+    pub tenants: Tenants,
+    pub metrics: Arc<Metrics>,
+    pub election: Option<Election>,
+    pub ready: AtomicBool,
+    pub sightings: Sightings,
+    pub tracker: Tracker,
+    pub quotas: Mutex<HashMap<String, WriteQuota>>,
+    pub cluster_left: Notify,
+    rollouts: Mutex<Rollouts>,
+    lanes: Mutex<HashMap<String, Arc<Semaphore>>>,
+}
+
+impl Context {
+    pub fn new(options: Options, kube: kube::Client, gke: gke::Client, grants: Option<Vec<Grant>>) -> Self {
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "gke-operator".to_owned());
+        let identity = format!("{}_{:08x}", crate::text::clip(&host, 100), fastrand::u32(..));
+        let cache = Arc::new(Cache::new(options.selector.is_some()));
+        let metrics = Arc::new(Metrics::new(cache.clone()));
+        let observer = metrics.clone();
+        let gke = gke.observed_by(Arc::new(move |request, code| observer.called(request, code)));
+        let election = options.lease.as_ref().map(|(namespace, name)| {
+            Election::new(
+                kube.clone(),
+                namespace.as_deref().unwrap_or(kube.default_namespace()),
+                name.clone(),
+                identity.clone(),
+            )
+        });
+        Self {
+            objects: Objects::new(kube, cache, options.namespace.clone(), identity),
+            // Shorter than the interval, so that each drift poll sees a newer list than the one before.
+            tenants: Tenants::new(
+                grants,
+                &gke,
+                &options.iam_endpoint,
+                (options.drift_interval / 2).min(Duration::from_secs(30)),
+            ),
+            metrics,
+            election,
+            ready: AtomicBool::new(false),
+            sightings: Sightings::default(),
+            tracker: Tracker::default(),
+            quotas: Mutex::default(),
+            cluster_left: Notify::new(),
+            rollouts: Mutex::new(Rollouts::new(options.max_concurrent_rollouts)),
+            lanes: Mutex::default(),
+            options,
+        }
+    }
+
+    pub fn lane(&self, project: &str) -> Arc<Semaphore> {
+        let mut lanes = self.lanes.lock().expect("no holder panics");
+        lanes.entry(project.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(LANE_WIDTH))).clone()
+    }
+
+    pub fn rollouts(&self) -> MutexGuard<'_, Rollouts> {
+        self.rollouts.lock().expect("no holder panics")
+    }
+
+    pub fn settle_rollout(&self, key: &Key, holds: bool, waits: bool) {
+        let due = self.rollouts().settle(key, holds, waits);
+        for key in &due {
+            self.objects.cache.cluster_queue.wake(key);
+        }
+    }
+
+    pub fn connector(&self) -> Connector<'_> {
+        let options = &self.options;
+        Connector {
+            objects: &self.objects,
+            installation: &options.installation,
+            argocd_namespace: options.argocd_namespace.as_deref(),
+        }
+    }
+
+    /// The cluster was deleted, or has left this shard.
+    pub fn forget(&self, key: &Key) {
+        self.tracker.forget(key);
+        self.sightings.lock().remove(key);
+        self.settle_rollout(key, false, false);
+        self.cluster_left.notify_one();
+    }
+}

@@ -1,0 +1,174 @@
+//! An object as the cache holds it: JSON text, which is a tenth the size of a tree, and the few facts read often.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use jiff::Timestamp;
+use kube::{
+    ResourceExt,
+    api::{DynamicObject, ObjectMeta},
+};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{
+    api::{self, After, Condition, GkeCluster, GkeNodePool, annotation, memory::Attempt},
+    model::{ClusterId, Declared, Peer},
+    text,
+    version::Version,
+};
+
+/// A namespace and a name.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn of(metadata: &ObjectMeta) -> Self {
+        Self {
+            namespace: metadata.namespace.clone().unwrap_or_default(),
+            name: metadata.name.clone().unwrap_or_default(),
+        }
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+pub const CONDITIONS: [&str; 5] = [api::READY, api::CONVERGED, api::AVAILABLE, api::RECONCILING, api::STALLED];
+
+pub struct Entry<F> {
+    pub metadata: ObjectMeta,
+    /// The spec and the status. `None` for another shard's pool.
+    pub body: Option<[Box<str>; 2]>,
+    /// Changes with all that people ask for, and not with what we write.
+    intent: u64,
+    has_status: bool,
+    pub conditions: [bool; 5],
+    pub facts: F,
+}
+
+pub struct ClusterFacts {
+    pub id: ClusterId,
+    pub after: Option<After>,
+    pub peer: Peer,
+    pub rolling_out: bool,
+    pub skew: Option<u32>,
+    pub end_of_support: Option<Timestamp>,
+}
+
+pub struct PoolFacts {
+    pub cluster: Key,
+}
+
+impl<F> Entry<F> {
+    fn new(mut object: DynamicObject, facts: impl FnOnce(&ObjectMeta, &[Box<str>; 2]) -> (F, Vec<Condition>)) -> Self {
+        // These two can each be as large as the rest of the object.
+        object.metadata.managed_fields = None;
+        object.annotations_mut().retain(|key, _| key.starts_with(annotation::PREFIX));
+        let metadata = object.metadata;
+        let mut hasher = DefaultHasher::new();
+        (&metadata.uid, metadata.generation, &metadata.annotations, metadata.deletion_timestamp.is_some())
+            .hash(&mut hasher);
+        let body = ["spec", "status"].map(|part| object.data[part].to_string().into_boxed_str());
+        let (facts, conditions) = facts(&metadata, &body);
+        Self {
+            metadata,
+            body: Some(body),
+            intent: hasher.finish(),
+            has_status: !conditions.is_empty(),
+            conditions: CONDITIONS.map(|type_| api::is_true(&conditions, type_)),
+            facts,
+        }
+    }
+
+    /// Whether the step from `earlier` to this calls for a pass.
+    pub fn is_news_since(&self, earlier: &Self) -> bool {
+        let finalizers =
+            |entry: &Self| entry.metadata.finalizers.iter().flatten().filter(|it| *it == api::FINALIZER).count();
+        self.intent != earlier.intent
+            || (earlier.has_status && !self.has_status)
+            || finalizers(self) < finalizers(earlier)
+    }
+
+    /// Our own writes reach the cache before their watch events, which must then not turn it back.
+    pub fn is_older_than(&self, other: &Self) -> bool {
+        let version = |entry: &Self| entry.metadata.resource_version.as_ref()?.parse::<u128>().ok();
+        self.metadata.uid == other.metadata.uid
+            && version(self).zip(version(other)).is_some_and(|(ours, theirs)| ours < theirs)
+    }
+}
+
+impl Entry<ClusterFacts> {
+    pub fn cluster(object: DynamicObject) -> Self {
+        Self::new(object, |metadata, body| {
+            let cluster = decode_cluster(metadata, body).object;
+            let (id, peer) = (cluster.id(), Peer::new(&cluster));
+            let status = cluster.status.unwrap_or_default();
+            let oldest = status.oldest_node_version.as_deref().and_then(Version::reported);
+            let facts = ClusterFacts {
+                id,
+                after: cluster.spec.rollout.and_then(|rollout| rollout.after),
+                rolling_out: status.memory.attempts.iter().any(Attempt::is_disruptive),
+                skew: peer
+                    .version
+                    .map(|control_plane| oldest.map_or(0, |oldest| oldest.minor.behind(control_plane.minor))),
+                end_of_support: status.outlook.and_then(|outlook| outlook.end_of_support),
+                peer,
+            };
+            (facts, status.conditions)
+        })
+    }
+
+    pub fn declared(&self) -> Option<Declared<GkeCluster>> {
+        Some(decode_cluster(&self.metadata, self.body.as_ref()?))
+    }
+}
+
+impl Entry<PoolFacts> {
+    pub fn pool(object: DynamicObject) -> Self {
+        Self::new(object, |metadata, body| {
+            let pool = decode_pool(metadata, body).object;
+            let cluster = Key { name: pool.spec.cluster_ref.name, ..Key::of(metadata) };
+            (PoolFacts { cluster }, pool.status.unwrap_or_default().conditions)
+        })
+    }
+
+    pub fn declared(&self) -> Option<Declared<GkeNodePool>> {
+        Some(decode_pool(&self.metadata, self.body.as_ref()?))
+    }
+}
+
+/// A status that cannot be read counts as lost, which the planner is built to survive.
+fn decode_cluster(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Declared<GkeCluster> {
+    let (spec, undecodable) = decode_spec(spec, &["project", "location", "name", "deletionPolicy"]);
+    Declared {
+        object: GkeCluster { metadata: metadata.clone(), spec, status: serde_json::from_str(status).ok() },
+        undecodable,
+    }
+}
+
+fn decode_pool(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Declared<GkeNodePool> {
+    let (spec, undecodable) = decode_spec(spec, &["clusterRef", "name", "deletionPolicy"]);
+    Declared {
+        object: GkeNodePool { metadata: metadata.clone(), spec, status: serde_json::from_str(status).ok() },
+        undecodable,
+    }
+}
+
+/// The spec; or else its `identity`, and the field that is at fault.
+fn decode_spec<S: DeserializeOwned + Default>(text: &str, identity: &[&str]) -> (S, Option<String>) {
+    match serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)) {
+        Ok(spec) => (spec, None),
+        Err(error) => {
+            let mut fields: serde_json::Map<String, Value> = serde_json::from_str(text).unwrap_or_default();
+            fields.retain(|field, _| identity.contains(&field.as_str()));
+            let message = text::clip(&format!("spec.{} cannot be decoded: {}", error.path(), error.inner()), 500);
+            (serde_json::from_value(fields.into()).unwrap_or_default(), Some(message))
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The controller: watches, passes, pollers, leadership and probes.
+
+mod books;
+mod cache;
+mod clusters;
+mod connection;
+mod context;
+mod drift;
+mod entry;
+mod leader;
+mod limits;
+mod metrics;
+mod objects;
+mod orphans;
+pub mod pass;
+mod probes;
+mod queue;
+mod sightings;
+mod tenants;
+mod tracker;
+mod waves;
+pub mod world;
+
+use std::{
+    future::pending,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, Shared},
+};
+use jiff::Timestamp;
+use kube::runtime::controller::Action;
+use tokio::{net::TcpListener, sync::oneshot};
+
+pub use self::{
+    context::{Context, Options},
+    tenants::read_grants,
+};
+use self::{entry::Key, world::Error};
+use crate::settings::Kind;
+
+/// How long passes that are under way get to record what they sent. Cutting one short is safe.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
+
+type Stop = Shared<BoxFuture<'static, ()>>;
+
+/// Runs until `stop`, or fails on losing the Lease.
+pub async fn run(context: Context, listener: TcpListener, stop: BoxFuture<'static, ()>) -> anyhow::Result<()> {
+    let (context, stop) = (Arc::new(context), stop.shared());
+    tokio::spawn(axum::serve(listener, probes::router(context.clone())).into_future());
+    let Some(election) = &context.election else {
+        lead(context.clone(), stop).await;
+        return Ok(());
+    };
+    tracing::info!("waiting for the Lease");
+    let won = tokio::select! {
+        () = election.win(|reachable| context.ready.store(reachable, Ordering::Relaxed)) => true,
+        () = stop.clone() => false,
+    };
+    if won {
+        tokio::select! {
+            () = lead(context.clone(), stop) => {}
+            () = election.hold() => anyhow::bail!("lost the Lease"),
+        }
+    }
+    election.resign().await;
+    Ok(())
+}
+
+async fn lead(context: Arc<Context>, stop: Stop) {
+    context.metrics.leader.set(1);
+    // No pass may run before both lists are in, or it would take a declared pool for an undeclared one.
+    for kind in [Kind::Cluster, Kind::Pool] {
+        let (synced, first_list) = oneshot::channel();
+        tokio::spawn(watch(context.clone(), kind, synced));
+        tokio::select! {
+            _ = first_list => {}
+            () = stop.clone() => return,
+        }
+    }
+    let cache = &context.objects.cache;
+    for cluster in cache.clusters().iter().filter(|cluster| cluster.facts.rolling_out) {
+        context.settle_rollout(&Key::of(&cluster.metadata), true, false);
+    }
+    tokio::spawn(drift::poll(context.clone()));
+    tokio::spawn(tracker::poll(context.clone()));
+    tokio::spawn(sweep_connections(context.clone()));
+    context.ready.store(true, Ordering::Relaxed);
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), "running");
+
+    let clusters = cache.cluster_queue.controller().graceful_shutdown_on(stop.clone()).run(
+        async |stub, context: Arc<Context>| {
+            clusters::reconcile(&context, &Key::of(&stub.metadata)).await.map(Action::requeue)
+        },
+        |_, error, _| retry(error),
+        context.clone(),
+    );
+    let orphans = cache.orphan_queue.controller().graceful_shutdown_on(stop.clone()).run(
+        async |stub, context: Arc<Context>| {
+            let lane = context.lane("");
+            let _turn = lane.acquire().await;
+            let again = Box::pin(orphans::reconcile(&context.objects, &Key::of(&stub.metadata))).await?;
+            let pause = again.map(|at| at.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+            Ok(pause.map_or_else(Action::await_change, Action::requeue))
+        },
+        |_, error, _| retry(error),
+        context.clone(),
+    );
+    tokio::select! {
+        _ = async { tokio::join!(clusters.for_each(async |_| ()), orphans.for_each(async |_| ())) } => {}
+        () = stop.then(|()| tokio::time::sleep(SHUTDOWN_GRACE)) => {}
+    }
+    tracing::info!("stopped");
+}
+
+async fn watch(context: Arc<Context>, kind: Kind, synced: oneshot::Sender<()>) {
+    let selector = context.options.selector.as_deref().filter(|_| kind == Kind::Cluster);
+    let gone = |key: &Key| {
+        if kind == Kind::Cluster {
+            context.forget(key);
+        }
+    };
+    context.objects.watch(kind, selector, synced, gone).await;
+}
+
+async fn sweep_connections(context: Arc<Context>) {
+    loop {
+        let failed = context
+            .connector()
+            .sweep()
+            .await
+            .inspect_err(|error| tracing::warn!(%error, "cannot tidy Argo CD's clusters"))
+            .is_err();
+        let retry =
+            async { if failed { tokio::time::sleep(context.options.drift_interval).await } else { pending().await } };
+        tokio::select! {
+            () = context.cluster_left.notified() => {}
+            () = retry => {}
+        }
+    }
+}
+
+fn retry(error: &Error) -> Action {
+    let pause = match error {
+        Error::Outdated => Duration::from_millis(200),
+        Error::Other(_) => {
+            tracing::warn!(%error, "the pass failed");
+            Duration::from_secs(3)
+        }
+    };
+    Action::requeue(pause.mul_f64(1.0 + fastrand::f64()))
+}

@@ -1,0 +1,52 @@
+//! Serves the pools whose GkeCluster is missing. It has no GKE client, so it can delete nothing there.
+
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::{
+    entry::{Entry, Key},
+    objects::Objects,
+    world::Error,
+};
+use crate::{
+    api::{DeletionPolicy, FINALIZER},
+    model::Managed,
+    report,
+    settings::Kind,
+};
+
+/// Returns when to look again.
+pub async fn reconcile(objects: &Objects, key: &Key) -> Result<Option<Timestamp>, Error> {
+    let Some(cluster) = objects.cache.pool(key).map(|pool| pool.facts.cluster.clone()) else { return Ok(None) };
+    // The cluster may be another shard's, or not have reached our cache yet.
+    if objects.cache.cluster(&cluster).is_some() || objects.exists(Kind::Cluster, &cluster).await? {
+        return Ok(None);
+    }
+    let Some(mut pool) =
+        objects.get(Kind::Pool, key).await?.and_then(|pool| Entry::pool(pool).declared()).map(|it| it.object)
+    else {
+        return Ok(None);
+    };
+    // The pool is read after the cluster, so its status may already be the work of one that has just been made.
+    if pool.spec.cluster_ref.name != cluster.name || objects.exists(Kind::Cluster, &cluster).await? {
+        return Ok(None);
+    }
+    let deletes = pool.deletion_policy() == DeletionPolicy::Delete;
+    if pool.has_finalizer() && (pool.is_being_deleted() || !deletes) {
+        if deletes && pool.status.as_ref().is_none_or(|status| status.claimed != Some(false)) {
+            objects
+                .publish(Kind::Pool, &pool.metadata, report::orphaned(&format!("GkeCluster {} is gone", cluster.name)))
+                .await;
+        }
+        pool.finalizers_mut().retain(|finalizer| finalizer != FINALIZER);
+        pool.metadata.resource_version = objects.write_finalizers(Kind::Pool, &pool.metadata).await?;
+    }
+    if pool.is_being_deleted() {
+        return Ok(None);
+    }
+    let (status, stalls_at) = report::orphan_status(&pool, Timestamp::now());
+    if pool.status.as_ref() != Some(&status) {
+        objects.write_status(Kind::Pool, &pool.metadata, &status, true).await?;
+    }
+    Ok(stalls_at)
+}

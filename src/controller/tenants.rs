@@ -1,0 +1,76 @@
+//! `--tenants`: which namespaces may reach which projects, and as whom.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, ensure};
+use reqwest::Url;
+use serde::Deserialize;
+
+use crate::gke::{Client, SharedReads};
+
+/// Far above what a list of namespaces and projects needs, and what a ConfigMap can hold.
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Grant {
+    namespaces: Vec<String>,
+    projects: Vec<String>,
+    /// A service account's email. Without one, the operator's own credentials are used.
+    impersonate: Option<String>,
+}
+
+pub fn read_grants(path: &Path) -> anyhow::Result<Vec<Grant>> {
+    let read = || {
+        ensure!(
+            std::fs::metadata(path)?.len() <= MAX_FILE_BYTES,
+            "it is over the limit of {} MiB",
+            MAX_FILE_BYTES >> 20
+        );
+        let documents: Vec<Vec<Grant>> = serde_saphyr::from_multiple(&std::fs::read_to_string(path)?)?;
+        let grants: Vec<_> = documents.into_iter().flatten().collect();
+        for account in grants.iter().filter_map(|grant| grant.impersonate.as_ref()) {
+            let plain = account.chars().all(|c| c.is_ascii_alphanumeric() || "@.-_".contains(c));
+            ensure!(plain && account.contains('@'), "impersonate: {account:?} is not a service account's email");
+        }
+        Ok(grants)
+    };
+    read().with_context(|| format!("cannot use the tenants file {}", path.display()))
+}
+
+/// Each has a client and shared answers of its own, so that neither tokens nor what they read cross over.
+pub struct Tenant {
+    /// `None` without `--tenants`: everything is allowed.
+    grant: Option<Grant>,
+    pub reads: SharedReads,
+}
+
+impl Tenant {
+    pub fn has_namespace(&self, namespace: &str) -> bool {
+        self.grant.as_ref().is_none_or(|grant| grant.namespaces.iter().any(|it| it == namespace))
+    }
+}
+
+pub struct Tenants(Vec<Tenant>);
+
+impl Tenants {
+    pub fn new(grants: Option<Vec<Grant>>, client: &Client, iam: &Url, offers_lifetime: Duration) -> Self {
+        let tenant = |grant: Option<Grant>| {
+            let account = grant.as_ref().and_then(|grant| grant.impersonate.as_ref());
+            let client = account.map_or_else(|| client.clone(), |account| client.impersonating(iam, account));
+            Tenant { grant, reads: SharedReads::new(client, offers_lifetime) }
+        };
+        Self(grants.map_or_else(|| vec![tenant(None)], |grants| grants.into_iter().map(Some).map(tenant).collect()))
+    }
+
+    /// The position of the first tenant that has both.
+    pub fn find(&self, namespace: &str, project: &str) -> Option<usize> {
+        let has_project =
+            |tenant: &Tenant| tenant.grant.as_ref().is_none_or(|grant| grant.projects.iter().any(|it| it == project));
+        self.0.iter().position(|tenant| tenant.has_namespace(namespace) && has_project(tenant))
+    }
+
+    pub fn get(&self, index: usize) -> &Tenant {
+        &self.0[index]
+    }
+}

@@ -1,0 +1,132 @@
+//! Follows running operations, so that no pass has to wait for one.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::{Context, entry::Key};
+use crate::{
+    gke::Gke,
+    model::{ClusterId, Failure, Operation, Request},
+};
+
+const TICK: Duration = Duration::from_millis(200);
+/// With this many clusters busy in a location, one list costs less than asking for each operation.
+const LIST_FROM: usize = 8;
+
+#[derive(Default)]
+pub struct Tracker(Mutex<HashMap<Key, Watch>>);
+
+struct Watch {
+    tenant: usize,
+    id: ClusterId,
+    /// As the last pass saw them.
+    operations: Vec<Operation>,
+    reported: Instant,
+    /// `None` while a poll is out.
+    due: Option<Instant>,
+}
+
+impl Watch {
+    /// Of the youngest operation.
+    fn age(&self) -> Duration {
+        let start = self.operations.iter().filter_map(|operation| operation.start).max();
+        start.and_then(|start| Timestamp::now().duration_since(start).try_into().ok()).unwrap_or_default()
+    }
+
+    fn interval(&self) -> Duration {
+        Duration::from_millis(match self.age().as_secs() {
+            0..5 => 500,
+            5..120 => 800,
+            _ => 3500,
+        })
+    }
+}
+
+impl Tracker {
+    fn lock(&self) -> MutexGuard<'_, HashMap<Key, Watch>> {
+        self.0.lock().expect("no holder panics")
+    }
+
+    pub fn follow(&self, key: &Key, tenant: usize, id: &ClusterId, operations: Vec<Operation>) {
+        if !operations.is_empty() {
+            let mut watch = Watch { tenant, id: id.clone(), operations, reported: Instant::now(), due: None };
+            watch.due = Some(watch.reported + watch.interval());
+            self.lock().insert(key.clone(), watch);
+        }
+    }
+
+    pub fn forget(&self, key: &Key) {
+        self.lock().remove(key);
+    }
+}
+
+pub async fn poll(context: Arc<Context>) {
+    loop {
+        tokio::time::sleep(TICK).await;
+        let now = Instant::now();
+        let mut watches = context.tracker.lock();
+        let mut locations = BTreeMap::<_, Vec<_>>::new();
+        for (key, watch) in watches.iter_mut() {
+            locations.entry((watch.tenant, watch.id.location_path())).or_default().push((key, watch));
+        }
+        for ((tenant, _), mut group) in locations {
+            let listing = group.len() >= LIST_FROM;
+            let is_due = |watch: &Watch| watch.due.is_some_and(|due| due <= now);
+            let any_due = group.iter().any(|(_, watch)| is_due(watch));
+            group.retain(|(_, watch)| if listing { any_due && watch.due.is_some() } else { is_due(watch) });
+            // Each poll is a task of its own, so that one that hangs delays no other. Those that list share one read.
+            for (key, watch) in group {
+                watch.due = None;
+                let names = watch.operations.iter().map(|operation| operation.name.clone()).collect();
+                tokio::spawn(check(context.clone(), key.clone(), tenant, watch.id.clone(), names, listing));
+            }
+        }
+    }
+}
+
+async fn read(gke: &impl Gke, id: &ClusterId, names: &[String], listing: bool) -> Result<Vec<Operation>, Failure> {
+    if listing {
+        let (all, _) = gke.operations(id).await?;
+        return Ok(all.into_iter().filter(|operation| !operation.done).collect());
+    }
+    let requests: Vec<_> = names.iter().map(|name| Request::get_operation(id, name)).collect();
+    let mut reads = Vec::new();
+    for request in &requests {
+        reads.push(gke.call(request));
+    }
+    try_join_all(reads).await
+}
+
+async fn check(context: Arc<Context>, key: Key, tenant: usize, id: ClusterId, names: Vec<String>, listing: bool) {
+    let answer = read(&context.tenants.get(tenant).reads, &id, &names, listing).await;
+    let mut watches = context.tracker.lock();
+    // A pass may have replaced the watch meanwhile.
+    let Some(watch) = watches.get_mut(&key).filter(|watch| watch.due.is_none()) else { return };
+    let still_running = |fresh: &Vec<Operation>| {
+        fresh.len() == watch.operations.len()
+            && fresh.iter().all(|it| !it.done && watch.operations.iter().any(|known| known.name == it.name))
+    };
+    // If a poll fails, a pass takes over: it reports the failure, and backs off.
+    let running = answer.ok().filter(still_running);
+    if let Some(fresh) = &running {
+        let moved = fresh
+            .iter()
+            .any(|it| watch.operations.iter().any(|known| known.name == it.name && known.progress != it.progress));
+        // Progress costs a read and a status write, so a long operation reports it less often.
+        let pause = (watch.age() / 2).clamp(Duration::from_secs(1), Duration::from_secs(30));
+        if !moved || watch.reported.elapsed() < pause {
+            watch.due = Some(Instant::now() + watch.interval());
+            return;
+        }
+    }
+    watches.remove(&key);
+    context.sightings.with(&key, |sighting| sighting.progress = running);
+    context.objects.cache.cluster_queue.wake(&key);
+}

@@ -1,0 +1,92 @@
+//! Finds the clusters that `rollout.after` selects, and whether they wait for the one that waits for them.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use kube::core::{Expression, Selector};
+
+use super::{
+    cache::ClusterEntry,
+    entry::{Entry, Key},
+    objects::Objects,
+    tenants::Tenant,
+    world::Error,
+};
+use crate::{
+    api::{After, SelectorOperator},
+    model::Wave,
+    settings::Kind,
+};
+
+pub struct Waves<'a> {
+    pub objects: &'a Objects,
+    pub tenant: &'a Tenant,
+    /// Other shards' clusters are not in the cache.
+    pub sharded: bool,
+}
+
+impl Waves<'_> {
+    pub async fn before(&self, cluster: &Key, after: &After) -> Result<Wave, Error> {
+        let first = self.select(&cluster.namespace, after).await?;
+        let peers = first.iter().map(|entry| entry.facts.peer.clone()).collect();
+        // The clusters of a wave share a selector, so each selector is followed once.
+        let mut followed = vec![(cluster.namespace.clone(), after.clone())];
+        let mut pending = VecDeque::from([(vec![cluster.to_string()], first)]);
+        while let Some((path, selected)) = pending.pop_front() {
+            for entry in selected {
+                let key = Key::of(&entry.metadata);
+                let path = || path.iter().cloned().chain([key.to_string()]).collect();
+                if key == *cluster {
+                    return Ok(Wave { peers, cycle: Some(path()) });
+                }
+                let is_new = |after: &&After| {
+                    !followed.iter().any(|(namespace, seen)| *namespace == key.namespace && seen == *after)
+                };
+                if let Some(after) = entry.facts.after.as_ref().filter(is_new) {
+                    followed.push((key.namespace.clone(), after.clone()));
+                    pending.push_back((path(), self.select(&key.namespace, after).await?));
+                }
+            }
+        }
+        Ok(Wave { peers, cycle: None })
+    }
+
+    async fn select(&self, home: &str, after: &After) -> Result<Vec<ClusterEntry>, Error> {
+        let named = after.namespaces.iter().map(String::as_str).chain(after.namespaces.is_empty().then_some(home));
+        let in_scope = |namespace: &&str| self.objects.scope.as_deref().is_none_or(|scope| scope == *namespace);
+        let namespaces: Vec<_> =
+            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && is_plain(it)).collect();
+        let mut found = if self.sharded { Vec::new() } else { self.objects.cache.clusters() };
+        if self.sharded {
+            for namespace in &namespaces {
+                let keep = |object| Some(Arc::new(Entry::cluster(object)));
+                found.extend(self.objects.list(Kind::Cluster, Some(namespace), &narrowing(after), keep).await?);
+            }
+        }
+        let no_labels = std::collections::BTreeMap::new();
+        found.retain(|entry| {
+            namespaces.contains(&entry.metadata.namespace.as_deref().unwrap_or_default())
+                && after.cluster_selector.matches(entry.metadata.labels.as_ref().unwrap_or(&no_labels))
+        });
+        Ok(found)
+    }
+}
+
+fn is_plain(text: &str) -> bool {
+    text.len() <= 63
+        && text.split(['-', '_', '.']).all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
+/// As much of the selector as the API server is sure to take. The whole of it is applied afterwards.
+fn narrowing(after: &After) -> Selector {
+    let selector = &after.cluster_selector;
+    let labels = selector.match_labels.iter().map(|(key, value)| (key, std::slice::from_ref(value)));
+    let lists = selector
+        .match_expressions
+        .iter()
+        .filter(|it| it.operator == SelectorOperator::In)
+        .map(|it| (&it.key, &*it.values));
+    let safe = labels
+        .chain(lists)
+        .filter(|(key, values)| is_plain(key) && !values.is_empty() && values.iter().all(|it| is_plain(it)));
+    safe.map(|(key, values)| Expression::In(key.clone(), values.iter().cloned().collect())).collect()
+}

@@ -1,0 +1,108 @@
+//! The reads that a plan is made from, on top of one way to call Google.
+
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+use crate::{
+    api::memory::FailureKind,
+    model::{ClusterId, Failure, LiveCluster, LivePool, Offers, Operation, Request, Size, UpgradeInfo},
+};
+
+/// The provided methods ask Google every time. The controller overrides them to share answers between clusters.
+pub trait Gke {
+    /// Sends one request, once.
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure>;
+
+    /// The cluster's operations, and whether they are only recalled from an earlier read.
+    async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
+        let mut operations = list_operations(self, id).await?;
+        operations.retain(|operation| operation.cluster == id.name);
+        Ok((operations, false))
+    }
+
+    /// `None` for a 404, and for nothing else.
+    async fn cluster(&self, id: &ClusterId) -> Result<Option<LiveCluster>, Failure> {
+        unless_absent(self.call(&Request::get_cluster(id)).await)
+    }
+
+    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
+        self.call(&Request::server_config(id)).await
+    }
+
+    /// `volatile` says that the size may have moved with no change to the pool.
+    async fn size(&self, _id: &ClusterId, pool: &LivePool, _volatile: bool) -> Result<Size, Failure> {
+        read_size(self, pool).await
+    }
+
+    /// `None` if it is only wanted for the outlook, and there is no news.
+    async fn upgrade_info(
+        &self,
+        id: &ClusterId,
+        _live: &LiveCluster,
+        soaking: bool,
+    ) -> Result<Option<Arc<UpgradeInfo>>, Failure> {
+        if soaking { self.call(&Request::cluster_upgrade_info(id)).await.map(Some) } else { Ok(None) }
+    }
+}
+
+pub fn unless_absent<T>(answer: Result<T, Failure>) -> Result<Option<T>, Failure> {
+    answer.map(Some).or_else(|failure| if failure.is_absent() { Ok(None) } else { Err(failure) })
+}
+
+/// All operations in the cluster's location.
+pub async fn list_operations(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Result<Vec<Operation>, Failure> {
+    #[derive(Default, Deserialize)]
+    #[serde(rename_all = "camelCase", default)]
+    struct List {
+        operations: Vec<Operation>,
+        missing_zones: Vec<String>,
+    }
+    let list: List = gke.call(&Request::list_operations(id)).await?;
+    if list.missing_zones.is_empty() {
+        return Ok(list.operations);
+    }
+    Err(Failure::new(
+        FailureKind::Transient,
+        &format!("GKE could not list the operations of {}", list.missing_zones.join(", ")),
+    ))
+}
+
+pub async fn read_size(gke: &(impl Gke + ?Sized), pool: &LivePool) -> Result<Size, Failure> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Group {
+        #[serde(default)]
+        target_size: i32,
+        status: Status,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Status {
+        #[serde(default)]
+        is_stable: bool,
+    }
+    let requests: Vec<_> = pool.instance_groups().map(Request::instance_group).collect();
+    let answers =
+        try_join_all(requests.iter().map(|request| async { unless_absent(gke.call::<Group>(request).await) })).await?;
+    // GKE goes on listing a group for a while after a roll has removed it.
+    let groups: Vec<_> = answers.into_iter().flatten().collect();
+    if groups.is_empty() {
+        return Err(Failure::new(FailureKind::Transient, "the pool has no instance group"));
+    }
+    Ok(Size {
+        targets: groups.iter().map(|group| group.target_size).collect(),
+        stable: groups.iter().all(|it| it.status.is_stable),
+    })
+}
+
+/// The answer to `clusters.list`. It can be stale or short, so it never feeds the planner.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ClusterList {
+    /// Left as text, so that a long list is never all in memory as a tree.
+    pub clusters: Vec<Box<RawValue>>,
+    pub missing_zones: Vec<String>,
+}

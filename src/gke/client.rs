@@ -1,0 +1,156 @@
+//! The HTTP client: one attempt a call, with limits on time and size.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::SignedDuration;
+use reqwest::{Method, Url, header};
+use serde::de::DeserializeOwned;
+
+use super::{Credentials, Gke, classify};
+use crate::{
+    api::memory::FailureKind,
+    model::{Failure, Request, Service, Verb},
+};
+
+/// A project's largest list, of 1,000 clusters, is about a quarter of this.
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
+const MAX_RETRY_AFTER: SignedDuration = SignedDuration::from_hours(1);
+
+#[derive(Debug, Clone)]
+pub struct Endpoints {
+    pub container: Url,
+    pub compute: Url,
+    pub quota_project: Option<String>,
+    pub timeout: Duration,
+}
+
+/// Told of each call, and of its HTTP status if it got one.
+pub type Observer = Arc<dyn Fn(&Request, Option<u16>) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    endpoints: Arc<Endpoints>,
+    credentials: Arc<Credentials>,
+    observer: Observer,
+}
+
+impl Client {
+    pub fn new(endpoints: Endpoints, credentials: Credentials) -> reqwest::Result<Self> {
+        let http = reqwest::Client::builder()
+            // Google compresses an answer only for an agent with this word in its name.
+            .user_agent(concat!("gke-operator/", env!("CARGO_PKG_VERSION"), " (gzip)"))
+            .connect_timeout(endpoints.timeout.min(Duration::from_secs(10)))
+            .timeout(endpoints.timeout)
+            // A connection that died silently would otherwise swallow every call that shares it.
+            .http2_keep_alive_interval(Duration::from_secs(15))
+            .http2_keep_alive_timeout(Duration::from_secs(10))
+            .pool_max_idle_per_host(16)
+            .redirect(reqwest::redirect::Policy::none())
+            .build()?;
+        Ok(Self {
+            http,
+            endpoints: Arc::new(endpoints),
+            credentials: Arc::new(credentials),
+            observer: Arc::new(|_, _| ()),
+        })
+    }
+
+    pub fn observed_by(self, observer: Observer) -> Self {
+        Self { observer, ..self }
+    }
+
+    /// A client that acts as another service account, through this one's credentials.
+    pub fn impersonating(&self, iam: &Url, account: &str) -> Self {
+        let credentials = Credentials::impersonating(self.credentials.clone(), self.http.clone(), iam, account);
+        Self { credentials: Arc::new(credentials), ..self.clone() }
+    }
+
+    async fn send(&self, request: &Request) -> Result<Vec<u8>, Failure> {
+        let (base, version) = match request.service {
+            Service::Container => (&self.endpoints.container, "v1"),
+            Service::Compute => (&self.endpoints.compute, "compute/v1"),
+        };
+        let method = match request.verb {
+            Verb::Get => Method::GET,
+            Verb::Post => Method::POST,
+            Verb::Put => Method::PUT,
+            Verb::Delete => Method::DELETE,
+        };
+        let url = format!("{}/{version}/{}?prettyPrint=false", base.as_str().trim_end_matches('/'), request.path);
+        let token = self.credentials.token().await?;
+        let mut builder = self.http.request(method, url).bearer_auth(&token);
+        if let Some(project) = &self.endpoints.quota_project {
+            builder = builder.header("x-goog-user-project", project);
+        }
+        if let Some(body) = &request.body {
+            builder = builder.json(body);
+        }
+        let response = builder.send().await;
+        let code = response.as_ref().ok().map(|response| response.status().as_u16());
+        (self.observer)(request, code);
+        tracing::debug!(path = request.path, verb = ?request.verb, code, "called Google");
+        if code == Some(401) {
+            self.credentials.discard(&token).await;
+        }
+        read(response.map_err(unreachable)?).await
+    }
+}
+
+impl Gke for Client {
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        let body = match self.send(request).await {
+            // The request was not carried out, and the token has been discarded, so this repeats nothing.
+            Err(failure) if failure.kind == FailureKind::Unauthenticated && self.credentials.may_renew().await => {
+                self.send(request).await
+            }
+            answer => answer,
+        };
+        decode(&body?)
+    }
+}
+
+pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+    // The parser's own message may quote the body, and that may hold a token.
+    let fault = |error: serde_json::Error| {
+        format!("the answer is not the JSON expected ({:?} error at byte {})", error.classify(), error.column())
+    };
+    serde_json::from_slice(body).map_err(|error| Failure::new(FailureKind::Transient, &fault(error)))
+}
+
+pub fn unreachable(error: reqwest::Error) -> Failure {
+    Failure::new(
+        FailureKind::Transient,
+        &format!("no answer from Google: {:#}", anyhow::Error::from(error.without_url())),
+    )
+}
+
+/// The body of a success.
+pub async fn read(mut response: reqwest::Response) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        if body.len() + chunk.len() > MAX_RESPONSE_BYTES
+            || response.content_length().is_some_and(|left| left > MAX_RESPONSE_BYTES as u64)
+        {
+            return Err(Failure::new(
+                FailureKind::Transient,
+                &format!("the answer is over the limit of {} MiB", MAX_RESPONSE_BYTES >> 20),
+            ));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    if response.status().is_success() {
+        return Ok(body);
+    }
+    let retry_after =
+        response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()).and_then(|value| {
+            let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok();
+            value
+                .parse()
+                .ok()
+                .map(SignedDuration::from_secs)
+                .or_else(|| Some(date()?.duration_since(jiff::Timestamp::now())))
+        });
+    let failure = classify(response.status().as_u16(), &serde_json::from_slice(&body).unwrap_or_default());
+    Err(Failure { retry_after: retry_after.map(|wait| wait.clamp(SignedDuration::ZERO, MAX_RETRY_AFTER)), ..failure })
+}

@@ -1,0 +1,17 @@
+//! Talking to Google.
+
+mod api;
+mod auth;
+mod client;
+mod errors;
+mod observe;
+mod shared;
+
+pub use self::{
+    api::{ClusterList, Gke, read_size},
+    auth::Credentials,
+    client::{Client, Endpoints},
+    errors::classify,
+    observe::observe,
+    shared::SharedReads,
+};

@@ -1,0 +1,58 @@
+//! Reads all that one plan needs, in the one order that is safe.
+
+use futures::future::join_all;
+
+use super::{Gke, api::unless_absent};
+use crate::{
+    api::memory::{FailureKind, Memory},
+    model::{Desired, Failure, Observed, Request, UpgradeInfo},
+    plan::{self, Needs},
+};
+
+pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory) -> Result<Observed, Failure> {
+    let id = &desired.cluster.id;
+    // Operations first. In the other order one could end in between, and we would plan from the state before it.
+    let (mut operations, operations_recalled) = gke.operations(id).await?;
+    for name in
+        memory.attempts.iter().filter(|attempt| attempt.is_open()).filter_map(|attempt| attempt.operation.as_ref())
+    {
+        if !operations.iter().any(|operation| operation.name == *name) {
+            operations.extend(unless_absent(gke.call(&Request::get_operation(id, name)).await)?);
+        }
+    }
+    let mut observed =
+        Observed { operations, operations_recalled, cluster: gke.cluster(id).await?, ..Observed::default() };
+
+    let Needs { offers, soak, sizes, last_upgrades } = plan::needs(desired, &observed, memory);
+    let offers = if offers { gke.offers(id).await? } else { observed.offers.clone() };
+    let mut reads = Vec::new();
+    for (pool, volatile) in sizes {
+        reads.push(async move { (pool.name.clone(), gke.size(id, pool, volatile).await) });
+    }
+    let sizes = join_all(reads).await;
+    let mut upgrades = Vec::new();
+    for pool in last_upgrades {
+        let info = optional(gke.call::<UpgradeInfo>(&Request::pool_upgrade_info(id, &pool.name)).await.map(Some))?;
+        upgrades.extend(info.and_then(UpgradeInfo::last_upgrade).map(|upgrade| (pool.name.clone(), upgrade)));
+    }
+    let ours = observed
+        .cluster
+        .as_ref()
+        .filter(|live| live.state.is_serving() && (soak || live.owner() == Some(&desired.cluster.owner)));
+    observed.upgrade_info = match ours {
+        Some(live) if soak => optional(gke.upgrade_info(id, live, true).await)?,
+        // The outlook is not worth failing for.
+        Some(live) => gke.upgrade_info(id, live, false).await.unwrap_or_default(),
+        None => None,
+    };
+    observed.offers = offers;
+    observed.sizes.extend(sizes);
+    observed.last_upgrades.extend(upgrades);
+    Ok(observed)
+}
+
+/// For a read that the planner can do without if GKE refuses it, but should wait for if GKE is only slow.
+fn optional<T>(answer: Result<Option<T>, Failure>) -> Result<Option<T>, Failure> {
+    let lasting = |failure: &Failure| failure.kind.patience().is_some() && failure.kind != FailureKind::Unauthenticated;
+    answer.or_else(|failure| if lasting(&failure) { Ok(None) } else { Err(failure) })
+}

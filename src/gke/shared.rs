@@ -1,0 +1,96 @@
+//! Reads that cover a whole location, shared by the clusters in it.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+
+use super::{Client, Gke, api::list_operations};
+use crate::model::{ClusterId, Failure, Offers, Operation, Request};
+
+/// The least time between two operation lists of one location. Those who ask meanwhile share the next.
+const LIST_SPACING: Duration = Duration::from_millis(250);
+
+/// One tenant's client, with the answers that its clusters share.
+pub struct SharedReads {
+    client: Client,
+    /// How long a location's versions are trusted.
+    offers_lifetime: Duration,
+    locations: Mutex<HashMap<String, Arc<Location>>>,
+}
+
+#[derive(Default)]
+struct Location {
+    operations: tokio::sync::Mutex<Listing>,
+    offers: tokio::sync::Mutex<Option<Read<Arc<Offers>>>>,
+}
+
+#[derive(Default)]
+struct Listing {
+    last_began: Option<Instant>,
+    /// Kept only while others wait for it: a location's list runs to megabytes.
+    answer: Option<Result<Arc<[Operation]>, Failure>>,
+}
+
+struct Read<T> {
+    ended: Instant,
+    answer: Result<T, Failure>,
+}
+
+impl SharedReads {
+    pub fn new(client: Client, offers_lifetime: Duration) -> Self {
+        Self { client, offers_lifetime, locations: Mutex::default() }
+    }
+
+    fn location(&self, id: &ClusterId) -> Arc<Location> {
+        self.locations.lock().expect("no holder panics").entry(id.location_path()).or_default().clone()
+    }
+
+    /// The location's operations, from a read that began after this call did.
+    pub async fn all_operations(&self, id: &ClusterId) -> Result<Arc<[Operation]>, Failure> {
+        let (asked, location) = (Instant::now(), self.location(id));
+        let mut listing = location.operations.lock().await;
+        let fresh = listing.answer.clone().filter(|_| listing.last_began >= Some(asked));
+        let answer = if let Some(answer) = fresh {
+            answer
+        } else {
+            listing.answer = None;
+            if let Some(last) = listing.last_began {
+                tokio::time::sleep_until(last + LIST_SPACING).await;
+            }
+            listing.last_began = Some(Instant::now());
+            list_operations(&self.client, id).await.map(Arc::from)
+        };
+        // One reference is the table's, and one is ours.
+        listing.answer = (Arc::strong_count(&location) > 2).then(|| answer.clone());
+        answer
+    }
+}
+
+impl Gke for SharedReads {
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        self.client.call(request).await
+    }
+
+    async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
+        let all = self.all_operations(id).await?;
+        Ok((all.iter().filter(|operation| operation.cluster == id.name).cloned().collect(), false))
+    }
+
+    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
+        let (asked, location) = (Instant::now(), self.location(id));
+        let mut last = location.offers.lock().await;
+        let usable = |read: &&Read<_>| {
+            read.ended >= asked || (read.answer.is_ok() && read.ended.elapsed() < self.offers_lifetime)
+        };
+        if let Some(read) = last.as_ref().filter(usable) {
+            return read.answer.clone();
+        }
+        let answer = self.client.call(&Request::server_config(id)).await;
+        last.insert(Read { ended: Instant::now(), answer }).answer.clone()
+    }
+}

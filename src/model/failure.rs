@@ -1,0 +1,80 @@
+//! A call or an operation that did not succeed, and how patiently to treat it.
+
+use jiff::SignedDuration;
+
+use crate::{
+    api::{Reason, memory::FailureKind},
+    text,
+};
+
+/// The most of GKE's own words that a status or an event quotes.
+const MESSAGE_BYTES: usize = 700;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    pub retry_after: Option<SignedDuration>,
+}
+
+impl Failure {
+    /// How long a failure that may pass by itself goes on before a person is called.
+    pub const PATIENCE: SignedDuration = SignedDuration::from_mins(10);
+
+    pub fn new(kind: FailureKind, message: &str) -> Self {
+        Self { kind, message: text::clip(message, MESSAGE_BYTES), retry_after: None }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.kind == FailureKind::Absent
+    }
+}
+
+impl FailureKind {
+    /// Compute's shortages reach us only as text, in refusals, operations and conditions alike.
+    pub fn shortage(text: &str) -> Option<Self> {
+        let text = text.to_ascii_lowercase();
+        if text.contains("stockout") || text.contains("does not have enough resources") {
+            Some(Self::Stockout)
+        } else if text.contains("quota") && (text.contains("exceeded") || text.contains("insufficient")) {
+            Some(Self::Quota)
+        } else {
+            None
+        }
+    }
+
+    pub fn reason(self) -> Reason {
+        match self {
+            Self::Busy | Self::Outdated => Reason::WaitingForOperation,
+            Self::Transient => Reason::GkeUnavailable,
+            Self::RateLimited => Reason::RateLimited,
+            Self::Unauthenticated => Reason::CredentialsRejected,
+            Self::Denied => Reason::PermissionDenied,
+            Self::Quota => Reason::QuotaExceeded,
+            Self::Stockout => Reason::Stockout,
+            Self::Invalid => Reason::InvalidRequest,
+            Self::Absent | Self::Failed => Reason::OperationFailed,
+        }
+    }
+
+    /// How long until it stalls; `None` for what needs no person.
+    pub fn patience(self) -> Option<SignedDuration> {
+        match self {
+            Self::Busy | Self::Outdated | Self::Transient | Self::RateLimited => None,
+            Self::Invalid => Some(SignedDuration::ZERO),
+            _ => Some(Failure::PATIENCE),
+        }
+    }
+
+    /// The first wait before a retry, and the longest.
+    pub fn backoff(self) -> (SignedDuration, SignedDuration) {
+        let (first, longest) = match self {
+            Self::Busy | Self::Outdated => (1, 30),
+            Self::Absent | Self::Transient | Self::RateLimited | Self::Unauthenticated => (1, 120),
+            Self::Denied | Self::Quota | Self::Stockout | Self::Failed => (10, 900),
+            Self::Invalid => (30, 1800),
+        };
+        (SignedDuration::from_secs(first), SignedDuration::from_secs(longest))
+    }
+}

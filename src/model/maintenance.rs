@@ -1,0 +1,288 @@
+//! Maintenance windows and exclusions. GKE applies them only to its own work, so we evaluate them for ours.
+
+use jiff::{SignedDuration, Timestamp, civil, tz::TimeZone};
+use rrule::RRuleSet;
+use serde_json::Value;
+
+use crate::settings::{self, Object, path};
+
+/// The length of a daily window, which GKE fixes.
+const DAILY_LENGTH: SignedDuration = SignedDuration::from_hours(4);
+/// Recurrences are counted off from the first, so this bounds the work: it is over a century of daily windows.
+const MAX_OCCURRENCES: usize = 50_000;
+
+/// What an exclusion's scope looks at in a step.
+#[derive(Debug, Clone, Copy)]
+pub struct Disruption {
+    pub raises_minor: bool,
+    pub rolls_nodes: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Maintenance {
+    windows: Vec<Window>,
+    exclusions: Vec<Exclusion>,
+}
+
+#[derive(Debug)]
+struct Window {
+    starts: Starts,
+    length: SignedDuration,
+}
+
+#[derive(Debug)]
+enum Starts {
+    Daily(civil::Time),
+    Recurring(Box<RRuleSet>),
+}
+
+#[derive(Debug)]
+struct Exclusion {
+    name: String,
+    start: Timestamp,
+    end: Timestamp,
+    scope: String,
+}
+
+/// Why a step may not start now.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Hold {
+    /// The exclusion in force; if none is, a window is shut.
+    pub exclusion: Option<String>,
+    /// `None` if no opening is in sight.
+    pub until: Option<Timestamp>,
+}
+
+impl Maintenance {
+    /// Reads the policy in a cluster's settings, live or declared.
+    pub fn of(cluster: &Object) -> Result<Self, String> {
+        let window = path::get(cluster, "maintenancePolicy.window");
+        let windows = [
+            daily(&window["dailyMaintenanceWindow"])?,
+            recurring(&window["recurringWindow"])?,
+            timed(&window["recurringMaintenanceWindow"])?,
+        ];
+        let exclusions = window["maintenanceExclusions"].as_object().into_iter().flatten().map(|(name, exclusion)| {
+            let options = &exclusion["maintenanceExclusionOptions"];
+            Exclusion {
+                name: name.clone(),
+                start: time(&exclusion["startTime"]).unwrap_or(Timestamp::MIN),
+                end: time(&exclusion["endTime"]).unwrap_or(Timestamp::MAX),
+                scope: options["scope"].as_str().unwrap_or("NO_UPGRADES").to_owned(),
+            }
+        });
+        Ok(Self { windows: windows.into_iter().flatten().collect(), exclusions: exclusions.collect() })
+    }
+
+    /// The stricter of two policies: both must allow a step.
+    pub fn and(mut self, other: Self) -> Self {
+        self.windows.extend(other.windows);
+        self.exclusions.extend(other.exclusions);
+        self
+    }
+
+    pub fn hold(&self, now: Timestamp, disruption: Disruption) -> Option<Hold> {
+        // Two windows that never overlap would pass the turn back and forth for ever.
+        const MAX_TURNS: usize = 64;
+        let mut time = Some(now);
+        let mut settled = false;
+        for _ in 0..MAX_TURNS {
+            let Some(before) = time else { break };
+            let past = self.exclusion_at(before, disruption).map_or(before, |exclusion| exclusion.end);
+            let start = Some(past).filter(|past| *past < Timestamp::MAX);
+            time = start.and_then(|start| self.windows.iter().try_fold(start, |time, window| window.opens(time)));
+            settled = time == Some(before);
+            if settled {
+                break;
+            }
+        }
+        let exclusion = self.exclusion_at(now, disruption).map(|exclusion| exclusion.name.clone());
+        (time != Some(now)).then_some(Hold { exclusion, until: time.filter(|_| settled) })
+    }
+
+    /// Whether an exclusion keeps GKE's own upgrades of this kind away.
+    pub fn excludes(&self, now: Timestamp, disruption: Disruption) -> bool {
+        self.exclusion_at(now, disruption).is_some()
+    }
+
+    fn exclusion_at(&self, time: Timestamp, disruption: Disruption) -> Option<&Exclusion> {
+        self.exclusions.iter().filter(|exclusion| (exclusion.start..exclusion.end).contains(&time)).find(|exclusion| {
+            match &*exclusion.scope {
+                "NO_MINOR_UPGRADES" => disruption.raises_minor,
+                "NO_MINOR_OR_NODE_UPGRADES" => disruption.raises_minor || disruption.rolls_nodes,
+                // NO_UPGRADES, and any scope that we do not know.
+                _ => true,
+            }
+        })
+    }
+}
+
+impl Window {
+    /// The first instant from `time` on at which the window is open.
+    fn opens(&self, time: Timestamp) -> Option<Timestamp> {
+        let not_over = |start: &Timestamp| start.checked_add(self.length).is_ok_and(|end| end > time);
+        let start = match &self.starts {
+            Starts::Daily(at) => {
+                let days = time.to_zoned(TimeZone::UTC).date().yesterday().ok()?.series(jiff::Span::new().days(1));
+                days.filter_map(|day| TimeZone::UTC.to_timestamp(day.to_datetime(*at)).ok()).find(not_over)
+            }
+            Starts::Recurring(rule) => {
+                let starts = rule.into_iter().take(MAX_OCCURRENCES);
+                starts.filter_map(|start| Timestamp::from_second(start.timestamp()).ok()).find(not_over)
+            }
+        };
+        Some(start?.max(time))
+    }
+
+    fn recurring(first: Timestamp, length: SignedDuration, recurrence: &str) -> Result<Self, String> {
+        let problem = |problem: &dyn std::fmt::Display| format!("recurrence {recurrence:?} {problem}");
+        // Anything but one rule would be read as further lines of the calendar entry below.
+        if !recurrence.chars().all(|c| c.is_ascii_alphanumeric() || "=;,+-".contains(c)) {
+            return Err(problem(&"must be one RRULE, such as FREQ=WEEKLY;BYDAY=SA,SU"));
+        }
+        let rules: RRuleSet = format!("DTSTART:{}\nRRULE:{recurrence}", first.strftime("%Y%m%dT%H%M%SZ"))
+            .parse()
+            .map_err(|error| problem(&format_args!("is not valid: {error}")))?;
+        let often = [rrule::Frequency::Hourly, rrule::Frequency::Minutely, rrule::Frequency::Secondly];
+        if rules.get_rrule().iter().any(|rule| often.contains(&rule.get_freq())) {
+            return Err(problem(&"recurs more often than daily, which GKE does not allow"));
+        }
+        if !length.is_positive() {
+            return Err("a window must end after it starts".to_owned());
+        }
+        Ok(Self { starts: Starts::Recurring(Box::new(rules.limit())), length })
+    }
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn is_unset(window: &Value) -> bool {
+    window.as_object().is_none_or(Object::is_empty)
+}
+
+fn daily(window: &Value) -> Result<Option<Window>, String> {
+    let Some(start) = window["startTime"].as_str().filter(|start| !start.is_empty()) else { return Ok(None) };
+    let at = civil::Time::strptime("%H:%M", start).map_err(|_| format!("startTime {start:?} must be HH:MM"))?;
+    let length = window["duration"].as_str().and_then(|length| length.parse().ok()).unwrap_or(DAILY_LENGTH);
+    Ok(Some(Window { starts: Starts::Daily(at), length }))
+}
+
+fn recurring(window: &Value) -> Result<Option<Window>, String> {
+    if is_unset(window) {
+        return Ok(None);
+    }
+    let first = time(&window["window"]["startTime"]).zip(time(&window["window"]["endTime"]));
+    let (start, end) = first.ok_or("recurringWindow needs window.startTime and window.endTime")?;
+    Window::recurring(start, end.duration_since(start), window["recurrence"].as_str().unwrap_or_default()).map(Some)
+}
+
+fn timed(window: &Value) -> Result<Option<Window>, String> {
+    fn part<T: TryFrom<i64>>(message: &Value, field: &str, default: i64) -> Result<T, String> {
+        message[field].as_i64().unwrap_or(default).try_into().map_err(|_| format!("{field} is out of range"))
+    }
+    if is_unset(window) {
+        return Ok(None);
+    }
+    let length = window["windowDuration"].as_str().and_then(settings::seconds);
+    let length = length.ok_or("recurringMaintenanceWindow needs windowDuration")?;
+    // GKE demands a first day wherever it would matter, so without one any day in the past will do.
+    let (day, at) = (&window["delayUntil"], &window["windowStartTime"]);
+    let (year, month, day) = (part(day, "year", 2024)?, part(day, "month", 1)?, part(day, "day", 1)?);
+    let first = civil::DateTime::new(
+        year,
+        month,
+        day,
+        part(at, "hours", 0)?,
+        part(at, "minutes", 0)?,
+        part(at, "seconds", 0)?,
+        0,
+    )
+    .and_then(|first| TimeZone::UTC.to_timestamp(first))
+    .map_err(|error| format!("recurringMaintenanceWindow: {error}"))?;
+    Window::recurring(first, length, window["recurrence"].as_str().unwrap_or_default()).map(Some)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const PATCH: Disruption = Disruption { raises_minor: false, rolls_nodes: false };
+    const MINOR: Disruption = Disruption { raises_minor: true, rolls_nodes: false };
+    const ROLL: Disruption = Disruption { raises_minor: false, rolls_nodes: true };
+
+    fn policy(window: &Value) -> Result<Maintenance, String> {
+        Maintenance::of(json!({"maintenancePolicy": {"window": window}}).as_object().unwrap())
+    }
+
+    fn opens(policy: &Maintenance, now: &str, disruption: Disruption) -> String {
+        match policy.hold(now.parse().unwrap(), disruption) {
+            None => "now".to_owned(),
+            Some(hold) => hold.until.map_or("never".to_owned(), |until| until.to_string()),
+        }
+    }
+
+    #[test]
+    fn a_daily_window_lasts_four_hours_and_crosses_midnight() {
+        let policy = policy(&json!({"dailyMaintenanceWindow": {"startTime": "22:30"}})).unwrap();
+        assert_eq!(opens(&policy, "2030-01-02T02:29:59Z", PATCH), "now");
+        assert_eq!(opens(&policy, "2030-01-02T02:30:00Z", PATCH), "2030-01-02T22:30:00Z");
+    }
+
+    #[test]
+    fn both_recurring_forms_follow_their_rule() {
+        let weekend = "FREQ=WEEKLY;BYDAY=SA,SU";
+        let first = json!({"startTime": "2029-12-01T01:00:00-05:00", "endTime": "2029-12-01T12:00:00Z"});
+        for window in [
+            json!({"recurringWindow": {"window": first, "recurrence": weekend}}),
+            json!({"recurringMaintenanceWindow": {"windowStartTime": {"hours": 6}, "windowDuration": "21600s", "recurrence": weekend}}),
+        ] {
+            let policy = policy(&window).unwrap();
+            assert_eq!(opens(&policy, "2030-01-02T00:00:00Z", ROLL), "2030-01-05T06:00:00Z");
+            assert_eq!(opens(&policy, "2030-01-06T11:59:00Z", ROLL), "now");
+        }
+    }
+
+    #[test]
+    fn an_exclusion_holds_what_its_scope_names_until_the_next_window_after_it() {
+        let end = "2030-01-10T03:00:00Z";
+        for (scope, expected) in [
+            ("NO_UPGRADES", [end, end, end]),
+            ("NO_MINOR_UPGRADES", ["now", end, "now"]),
+            ("NO_MINOR_OR_NODE_UPGRADES", ["now", end, end]),
+        ] {
+            let freeze = json!({"startTime": "2030-01-01T00:00:00Z", "endTime": "2030-01-09T12:00:00Z", "maintenanceExclusionOptions": {"scope": scope}});
+            let policy = policy(
+                &json!({"dailyMaintenanceWindow": {"startTime": "3:00"}, "maintenanceExclusions": {"freeze": freeze}}),
+            )
+            .unwrap();
+            assert_eq!(
+                [PATCH, MINOR, ROLL].map(|step| opens(&policy, "2030-01-02T04:00:00Z", step)),
+                expected,
+                "{scope}"
+            );
+        }
+    }
+
+    #[test]
+    fn windows_that_never_overlap_and_endless_exclusions_never_open() {
+        let at = |start| policy(&json!({"dailyMaintenanceWindow": {"startTime": start}})).unwrap();
+        assert_eq!(opens(&at("01:00").and(at("03:00")), "2030-01-02T01:30:00Z", PATCH), "2030-01-02T03:00:00Z");
+        assert_eq!(opens(&at("01:00").and(at("12:00")), "2030-01-02T01:30:00Z", PATCH), "never");
+        let endless =
+            policy(&json!({"maintenanceExclusions": {"hold": {"startTime": "2030-01-01T00:00:00Z"}}})).unwrap();
+        assert_eq!(opens(&endless, "2030-01-02T01:30:00Z", PATCH), "never");
+    }
+
+    #[test]
+    fn a_bad_recurrence_is_refused() {
+        let first = json!({"startTime": "2029-12-01T01:00:00Z", "endTime": "2029-12-01T12:00:00Z"});
+        for recurrence in ["", "WEEKLY", "FREQ=SECONDLY", "FREQ=DAILY\nEXDATE:20300101T010000Z"] {
+            let refusal = policy(&json!({"recurringWindow": {"window": first, "recurrence": recurrence}})).unwrap_err();
+            assert!(refusal.starts_with("recurrence"), "{refusal}");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The versions that GKE offers in a location.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::version::Version;
+
+/// GKE's name for being in no release channel.
+pub const NO_CHANNEL: &str = "UNSPECIFIED";
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "ServerConfig")]
+pub struct Offers {
+    channels: BTreeMap<String, Channel>,
+    /// Ascending. Holds older patches than any channel does.
+    pub for_nodes: Vec<Version>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Channel {
+    default: Option<Version>,
+    versions: Vec<Version>,
+}
+
+impl Offers {
+    /// Ascending.
+    pub fn versions(&self, channel: &str) -> &[Version] {
+        self.channels.get(channel).map_or(&[], |channel| &channel.versions)
+    }
+
+    pub fn default_version(&self, channel: &str) -> Option<Version> {
+        self.channels.get(channel)?.default
+    }
+
+    pub fn channels(&self) -> impl Iterator<Item = &str> {
+        self.channels.keys().map(String::as_str).filter(|name| *name != NO_CHANNEL)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct ServerConfig {
+    default_cluster_version: String,
+    valid_master_versions: Vec<String>,
+    valid_node_versions: Vec<String>,
+    channels: Vec<ChannelConfig>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct ChannelConfig {
+    channel: String,
+    default_version: String,
+    valid_versions: Vec<String>,
+}
+
+impl From<ServerConfig> for Offers {
+    fn from(config: ServerConfig) -> Self {
+        let channel = |default: &str, versions: &[String]| Channel {
+            default: default.parse().ok(),
+            versions: ascending(versions),
+        };
+        let named = config.channels.iter().map(|c| (c.channel.clone(), channel(&c.default_version, &c.valid_versions)));
+        let none = (NO_CHANNEL.to_owned(), channel(&config.default_cluster_version, &config.valid_master_versions));
+        Self { channels: named.chain([none]).collect(), for_nodes: ascending(&config.valid_node_versions) }
+    }
+}
+
+/// An entry of a form that we do not know is passed over.
+fn ascending(versions: &[String]) -> Vec<Version> {
+    let mut versions: Vec<_> = versions.iter().filter_map(|version| version.parse().ok()).collect();
+    versions.sort_unstable();
+    versions
+}

@@ -1,0 +1,63 @@
+//! The names of replacement pools, by which they are found again with no status.
+//!
+//! Live pools carry these names, so the scheme must never change.
+
+use serde_json::Value;
+
+use crate::{
+    model::DesiredPool,
+    settings::{self, Kind},
+    text,
+};
+
+/// GKE wants a pool's name to be under 40 characters.
+const STEM_LENGTH: usize = 28;
+const HALF: usize = 5;
+
+/// `<name>-<hash of the create-only settings>`.
+pub fn successor(pool: &DesiredPool) -> String {
+    let settings = Value::from(settings::create_only(Kind::Pool, &pool.settings)).to_string();
+    named(&pool.name, &text::digest([&*settings], HALF))
+}
+
+/// The hash's second half checks the first, so that a stranger's `general-0123456789` is not taken for ours.
+fn named(name: &str, hash: &str) -> String {
+    let stem: String = name.chars().take(STEM_LENGTH).collect();
+    format!("{stem}-{hash}{}", text::digest([name, hash], HALF))
+}
+
+/// Whether `live` is the pool `name`, or one that was made to replace it.
+pub fn belongs(live: &str, name: &str) -> bool {
+    let suffix = live.rsplit_once('-').map(|(_, suffix)| suffix).filter(|suffix| suffix.len() == 2 * HALF);
+    live == name || suffix.and_then(|suffix| suffix.get(..HALF)).is_some_and(|hash| named(name, hash) == live)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn pool(name: &str, config: &Value) -> DesiredPool {
+        let settings = json!({"config": config}).as_object().unwrap().clone();
+        DesiredPool { name: name.to_owned(), settings, ..DesiredPool::default() }
+    }
+
+    #[test]
+    fn the_name_depends_on_create_only_settings_alone_and_never_changes() {
+        let name = successor(&pool("general", &json!({"spot": true, "machineType": "a"})));
+        assert_eq!(name, "general-bf9a329bf2");
+        assert_eq!(name, successor(&pool("general", &json!({"spot": true, "machineType": "b"}))));
+        assert_ne!(name, successor(&pool("general", &json!({"spot": false}))));
+    }
+
+    #[test]
+    fn only_our_own_replacements_belong() {
+        let long = "a".repeat(40);
+        let name = successor(&pool(&long, &json!({"spot": true})));
+        assert!(name.len() < 40 && belongs(&name, &long));
+        assert!(!belongs(&name, &"a".repeat(39)));
+        assert!(!belongs("general-0123456789", "general"));
+        assert!(!belongs("general-ééééé", "general"));
+    }
+}

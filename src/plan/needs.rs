@@ -1,0 +1,83 @@
+//! Which further reads a plan needs, once the operations and the cluster are known. Each costs quota.
+
+use super::{lineage, size};
+use crate::{
+    api::{Action, memory::Memory},
+    model::{Desired, DesiredPool, LiveCluster, LivePool, Observed, State},
+    settings::{self, Kind, path},
+    version::VersionRequest,
+};
+
+#[derive(Debug, Default)]
+pub struct Needs<'a> {
+    pub offers: bool,
+    /// The control plane soaks, so its upgrade info must be current.
+    pub soak: bool,
+    /// The pools whose size matters, and whether it may have moved with no change to the pool itself.
+    pub sizes: Vec<(&'a LivePool, bool)>,
+    pub last_upgrades: Vec<&'a LivePool>,
+}
+
+pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory) -> Needs<'a> {
+    let cluster = &desired.cluster;
+    let acting = cluster.deleted.is_none() && cluster.invalid.is_none();
+    let Some(live) = &observed.cluster else { return Needs { offers: acting && !cluster.adopt, ..Needs::default() } };
+    let mut needs = Needs::default();
+    if live.owner() != Some(&cluster.owner) && !cluster.adopt {
+        return needs;
+    }
+    needs.soak = live.emulated.is_some();
+    needs.offers = acting && chooses_a_version(desired, live);
+    for pool in &live.pools {
+        let spec = desired.pools.iter().find(|spec| lineage::belongs(&pool.name, &spec.name));
+        let rolls = || observed.operations.iter().filter(|it| it.may_roll_nodes() && it.is_on(&pool.name));
+        let news = || rolls().filter(|it| !it.done || it.end > memory.operations_seen_until);
+        let failed = memory.unfinished.contains_key(&pool.name) || news().any(|it| it.failure.is_some());
+        let not_ours = news().any(|it| memory.attempt_behind(it).is_none());
+        let ordered = cluster.orders.any_standing() || spec.is_some_and(|spec| spec.orders.any_standing());
+        if !live.is_autopilot() && ((failed && not_ours) || (ordered && (failed || not_ours))) {
+            needs.last_upgrades.push(pool);
+        }
+        if let Some(volatile) = spec.filter(|_| acting).and_then(|spec| size_matters(spec, pool, observed, memory)) {
+            needs.sizes.push((pool, volatile));
+        }
+    }
+    needs
+}
+
+fn chooses_a_version(desired: &Desired, live: &LiveCluster) -> bool {
+    let unmet = |request: Option<VersionRequest>, version| match (request, version) {
+        (Some(request), Some(version)) => !request.is_met_by(version),
+        (request, _) => request.is_some(),
+    };
+    let pool_chooses = |spec: &DesiredPool| {
+        let oldest =
+            live.pools.iter().filter(|pool| lineage::belongs(&pool.name, &spec.name)).map(|pool| pool.version).min();
+        unmet(spec.version, oldest.flatten())
+            || spec.downgrade_from.is_some()
+            || (spec.replaceable && spec.version.is_some())
+    };
+    unmet(desired.cluster.version, live.version)
+        || desired.cluster.channel().is_some_and(|channel| channel != live.channel())
+        || live.emulated.is_some()
+        || desired.pools.iter().any(pool_chooses)
+}
+
+fn size_matters(spec: &DesiredPool, pool: &LivePool, observed: &Observed, memory: &Memory) -> Option<bool> {
+    if spec.deleted.is_some() || matches!(pool.state, State::Provisioning | State::Stopping) {
+        return None;
+    }
+    let due_for_replacement =
+        spec.replaceable && !settings::compare(Kind::Pool, &spec.settings, &pool.settings).immutable.is_empty();
+    if due_for_replacement || size::was_short_of_capacity(pool) {
+        return Some(true);
+    }
+    // A blue-green roll has two sets of groups, and neither says what the size will be.
+    let enforced = spec.node_count.is_some()
+        && observed.roll_of(&pool.name).is_none_or(|roll| memory.is_update(roll) && pool.blue_green_phase().is_none());
+    let stays_autoscaled = pool.is_autoscaled() && *path::get(&spec.settings, "autoscaling.enabled") != false;
+    let resized =
+        memory.attempts.iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
+    let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.end > memory.operations_seen_until);
+    (enforced && !stays_autoscaled).then_some(resized || touched || pool.is_autoscaled())
+}

@@ -1,0 +1,96 @@
+//! From a version request to a full version that GKE will take.
+
+use crate::{
+    model::{NO_CHANNEL, Offers},
+    text,
+    version::{Version, VersionRequest},
+};
+
+/// The channels that GKE tries, in order, for a new cluster that names a version and no channel.
+const PICKING_ORDER: [&str; 3] = ["STABLE", "REGULAR", "RAPID"];
+
+#[derive(Debug, Clone)]
+pub struct Resolved {
+    pub version: Version,
+    /// Set if the version is not one that was asked for.
+    pub warning: Option<String>,
+}
+
+impl From<Version> for Resolved {
+    fn from(version: Version) -> Self {
+        Self { version, warning: None }
+    }
+}
+
+fn substitute(request: VersionRequest, version: Version) -> Resolved {
+    Resolved {
+        version,
+        warning: Some(format!("{request} is not offered; using {version}, the nearest version above it")),
+    }
+}
+
+/// Of ascending `versions`, the highest match; if possible, one that is not above `preferred_limit`.
+pub fn highest_match(
+    request: VersionRequest,
+    versions: &[Version],
+    preferred_limit: Option<Version>,
+) -> Option<Version> {
+    let matches = || versions.iter().rev().copied().filter(|version| request.matches(*version));
+    matches().find(|version| preferred_limit.is_some_and(|limit| *version <= limit)).or_else(|| matches().next())
+}
+
+fn nearest_above(request: VersionRequest, versions: &[Version]) -> Option<Version> {
+    versions.iter().copied().find(|version| request.is_met_by(*version))
+}
+
+/// For a new cluster or pool: a match, or else the nearest version above, in any minor.
+pub fn for_creation(request: VersionRequest, versions: &[Version]) -> Option<Resolved> {
+    let exact = highest_match(request, versions, None).map(Resolved::from);
+    exact.or_else(|| Some(substitute(request, nearest_above(request, versions)?)))
+}
+
+/// For a live cluster or pool: a match, or else the nearest version above in the same minor.
+pub fn for_upgrade(
+    request: VersionRequest,
+    versions: &[Version],
+    preferred_limit: Option<Version>,
+) -> Option<Resolved> {
+    let exact = highest_match(request, versions, preferred_limit).map(Resolved::from);
+    let same_minor = |version: &Version| request.floor().is_some_and(|floor| floor.minor == version.minor);
+    exact.or_else(|| Some(substitute(request, nearest_above(request, versions).filter(same_minor)?)))
+}
+
+/// For a new cluster with no channel named, which lands in the most cautious channel that has its version.
+pub fn without_channel(request: VersionRequest, offers: &Offers) -> Option<Resolved> {
+    let candidates: Vec<_> =
+        PICKING_ORDER.iter().filter_map(|name| for_creation(request, offers.versions(name))).collect();
+    let exact = candidates.iter().find(|candidate| candidate.warning.is_none());
+    exact.or_else(|| candidates.iter().min_by_key(|candidate| candidate.version)).cloned()
+}
+
+/// A patch that only a faster channel has, which GKE allows on a cluster that runs its minor.
+pub fn rushed(request: VersionRequest, running: Version, channel: &str, offers: &Offers) -> Option<Version> {
+    let VersionRequest::Full(version) = request else { return None };
+    let faster: &[&str] = match channel {
+        "EXTENDED" | "STABLE" => &["REGULAR", "RAPID"],
+        "REGULAR" => &["RAPID"],
+        _ => &[],
+    };
+    let in_our_channel = offers.versions(channel).iter().any(|offered| offered.minor == version.minor);
+    let offered = faster.iter().any(|name| offers.versions(name).contains(&version));
+    (version.minor == running.minor && in_our_channel && offered).then_some(version)
+}
+
+/// Says what is offered instead, and where `request` is.
+pub fn not_offered(request: VersionRequest, channel: Option<&str>, location: &str, offers: &Offers) -> String {
+    let has_it = |name: &&str| Some(*name) != channel && highest_match(request, offers.versions(name), None).is_some();
+    let elsewhere = match text::list(offers.channels().filter(has_it)) {
+        none if none.is_empty() => "No other channel has it".to_owned(),
+        channels => format!("It is in {channels}"),
+    };
+    let name = channel.unwrap_or("REGULAR");
+    let place =
+        if name == NO_CHANNEL { "for clusters with no channel".to_owned() } else { format!("in the {name} channel") };
+    let offered = text::list(offers.versions(name).iter().rev());
+    format!("{request} is not offered {place} in {location}. {elsewhere}. On offer: {offered}")
+}

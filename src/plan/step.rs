@@ -1,0 +1,221 @@
+//! One call to GKE, with what it disturbs and what it waits for.
+
+use jiff::Timestamp;
+
+use crate::{
+    api::{Action, Impact, Reason, memory::Attempt},
+    model::{ClusterId, Request},
+    settings::{Change, Difference, Method},
+    text,
+    version::Version,
+};
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub action: Action,
+    /// The pool's name in GKE; `None` for the cluster.
+    pub pool: Option<String>,
+    /// The GkeNodePool that asks for the step.
+    pub object: Option<String>,
+    pub from: String,
+    pub to: String,
+    pub differences: Vec<Difference>,
+    pub impact: Impact,
+    pub request: Request,
+    /// Said in a Warning event when the step starts.
+    pub warning: Option<String>,
+    /// `None` if the step may start now.
+    pub wait: Option<Wait>,
+    /// Why the step is in trouble, whatever else it waits for.
+    pub trouble: Option<Wait>,
+    /// A digest of each change that the step makes. Approvals and attempts name these.
+    pub(super) parts: Vec<String>,
+    /// The version that a version step leads to.
+    pub(super) version: Option<Version>,
+    /// The setting that an update sends.
+    pub(super) setting: &'static str,
+    pub(super) raises_minor: bool,
+    /// It takes the cluster's lock, not only its pool's.
+    pub(super) exclusive: bool,
+    /// It acts on this running operation, and so needs no lock.
+    pub(super) acts_on: Option<String>,
+    /// It is part of a pool's replacement.
+    pub(super) replaces: bool,
+    /// The steps, by position, that must be done first.
+    pub(super) after: Vec<usize>,
+    /// The version that an earlier wave must have run.
+    pub(super) wave_floor: Option<Version>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Wait {
+    pub reason: Reason,
+    /// What is waited for, as a noun phrase.
+    pub what: String,
+    /// When to look again, if nothing else will say so.
+    pub until: Option<Timestamp>,
+    /// A person must act.
+    pub stalled: bool,
+}
+
+impl Wait {
+    pub fn new(reason: Reason, what: impl Into<String>) -> Self {
+        Self { reason, what: what.into(), until: None, stalled: false }
+    }
+
+    pub fn until(self, until: impl Into<Option<Timestamp>>) -> Self {
+        Self { until: until.into(), ..self }
+    }
+
+    pub fn stalled(self, stalled: bool) -> Self {
+        Self { stalled, ..self }
+    }
+}
+
+impl Step {
+    pub(super) fn new(action: Action, pool: Option<&str>, impact: Impact, request: Request) -> Self {
+        Self {
+            action,
+            pool: pool.map(str::to_owned),
+            object: None,
+            from: String::new(),
+            to: String::new(),
+            differences: Vec::new(),
+            impact,
+            request,
+            warning: None,
+            wait: None,
+            trouble: None,
+            parts: Vec::new(),
+            version: None,
+            setting: "",
+            raises_minor: false,
+            exclusive: pool.is_none(),
+            acts_on: None,
+            replaces: false,
+            after: Vec::new(),
+            wave_floor: None,
+        }
+    }
+
+    pub(super) fn update(pool: Option<&str>, change: Change, request: Request) -> Self {
+        let action = if pool.is_some() { Action::UpdatePool } else { Action::UpdateCluster };
+        let side = |value: fn(&Difference) -> String| {
+            text::list(change.differences.iter().map(|it| format!("{}: {}", it.path, text::clip(&value(it), 300))))
+        };
+        let mut step = Self::new(action, pool, change.impact, request);
+        step.exclusive |= change.method == Method::UpdatePoolThroughCluster;
+        step.setting = change.setting;
+        step.from = side(Difference::live_text);
+        step.to = side(Difference::wanted_text);
+        step.parts = change.differences.iter().map(|it| step.digest(&format!("{}={}", it.path, it.wanted))).collect();
+        step.differences = change.differences;
+        step
+    }
+
+    pub(super) fn going(self, from: impl Into<String>, to: impl Into<String>) -> Self {
+        Self { from: from.into(), to: to.into(), ..self }
+    }
+
+    pub(super) fn between(self, from: Version, to: Version) -> Self {
+        Self { version: Some(to), raises_minor: to.minor > from.minor, ..self.going(from.to_string(), to.to_string()) }
+    }
+
+    pub(super) fn asked_by(self, object: Option<&str>) -> Self {
+        Self { object: object.map(str::to_owned), ..self }
+    }
+
+    pub(super) fn after(mut self, steps: impl IntoIterator<Item = usize>) -> Self {
+        self.after.extend(steps);
+        self
+    }
+
+    /// Holds the step, unless something already does.
+    pub(super) fn held(self, wait: Option<Wait>) -> Self {
+        Self { wait: self.wait.clone().or(wait), ..self }
+    }
+
+    /// Makes the step another one whenever `content` differs, not only when `to` does.
+    pub(super) fn identified_by(mut self, content: &str) -> Self {
+        self.parts = vec![self.digest(content)];
+        self
+    }
+
+    fn digest(&self, content: &str) -> String {
+        text::digest([&*format!("{:?}", self.action), self.pool.as_deref().unwrap_or_default(), content], 12)
+    }
+
+    /// Whether that attempt sent all that this step would.
+    pub fn repeats(&self, attempt: &Attempt) -> bool {
+        self.parts.iter().all(|part| attempt.parts.contains(part))
+    }
+
+    /// Undoing passes every gate but suspension.
+    pub(super) fn undoes(&self) -> bool {
+        self.action.reason() == Reason::RollingBack
+            || matches!(self.action, Action::CompletePoolUpgrade | Action::CompleteControlPlaneUpgrade)
+    }
+
+    /// Whether windows and `--max-concurrent-rollouts` bind it.
+    pub fn is_disruptive(&self) -> bool {
+        !self.undoes() && (self.replaces || matches!(self.impact, Impact::ControlPlane | Impact::Nodes))
+    }
+
+    /// The position of the first step that must be done before this one.
+    pub fn first_prerequisite(&self) -> Option<usize> {
+        self.after.iter().copied().min()
+    }
+
+    pub fn starts_operation(&self) -> bool {
+        self.acts_on.is_none()
+    }
+
+    pub fn target(&self, id: &ClusterId) -> String {
+        id.target(self.pool.as_deref())
+    }
+
+    /// The step in a few words, such as "upgrade pool general to 1.33.5-gke.1201000".
+    pub fn summary(&self) -> String {
+        let (pool, to) = (self.pool.as_deref().unwrap_or_default(), &self.to);
+        let fields = || text::clip(&text::list(self.differences.iter().map(|difference| difference.path)), 200);
+        match self.action {
+            Action::CreateCluster => format!("create the cluster at {to}"),
+            Action::AdoptCluster => "label the cluster as ours".to_owned(),
+            Action::UpdateCluster => format!("update {}", fields()),
+            Action::UpgradeControlPlane => format!("upgrade the control plane to {to}"),
+            Action::CompleteControlPlaneUpgrade => format!("end the control plane's soak of {to}"),
+            Action::RollBackControlPlane => format!("roll the control plane back to {to}"),
+            Action::DeleteCluster => "delete the cluster".to_owned(),
+            Action::CreatePool => format!("create pool {pool}"),
+            Action::ReplacePool => format!("create pool {pool} to replace {}", self.from),
+            Action::UpdatePool => format!("update {} of pool {pool}", fields()),
+            Action::ResizePool => format!("resize pool {pool} to {to} a zone"),
+            Action::UpgradePool => format!("upgrade pool {pool} to {to}"),
+            Action::DowngradePool => format!("downgrade pool {pool} to {to}"),
+            Action::CancelPoolUpgrade => format!("cancel the upgrade of pool {pool}"),
+            Action::CompletePoolUpgrade => format!("end the soak of pool {pool}"),
+            Action::RollBackPool => format!("roll pool {pool} back"),
+            Action::DeletePool => format!("delete pool {pool}"),
+        }
+    }
+}
+
+impl Action {
+    /// The reason that conditions give while such a step runs.
+    pub(crate) fn reason(self) -> Reason {
+        match self {
+            Self::CreateCluster | Self::CreatePool => Reason::Creating,
+            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool => Reason::Updating,
+            Self::UpgradeControlPlane
+            | Self::UpgradePool
+            | Self::CompleteControlPlaneUpgrade
+            | Self::CompletePoolUpgrade => Reason::Upgrading,
+            Self::RollBackControlPlane | Self::RollBackPool | Self::CancelPoolUpgrade | Self::DowngradePool => {
+                Reason::RollingBack
+            }
+            Self::ReplacePool => Reason::Replacing,
+            Self::ResizePool => Reason::Resizing,
+            Self::DeleteCluster | Self::DeletePool => Reason::Deleting,
+        }
+    }
+}

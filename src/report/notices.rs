@@ -1,0 +1,62 @@
+//! What becomes a Kubernetes Event.
+
+use crate::{
+    api::{self, Condition, READY, Reason, STALLED},
+    model::Failure,
+    plan::{Finished, Step},
+    text,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Notice {
+    pub warning: bool,
+    pub reason: String,
+    pub note: String,
+}
+
+impl Notice {
+    fn new(warning: bool, reason: &impl ToString, note: &str) -> Self {
+        // The API server refuses a longer note.
+        Self { warning, reason: reason.to_string(), note: text::clip(note, 1024) }
+    }
+}
+
+pub fn started(step: &Step, operation: Option<&str>) -> Vec<Notice> {
+    let change = |it: &crate::settings::Difference| {
+        format!("{} from {} to {}", it.path, text::clip(&it.live_text(), 300), text::clip(&it.wanted_text(), 300))
+    };
+    let detail = match (&*step.differences, &*step.from) {
+        ([], "") => String::new(),
+        ([], from) => format!(", from {from}"),
+        (differences, _) => format!(": {}", text::list(differences.iter().map(change))),
+    };
+    let operation = operation.map(|name| format!(" ({name})")).unwrap_or_default();
+    let note = format!("Started to {}{detail}{operation}", step.summary());
+    let warning = step.warning.as_ref().map(|warning| Notice::new(true, &Reason::VersionSubstituted, warning));
+    warning.into_iter().chain([Notice::new(false, &step.action.reason(), &note)]).collect()
+}
+
+pub fn finished(finished: &Finished) -> Notice {
+    match &finished.failure {
+        Some(failure) => refused(&finished.summary, failure),
+        None => Notice::new(false, &Reason::StepSucceeded, &format!("Done: {}", finished.summary)),
+    }
+}
+
+pub fn refused(summary: &str, failure: &Failure) -> Notice {
+    Notice::new(true, &failure.kind.reason(), &format!("Could not {summary}: {failure}"))
+}
+
+pub fn orphaned(why: &str) -> Notice {
+    Notice::new(true, &Reason::Orphaned, &format!("Nothing is deleted in GKE, since {why}"))
+}
+
+/// Becoming Ready, becoming Stalled, or staying Stalled for another reason.
+pub fn turned(before: &[Condition], after: &[Condition]) -> Option<Notice> {
+    [STALLED, READY].into_iter().find_map(|type_| {
+        let now = api::condition(after, type_).filter(|condition| condition.status == "True")?;
+        let already = api::condition(before, type_)
+            .is_some_and(|earlier| earlier.status == "True" && earlier.reason == now.reason);
+        (!already).then(|| Notice::new(type_ == STALLED, &now.reason, &now.message))
+    })
+}

@@ -1,0 +1,238 @@
+//! The statuses of a cluster and its pools.
+
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::{
+    Verdict,
+    conditions::{Finding, Findings, whole_second},
+    verdict::Scene,
+};
+use crate::{
+    api::{
+        self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PlanStatus,
+        PoolSummary, Reason, StepStatus, memory::Memory,
+    },
+    model::{ClusterId, Desired, Failure, Family, LivePool, Managed, Observed, Operation},
+    plan::{Plan, PoolOutcome},
+    text,
+};
+
+pub struct Report {
+    pub cluster: GkeClusterStatus,
+    /// In the order of the family's pools. `None` for one that is on its way out.
+    pub pools: Vec<Option<GkeNodePoolStatus>>,
+}
+
+pub fn report(family: &Family, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) -> Report {
+    let scene = Scene { desired, observed, plan };
+    let pool = |object: &GkeNodePool| Some(pool_status(scene, object, plan.pool(&object.name_any())?, now));
+    Report {
+        cluster: cluster_status(scene, &family.cluster.object, now),
+        pools: family.pools.iter().map(|declared| pool(&declared.object)).collect(),
+    }
+}
+
+pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
+    let side = |text: &str| (!text.is_empty()).then(|| text::clip(text, 1000));
+    let steps = plan.steps.iter().map(|step| StepStatus {
+        action: step.action,
+        target: step.target(id),
+        from: side(&step.from),
+        to: side(&step.to),
+        impact: step.impact,
+        waiting_for: step.wait.as_ref().map(|wait| text::clip(&wait.what, 500)),
+    });
+    (!plan.steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps: steps.collect() })
+}
+
+fn operation_status(scene: Scene, operation: &Operation) -> OperationStatus {
+    OperationStatus {
+        name: operation.name.clone(),
+        type_: operation.kind.clone(),
+        target: scene.desired.cluster.id.target(operation.pool.as_deref()),
+        start_time: operation.start.map(whole_second),
+        progress: scene.progress(operation),
+    }
+}
+
+fn named(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+/// Why these pools have not caught up with the control plane.
+fn lag(scene: Scene, pools: &[String]) -> Finding {
+    let is_on_one = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| pools.contains(pool));
+    let running = scene.observed.running().find(|it| is_on_one(&it.pool)).map(|it| scene.of_operation(it, &[]));
+    let next = || scene.plan.steps.iter().find(|step| step.action == Action::UpgradePool && is_on_one(&step.pool));
+    match running.or_else(|| next().map(|step| scene.of_step(step))) {
+        Some(verdict) => Finding::of(Some(false), &verdict),
+        None => Finding::new(false, Reason::NodesBehind, format!("Behind the control plane: {}", text::list(pools))),
+    }
+}
+
+fn ready(verdict: Option<&Verdict>, state: &str, converged: &Finding) -> Finding {
+    let lag = if converged.holds == Some(true) { String::new() } else { format!(". {}", converged.message) };
+    verdict.map_or_else(
+        || Finding::new(true, Reason::UpToDate, format!("{state}{lag}")),
+        |verdict| Finding::of(Some(false), verdict),
+    )
+}
+
+fn available(serving: bool, what: &str) -> Finding {
+    if serving {
+        Finding::new(true, Reason::Serving, format!("The {what} is serving"))
+    } else {
+        Finding::new(false, Reason::NotServing, format!("The {what} is not serving"))
+    }
+}
+
+/// Says so where GKE has moved past what the spec names.
+fn at_version(what: &str, version: &str, floor: Option<crate::version::VersionRequest>) -> String {
+    let ahead = floor.filter(|floor| {
+        crate::version::Version::reported(version).is_some_and(|it| floor.is_met_by(it) && !floor.matches(it))
+    });
+    format!(
+        "{what} runs {version}{}",
+        ahead.map(|floor| format!(", ahead of spec.version {floor}")).unwrap_or_default()
+    )
+}
+
+fn cluster_status(scene: Scene, object: &GkeCluster, now: Timestamp) -> GkeClusterStatus {
+    let Scene { desired, observed, plan } = scene;
+    // Nothing is shown of a cluster that is someone else's.
+    let visible = plan.owned || !plan.steps.is_empty();
+    let live = observed.cluster.as_ref().filter(|_| visible);
+    let verdict = scene.of_cluster();
+    let serving = plan.owned && live.is_some_and(|live| live.state.is_serving());
+    let upgrading = observed.running().any(|operation| operation.kind == "UPGRADE_MASTER");
+    let converged = match &verdict {
+        _ if !plan.behind.is_empty() => lag(scene, &plan.behind),
+        Some(verdict) if !serving || !plan.assessed || upgrading => Finding::of(Some(false), verdict),
+        _ => Finding::new(true, Reason::Converged, "Every following pool runs the control plane's version"),
+    };
+    let version = live.map_or("", |live| live.text("currentMasterVersion"));
+    let ready = ready(verdict.as_ref(), &at_version("The control plane", version, desired.cluster.version), &converged);
+    let before = object.status.as_ref();
+    let findings =
+        Findings { ready, converged, available: available(serving, "control plane"), verdict: verdict.as_ref() };
+    let pools = || live.into_iter().flat_map(|live| &live.pools);
+    let summary = |pool: &LivePool| PoolSummary {
+        name: pool.name.clone(),
+        version: pool.version_text().to_owned(),
+        managed: plan.manages(&pool.name),
+    };
+    let outlook =
+        |channel| observed.upgrade_info.as_ref().map(|info| info.outlook(channel)).or_else(|| before?.outlook.clone());
+    GkeClusterStatus {
+        observed_generation: object.metadata.generation,
+        conditions: findings.conditions(
+            before.map_or(&[], |status| &status.conditions),
+            object.metadata.generation,
+            now,
+        ),
+        control_plane_version: named(version),
+        emulated_version: live.and_then(|live| live.emulated).map(|minor| minor.to_string()),
+        oldest_node_version: pools().filter_map(|pool| pool.version).min().map(|version| version.to_string()),
+        target_version: plan.target.map(|version| version.to_string()),
+        channel: live.map(|live| live.channel().to_owned()),
+        endpoint: live.and_then(|live| named(live.text("endpoint"))),
+        plan: plan_status(plan, &desired.cluster.id),
+        node_pools: pools().map(summary).collect(),
+        operations: observed
+            .running()
+            .filter(|_| visible)
+            .map(|operation| operation_status(scene, operation))
+            .collect(),
+        outlook: live.and_then(|live| outlook(live.channel())),
+        memory: plan.memory.clone(),
+    }
+}
+
+fn pool_status(scene: Scene, object: &GkeNodePool, outcome: &PoolOutcome, now: Timestamp) -> GkeNodePoolStatus {
+    let Scene { desired, observed, plan } = scene;
+    let live = observed.cluster.as_ref().zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
+    let verdict = scene.of_pool(outcome);
+    let serving = plan.owned && live.is_some_and(|pool| pool.state.is_serving() || outcome.recovered);
+    let behind = outcome.serving.as_slice().iter().any(|pool| plan.behind.contains(pool));
+    let converged = match &verdict {
+        _ if behind => lag(scene, outcome.serving.as_slice()),
+        Some(verdict) if !serving => Finding::of(Some(false), verdict),
+        _ if outcome.following => Finding::new(true, Reason::Converged, "The pool runs the control plane's version"),
+        _ => Finding::new(true, Reason::NotFollowing, "The pool does not follow the control plane"),
+    };
+    let version = live.map_or("", LivePool::version_text);
+    let floor = desired.pool(&outcome.object).and_then(|pool| pool.version);
+    let ready = ready(verdict.as_ref(), &at_version("The pool", version, floor), &converged);
+    let findings = Findings { ready, converged, available: available(serving, "pool"), verdict: verdict.as_ref() };
+    let before = object.status.as_ref();
+    let being_created =
+        plan.memory.attempts.iter().filter(|attempt| attempt.is_open()).any(|attempt| match attempt.action {
+            Action::CreateCluster => true,
+            Action::CreatePool => attempt.pool == Some(object.name_in_gke()),
+            _ => false,
+        });
+    // A plan that never came to the pools says nothing of whose they are.
+    let claimed = if plan.assessed || !plan.owned {
+        Some(plan.owned && live.is_some())
+    } else {
+        before.and_then(|it| it.claimed)
+    };
+    let on_it = |operation: &&Operation| outcome.members.iter().any(|pool| operation.is_on(pool));
+    GkeNodePoolStatus {
+        observed_generation: object.metadata.generation,
+        conditions: findings.conditions(
+            before.map_or(&[], |status| &status.conditions),
+            object.metadata.generation,
+            now,
+        ),
+        version: named(version),
+        target_version: outcome.target.map(|version| version.to_string()),
+        pool_name: outcome.serving.clone(),
+        operations: observed.running().filter(on_it).map(|operation| operation_status(scene, operation)).collect(),
+        claimed: if being_created { Some(true) } else { claimed },
+    }
+}
+
+fn unknown(verdict: &Verdict) -> Findings<'_> {
+    let finding = |holds| Finding::of(holds, verdict);
+    Findings { ready: finding(Some(false)), converged: finding(None), available: finding(None), verdict: Some(verdict) }
+}
+
+/// The statuses when GKE cannot be seen. With `briefly`, what was said of the current generations is left standing.
+pub fn blind(family: &Family, memory: Memory, verdict: &Verdict, briefly: bool, now: Timestamp) -> Report {
+    let generation = family.cluster.object.metadata.generation;
+    let mut cluster = GkeClusterStatus { memory, ..family.cluster.object.status.clone().unwrap_or_default() };
+    if !briefly || cluster.observed_generation != generation {
+        cluster.conditions = unknown(verdict).conditions(&cluster.conditions, generation, now);
+        cluster.observed_generation = generation;
+    }
+    let pool = |object: &GkeNodePool| {
+        let mut status = object.status.clone().unwrap_or_default();
+        if !briefly || status.observed_generation != object.metadata.generation {
+            status.conditions = unknown(verdict).conditions(&status.conditions, object.metadata.generation, now);
+            status.observed_generation = object.metadata.generation;
+        }
+        (!object.is_released()).then_some(status)
+    };
+    Report { cluster, pools: family.pools.iter().map(|declared| pool(&declared.object)).collect() }
+}
+
+/// The status of a pool whose GkeCluster is missing, and when it will stall: the cluster may only be on its way.
+pub fn orphan_status(pool: &GkeNodePool, now: Timestamp) -> (GkeNodePoolStatus, Option<Timestamp>) {
+    let before = pool.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    let already =
+        api::condition(before, api::READY).is_some_and(|ready| ready.reason == Reason::ClusterNotFound.to_string());
+    let before = if already { before } else { &[] };
+    let stalls_at =
+        api::condition(before, api::READY).map_or(now, |ready| ready.last_transition_time) + Failure::PATIENCE;
+    let message = format!("There is no GkeCluster {} in this namespace", pool.spec.cluster_ref.name);
+    let verdict = Verdict { reason: Reason::ClusterNotFound, message, stalled: now >= stalls_at };
+    let status = GkeNodePoolStatus {
+        observed_generation: pool.metadata.generation,
+        conditions: unknown(&verdict).conditions(before, pool.metadata.generation, now),
+        claimed: pool.status.as_ref().and_then(|status| status.claimed),
+        ..GkeNodePoolStatus::default()
+    };
+    (status, (!verdict.stalled).then_some(stalls_at))
+}

@@ -1,0 +1,230 @@
+//! The one thing to say of an object that is not Ready.
+
+use crate::{
+    api::{Action, Reason},
+    model::{Desired, Observed, Operation},
+    plan::{Plan, PoolOutcome, Step, Subject},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Verdict {
+    pub reason: Reason,
+    pub message: String,
+    pub stalled: bool,
+}
+
+impl Verdict {
+    pub fn passing(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), stalled: false }
+    }
+}
+
+/// All that a verdict is drawn from.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub desired: &'a Desired,
+    pub observed: &'a Observed,
+    pub plan: &'a Plan,
+}
+
+impl Scene<'_> {
+    /// `None` if the cluster is Ready.
+    pub fn of_cluster(self) -> Option<Verdict> {
+        let plan = self.plan;
+        let bears_on_it = |step: &Step| match (&step.pool, &step.object) {
+            (None, _) => true,
+            (Some(_), None) => step.action == Action::DeletePool,
+            (Some(_), Some(_)) if step.action == Action::UpgradePool => !plan.meets_version || self.is_due(step),
+            (Some(_), Some(_)) => step.action.reason() == Reason::RollingBack,
+        };
+        let busies_it = |operation: &Operation| match (&operation.pool, plan.memory.attempt_behind(operation)) {
+            (None, Some(attempt)) => attempt.pool.is_none(),
+            (None, None) => matches!(&*operation.kind, "CREATE_CLUSTER" | "DELETE_CLUSTER" | "UPGRADE_MASTER"),
+            (Some(pool), _) => operation.may_roll_nodes() && plan.manages(pool) && !plan.memory.is_update(operation),
+        };
+        self.judge(|subject| !matches!(subject, Subject::Pool(_)), bears_on_it, busies_it)
+            .or_else(|| {
+                plan.memory.unfinished.keys().filter(|pool| plan.manages(pool)).find_map(|pool| self.unfinished(pool))
+            })
+            .or_else(|| self.not_serving())
+            .or_else(|| self.short_of_version())
+    }
+
+    /// `None` if the pool is Ready.
+    pub fn of_pool(self, outcome: &PoolOutcome) -> Option<Verdict> {
+        let (plan, object) = (self.plan, &outcome.object);
+        let is_member = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| outcome.members.contains(pool));
+        let concerns_it = |subject: &Subject| match subject {
+            Subject::Everything => true,
+            Subject::Cluster => false,
+            Subject::Pool(name) => name == object,
+        };
+        let bears_on_it = |step: &Step| match step.action {
+            Action::CreateCluster | Action::AdoptCluster | Action::DeleteCluster => true,
+            _ if step.object.as_ref() != Some(object) => false,
+            Action::UpgradePool => !outcome.meets_version || self.is_due(step),
+            _ => true,
+        };
+        let busies_it = |operation: &Operation| match &*operation.kind {
+            "CREATE_CLUSTER" | "DELETE_CLUSTER" => true,
+            "AUTO_REPAIR_NODES" => false,
+            _ => {
+                is_member(&operation.pool)
+                    || plan.memory.attempt_behind(operation).is_some_and(|it| is_member(&it.pool))
+            }
+        };
+        let live =
+            self.observed.cluster.as_ref().zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
+        let serving = live.is_some_and(|pool| pool.state == crate::model::State::Running || outcome.recovered);
+        let repairing = || self.observed.running().any(|operation| is_member(&operation.pool));
+        self.judge(concerns_it, bears_on_it, busies_it)
+            .or_else(|| outcome.members.iter().find_map(|pool| self.unfinished(pool)))
+            .or_else(|| self.not_serving())
+            .or_else(|| {
+                let busy = Verdict::passing(Reason::WaitingForOperation, "GKE is at work on the pool");
+                (!serving && !repairing()).then_some(busy)
+            })
+            .or_else(|| {
+                let behind =
+                    Verdict::passing(Reason::WaitingForCluster, "The pool waits for its control plane to be upgraded");
+                (!outcome.meets_version).then_some(behind)
+            })
+    }
+
+    /// Whether a roll that no spec demands keeps an object from Ready: it does unless a gate holds it.
+    fn is_due(self, step: &Step) -> bool {
+        use Reason::{Suspended, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow};
+        let gated = [Suspended, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow];
+        let unfinished = step.pool.as_ref().is_some_and(|pool| self.plan.memory.unfinished.contains_key(pool));
+        unfinished
+            || step.trouble.is_some()
+            || self.root(step).wait.as_ref().is_none_or(|wait| !gated.contains(&wait.reason))
+    }
+
+    /// What needs a person comes first, then what is running, then what is waited for.
+    fn judge(
+        self,
+        concerns: impl Fn(&Subject) -> bool,
+        bears: impl Fn(&Step) -> bool,
+        busies: impl Fn(&Operation) -> bool,
+    ) -> Option<Verdict> {
+        let problems = self.plan.problems.iter().filter(|problem| concerns(&problem.subject));
+        let problems =
+            problems.map(|it| Verdict { reason: it.reason, message: it.message.clone(), stalled: it.stalled });
+        let steps: Vec<_> = self.plan.steps.iter().filter(|step| bears(step)).collect();
+        let running = self
+            .observed
+            .running()
+            .find(|operation| busies(operation))
+            .map(|operation| self.of_operation(operation, &steps));
+        // A step that is starting says more than one that waits.
+        let (starting, waiting): (Vec<&Step>, Vec<_>) = steps.iter().partition(|step| step.wait.is_none());
+        let mut verdicts: Vec<_> = running.into_iter().chain(problems).collect();
+        verdicts.extend(starting.into_iter().chain(waiting).map(|step| self.of_step(step)));
+        let worst = verdicts.iter().position(|verdict| verdict.stalled).unwrap_or(0);
+        verdicts.into_iter().nth(worst)
+    }
+
+    /// The step that `step` is held up by, in the end.
+    fn root<'s>(self, step: &'s Step) -> &'s Step
+    where
+        Self: 's,
+    {
+        match step.first_prerequisite().and_then(|index| self.plan.steps.get(index)) {
+            Some(earlier) if step.wait.as_ref().is_some_and(|wait| wait.reason == Reason::WaitingForStep) => {
+                self.root(earlier)
+            }
+            _ => step,
+        }
+    }
+
+    pub fn of_step(self, step: &Step) -> Verdict {
+        let step = if step.trouble.is_some() { step } else { self.root(step) };
+        let summary = step.summary();
+        let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished.get(pool));
+        let earlier_failure =
+            earlier_failure.map(|it| format!(". Its last roll did not finish: {}", it.message)).unwrap_or_default();
+        match (&step.trouble, &step.wait) {
+            (Some(trouble), _) => Verdict {
+                reason: trouble.reason,
+                message: format!("Could not {summary}: {}", trouble.what),
+                stalled: trouble.stalled,
+            },
+            (None, Some(wait)) => {
+                let message = format!("Next: {summary}. Waiting for {}{earlier_failure}", wait.what);
+                Verdict { reason: wait.reason, message, stalled: wait.stalled }
+            }
+            (None, None) => Verdict::passing(step.action.reason(), format!("Starting to {summary}")),
+        }
+    }
+
+    pub fn of_operation(self, operation: &Operation, steps: &[&Step]) -> Verdict {
+        let ours = self.plan.memory.attempt_behind(operation);
+        let (reason, what) = match (ours, &*operation.kind) {
+            (Some(attempt), _) => (attempt.action.reason(), attempt.summary.clone()),
+            (None, kind) => {
+                let reason = match kind {
+                    "CREATE_CLUSTER" | "CREATE_NODE_POOL" => Reason::Creating,
+                    "DELETE_CLUSTER" | "DELETE_NODE_POOL" => Reason::Deleting,
+                    "UPGRADE_MASTER" | "UPGRADE_NODES" => Reason::Upgrading,
+                    _ => Reason::WaitingForOperation,
+                };
+                (reason, format!("{kind} on {}", self.desired.cluster.id.target(operation.pool.as_deref())))
+            }
+        };
+        let progress = self.progress(operation).map(|progress| format!(", {progress}")).unwrap_or_default();
+        let to_come = match steps.iter().filter(|step| ours.is_none_or(|attempt| !step.repeats(attempt))).count() {
+            0 => String::new(),
+            1 => "; 1 more step".to_owned(),
+            count => format!("; {count} more steps"),
+        };
+        Verdict::passing(reason, format!("Running: {what}{progress}{to_come} ({})", operation.name))
+    }
+
+    pub fn progress(self, operation: &Operation) -> Option<String> {
+        let pool = self.observed.cluster.as_ref().zip(operation.pool.as_ref()).and_then(|(live, name)| live.pool(name));
+        let phase = pool.and_then(|pool| pool.blue_green_phase()).filter(|_| operation.may_roll_nodes());
+        [operation.progress.as_deref(), phase]
+            .into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .reduce(|nodes, phase| format!("{nodes}, {phase}"))
+    }
+
+    fn unfinished(self, pool: &str) -> Option<Verdict> {
+        let unfinished = self.plan.memory.unfinished.get(pool)?;
+        Some(Verdict::passing(
+            Reason::UpgradeUnfinished,
+            format!("The last roll of pool {pool} did not finish: {}", unfinished.message),
+        ))
+    }
+
+    fn not_serving(self) -> Option<Verdict> {
+        let live = self.observed.cluster.as_ref();
+        if self.desired.cluster.deleted.is_some() {
+            return Some(Verdict::passing(Reason::Deleting, "The cluster is being deleted"));
+        }
+        let status = live.map_or("absent", |live| live.text("status"));
+        (!live.is_some_and(|live| live.state.is_serving()))
+            .then(|| Verdict::passing(Reason::NotServing, format!("The cluster is {status}")))
+    }
+
+    fn short_of_version(self) -> Option<Verdict> {
+        let live = self.observed.cluster.as_ref()?;
+        let busy =
+            live.pools.iter().find(|pool| self.plan.unexplained.contains(&pool.name) && self.plan.manages(&pool.name));
+        match (self.plan.meets_version, live.emulated) {
+            (true, _) => busy.map(|pool| {
+                Verdict::passing(Reason::WaitingForOperation, format!("GKE is at work on pool {}", pool.name))
+            }),
+            (false, Some(_)) => Some(Verdict::passing(Reason::WaitingForSoak, "The control plane is soaking")),
+            (false, None) => {
+                let message = format!(
+                    "These pools are below spec.version and cannot be rolled just now: {}",
+                    crate::text::list(&self.plan.behind)
+                );
+                Some(Verdict::passing(Reason::WaitingForPool, message))
+            }
+        }
+    }
+}

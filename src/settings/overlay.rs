@@ -1,0 +1,244 @@
+//! Request bodies: a spec alone for a create, and a spec laid over live settings for an update or a replacement.
+
+use serde_json::Value;
+
+use super::{
+    Object,
+    compare::{is_empty, is_injected, item_key, items, leaves_the_choice, same_item, satisfies},
+    mirrors, path,
+    rule::Class,
+    schema::{Collection, Field, Type},
+    tree::{Children, Kind, Node},
+};
+
+/// GKE adds this label and taint, and refuses a request that holds them.
+const RESERVED: &str = "sandbox.gke.io/";
+
+/// In a message, the first field (with that value, if one is given) rules out the others, which are not carried over.
+#[rustfmt::skip]
+const DISPLACES: &[(&str, &str, Option<&str>, &[&str])] = &[
+    ("AdvancedDatapathObservabilityConfig", "enableRelay", None, &["relayMode"]),
+    ("AdvancedDatapathObservabilityConfig", "relayMode", None, &["enableRelay"]),
+    ("BinaryAuthorization", "enabled", None, &["evaluationMode"]),
+    ("BinaryAuthorization", "evaluationMode", None, &["enabled"]),
+    ("BlueGreenSettings", "autoscaledRolloutPolicy", None, &["standardRolloutPolicy"]),
+    ("BlueGreenSettings", "standardRolloutPolicy", None, &["autoscaledRolloutPolicy"]),
+    ("BootDiskProfile", "swapSizeGib", None, &["swapSizePercent"]),
+    ("BootDiskProfile", "swapSizePercent", None, &["swapSizeGib"]),
+    ("DatabaseEncryption", "state", Some("DECRYPTED"), &["keyName"]),
+    ("EphemeralLocalSsdProfile", "swapSizeGib", None, &["swapSizePercent"]),
+    ("EphemeralLocalSsdProfile", "swapSizePercent", None, &["swapSizeGib"]),
+    ("InitScript", "gcpSecretManagerSecretUri", None, &["gcsUri", "gcsGeneration"]),
+    ("InitScript", "gcsUri", None, &["gcpSecretManagerSecretUri"]),
+    ("MaintenanceWindow", "dailyMaintenanceWindow", None, &["recurringWindow", "recurringMaintenanceWindow"]),
+    ("MaintenanceWindow", "recurringMaintenanceWindow", None, &["dailyMaintenanceWindow", "recurringWindow"]),
+    ("MaintenanceWindow", "recurringWindow", None, &["dailyMaintenanceWindow", "recurringMaintenanceWindow"]),
+    ("NodeConfig", "preemptible", None, &["spot"]),
+    ("NodeConfig", "spot", None, &["preemptible"]),
+    ("NodePoolAutoscaling", "maxNodeCount", None, &["totalMinNodeCount", "totalMaxNodeCount"]),
+    ("NodePoolAutoscaling", "totalMaxNodeCount", None, &["minNodeCount", "maxNodeCount"]),
+    ("StandardRolloutPolicy", "batchNodeCount", None, &["batchPercentage"]),
+    ("StandardRolloutPolicy", "batchPercentage", None, &["batchNodeCount"]),
+    ("SwapConfig", "bootDiskProfile", None, &["dedicatedLocalSsdProfile", "ephemeralLocalSsdProfile"]),
+    ("SwapConfig", "dedicatedLocalSsdProfile", None, &["bootDiskProfile", "ephemeralLocalSsdProfile"]),
+    ("SwapConfig", "ephemeralLocalSsdProfile", None, &["bootDiskProfile", "dedicatedLocalSsdProfile"]),
+    ("UpgradeSettings", "strategy", Some("BLUE_GREEN"), &["maxSurge", "maxUnavailable"]),
+    ("UpgradeSettings", "strategy", Some("SURGE"), &["blueGreenSettings"]),
+];
+
+/// The settings of a create call.
+pub fn for_creation(kind: Kind, spec: &Object) -> Object {
+    select(kind.fields(), spec, &|node, value| (!node.traits.after_creation).then(|| value.clone()))
+}
+
+/// The settings in `spec` that no update can change.
+pub fn create_only(kind: Kind, spec: &Object) -> Object {
+    select(kind.fields(), spec, &|node, value| (node.traits.class == Some(Class::CreateOnly)).then(|| value.clone()))
+}
+
+/// A live resource as a spec: what can be set, less what GKE injects, with one name for each setting.
+pub fn settable(kind: Kind, live: &Object) -> Object {
+    let mut spec = select(kind.fields(), live, &|node, value| {
+        let compare = node.traits.compare;
+        let mut value = known_part(node.field, value)?;
+        match &mut value {
+            // Without the scopes that GKE may add, a list of scopes would say less than it did.
+            Value::Array(items) if !node.path.ends_with("oauthScopes") => {
+                items.retain(|item| !is_injected(compare, item_key(item)));
+            }
+            Value::Object(entries) => entries.retain(|key, _| !is_injected(compare, key)),
+            _ => {}
+        }
+        let emptied = node.field.collection.is_some() && is_empty(node.field, &value);
+        (node.traits.class != Some(Class::WriteOnly) && !emptied).then_some(value)
+    });
+    for mirror in mirrors::of(kind) {
+        match path::get(live, mirror.source) {
+            Value::Null => {}
+            source if kind.node(mirror.source).is_none() => path::set(&mut spec, mirror.alias, source.clone()),
+            _ => drop(path::remove(&mut spec, mirror.alias)),
+        }
+    }
+    spec
+}
+
+/// The settings for a pool that takes over from `live`: the spec's, and the old pool's wherever the spec is silent.
+pub fn inherit(spec: &Object, live: &Object) -> Object {
+    let mut old = settable(Kind::Pool, live);
+    // GKE derives these from the version and the pod range.
+    if !path::text(live, "config.imageType").starts_with("CUSTOM") {
+        path::remove(&mut old, "config.nodeImageConfig");
+    }
+    path::remove(&mut old, "networkConfig.podIpv4CidrBlock");
+    if path::is_true(spec, "networkConfig.createPodRange") || !path::text(spec, "networkConfig.subnetwork").is_empty() {
+        path::remove(&mut old, "networkConfig.podRange");
+    }
+    for mirror in mirrors::of(Kind::Pool).filter(|mirror| !path::get(spec, mirror.alias).is_null()) {
+        path::remove(&mut old, mirror.source);
+    }
+    let mut settings = merge(Kind::Pool.fields(), "NodePool", spec, old, &|_, wanted, _| wanted.clone());
+    if path::get(spec, "networkConfig.podRange") == path::get(live, "networkConfig.podRange")
+        && !path::get(spec, "networkConfig.podRange").is_null()
+    {
+        // The old pool made that range already.
+        path::remove(&mut settings, "networkConfig.createPodRange");
+        path::remove(&mut settings, "networkConfig.podIpv4CidrBlock");
+    }
+    settings
+}
+
+/// What to send for `node`. GKE replaces most messages whole, so all that the spec does not name is sent as it is,
+/// fields that our schema lacks included.
+pub(super) fn for_update(node: &Node, wanted: &Value, live: &Value) -> Value {
+    let live = without_output(node.field, live);
+    match (wanted, live) {
+        (Value::Null, live) => live,
+        (Value::Object(wanted), live) if !node.is_leaf() => {
+            merge(&node.children, node.field.message, wanted, into_object(live), &updated_leaf).into()
+        }
+        (_, live) => updated_leaf(node, wanted, live),
+    }
+}
+
+fn into_object(value: Value) -> Object {
+    if let Value::Object(object) = value { object } else { Object::new() }
+}
+
+type LeafMerge<'a> = &'a dyn Fn(&Node, &Value, Value) -> Value;
+
+fn merge(fields: &Children, message: &str, wanted: &Object, mut live: Object, leaf: LeafMerge) -> Object {
+    // GKE refuses the options of a feature together with the order to switch it off.
+    if wanted.get("enabled") == Some(&Value::Bool(false)) && live.get("enabled") == Some(&Value::Bool(true)) {
+        live.retain(|name, _| {
+            fields.get(name.as_str()).is_none_or(|node| node.traits.class == Some(Class::CreateOnly))
+        });
+    }
+    for (_, name, value, displaced) in DISPLACES.iter().filter(|(owner, ..)| *owner == message) {
+        let chosen = |wanted: &Value| match value {
+            Some(value) => wanted == value,
+            None => wanted.is_object() || !is_empty(fields[name].field, wanted),
+        };
+        if wanted.get(*name).is_some_and(chosen) {
+            live.retain(|name, _| !displaced.contains(&name.as_str()));
+        }
+    }
+    for (name, wanted) in wanted {
+        let Some(node) = fields.get(name.as_str()) else { continue };
+        let old = live.remove(name).unwrap_or_default();
+        let new = match wanted {
+            Value::Object(wanted) if !node.is_leaf() => {
+                merge(&node.children, node.field.message, wanted, into_object(old), leaf).into()
+            }
+            _ if leaves_the_choice(node, wanted) => old,
+            _ => leaf(node, wanted, old),
+        };
+        if !new.is_null() {
+            live.insert(name.clone(), new);
+        }
+    }
+    live
+}
+
+fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
+    let (field, compare) = (node.field, node.traits.compare);
+    if node.traits.unit.is_none() || (!live.is_null() && satisfies(node, wanted, &live)) {
+        return live;
+    }
+    let kept = |key: &str| is_injected(compare, key) && !key.starts_with(RESERVED);
+    // An item that stays is sent as GKE has it, with whatever GKE added to it.
+    let item = |wanted: &Value, live: Option<&Value>| {
+        live.filter(|live| same_item(field, compare, wanted, live)).unwrap_or(wanted).clone()
+    };
+    match (field.collection, wanted) {
+        (Some(Collection::List), Value::Array(wanted)) => {
+            let live = items(&live);
+            let ours = wanted.iter().map(|new| item(new, live.iter().find(|old| same_item(field, compare, new, old))));
+            let named = |old: &Value| wanted.iter().any(|new| item_key(new) == item_key(old));
+            ours.chain(live.iter().filter(|old| kept(item_key(old)) && !named(old)).cloned()).collect()
+        }
+        (Some(Collection::Map), Value::Object(wanted)) => {
+            let ours: Object = wanted.iter().map(|(key, new)| (key.clone(), item(new, live.get(key)))).collect();
+            into_object(live).into_iter().filter(|(key, _)| kept(key)).chain(ours).collect::<Object>().into()
+        }
+        _ => wanted.clone(),
+    }
+}
+
+/// Keeps the leaves that `leaf` returns a value for, and the messages that hold them or were empty to begin with.
+fn select(fields: &Children, object: &Object, leaf: &dyn Fn(&Node, &Value) -> Option<Value>) -> Object {
+    let entry = |(name, value): (&String, &Value)| {
+        let node = fields.get(name.as_str())?;
+        let value = match value {
+            Value::Object(inner) if !node.is_leaf() && !inner.is_empty() => {
+                Some(select(&node.children, inner, leaf)).filter(|selected| !selected.is_empty())?.into()
+            }
+            _ => leaf(node, value)?,
+        };
+        Some((name.clone(), value))
+    };
+    object.iter().filter_map(entry).collect()
+}
+
+fn without_output(field: &Field, value: &Value) -> Value {
+    rewrite(field, value, &|field, value| match field {
+        Some(field) if field.output_only => None,
+        Some(field) => Some(without_output(field, value)),
+        None => Some(value.clone()),
+    })
+}
+
+/// What our schema can express of a live value.
+fn known_part(field: &Field, value: &Value) -> Option<Value> {
+    let known =
+        |value: &Value| field.kind != Type::Enum || value.as_str().is_some_and(|name| field.values.contains(&name));
+    // A list is owned whole, so one that lacked an unknown item would have that item removed.
+    if !value.as_array().map_or_else(|| known(value), |items| items.iter().all(known)) {
+        return None;
+    }
+    if field.collection.is_none() && value.as_object().is_some_and(Object::is_empty) {
+        return None;
+    }
+    if field.kind == Type::Enum && field.collection.is_none() && is_empty(field, value) {
+        return None;
+    }
+    Some(rewrite(field, value, &|field, value| known_part(field.filter(|field| !field.output_only)?, value)))
+}
+
+/// Maps the fields of the message, or of each message in the collection, that `value` is.
+fn rewrite(field: &Field, value: &Value, map: &dyn Fn(Option<&Field>, &Value) -> Option<Value>) -> Value {
+    let message = |value: &Value| match value {
+        Value::Object(object) if field.kind == Type::Message => {
+            let entry =
+                |(name, value): (&String, _)| Some((name.clone(), map(field.fields().get(name.as_str()), value)?));
+            object.iter().filter_map(entry).collect::<Object>().into()
+        }
+        other => other.clone(),
+    };
+    match (field.collection, value) {
+        (Some(Collection::List), Value::Array(items)) => items.iter().map(message).collect(),
+        (Some(Collection::Map), Value::Object(entries)) => {
+            entries.iter().map(|(key, value)| (key.clone(), message(value))).collect::<Object>().into()
+        }
+        _ => message(value),
+    }
+}

@@ -1,0 +1,53 @@
+//! Short, stable forms of longer text.
+
+use std::fmt::Write;
+
+use aws_lc_rs::digest::{Context, SHA256};
+
+/// The first `length` hex digits of a hash of `parts`.
+///
+/// Owner labels and pool names are made from this, so its result must never change.
+pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>, length: usize) -> String {
+    let mut context = Context::new(&SHA256);
+    for part in parts {
+        context.update(part.as_bytes());
+        context.update(&[0]);
+    }
+    let mut hex = String::with_capacity(length + 1);
+    for byte in context.finish().as_ref().iter().take(length.div_ceil(2)) {
+        let _ = write!(hex, "{byte:02x}");
+    }
+    hex.truncate(length);
+    hex
+}
+
+/// `text` on one line of at most `bytes` bytes, with no control characters.
+pub fn clip(text: &str, bytes: usize) -> String {
+    let line = text.trim().replace(char::is_control, " ");
+    if line.len() <= bytes {
+        return line;
+    }
+    format!("{}…", &line[..line.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+/// The items with commas between them.
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_keeps_its_parts_apart() {
+        assert_ne!(digest(["ab", "c"], 12), digest(["a", "bc"], 12));
+        assert_eq!(digest(["a"], 5), "ffe9a");
+    }
+
+    #[test]
+    fn clipping_respects_characters_and_drops_control_codes() {
+        assert_eq!(clip("ééééé", 8), "éé…");
+        assert_eq!(clip("a\n\u{1b}[31mb\n", 20), "a  [31mb");
+    }
+}

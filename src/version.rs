@@ -1,0 +1,156 @@
+//! GKE versions: parsing, order and skew.
+
+use std::{fmt, str::FromStr};
+
+/// How many minors nodes may trail their control plane by.
+pub const MAX_SKEW: u32 = 2;
+
+/// The grammar of [`VersionRequest::parse`], for the API server.
+pub const REQUEST_PATTERN: &str = r"^(|-|latest|v?[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]{1,9}(-gke\.[0-9]{1,9})?)?)$";
+/// The grammar of [`Version`], for the API server.
+pub const FULL_PATTERN: &str = r"^v?[0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}-gke\.[0-9]{1,9}$";
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidVersion {
+    #[error("{0:?} is not a version such as \"1.33\", \"1.33.5\", \"1.33.5-gke.1201000\" or \"latest\"")]
+    Request(String),
+    #[error("{0:?} is not a full version such as \"1.33.5-gke.1201000\"")]
+    Full(String),
+}
+
+/// A Kubernetes release, such as 1.33.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Minor {
+    major: u32,
+    minor: u32,
+}
+
+impl Minor {
+    pub fn next(self) -> Self {
+        Self { minor: self.minor + 1, ..self }
+    }
+
+    /// How many minors `self` trails `other` by; zero if it does not.
+    pub fn behind(self, other: Self) -> u32 {
+        if self.major < other.major { u32::MAX } else { other.minor.saturating_sub(self.minor) }
+    }
+}
+
+/// A full version, such as 1.33.5-gke.1201000, ordered by its numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub minor: Minor,
+    patch: u32,
+    build: u32,
+}
+
+impl Version {
+    /// Reads a version that GKE reports, which on alpha clusters ends in `+preview`.
+    pub fn reported(text: &str) -> Option<Self> {
+        text.split('+').next()?.parse().ok()
+    }
+
+    /// Whether nodes of this version may run under that control plane.
+    pub fn within_skew_of(self, control_plane: Self) -> bool {
+        self.minor.behind(control_plane.minor) <= MAX_SKEW
+    }
+}
+
+impl FromStr for Version {
+    type Err = InvalidVersion;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match numbered(text) {
+            Some(VersionRequest::Full(version)) => Ok(version),
+            _ => Err(InvalidVersion::Full(text.to_owned())),
+        }
+    }
+}
+
+/// What a spec asks for: a floor, more or less exact.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum VersionRequest {
+    Latest,
+    Minor(Minor),
+    Patch(Minor, u32),
+    Full(Version),
+}
+
+impl VersionRequest {
+    /// `None` for the two ways to write "unset".
+    pub fn parse(text: &str) -> Result<Option<Self>, InvalidVersion> {
+        match text {
+            "" | "-" => Ok(None),
+            "latest" => Ok(Some(Self::Latest)),
+            _ => numbered(text).map(Some).ok_or_else(|| InvalidVersion::Request(text.to_owned())),
+        }
+    }
+
+    /// The lowest version that meets the request. `latest` has none without a list of versions.
+    pub fn floor(self) -> Option<Version> {
+        match self {
+            Self::Latest => None,
+            Self::Minor(minor) => Some(Version { minor, patch: 0, build: 0 }),
+            Self::Patch(minor, patch) => Some(Version { minor, patch, build: 0 }),
+            Self::Full(version) => Some(version),
+        }
+    }
+
+    pub fn is_met_by(self, version: Version) -> bool {
+        self.floor().is_some_and(|floor| version >= floor)
+    }
+
+    /// Whether `version` begins with the numbers asked for.
+    pub fn matches(self, version: Version) -> bool {
+        match self {
+            Self::Latest => true,
+            Self::Minor(minor) => version.minor == minor,
+            Self::Patch(minor, patch) => version.minor == minor && version.patch == patch,
+            Self::Full(full) => version == full,
+        }
+    }
+}
+
+fn numbered(text: &str) -> Option<VersionRequest> {
+    let text = text.strip_prefix('v').unwrap_or(text);
+    let (release, build) = match text.split_once("-gke.") {
+        Some((release, build)) => (release, Some(number(build)?)),
+        None => (text, None),
+    };
+    let mut numbers = release.splitn(3, '.').map(number);
+    let minor = Minor { major: numbers.next()??, minor: numbers.next()?? };
+    match (numbers.next(), build) {
+        (None, None) => Some(VersionRequest::Minor(minor)),
+        (None, Some(_)) => None,
+        (Some(patch), None) => Some(VersionRequest::Patch(minor, patch?)),
+        (Some(patch), Some(build)) => Some(VersionRequest::Full(Version { minor, patch: patch?, build })),
+    }
+}
+
+fn number(digits: &str) -> Option<u32> {
+    // `parse` alone would take "+1".
+    (digits.len() <= 9 && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().ok())?
+}
+
+impl fmt::Display for Minor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}-gke.{}", self.minor, self.patch, self.build)
+    }
+}
+
+impl fmt::Display for VersionRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Latest => f.write_str("latest"),
+            Self::Minor(minor) => minor.fmt(f),
+            Self::Patch(minor, patch) => write!(f, "{minor}.{patch}"),
+            Self::Full(version) => version.fmt(f),
+        }
+    }
+}

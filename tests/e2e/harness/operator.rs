@@ -1,0 +1,65 @@
+//! The operator's process.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+    sync::{Arc, Mutex},
+};
+
+use gke_rig::{Port, Process};
+
+use super::Scene;
+
+/// Killed when dropped. Its log is printed if the test has failed.
+pub struct Operator {
+    pub process: Process,
+    pub port: Port,
+    log: Arc<Mutex<Vec<String>>>,
+}
+
+impl Scene {
+    /// The binary, with nothing of the developer's environment: it can reach only the emulator.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gke-operator"));
+        command
+            .env_clear()
+            .env("GOOGLE_OAUTH_ACCESS_TOKEN", gke_emulator::TOKEN)
+            .env("KUBECONFIG", &self.plane.operator_kubeconfig);
+        for endpoint in ["GKE", "COMPUTE", "IAM"] {
+            command.env(format!("GKE_OPERATOR_{endpoint}_ENDPOINT"), self.emulator.url());
+        }
+        command
+    }
+}
+
+impl Operator {
+    pub fn start(scene: &Scene, configure: impl FnOnce(&mut Command)) -> Self {
+        let port = Port::reserve().unwrap();
+        let mut command = scene.command();
+        command
+            .arg("run")
+            .env("GKE_OPERATOR_BIND_ADDRESS", port.address().to_string())
+            .env("GKE_OPERATOR_DRIFT_INTERVAL", "1s");
+        configure(&mut command);
+        command.stderr(Stdio::piped());
+        let mut process = gke_rig::spawn(command).unwrap();
+        let (stderr, log) = (BufReader::new(process.stderr.take().unwrap()), Arc::new(Mutex::new(Vec::new())));
+        let sink = log.clone();
+        std::thread::spawn(move || {
+            stderr.lines().map_while(Result::ok).for_each(|line| sink.lock().unwrap().push(line))
+        });
+        Self { process, port, log }
+    }
+
+    pub fn log(&self) -> Vec<String> {
+        self.log.lock().unwrap().clone()
+    }
+}
+
+impl Drop for Operator {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("the operator's log:\n{}", self.log().join("\n"));
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The real binary, as the shipped ServiceAccount, against a real API server and the GKE emulator.
+//!
+//! It is one test binary, since linking is slow, with one file a feature.
+
+mod harness;
+
+mod upgrades;

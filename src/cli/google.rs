@@ -36,7 +36,7 @@ pub fn endpoint(text: &str) -> Result<Url, &'static str> {
     text.parse().ok().filter(plain).ok_or("must be an http or https URL with no query")
 }
 
-fn project(text: &str) -> Result<String, &'static str> {
+pub fn project(text: &str) -> Result<String, &'static str> {
     let plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.:".contains(c));
     plain.then(|| text.to_owned()).ok_or("must be a project's id or number")
 }

@@ -1,8 +1,14 @@
 //! The command line, one file a subcommand.
 
 mod crds;
+mod export;
 mod google;
+mod manifests;
+mod plan;
+mod reader;
 mod run;
+mod status;
+mod style;
 
 use std::process::ExitCode;
 
@@ -22,6 +28,12 @@ enum Command {
     Run(Box<run::Args>),
     /// Print the CustomResourceDefinitions
     Crds,
+    /// Show what manifests would do to live GKE; exit 0 for nothing, 2 for changes, 1 for an error or a stall
+    Plan(Box<plan::Args>),
+    /// Print manifests that adopt existing clusters as they are
+    Export(Box<export::Args>),
+    /// Show clusters and their pools as a tree, with KUBECONFIG
+    Status(status::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -55,6 +67,9 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let outcome = runtime.block_on(async {
         match command {
             Command::Run(args) => run::execute(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Plan(args) => plan::execute(*args).await,
+            Command::Export(args) => export::execute(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Status(args) => status::execute(args).await.map(|()| ExitCode::SUCCESS),
             Command::Crds => crds::execute().map(|()| ExitCode::SUCCESS),
         }
     });

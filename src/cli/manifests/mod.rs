@@ -1,0 +1,134 @@
+//! From files to the objects that the API server would have stored, or to mistakes with their file and line.
+
+mod decode;
+mod outline;
+mod source;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+};
+
+use anyhow::{bail, ensure};
+use kube::{Resource, ResourceExt};
+use serde_json::Value;
+
+use self::{
+    decode::{Decoded, Mistake},
+    source::Source,
+};
+use super::style::inert;
+use crate::{
+    api::{GkeCluster, GkeNodePool},
+    model::Family,
+};
+
+const MISTAKES_SHOWN: usize = 20;
+
+/// Where an object was written.
+#[derive(Clone)]
+struct Place<'a> {
+    source: &'a Source,
+    document: usize,
+    /// The object's path in a document that is a list, such as `.items[2]`.
+    prefix: String,
+}
+
+impl Place<'_> {
+    fn of(&self, path: &str) -> String {
+        format!("{}:{}", self.source.name, self.source.line(self.document, &format!("{}.{path}", self.prefix)))
+    }
+}
+
+#[derive(Default)]
+struct Found<'a> {
+    clusters: Vec<(GkeCluster, Place<'a>)>,
+    pools: Vec<(GkeNodePool, Place<'a>)>,
+    mistakes: Vec<(Place<'a>, Mistake)>,
+}
+
+/// The clusters in `paths` with their pools, by namespace and name. `namespace` is for objects that name none.
+pub fn read(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<Family>> {
+    let sources = source::read(paths)?;
+    let mut found = Found::default();
+    for source in &sources {
+        for (document, value) in source.documents()?.into_iter().enumerate() {
+            found.take(value, Place { source, document, prefix: String::new() }, namespace);
+        }
+    }
+    // Before the objects are joined, or a mistake in a cluster would also show in each of its pools.
+    found.refuse_mistakes()?;
+    let families = found.join();
+    found.refuse_mistakes()?;
+    ensure!(!families.is_empty(), "the input holds no GkeCluster");
+    Ok(families)
+}
+
+impl<'a> Found<'a> {
+    fn take(&mut self, mut value: Value, place: Place<'a>, namespace: &str) {
+        let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) && value["items"].is_array();
+        let (value, field) = if is_list { (value["items"].take(), ".items") } else { (value, "") };
+        match value {
+            Value::Array(items) => {
+                for (index, item) in items.into_iter().enumerate() {
+                    self.take(item, Place { prefix: format!("{}{field}[{index}]", place.prefix), ..place }, namespace);
+                }
+            }
+            object => match decode::decode(object, namespace) {
+                Ok(Decoded::Cluster(cluster)) => self.clusters.push((*cluster, place)),
+                Ok(Decoded::Pool(pool)) => self.pools.push((*pool, place)),
+                Ok(Decoded::Other) => {}
+                Err(mistake) => self.mistakes.push((place, mistake)),
+            },
+        }
+    }
+
+    fn join(&mut self) -> Vec<Family> {
+        self.mistakes.extend(repeats(&self.clusters, |it| format!("GkeCluster {}", key(it))));
+        self.mistakes.extend(repeats(&self.pools, |it| format!("GkeNodePool {}", key(it))));
+        if self.mistakes.is_empty() {
+            self.mistakes.extend(repeats(&self.clusters, |it| format!("the cluster {}", it.id())));
+        }
+        let family = |(cluster, _): (GkeCluster, _)| (key(&cluster), Family { cluster: cluster.into(), pools: vec![] });
+        let mut families: BTreeMap<_, _> = self.clusters.drain(..).map(family).collect();
+        for (pool, place) in self.pools.drain(..) {
+            let cluster = format!("{}/{}", pool.namespace().unwrap_or_default(), pool.spec.cluster_ref.name);
+            if let Some(family) = families.get_mut(&cluster) {
+                family.pools.push(pool.into());
+            } else {
+                let problem = format!("GkeCluster {cluster} is not in the input; a pool is planned with its cluster");
+                self.mistakes.push((place, Mistake::new("spec.clusterRef.name", problem)));
+            }
+        }
+        families.into_values().collect()
+    }
+
+    fn refuse_mistakes(&self) -> anyhow::Result<()> {
+        let describe = |(place, Mistake { path, problem }): &(Place, Mistake)| {
+            inert(&format!("{}: {path}: {problem}", place.of(path)))
+        };
+        let shown: Vec<_> = self.mistakes.iter().take(MISTAKES_SHOWN).map(describe).collect();
+        match self.mistakes.len() {
+            0 => Ok(()),
+            1 => bail!("{}", shown[0]),
+            all if all > shown.len() => bail!("{all} mistakes, of which the first are:\n{}", shown.join("\n")),
+            all => bail!("{all} mistakes:\n{}", shown.join("\n")),
+        }
+    }
+}
+
+/// `namespace/name`.
+pub fn key(object: &impl Resource) -> String {
+    format!("{}/{}", object.namespace().unwrap_or_default(), object.name_any())
+}
+
+/// The objects that declare what an earlier one has declared.
+fn repeats<'a, K>(objects: &[(K, Place<'a>)], declares: impl Fn(&K) -> String) -> Vec<(Place<'a>, Mistake)> {
+    let mut seen = HashMap::new();
+    let repeat = |(object, place): &(K, Place<'a>)| {
+        let earlier = seen.insert(declares(object), place.clone())?;
+        let problem = format!("{} is also declared at {}", declares(object), earlier.of("metadata.name"));
+        Some((place.clone(), Mistake::new("metadata.name", problem)))
+    };
+    objects.iter().filter_map(repeat).collect()
+}

@@ -1,0 +1,65 @@
+//! `gke-operator plan`: the controller's planner, on manifests instead of stored objects.
+
+mod changes;
+mod preview;
+mod render;
+
+use std::{io::Write, path::PathBuf, process::ExitCode};
+
+use futures::{StreamExt, stream};
+use serde_json::json;
+
+use self::preview::{Outcome, Preview};
+use super::{google::Google, manifests, reader::Reader};
+use crate::model::Installation;
+
+/// Clusters that are read together share their location's list of operations.
+const CLUSTERS_AT_ONCE: usize = 256;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Files, folders (with all below them), or - for standard input
+    #[arg(short, long, env = "GKE_OPERATOR_FILENAME", value_name = "PATH", required = true, num_args = 1..)]
+    filename: Vec<PathBuf>,
+    /// The namespace of objects that name none; the owner label depends on it
+    #[arg(short, long, env = "GKE_OPERATOR_NAMESPACE", default_value = "default")]
+    namespace: String,
+    /// The controller's --instance; the owner label depends on it
+    #[arg(long, env = "GKE_OPERATOR_INSTANCE", default_value = "")]
+    instance: String,
+    /// The form of the output
+    #[arg(short, long, env = "GKE_OPERATOR_OUTPUT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    google: Google,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
+    let namespace = if args.namespace.is_empty() { "default" } else { &args.namespace };
+    let families = manifests::read(&args.filename, namespace)?;
+    let installation = Installation { instance: args.instance, read_only: false };
+    let gke = Reader::new(args.google.client()?);
+    let previews = stream::iter(&families).map(|family| Preview::make(&gke, family, &installation));
+    let previews: Vec<_> = previews.buffered(CLUSTERS_AT_ONCE).collect().await;
+
+    let outcome = previews.iter().map(|preview| preview.outcome).max().unwrap_or(Outcome::Unchanged);
+    let output = match args.output {
+        Format::Text => render::text(&previews),
+        Format::Markdown => render::markdown(&previews),
+        Format::Json => format!("{:#}\n", json!({"outcome": outcome, "clusters": previews})),
+    };
+    anstream::stdout().write_all(output.as_bytes())?;
+    Ok(match outcome {
+        Outcome::Unchanged => ExitCode::SUCCESS,
+        Outcome::Changes => ExitCode::from(2),
+        Outcome::Stalled | Outcome::Error => ExitCode::FAILURE,
+    })
+}

@@ -1,0 +1,151 @@
+//! One cluster's plan, as all three formats show it.
+
+use jiff::Timestamp;
+use kube::ResourceExt;
+use serde::Serialize;
+
+use super::changes::{self, Change};
+use crate::{
+    api::{Action, Reason, StepStatus, memory::Memory},
+    gke::{self, Gke},
+    model::{Desired, DesiredCluster, Family, Installation, Observed},
+    plan::{self, Plan, Step, Subject, Wait},
+    report,
+};
+
+/// From the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Outcome {
+    Unchanged,
+    Changes,
+    Stalled,
+    Error,
+}
+
+#[derive(Serialize)]
+pub struct Preview {
+    pub namespace: String,
+    pub name: String,
+    /// `project/location/name`.
+    pub cluster: String,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub steps: Vec<PreviewStep>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Serialize)]
+pub struct PreviewStep {
+    #[serde(flatten)]
+    pub status: StepStatus,
+    pub summary: String,
+    pub changes: Vec<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    /// All that the step waits for, in the order in which the controller will name them.
+    #[serde(skip)]
+    pub waits: Vec<Wait>,
+}
+
+#[derive(Serialize)]
+pub struct Problem {
+    pub reason: String,
+    pub message: String,
+    /// The GkeNodePool, if the problem is one pool's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
+}
+
+impl Preview {
+    pub async fn make(gke: &impl Gke, family: &Family, installation: &Installation) -> Self {
+        let (object, desired) = (&family.cluster.object, Desired::new(family, installation));
+        let mut preview = Self {
+            namespace: object.namespace().unwrap_or_default(),
+            name: object.name_any(),
+            cluster: desired.cluster.id.to_string(),
+            outcome: Outcome::Error,
+            id: None,
+            steps: Vec::new(),
+            problems: Vec::new(),
+        };
+        match gke::observe(gke, &desired, &Memory::default()).await {
+            Ok(observed) => preview.fill_in(desired, &observed),
+            Err(failure) => preview.problems.push(Problem {
+                reason: failure.kind.reason().to_string(),
+                message: format!("cannot read the cluster from GKE: {failure}"),
+                pool: None,
+            }),
+        }
+        preview
+    }
+
+    fn fill_in(&mut self, mut desired: Desired, observed: &Observed) {
+        let now = Timestamp::now();
+        let plan = plan::plan(&desired, observed, &Memory::default(), now);
+        let (id, statuses) = report::plan_status(&plan, &desired.cluster.id).map(|it| (it.id, it.steps)).unzip();
+        self.id = id;
+        self.steps = plan.steps.iter().zip(statuses.unwrap_or_default()).map(PreviewStep::new).collect();
+        self.problems = plan.problems.iter().map(Problem::new).collect();
+
+        // A step names only its first closed gate. Opening each in turn shows those behind it.
+        let openings: [fn(&mut DesiredCluster) -> bool; 3] = [
+            |cluster| cluster.suspended.take().is_some(),
+            |cluster| std::mem::take(&mut cluster.manual_approval),
+            |cluster| cluster.wave_soak.take().is_some(),
+        ];
+        self.note_waits(&plan);
+        for open in openings {
+            if open(&mut desired.cluster) && !self.steps.is_empty() {
+                self.note_waits(&plan::plan(&desired, observed, &Memory::default(), now));
+            }
+        }
+        for step in self.steps.iter_mut() {
+            let waits: Vec<_> = step.waits.iter().map(|wait| &*wait.what).collect();
+            step.status.waiting_for = (!waits.is_empty()).then(|| waits.join(", then "));
+            self.problems.extend(step.waits.iter().filter(|wait| wait.stalled).map(|wait| Problem {
+                reason: wait.reason.to_string(),
+                message: format!("cannot {}: it waits for {}", step.summary, wait.what),
+                pool: None,
+            }));
+        }
+        self.outcome = if !self.problems.is_empty() {
+            Outcome::Stalled
+        } else if plan.steps.iter().all(|step| step.action == Action::AdoptCluster) {
+            Outcome::Unchanged
+        } else {
+            Outcome::Changes
+        };
+    }
+
+    fn note_waits(&mut self, plan: &Plan) {
+        for (shown, step) in self.steps.iter_mut().zip(&plan.steps) {
+            let wait = step.wait.clone().and_then(|wait| match wait.reason {
+                // The moment that the controller gives a new cluster's pools to arrive.
+                Reason::Creating if step.action == Action::CreateCluster => None,
+                // Only Kubernetes knows the earlier wave's clusters.
+                Reason::WaitingForWave => Some(Wait::new(wait.reason, "the earlier wave of rollout.after")),
+                _ => Some(wait),
+            });
+            shown.waits.extend(wait.filter(|wait| !shown.waits_for(wait.reason)));
+        }
+    }
+}
+
+impl PreviewStep {
+    fn new((step, status): (&Step, StepStatus)) -> Self {
+        let (summary, warning) = (step.summary(), step.warning.clone());
+        Self { status, summary, changes: changes::of(step), warning, waits: Vec::new() }
+    }
+
+    pub fn waits_for(&self, reason: Reason) -> bool {
+        self.waits.iter().any(|wait| wait.reason == reason)
+    }
+}
+
+impl Problem {
+    fn new(problem: &plan::Problem) -> Self {
+        let pool = if let Subject::Pool(object) = &problem.subject { Some(object.clone()) } else { None };
+        Self { reason: problem.reason.to_string(), message: problem.message.clone(), pool }
+    }
+}

@@ -1,0 +1,54 @@
+//! GKE as a command that runs once reads it: a few calls at a time, and again after a hiccup.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+
+use crate::{
+    api::memory::FailureKind,
+    gke::{Client, Gke, SharedReads},
+    model::{ClusterId, Failure, Offers, Operation, Request},
+};
+
+const CALLS_AT_ONCE: usize = 32;
+/// The pauses before the second try and the third.
+const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+
+pub struct Reader {
+    shared: SharedReads,
+    turns: Semaphore,
+}
+
+impl Reader {
+    pub fn new(client: Client) -> Self {
+        Self { shared: SharedReads::new(client, Duration::MAX), turns: Semaphore::new(CALLS_AT_ONCE) }
+    }
+}
+
+impl Gke for Reader {
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        let _turn = self.turns.acquire().await;
+        retried(|| self.shared.call(request)).await
+    }
+
+    async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
+        retried(|| self.shared.operations(id)).await
+    }
+
+    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
+        retried(|| self.shared.offers(id)).await
+    }
+}
+
+async fn retried<T, F: Future<Output = Result<T, Failure>>>(read: impl Fn() -> F) -> Result<T, Failure> {
+    for pause in PAUSES {
+        match read().await {
+            Err(Failure { kind: FailureKind::Transient | FailureKind::RateLimited, .. }) => {
+                tokio::time::sleep(pause).await;
+            }
+            answer => return answer,
+        }
+    }
+    read().await
+}

@@ -1,13 +1,16 @@
 //! Runs a cluster's pass against the real world, and arranges for the next.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
 use kube::{api::ObjectMeta, core::Selector};
 
 use super::{
     Context,
-    cache::Source,
+    cache::{Cache, Source},
     entry::{Entry, Key},
     pass::{self, Next},
     sightings::ClusterReads,
@@ -17,7 +20,7 @@ use super::{
 };
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
-    model::{ClusterId, Family, Installation, LiveCluster, Wave},
+    model::{ClusterId, Family, Installation, LiveCluster, Peer, Wave},
     report::Notice,
     settings::Kind,
 };
@@ -49,11 +52,12 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
         context.tracker.follow(key, tenant, &id, next.operations);
     }
     context.sightings.with(key, |sighting| sighting.followed_offers.take_if(|_| !next.follows_offers));
-    context.objects.cache.await_peer(key, next.awaited_peer);
     context.settle_rollout(key, next.rolling_out, next.awaits_rollout);
     let deadline =
         next.deadline.map(|deadline| deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default());
-    let routine = if next.polls { context.options.drift_interval } else { FULL_PASS.mul_f64(1.0 + fastrand::f64()) };
+    // No watch tells of another shard's clusters.
+    let polls = next.polls || (next.awaited_peer.is_some() && context.options.selector.is_some());
+    let routine = if polls { context.options.drift_interval } else { FULL_PASS.mul_f64(1.0 + fastrand::f64()) };
     Ok(deadline.map_or(routine, |deadline| routine.min(deadline)))
 }
 
@@ -77,7 +81,20 @@ async fn run(context: &Context, key: &Key, id: &ClusterId, tenant: Option<&Tenan
         tenant.map(|tenant| (tenant, ClusterReads { shared: &tenant.reads, sightings: &context.sightings, key }));
     let reach =
         reach.ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
-    pass::reconcile(&RealWorld { context, key, id, reach }, Family { cluster, pools }).await
+    let world = RealWorld { context, key, id, reach, peers: OnceLock::new() };
+    let next = pass::reconcile(&world, Family { cluster, pools }).await?;
+    cache.await_peer(key, next.awaited_peer.clone());
+    let awaited = world.peers.get().into_iter().flatten().find(|peer| next.awaited_peer.as_ref() == Some(&peer.name));
+    // It may have moved on during the pass, before anyone listened.
+    if context.options.selector.is_none() && awaited.is_some_and(|peer| !is_current(cache, peer)) {
+        cache.cluster_queue.wake(key);
+    }
+    Ok(next)
+}
+
+fn is_current(cache: &Cache, peer: &Peer) -> bool {
+    let key = peer.name.split_once('/').map(|(namespace, name)| Key { namespace: namespace.into(), name: name.into() });
+    key.and_then(|key| cache.cluster(&key)).is_some_and(|cluster| cluster.facts.peer == *peer)
 }
 
 struct RealWorld<'a> {
@@ -85,6 +102,8 @@ struct RealWorld<'a> {
     key: &'a Key,
     id: &'a ClusterId,
     reach: Result<(&'a Tenant, ClusterReads<'a>), String>,
+    /// The earlier wave, as the pass saw it.
+    peers: OnceLock<Vec<Peer>>,
 }
 
 impl<'a> World for RealWorld<'a> {
@@ -145,9 +164,10 @@ impl<'a> World for RealWorld<'a> {
     async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error> {
         let after = cluster.spec.rollout.as_ref().and_then(|rollout| rollout.after.as_ref());
         let (Some(after), Ok((tenant, _))) = (after, &self.reach) else { return Ok(Wave::default()) };
-        Waves { objects: &self.context.objects, tenant, sharded: self.context.options.selector.is_some() }
-            .before(self.key, after)
-            .await
+        let waves = Waves { objects: &self.context.objects, tenant, sharded: self.context.options.selector.is_some() };
+        let wave = waves.before(self.key, after).await?;
+        self.peers.get_or_init(|| wave.peers.clone());
+        Ok(wave)
     }
 
     fn enter_rollout(&self) -> bool {

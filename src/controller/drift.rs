@@ -18,7 +18,8 @@ use crate::{
 const FAILURES_BORNE: u32 = 3;
 
 pub async fn poll(context: Arc<Context>) {
-    let period = context.options.drift_interval;
+    // The interval is a promise, so the list and the pass that follows must fit inside it.
+    let period = context.options.drift_interval.mul_f64(0.95);
     let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + period, period);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     // A task a project, so that one that hangs delays no other. Each returns its count of failures.

@@ -67,7 +67,10 @@ impl Rollouts {
             self.waiting.push_back(cluster.clone());
         }
         let free = self.limit.unwrap_or(usize::MAX).saturating_sub(self.holders.len()).min(self.waiting.len());
-        self.waiting.drain(..free).collect()
+        let due: Vec<_> = self.waiting.drain(..free).collect();
+        // The place is kept for them until their pass, or a newcomer would take it.
+        self.holders.extend(due.iter().cloned());
+        due
     }
 }
 
@@ -96,6 +99,8 @@ mod tests {
         assert_eq!(["a", "b", "c", "a"].map(|name| rollouts.enter(&key(name))), [true, false, false, true]);
         assert_eq!(["b", "c"].map(|name| rollouts.settle(&key(name), false, true)), [[], []]);
         assert_eq!(rollouts.settle(&key("a"), false, false), [key("b")]);
+        assert!(!rollouts.enter(&key("newcomer")));
+        assert_eq!(rollouts.settle(&key("newcomer"), false, true), []);
         assert_eq!(rollouts.settle(&key("b"), false, false), [key("c")]);
     }
 }

@@ -81,7 +81,10 @@ pub fn fingerprint(live: Option<&LiveCluster>) -> u64 {
         // Where nothing scales by itself, the count is the only sign of a group that was resized in Compute.
         let scales = live.is_autopilot() || live.pools.iter().any(LivePool::is_autoscaled);
         feed(&live.settings, if scales { &["etag", "currentNodeCount"] } else { &["etag"] }, &mut hasher);
-        live.pools.iter().for_each(|pool| feed(&pool.settings, &[], &mut hasher));
+        for pool in &live.pools {
+            let skipped: &[_] = if pool.is_autoscaled() { &["etag", "initialNodeCount"] } else { &["etag"] };
+            feed(&pool.settings, skipped, &mut hasher);
+        }
     }
     hasher.finish()
 }

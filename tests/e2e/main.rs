@@ -4,4 +4,11 @@
 
 mod harness;
 
+mod gates;
+mod polling;
+mod replacement;
+mod rollouts;
+mod steps;
+mod undo;
 mod upgrades;
+mod waves;

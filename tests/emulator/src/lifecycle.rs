@@ -205,7 +205,8 @@ impl Gke {
         let Some(cluster) = self.clusters.get_mut(operation.cluster.path()) else { return };
         let Some(pool) = operation.pool.as_deref().and_then(|pool| cluster.pool_mut(pool)) else { return };
         if let Some(target) = change.version {
-            if pool.node_versions.len() > 1 && pool.node_versions.last().is_some_and(|newest| target < *newest) {
+            let upgraded_past = |newest: &_| target < *newest && pool.rollback_to != Some(*newest);
+            if pool.node_versions.len() > 1 && pool.node_versions.last().is_some_and(upgraded_past) {
                 // A downgrade of a half-upgraded pool changes no node.
                 pool.version = target;
                 (change.version, change.replaces_nodes) = (None, false);

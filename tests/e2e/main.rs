@@ -8,6 +8,7 @@ mod gates;
 mod polling;
 mod replacement;
 mod rollouts;
+mod settings;
 mod steps;
 mod undo;
 mod upgrades;

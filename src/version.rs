@@ -1,6 +1,6 @@
 //! GKE versions: parsing, order and skew.
 
-use std::{fmt, str::FromStr};
+use std::{cmp::Ordering, fmt, str::FromStr};
 
 /// How many minors nodes may trail their control plane by.
 pub const MAX_SKEW: u32 = 2;
@@ -32,7 +32,11 @@ impl Minor {
 
     /// How many minors `self` trails `other` by; zero if it does not.
     pub fn behind(self, other: Self) -> u32 {
-        if self.major < other.major { u32::MAX } else { other.minor.saturating_sub(self.minor) }
+        match self.major.cmp(&other.major) {
+            Ordering::Less => u32::MAX,
+            Ordering::Equal => other.minor.saturating_sub(self.minor),
+            Ordering::Greater => 0,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     rule::{
         Compare::{
             AnyCase, Cidr, EmptyChooses, Exclusions, FilledIn, Injected, Literal, Project, ReadsAs, Recurrence,
-            Resource, TimeOfDay, TrueIfAbsent,
+            Resource, TimeOfDay,
         },
         Group,
         Impact::{self, ControlPlane, Nodes},
@@ -24,8 +24,13 @@ const fn call(path: &'static str, verb: &'static str, request: &'static str, imp
 }
 
 /// The scopes that GKE may add so that nodes can log and report metrics.
-pub const ADDED_SCOPES: &[&str] =
-    &["https://www.googleapis.com/auth/logging.write", "https://www.googleapis.com/auth/monitoring"];
+pub const ADDED_SCOPES: &[&str] = &[
+    "https://www.googleapis.com/auth/logging.write",
+    "https://www.googleapis.com/auth/monitoring",
+    "https://www.googleapis.com/auth/monitoring.write",
+];
+
+const READ_ONLY_PORT: &str = "insecureKubeletReadonlyPortEnabled";
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
@@ -157,7 +162,7 @@ pub const RULES: &[Rule] = &[
     update("networkConfig.enableMultiNetworking", "desiredEnableMultiNetworking", Nodes),
     update("networkConfig.gatewayApiConfig", "desiredGatewayApiConfig", ControlPlane),
     update("networkConfig.inTransitEncryptionConfig", "desiredInTransitEncryptionConfig", ControlPlane),
-    update("networkConfig.networkPerformanceConfig", "desiredNetworkPerformanceConfig", Nodes),
+    update("networkConfig.networkPerformanceConfig", "desiredNetworkPerformanceConfig", Nodes).compared(Literal),
     update("networkConfig.privateIpv6GoogleAccess", "desiredPrivateIpv6GoogleAccess", ControlPlane),
     update("networkConfig.serviceExternalIpsConfig", "desiredServiceExternalIpsConfig", ControlPlane),
 
@@ -173,19 +178,16 @@ pub const RULES: &[Rule] = &[
     update("podAutoscaling", "desiredPodAutoscaling", ControlPlane),
     update("verticalPodAutoscaling", "desiredVerticalPodAutoscaling", ControlPlane),
 
-    // GKE takes the cgroup mode and nothing else here.
-    Rule::excluded("nodePoolAutoConfig.linuxNodeConfig"),
-    update("nodePoolAutoConfig.linuxNodeConfig.cgroupMode", "desiredNodePoolAutoConfigLinuxNodeConfig.cgroupMode", Nodes)
+    update("nodePoolAutoConfig.linuxNodeConfig", "desiredNodePoolAutoConfigLinuxNodeConfig", Nodes)
+        .only("cgroupMode")
         .after_creation(),
     update("nodePoolAutoConfig.networkTags", "desiredNodePoolAutoConfigNetworkTags", QUIET),
-    update("nodePoolAutoConfig.nodeKubeletConfig", "desiredNodePoolAutoConfigKubeletConfig", Nodes),
-    Rule::at("nodePoolAutoConfig.nodeKubeletConfig.cpuCfsQuota").compared(TrueIfAbsent),
+    update("nodePoolAutoConfig.nodeKubeletConfig", "desiredNodePoolAutoConfigKubeletConfig", Nodes).only(READ_ONLY_PORT),
     update("nodePoolAutoConfig.resourceManagerTags", "desiredNodePoolAutoConfigResourceManagerTags", QUIET),
     update("nodePoolDefaults.nodeConfigDefaults.containerdConfig", "desiredContainerdConfig", Nodes),
     update("nodePoolDefaults.nodeConfigDefaults.gcfsConfig", "desiredGcfsConfig", Nodes),
     update("nodePoolDefaults.nodeConfigDefaults.loggingConfig", "desiredNodePoolLoggingConfig", QUIET),
-    update("nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig", "desiredNodeKubeletConfig", Nodes),
-    Rule::at("nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig.cpuCfsQuota").compared(TrueIfAbsent),
+    update("nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig", "desiredNodeKubeletConfig", Nodes).only(READ_ONLY_PORT),
     update("locations", "desiredLocations", Nodes).compared(EmptyChooses),
 
     call("maintenancePolicy", "setMaintenancePolicy", "maintenancePolicy", QUIET),

@@ -64,9 +64,13 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 /// Whether GKE itself adds the entry with this key.
 pub fn is_injected(compare: Compare, key: &str) -> bool {
-    // Scopes are whole names: monitoring.write is not the monitoring scope that GKE adds.
-    let marks = |mark: &&str| if mark.starts_with("https://") { key == *mark } else { key.starts_with(mark) };
-    matches!(compare, Compare::Injected(prefixes) if prefixes.iter().any(marks))
+    let marks = |mark: &&str| if mark.ends_with(['-', '/']) { key.starts_with(mark) } else { key == *mark };
+    matches!(compare, Compare::Injected(keys) if keys.iter().any(marks))
+}
+
+/// Whether a live item is an enum value that our schema lacks. No spec can name it, so only `[]` removes it.
+pub fn is_newer(field: &Field, wanted: &[Value], item: &Value) -> bool {
+    field.kind == Type::Enum && !wanted.is_empty() && !field.values.contains(&item_key(item))
 }
 
 /// What names a list item: a string, or a taint's key.
@@ -79,10 +83,9 @@ fn same_list(field: &Field, compare: Compare, wanted: &[Value], live: &[Value]) 
     if compare == Compare::Ordered {
         return wanted.len() == live.len() && wanted.iter().zip(live).all(|(wanted, live)| same(wanted, live));
     }
+    let is_gkes = |live| is_injected(compare, item_key(live)) || is_newer(field, wanted, live);
     wanted.iter().all(|wanted| live.iter().any(|live| same(wanted, live)))
-        && live
-            .iter()
-            .all(|live| is_injected(compare, item_key(live)) || wanted.iter().any(|wanted| same(wanted, live)))
+        && live.iter().all(|live| is_gkes(live) || wanted.iter().any(|wanted| same(wanted, live)))
 }
 
 fn same_map(field: &Field, compare: Compare, wanted: &Value, live: &Value) -> bool {
@@ -131,8 +134,8 @@ fn same_scalar(field: &Field, compare: Compare, wanted: &Value, live: &Value) ->
         }
         (Compare::Resource, _) => same_resource(a, b),
         (Compare::Project, _) => same_project(a, b),
-        (Compare::Cidr, _) => a.starts_with('/'),
-        (Compare::TimeOfDay, _) => a.strip_prefix('0').unwrap_or(a) == b.strip_prefix('0').unwrap_or(b),
+        (Compare::Cidr, _) => a.starts_with('/') && (b.is_empty() || b.ends_with(a)),
+        (Compare::TimeOfDay, _) => agree(time_of_day(a), time_of_day(b)),
         (Compare::Recurrence, _) => recurrence(a) == recurrence(b),
         (Compare::ReadsAs(sent, read), _) => a == sent && b == read,
         (_, Type::Int32 | Type::Int64) => agree(integer(wanted), integer(live)),
@@ -160,6 +163,10 @@ pub fn integer(value: &Value) -> Option<i64> {
 pub fn seconds(text: &str) -> Option<jiff::SignedDuration> {
     let number = text.strip_suffix('s')?;
     number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.').then(|| text.parse().ok())?
+}
+
+fn time_of_day(text: &str) -> Option<jiff::civil::Time> {
+    jiff::civil::Time::strptime("%H:%M", text).ok()
 }
 
 fn same_resource(a: &str, b: &str) -> bool {

@@ -74,6 +74,7 @@ pub fn compare(kind: Kind, spec: &Object, live: &Object) -> Comparison {
             for unit in with_companions(kind, unit) {
                 add_to_request(kind, unit, spec, &live, &mut change.fields);
             }
+            overlay::align_boot_disk(&mut change.fields, spec, &live);
         }
     }
     comparison

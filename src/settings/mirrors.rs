@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Object, path, tree::Kind};
 
@@ -45,11 +45,19 @@ pub const MIRRORS: &[Mirror] = &[
     same(Kind::Pool, "config.bootDisk.sizeGb", "config.diskSizeGb"),
 ];
 
+/// Each of a pair rewrites the other.
+pub const LEGACY_SERVICES: [(&str, &str); 2] =
+    [("loggingService", "loggingConfig.componentConfig"), ("monitoringService", "monitoringConfig.componentConfig")];
+
+/// Add-ons that are off unless GKE mentions them, although their switch is named `disabled`.
+const OFF_IF_ABSENT: [&str; 3] =
+    ["addonsConfig.cloudRunConfig", "addonsConfig.kubernetesDashboard", "addonsConfig.networkPolicyConfig"];
+
 pub fn of(kind: Kind) -> impl Iterator<Item = &'static Mirror> {
     MIRRORS.iter().filter(move |mirror| mirror.kind == kind)
 }
 
-/// `live`, with each alias that `spec` uses read from its source.
+/// `live`, with each alias that `spec` uses read from its source, and each add-on that it names spelled out.
 pub fn read_through<'a>(kind: Kind, spec: &Object, live: &'a Object) -> Cow<'a, Object> {
     let mut view = Cow::Borrowed(live);
     for mirror in of(kind).filter(|mirror| !path::get(spec, mirror.alias).is_null()) {
@@ -60,6 +68,11 @@ pub fn read_through<'a>(kind: Kind, spec: &Object, live: &'a Object) -> Cow<'a, 
         };
         if *path::get(live, mirror.alias) != value {
             path::set(view.to_mut(), mirror.alias, value);
+        }
+    }
+    for addon in OFF_IF_ABSENT {
+        if !path::get(spec, addon).is_null() && path::get(live, addon).is_null() {
+            path::set(view.to_mut(), addon, json!({"disabled": true}));
         }
     }
     view

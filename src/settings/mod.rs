@@ -11,6 +11,8 @@ pub mod path;
 mod pool_rules;
 mod rule;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod validate;
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     Object,
-    compare::{is_empty, is_injected, item_key, items, leaves_the_choice, same_item, satisfies},
+    compare::{is_empty, is_injected, is_newer, item_key, items, leaves_the_choice, same_item, satisfies},
     mirrors, path,
     rule::Class,
     schema::{Collection, Field, Type},
@@ -13,6 +13,9 @@ use super::{
 
 /// GKE adds this label and taint, and refuses a request that holds them.
 const RESERVED: &str = "sandbox.gke.io/";
+
+/// These suit one type of disk, and most types take neither.
+const DISK_PERFORMANCE: [&str; 2] = ["provisionedIops", "provisionedThroughput"];
 
 /// In a message, the first field (with that value, if one is given) rules out the others, which are not carried over.
 #[rustfmt::skip]
@@ -79,6 +82,11 @@ pub fn settable(kind: Kind, live: &Object) -> Object {
             _ => drop(path::remove(&mut spec, mirror.alias)),
         }
     }
+    for (service, components) in mirrors::LEGACY_SERVICES {
+        if !path::get(&spec, components).is_null() {
+            spec.remove(service);
+        }
+    }
     spec
 }
 
@@ -92,6 +100,12 @@ pub fn inherit(spec: &Object, live: &Object) -> Object {
     path::remove(&mut old, "networkConfig.podIpv4CidrBlock");
     if path::is_true(spec, "networkConfig.createPodRange") || !path::text(spec, "networkConfig.subnetwork").is_empty() {
         path::remove(&mut old, "networkConfig.podRange");
+    }
+    let is_retyped = |field| !["", path::text(live, "config.diskType")].contains(&path::text(spec, field));
+    if is_retyped("config.diskType") || is_retyped("config.bootDisk.diskType") {
+        for field in DISK_PERFORMANCE {
+            path::remove(&mut old, &format!("config.bootDisk.{field}"));
+        }
     }
     for mirror in mirrors::of(Kind::Pool).filter(|mirror| !path::get(spec, mirror.alias).is_null()) {
         path::remove(&mut old, mirror.source);
@@ -117,6 +131,18 @@ pub(super) fn for_update(node: &Node, wanted: &Value, live: &Value) -> Value {
             merge(&node.children, node.field.message, wanted, into_object(live), &updated_leaf).into()
         }
         (_, live) => updated_leaf(node, wanted, live),
+    }
+}
+
+/// Makes the `bootDisk` of a pool update agree with the size and type that go with it.
+pub(super) fn align_boot_disk(request: &mut Object, spec: &Object, live: &Object) {
+    let beside =
+        [("sizeGb", "diskSizeGb"), ("diskType", "diskType")].map(|(to, from)| (to, request.get(from).cloned()));
+    let Some(Value::Object(disk)) = request.get_mut("bootDisk") else { return };
+    disk.extend(beside.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
+    if path::get(disk, "diskType") != path::get(live, "config.diskType") {
+        let named = path::get(spec, "config.bootDisk");
+        disk.retain(|name, _| !DISK_PERFORMANCE.contains(&name.as_str()) || !named[name].is_null());
     }
 }
 
@@ -147,7 +173,10 @@ fn merge(fields: &Children, message: &str, wanted: &Object, mut live: Object, le
         let old = live.remove(name).unwrap_or_default();
         let new = match wanted {
             Value::Object(wanted) if !node.is_leaf() => {
-                merge(&node.children, node.field.message, wanted, into_object(old), leaf).into()
+                let was_absent = old.is_null();
+                let merged = merge(&node.children, node.field.message, wanted, into_object(old), leaf);
+                // A message whose fields were all passed over is not made up.
+                if was_absent && merged.is_empty() && !wanted.is_empty() { Value::Null } else { merged.into() }
             }
             _ if leaves_the_choice(node, wanted) => old,
             _ => leaf(node, wanted, old),
@@ -174,7 +203,8 @@ fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
             let live = items(&live);
             let ours = wanted.iter().map(|new| item(new, live.iter().find(|old| same_item(field, compare, new, old))));
             let named = |old: &Value| wanted.iter().any(|new| item_key(new) == item_key(old));
-            ours.chain(live.iter().filter(|old| kept(item_key(old)) && !named(old)).cloned()).collect()
+            let gkes = live.iter().filter(|old| (kept(item_key(old)) && !named(old)) || is_newer(field, wanted, old));
+            ours.chain(gkes.cloned()).collect()
         }
         (Some(Collection::Map), Value::Object(wanted)) => {
             let ours: Object = wanted.iter().map(|(key, new)| (key.clone(), item(new, live.get(key)))).collect();
@@ -209,10 +239,8 @@ fn without_output(field: &Field, value: &Value) -> Value {
 
 /// What our schema can express of a live value.
 fn known_part(field: &Field, value: &Value) -> Option<Value> {
-    let known =
-        |value: &Value| field.kind != Type::Enum || value.as_str().is_some_and(|name| field.values.contains(&name));
-    // A list is owned whole, so one that lacked an unknown item would have that item removed.
-    if !value.as_array().map_or_else(|| known(value), |items| items.iter().all(known)) {
+    // A collection is owned whole, so a part of one would say something else.
+    if has_unknown_enum(field, value) {
         return None;
     }
     if field.collection.is_none() && value.as_object().is_some_and(Object::is_empty) {
@@ -222,6 +250,19 @@ fn known_part(field: &Field, value: &Value) -> Option<Value> {
         return None;
     }
     Some(rewrite(field, value, &|field, value| known_part(field.filter(|field| !field.output_only)?, value)))
+}
+
+fn has_unknown_enum(field: &Field, value: &Value) -> bool {
+    let in_item = |item: &Value| match field.kind {
+        Type::Enum => item.as_str().is_some_and(|name| !field.values.contains(&name)),
+        _ => field.fields().iter().any(|(name, inner)| !inner.output_only && has_unknown_enum(inner, &item[*name])),
+    };
+    match (field.collection, value) {
+        (_, Value::Null) => false,
+        (Some(Collection::List), Value::Array(items)) => items.iter().any(in_item),
+        (Some(Collection::Map), Value::Object(entries)) => entries.values().any(in_item),
+        _ => in_item(value),
+    }
 }
 
 /// Maps the fields of the message, or of each message in the collection, that `value` is.

@@ -3,7 +3,7 @@
 use super::{
     cluster_rules::ADDED_SCOPES,
     rule::{
-        Compare::{AnyCase, Cidr, EmptyChooses, FilledIn, Injected, Ordered, Resource, TrueIfAbsent},
+        Compare::{AnyCase, Cidr, EmptyChooses, FilledIn, Injected, Literal, Ordered, Resource, TrueIfAbsent},
         Group,
         Impact::{self, Nodes},
         Method, Rule,
@@ -87,9 +87,10 @@ pub const RULES: &[Rule] = &[
     update("config.machineType", "machineType", Nodes).compared(EmptyChooses).grouped(Group::Changed("machine")),
     update("config.diskSizeGb", "diskSizeGb", Nodes).compared(EmptyChooses).grouped(Group::Changed("machine")),
     update("config.diskType", "diskType", Nodes).compared(EmptyChooses).grouped(Group::Changed("machine")),
-    // Accelerators fit only some machine types, so neither could change without the other.
+    // Accelerators and disks fit only some machine types, so neither could change without the other.
     update("config.accelerators", "accelerators", Nodes).compared(FilledIn).grouped(Group::Changed("machine")),
-    update("config.bootDisk", "bootDisk", Nodes).compared(EmptyChooses),
+    update("config.bootDisk", "bootDisk", Nodes).compared(EmptyChooses).grouped(Group::Changed("machine")),
+    update("config.storagePools", "storagePools", Nodes).grouped(Group::Changed("machine")),
     update("config.imageType", "imageType", Nodes).compared(AnyCase),
     update("config.nodeImageConfig.image", "image", Nodes).compared(EmptyChooses).grouped(Group::All("image")),
     update("config.nodeImageConfig.imageProject", "imageProject", Nodes).compared(EmptyChooses).grouped(Group::All("image")),
@@ -105,13 +106,14 @@ pub const RULES: &[Rule] = &[
     update("config.linuxNodeConfig", "linuxNodeConfig", Nodes),
     Rule::at("config.linuxNodeConfig.additionalEtcResolvConf").compared(Ordered),
     Rule::at("config.linuxNodeConfig.customNodeInit.initScript.args").compared(Ordered),
+    Rule::at("config.linuxNodeConfig.kernelOverrides.kernelCommandlineOverrides").compared(Literal),
     update("config.loggingConfig", "loggingConfig", Nodes),
     update("config.maxRunDuration", "maxRunDuration", Nodes),
     update("config.resourceLabels", "resourceLabels.labels", Nodes).compared(Injected(&["goog-"])),
-    update("config.storagePools", "storagePools", Nodes),
     update("config.windowsNodeConfig", "windowsNodeConfig", Nodes),
     update("config.workloadMetadataConfig", "workloadMetadataConfig", Nodes),
     update("networkConfig", "nodeNetworkConfig", Nodes),
+    Rule::at("networkConfig.networkPerformanceConfig").compared(Literal),
     update("queuedProvisioning", "queuedProvisioning", Nodes),
     update("locations", "locations", Nodes).compared(EmptyChooses),
 ];

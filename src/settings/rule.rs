@@ -46,7 +46,7 @@ pub enum Compare {
     Typed,
     /// False, 0, "" and `[]` leave the choice to GKE.
     EmptyChooses,
-    /// `UNSPECIFIED` is a value like any other. In any letter case.
+    /// `UNSPECIFIED` is a value like any other, and the only way to switch the setting off. In any letter case.
     Literal,
     /// In any letter case; "" leaves the choice to GKE.
     AnyCase,
@@ -56,7 +56,7 @@ pub enum Compare {
     Ordered,
     /// A list whose items GKE adds defaults to.
     FilledIn,
-    /// A list or map to which GKE adds entries whose keys begin with one of these.
+    /// A list or map to which GKE adds entries with these keys. One that ends in `-` or `/` is a prefix.
     Injected(&'static [&'static str]),
     /// A name, a path or a URL of a Compute resource.
     Resource,
@@ -92,12 +92,14 @@ pub struct Rule {
     pub group: Option<Group>,
     /// Left out of the create call, which does not take it.
     pub after_creation: bool,
+    /// The one field of a shared message that GKE takes in this place.
+    pub only: Option<&'static str>,
 }
 
 impl Rule {
     /// A rule that refines one above it.
     pub const fn at(path: &'static str) -> Self {
-        Self { path, class: None, compare: None, impact: None, group: None, after_creation: false }
+        Self { path, class: None, compare: None, impact: None, group: None, after_creation: false, only: None }
     }
 
     pub const fn updated(path: &'static str, method: Method, request: &'static str, impact: Impact) -> Self {
@@ -126,6 +128,10 @@ impl Rule {
 
     pub const fn grouped(self, group: Group) -> Self {
         Self { group: Some(group), ..self }
+    }
+
+    pub const fn only(self, field: &'static str) -> Self {
+        Self { only: Some(field), ..self }
     }
 
     pub const fn after_creation(self) -> Self {

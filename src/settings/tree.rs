@@ -116,7 +116,9 @@ fn grow(rules: &[Rule], message: &'static Message, prefix: &str, inherited: &Tra
         let settable = if is_branch { !children.is_empty() } else { traits.class != Some(Class::Excluded) };
         settable.then_some(Node { path, field, traits, children })
     };
-    message.iter().filter_map(|(name, field)| Some((*name, node(name, field)?))).collect()
+    let only = rules.iter().find(|rule| prefix.strip_suffix('.') == Some(rule.path)).and_then(|rule| rule.only);
+    let taken = message.iter().filter(|(name, _)| only.is_none_or(|only| only == **name));
+    taken.filter_map(|(name, field)| Some((*name, node(name, field)?))).collect()
 }
 
 impl Traits {

@@ -41,10 +41,10 @@ pub fn validate(kind: Kind, spec: &Object) -> Result<Object, Invalid> {
         }
         path::remove(&mut settings, mirror.alias);
     }
-    // Each of these rewrites the other, so both together could be updated for ever.
-    for (service, config) in [("loggingService", "loggingConfig"), ("monitoringService", "monitoringConfig")] {
-        if !path::text(&settings, service).is_empty() && !path::get(&settings, config)["componentConfig"].is_null() {
-            return Err(Invalid::new(service, format!("cannot be set together with {config}.componentConfig")));
+    // Both together could be updated for ever.
+    for (service, components) in mirrors::LEGACY_SERVICES {
+        if !path::text(&settings, service).is_empty() && !path::get(&settings, components).is_null() {
+            return Err(Invalid::new(service, format!("cannot be set together with {components}")));
         }
     }
     if !path::get(&settings, "resourceLabels")[OWNER_LABEL].is_null() {

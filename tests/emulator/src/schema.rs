@@ -155,7 +155,8 @@ fn echoes_default(message: &str, field: &str) -> bool {
         (message, field),
         ("DNSEndpointConfig", _)
             | ("SwapConfig", "enabled")
-            | ("NodeKubeletConfig", "insecureKubeletReadonlyPortEnabled")
+            // CFS quota is on by default, so off could not be told from unset.
+            | ("NodeKubeletConfig", "cpuCfsQuota" | "insecureKubeletReadonlyPortEnabled")
             | ("SecurityPostureConfig", "vulnerabilityMode")
     )
 }

@@ -24,3 +24,6 @@ mod controller;
 mod cli;
 
 pub use cli::main;
+
+#[cfg(test)]
+mod simulation;

@@ -140,7 +140,7 @@ pub struct Unfinished {
     /// The roll was ours, and changed settings, not the version.
     #[serde(default)]
     pub settings_only: bool,
-    /// Where it was going, if it was ours.
+    /// Where it was going, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// Someone cancelled it in GKE, and has until then to say so in an annotation.

@@ -1,5 +1,7 @@
 //! The two resources, and the words that their status uses.
 
+#![expect(clippy::duplicated_attributes, reason = "clippy takes two printer columns of one type for a repetition")]
+
 pub(crate) mod annotation;
 mod cluster;
 mod crd;

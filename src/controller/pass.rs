@@ -146,7 +146,7 @@ async fn start_steps<W: World>(
                 }
             }
             Err(failure) if failure.kind.patience().is_none() => {
-                tracing::info!(%failure, "must wait to {}", step.summary())
+                tracing::info!(%failure, "must wait to {}", step.summary());
             }
             Err(failure) => {
                 tracing::warn!(%failure, "could not {}", step.summary());

@@ -115,6 +115,10 @@ impl LastUpgrade {
         self.state == "SUCCEEDED"
     }
 
+    pub fn was_cut_short(&self) -> bool {
+        matches!(&*self.state, "FAILED" | "CANCELED")
+    }
+
     pub fn target(&self) -> Option<Version> {
         self.target_version.parse().ok()
     }

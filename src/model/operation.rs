@@ -8,6 +8,7 @@ use crate::api::memory::FailureKind;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(from = "Wire")]
+#[expect(clippy::struct_excessive_bools, reason = "GKE reports each by other means, and not always consistently")]
 pub struct Operation {
     pub name: String,
     /// Such as `UPGRADE_NODES`.
@@ -21,6 +22,8 @@ pub struct Operation {
     /// DONE covers success, failure and cancellation alike; only this tells them apart.
     pub failure: Option<Failure>,
     pub cancelled: bool,
+    /// It ended with nodes still to do, by its own count. That count is only a hint.
+    pub stopped_early: bool,
     pub progress: Option<String>,
 }
 
@@ -86,6 +89,8 @@ impl From<Wire> for Operation {
             end: wire.end_time.parse().ok(),
             failure: done.then(|| wire.failure()).flatten(),
             cancelled: wire.error.as_ref().is_some_and(|error| error.code == CANCELLED),
+            stopped_early: done
+                && wire.progress.metric("NODES_DONE").unwrap_or(0) < wire.progress.metric("NODES_TOTAL").unwrap_or(0),
             progress: wire.progress.text(),
             name: wire.name,
             kind: wire.operation_type,
@@ -107,8 +112,12 @@ impl Wire {
 }
 
 impl Progress {
+    fn metric(&self, name: &str) -> Option<u32> {
+        self.metrics.iter().find(|metric| metric.name == name)?.int_value.parse().ok()
+    }
+
     fn text(&self) -> Option<String> {
-        let metric = |name: &str| self.metrics.iter().find(|metric| metric.name == name)?.int_value.parse::<u32>().ok();
+        let metric = |name: &str| self.metric(name);
         if let Some(total) = metric("NODES_TOTAL") {
             return Some(format!("{}/{total} nodes", metric("NODES_DONE").unwrap_or(0)));
         }

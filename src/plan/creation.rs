@@ -25,10 +25,12 @@ const REGIONAL_ZONES: usize = 3;
 pub fn propose_cluster(draft: &mut Draft) {
     let (cluster, id) = (&draft.desired.cluster, draft.id());
     let autopilot = path::is_true(&cluster.settings, "autopilot.enabled");
-    let wanted: Vec<_> = pools::managing(draft, autopilot)
+    let mut wanted: Vec<_> = pools::managing(draft, autopilot)
         .into_iter()
         .filter(|pool| pool.invalid.is_none() && pool.deleted.is_none())
         .collect();
+    // The order of arrival must not change the request, and with it the plan's id.
+    wanted.sort_by_key(|pool| &pool.name);
     let Some(resolved) = initial_version(draft) else { return };
     let version = resolved.version;
     // Given REGULAR's default in full, GKE would choose STABLE if that had it too.

@@ -14,6 +14,7 @@ pub fn apply(draft: &mut Draft) {
     draft.plan.id = plan_id(draft);
     renew_grants(draft);
     if let Some(cycle) = draft.observed.wave.cycle.as_ref().filter(|_| draft.desired.cluster.deleted.is_none()) {
+        draft.plan.needs_polling = true;
         draft.stall(
             Subject::Cluster,
             Reason::WaveCycle,
@@ -30,10 +31,11 @@ pub fn apply(draft: &mut Draft) {
         if wait.is_none() && step.is_disruptive() && !is_rushed(draft, step) {
             let (wave, peer) = wave(draft, step).unzip();
             wait = wave.or_else(|| window(maintenance.as_ref()?, step, draft.now));
+            // With no cluster to watch and no time to wait for, only looking again shows a change.
+            draft.plan.needs_polling |= peer == Some(None) && wait.as_ref().is_some_and(|wait| wait.until.is_none());
             draft.plan.awaited_peer = draft.plan.awaited_peer.take().or(peer.flatten());
         }
-        draft.plan.needs_polling |=
-            wait.as_ref().is_some_and(|wait| wait.reason == Reason::WaitingForWave && wait.until.is_none());
+
         draft.plan.steps[index].wait = wait;
     }
 }

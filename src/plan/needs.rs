@@ -35,7 +35,10 @@ pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory) -> 
         let failed = memory.unfinished.contains_key(&pool.name) || news().any(|it| it.failure.is_some());
         let not_ours = news().any(|it| memory.attempt_behind(it).is_none());
         let ordered = cluster.orders.any_standing() || spec.is_some_and(|spec| spec.orders.any_standing());
-        if !live.is_autopilot() && ((failed && not_ours) || (ordered && (failed || not_ours))) {
+        let in_doubt = (failed && not_ours)
+            || (ordered && (failed || not_ours))
+            || news().any(|it| it.stopped_early && it.failure.is_none());
+        if in_doubt && !live.is_autopilot() {
             needs.last_upgrades.push(pool);
         }
         if let Some(volatile) = spec.filter(|_| acting).and_then(|spec| size_matters(spec, pool, observed, memory)) {

@@ -10,6 +10,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an independent finding")]
 pub struct Plan {
     /// Names the steps that have an impact, so that it holds still while the others run.
     pub id: String,
@@ -65,6 +66,7 @@ impl Plan {
 }
 
 #[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an independent finding")]
 pub struct PoolOutcome {
     pub object: String,
     /// The live pools that are this object's: two, during a replacement.

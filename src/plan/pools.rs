@@ -177,7 +177,7 @@ pub fn propose<'a>(draft: &mut Draft<'a>, live: &'a LiveCluster, all: &mut [Node
                 draft.push(step);
             }
             (Some(spec), Some(pool)) if nodes.is_current && spec.invalid.is_none() => {
-                maintain(draft, live, spec, pool, nodes)
+                maintain(draft, live, spec, pool, nodes);
             }
             _ => {}
         }

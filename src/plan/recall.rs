@@ -10,7 +10,7 @@ use crate::{
         Action, Impact, Reason,
         memory::{Attempt, AttemptState, Convergence, Memory, Unfinished},
     },
-    model::{Failure, Operation, State},
+    model::{Failure, LastUpgrade, Observed, Operation, State},
     version::Version,
 };
 
@@ -132,16 +132,20 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
     {
         return;
     }
-    let earlier = memory.unfinished.get(pool);
-    if operation.failure.is_some() || we_cancelled {
+    let (earlier, on_record) = (memory.unfinished.get(pool), draft.observed.last_upgrades.get(pool));
+    let cancelled_silently = was_cancelled_silently(draft.observed, operation);
+    if operation.failure.is_some() || we_cancelled || cancelled_silently {
         let unfinished = Unfinished {
             message: operation
                 .failure
                 .as_ref()
                 .map_or("it was cancelled".to_owned(), |failure| failure.message.clone()),
             settings_only: is_update && earlier.is_none_or(|earlier| earlier.settings_only),
-            version: ours.and_then(|attempt| attempt.version.clone()).or_else(|| earlier?.version.clone()),
-            resume_at: (operation.cancelled && !we_cancelled).then(|| draft.now + Failure::PATIENCE),
+            version: (ours.and_then(|attempt| attempt.version.clone()))
+                .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
+                .or_else(|| earlier?.version.clone()),
+            resume_at: ((operation.cancelled || cancelled_silently) && !we_cancelled)
+                .then(|| draft.now + Failure::PATIENCE),
         };
         memory.unfinished.insert(pool.clone(), unfinished);
         // What succeeded before may have to be done again, and that is no sign of GKE ignoring us.
@@ -153,27 +157,32 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
     let made_whole = match ours {
         Some(_) => !is_update || earlier.is_some_and(|earlier| earlier.settings_only),
         // Someone else's success may have been a mere change of labels.
-        None => draft.observed.last_upgrades.get(pool).is_none_or(crate::model::LastUpgrade::succeeded),
+        None => on_record.is_none_or(LastUpgrade::succeeded),
     };
     if made_whole {
         memory.unfinished.remove(pool);
     }
 }
 
-/// A cancelled operation may end with no error to say so.
+/// A cancelled operation may end with no error to say so. Its count of nodes and GKE's record of upgrades then do.
+fn was_cancelled_silently(observed: &Observed, operation: &Operation) -> bool {
+    let on_record = operation.pool.as_ref().and_then(|pool| observed.last_upgrades.get(pool));
+    operation.failure.is_none() && operation.stopped_early && on_record.is_some_and(LastUpgrade::was_cut_short)
+}
+
 fn was_cancelled_by_us(memory: &Memory, operation: &Operation) -> bool {
     memory.attempts.iter().any(|attempt| attempt.action == Action::CancelPoolUpgrade && tracks(attempt, operation))
 }
 
 fn close_attempts(draft: &mut Draft, operation: &Operation) {
     let (now, id, plan) = (draft.now, draft.id(), &mut draft.plan);
-    let we_cancelled = was_cancelled_by_us(&plan.memory, operation);
+    let cancelled = was_cancelled_by_us(&plan.memory, operation) || was_cancelled_silently(draft.observed, operation);
     let grants = &mut plan.memory.grants;
     plan.memory.attempts.retain_mut(|attempt| {
         if !tracks(attempt, operation) {
             return true;
         }
-        if we_cancelled || attempt.action == Action::CompletePoolUpgrade {
+        if cancelled || attempt.action == Action::CompletePoolUpgrade {
             return false;
         }
         plan.finished.push(Finished {

@@ -193,6 +193,9 @@ fn roll(
         // While the control plane soaks, a half-done roll can only be finished where it was going.
         let resumes_in_place = pool.mixed && live.emulated.is_some() && hop.is_none();
         let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
+        // Some nodes are already where the roll was going, and GKE takes none of them back down.
+        let interrupted = draft.plan.memory.unfinished.get(nodes.name).and_then(|it| it.version.as_ref()?.parse().ok());
+        let to = interrupted.filter(|it| pool.mixed && *it <= ceiling).map_or(to, |interrupted| to.max(interrupted));
         if to == pool.version && !pool.mixed {
             continue;
         }

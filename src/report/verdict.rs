@@ -140,6 +140,12 @@ impl Scene<'_> {
 
     pub fn of_step(self, step: &Step) -> Verdict {
         let step = if step.trouble.is_some() { step } else { self.root(step) };
+        let is_its = |operation: &&Operation| {
+            self.plan.memory.attempt_behind(operation).is_some_and(|attempt| step.repeats(attempt))
+        };
+        if let Some(operation) = self.observed.running().find(is_its) {
+            return self.of_operation(operation, &[]);
+        }
         let summary = step.summary();
         let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished.get(pool));
         let earlier_failure =

@@ -1,0 +1,307 @@
+//! Plays a history. A pass runs only when the real controller would be woken, so that a lost wake-up shows.
+
+use std::{cell::RefCell, collections::BTreeSet};
+
+use futures::FutureExt;
+use gke_emulator::{Calls, Config, Durations, Version};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use super::{
+    Violation,
+    history::{CLUSTER, Event, Happening, History, START},
+    liveness,
+    safety::Facts,
+    store::{NAMESPACE, Store},
+    world::{Faults, Simulated, State},
+};
+use crate::{
+    api,
+    controller::pass::{self, Next},
+    model::Installation,
+};
+
+/// Stands for `--drift-interval`, but longer, to keep histories short.
+const POLL: SignedDuration = SignedDuration::from_mins(11);
+const MAX_PASSES: u32 = 600;
+
+struct Driver {
+    world: Simulated,
+    next: Next,
+    /// When the next pass is due.
+    due: Option<Timestamp>,
+    /// GKE's operations, begun and ended, when the last pass began to read.
+    seen: (usize, usize),
+    cache_lags: bool,
+    passes: u32,
+}
+
+/// Returns how the history ended, and the kinds of step that it took.
+pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>), Violation> {
+    let mut driver = Driver::new(history, trace);
+    for (pause, event) in &history.events {
+        let until = driver.state().now + SignedDuration::from_secs(*pause);
+        while *pause > 0 && driver.step(until)? {}
+        driver.state().advance(until);
+        driver.apply(event);
+    }
+    driver.calm_down();
+
+    // A refused request is retried for ever, so rest is a run of passes in which GKE does nothing.
+    let mut idle_passes = 0;
+    while idle_passes < if driver.next.deadline.is_some() { 16 } else { 3 } && driver.step(Timestamp::MAX)? {
+        idle_passes = if driver.state().gke.is_idle() { idle_passes + 1 } else { 0 };
+    }
+    let ending = liveness::check(driver.state())?;
+    if driver.next.deadline.is_none() {
+        let writes = driver.state().writes;
+        // A step that is still held may come to wait for a window as well, and the plan would say so.
+        if ending == "Ready" {
+            driver.state().now += SignedDuration::from_hours(7);
+        }
+        driver.pass()?;
+        if driver.state().writes != writes {
+            return Err(("nothing is written at rest", format!("after {ending}")));
+        }
+    }
+    Ok((ending, std::mem::take(&mut driver.state().actions)))
+}
+
+impl Driver {
+    fn new(history: &History, trace: bool) -> Self {
+        let (now, installation) = (START.parse().unwrap(), Installation::default());
+        let switches = history.setup.switches.clone();
+        let mut gke = gke_emulator::Gke::new(Config {
+            durations: Durations::realistic(),
+            switches,
+            sparse_defaults: true,
+            log_calls: false,
+            ..Config::default()
+        });
+        gke.advance(now);
+        if let Some(existing) = &history.setup.existing {
+            gke.seed_cluster("p", "us-east4-a", existing.clone()).unwrap();
+        }
+        let facts = Facts { owner: installation.owner(NAMESPACE, CLUSTER), ..Facts::default() };
+        let state = State {
+            now,
+            gke,
+            store: Store::default(),
+            stale_view: None,
+            facts,
+            faults: Faults::default(),
+            violation: None,
+            writes: 0,
+            actions: BTreeSet::new(),
+            trace,
+        };
+        Self {
+            world: Simulated { state: RefCell::new(state), installation },
+            next: Next::default(),
+            due: None,
+            seen: (0, 0),
+            cache_lags: false,
+            passes: 0,
+        }
+    }
+
+    fn state(&mut self) -> &mut State {
+        self.world.state.get_mut()
+    }
+
+    fn operations(&mut self) -> (usize, usize) {
+        let operations = self.state().gke.operations();
+        (operations.len(), operations.iter().filter(|operation| operation.is_done()).count())
+    }
+
+    /// Runs the next pass that is due by `limit`, if there is one.
+    fn step(&mut self, limit: Timestamp) -> Result<bool, Violation> {
+        while self.operations() == self.seen {
+            let due = self.due.filter(|due| *due <= limit);
+            let state = self.state();
+            match (state.gke.next_event_time().filter(|event| *event <= due.unwrap_or(limit)), due) {
+                (Some(event), _) => state.advance(event),
+                (None, Some(due)) => {
+                    state.advance(due);
+                    break;
+                }
+                (None, None) => return Ok(false),
+            }
+        }
+        self.pass().map(|()| true)
+    }
+
+    fn pass(&mut self) -> Result<(), Violation> {
+        self.passes += 1;
+        if self.passes > MAX_PASSES {
+            return Err(("the operator comes to rest", format!("still busy after {MAX_PASSES} passes")));
+        }
+        let (_, ended) = self.operations();
+        let state = self.state();
+        // Two things never happen at the very same instant.
+        state.advance(state.now + SignedDuration::from_millis(10));
+        state.facts.blindsided = false;
+        let family = state.stale_view.as_ref().unwrap_or(&state.store).family();
+        let outcome = family.map(|family| pass::reconcile(&self.world, family).now_or_never());
+        self.seen = (self.operations().0, ended);
+
+        let state = self.world.state.get_mut();
+        state.say(|| match &outcome {
+            Some(Some(Ok(_))) => format!("pass: {}", summary(&state.store)),
+            Some(Some(Err(error))) => format!("pass failed: {error}"),
+            Some(None) => "the process died".to_owned(),
+            None => "there is no GkeCluster".to_owned(),
+        });
+        // The real cache catches up, and the drift poller sees what happened behind a pass's back.
+        let mut again = state.stale_view.take().is_some() || state.facts.blindsided;
+        self.next = match outcome {
+            Some(Some(Ok(next))) => next,
+            failed => {
+                again |= failed.is_some();
+                Next::default()
+            }
+        };
+        if state.store.cluster().is_none() {
+            release_orphans(&mut state.store);
+        }
+        let poll = self.next.polls.then(|| state.now + POLL);
+        self.due = [self.next.deadline, poll, again.then_some(state.now)].into_iter().flatten().min();
+        state.violation.take().map_or(Ok(()), Err)
+    }
+
+    fn apply(&mut self, event: &Event) {
+        let state = self.world.state.get_mut();
+        state.say(|| format!("{event:?}"));
+        let (now, before) = (state.now, self.cache_lags.then(|| state.store.clone()));
+        let mut wakes = true;
+        match *event {
+            Event::Edit(..) if state.facts.uninstalling => {}
+            Event::Edit(name, ref patch) => {
+                if name == CLUSTER && state.store.cluster().is_none() {
+                    state.facts.forget();
+                }
+                state.store.edit(name, patch, now);
+            }
+            Event::Delete(name) => state.store.delete(name, now),
+            Event::Annotate(name, key, value) => state.store.annotate(name, key, value),
+            Event::NamePlan { annotation, by_version } => name_plan(state, annotation, by_version),
+            Event::Order(name, annotation) => {
+                let Some(live) = state.gke.cluster(CLUSTER) else { return };
+                state.store.annotate(name, annotation, Some(&live.version.to_string()));
+            }
+            Event::Downgrade(name, to) => {
+                let Some(pool) = state
+                    .gke
+                    .cluster(CLUSTER)
+                    .and_then(|live| live.pool(name))
+                    .filter(|_| state.store.objects.contains_key(name))
+                else {
+                    return;
+                };
+                state.store.edit(name, &json!({"version": to, "downgradeFrom": pool.version.to_string(), "management": {"autoUpgrade": false}}), now);
+            }
+            Event::Retry => {
+                state.facts.seen_running = false;
+                state.facts.repeats_allowed += 1;
+                state.store.annotate(CLUSTER, "retry", Some(&format!("{now}{}", self.passes)));
+            }
+            Event::Restore => {
+                state.facts.forget();
+                state.store.restore();
+            }
+            Event::Uninstall => {
+                state.facts.uninstalling = true;
+                state
+                    .store
+                    .objects
+                    .keys()
+                    .copied()
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .for_each(|name| state.store.delete(name, now));
+            }
+            Event::Peer(version) => state.facts.peer = Some((Version::parse(version).unwrap(), now)),
+            Event::FleetBusy(busy) => (state.facts.fleet_busy, wakes) = (busy, self.next.awaits_rollout),
+            Event::Gke(ref happening) => {
+                state.happen(happening);
+                wakes = match happening {
+                    Happening::Withdraw(_) | Happening::Offer(_) => self.next.follows_offers,
+                    Happening::FailNext(..) | Happening::Stockout(true) => false,
+                    _ => true,
+                };
+            }
+            _ => {
+                self.cache_lags |= matches!(event, Event::StaleCache);
+                return arm(state, event);
+            }
+        }
+        if matches!(event, Event::Edit(..) | Event::Delete(_) | Event::Annotate(..)) && before.is_some() {
+            (state.stale_view, self.cache_lags) = (state.stale_view.take().or(before), false);
+        }
+        if wakes {
+            self.due = Some(now);
+        }
+    }
+
+    /// Faults stop, and people open the gates that only they can open.
+    fn calm_down(&mut self) {
+        let state = self.state();
+        state.gke.clear_faults();
+        state.faults = Faults::default();
+        for name in state.store.objects.keys().copied().collect::<Vec<_>>() {
+            for order in ["cancel", "rollback"] {
+                if self.state().store.objects[name].annotation(order).is_some() {
+                    self.apply(&Event::Annotate(name, order, None));
+                }
+            }
+        }
+        let spec = self.state().store.cluster().map(|cluster| cluster.spec.clone()).unwrap_or_default();
+        if spec["suspend"] == true || spec["rollout"]["approval"] == "Manual" {
+            self.apply(&Event::Edit(CLUSTER, json!({"suspend": false, "rollout": {"approval": "Automatic"}})));
+        }
+        if !spec["rollout"]["after"].is_null() {
+            self.apply(&Event::Peer("1.36.9-gke.1"));
+        }
+        self.apply(&Event::FleetBusy(false));
+        // The end of a stockout can change a pool's status, which the drift poller would see.
+        if self.state().gke.operations().iter().any(|operation| operation.error().is_some()) {
+            self.due = Some(self.state().now);
+        }
+    }
+}
+
+/// Sets up a fault that strikes later.
+fn arm(state: &mut State, event: &Event) {
+    match *event {
+        Event::MidPass(ref happening) => state.faults.mid_pass = Some(happening.clone()),
+        Event::FailCalls { writes, ref fault, count } => {
+            state.gke.inject(if writes { Calls::writes() } else { Calls::reads() }, fault.clone(), count)
+        }
+        Event::Crash(half_steps) => state.faults.crash_in = Some(half_steps),
+        Event::StaleList => state.faults.stale_list = true,
+        Event::SlowReads(count) => state.faults.slow_reads = count,
+        _ => {}
+    }
+}
+
+/// A person reads the plan in the status, and names it in an annotation.
+fn name_plan(state: &mut State, annotation: &'static str, by_version: bool) {
+    let Some(status) = state.store.cluster().and_then(|cluster| cluster.cluster_status.clone()) else { return };
+    let Some(plan) = status.plan else { return };
+    let value = status.target_version.filter(|_| by_version).unwrap_or(plan.id);
+    state.facts.shown.insert(value.clone(), plan.steps);
+    state.store.annotate(CLUSTER, annotation, Some(&value));
+}
+
+/// What the controller for orphaned pools does.
+fn release_orphans(store: &mut Store) {
+    store.objects.retain(|_, pool| !pool.is_deleted());
+}
+
+fn summary(store: &Store) -> String {
+    let line = |(name, object): (&&str, &super::store::Object)| {
+        let ready = api::condition(liveness::conditions(object), api::READY);
+        ready.map(|it| format!("{name}={} ({})", it.reason, crate::text::clip(&it.message, 130))).unwrap_or_default()
+    };
+    crate::text::list(store.objects.iter().map(line))
+}

@@ -1,0 +1,135 @@
+//! What must hold once the faults have stopped: Ready and converged, or else a reason that is true.
+
+use gke_emulator::{Cluster, Pool};
+use serde_json::Value;
+
+use super::{
+    Violation,
+    history::CLUSTER,
+    safety::{cluster_is_as_asked, declared, floor, follows, is_invalid, pool_is_as_asked, require},
+    store::Object,
+    world::State,
+};
+use crate::api::Condition;
+
+pub fn conditions(object: &Object) -> &[Condition] {
+    let of_pool = || object.pool_status.as_ref().map(|status| &*status.conditions);
+    object.cluster_status.as_ref().map(|status| &*status.conditions).or_else(of_pool).unwrap_or_default()
+}
+
+pub fn is(object: &Object, type_: &str) -> bool {
+    conditions(object).iter().any(|condition| condition.type_ == type_ && condition.status == "True")
+}
+
+fn reason(object: &Object) -> &str {
+    conditions(object).iter().find(|condition| condition.type_ == "Ready").map_or("", |ready| &ready.reason)
+}
+
+/// Returns how the cluster ended.
+pub fn check(state: &mut State) -> Result<&'static str, Violation> {
+    let channel = state.gke.cluster(CLUSTER).map(Cluster::channel);
+    let newest = channel.and_then(|channel| state.gke.catalogue_mut().channel(channel).versions.iter().max().copied());
+    let state = &*state;
+    let Some(cluster) = state.store.cluster() else { return Ok("Deleted") };
+    let live = state.gke.cluster(CLUSTER);
+    for (name, object) in &state.store.objects {
+        let said = || format!("{name}: {:?}", conditions(object).first());
+        let current = conditions(object).first().is_some_and(|it| it.observed_generation == object.metadata.generation);
+        require(current, "every generation gets a status", said)?;
+        match live.filter(|_| is(object, "Ready")) {
+            Some(live) if *name == CLUSTER => cluster_is_as_asked(state, object, live)?,
+            Some(live) => pool_is_as_asked(object, live)?,
+            None => require(has_a_true_reason(state, cluster, object), "it ends Ready, or says truly why not", said)?,
+        }
+    }
+    let Some(live) = live.filter(|_| is(cluster, "Ready")) else {
+        return Ok(if is(cluster, "Stalled") { "Stalled" } else { "Waiting for a pool" });
+    };
+    require(cluster.spec["version"] != "latest" || Some(live.version) >= newest, "latest is tracked", || {
+        format!("{} is not {newest:?}", live.version)
+    })?;
+    for (_, pool) in
+        declared(&state.store, live).filter(|(object, pool)| follows(&object.spec, pool) && !is_broken(state, pool))
+    {
+        require(pool.oldest_node() >= live.version, "nodes converge with the control plane", || {
+            format!("pool {}", pool.name)
+        })?;
+    }
+    Ok("Ready")
+}
+
+fn status(resource: Option<Value>) -> String {
+    resource.unwrap_or_default()["status"].as_str().unwrap_or_default().to_owned()
+}
+
+fn is_broken(state: &State, pool: &Pool) -> bool {
+    status(state.gke.pool_json(CLUSTER, &pool.name)).contains("ERROR")
+}
+
+fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
+    let (live, spec) = (state.gke.cluster(CLUSTER), &object.spec);
+    let is_pool = !std::ptr::eq(cluster, object);
+    let pools: Vec<_> =
+        live.into_iter().flat_map(|live| &live.pools).filter(|pool| is_pool && object.names(&pool.name)).collect();
+    let mut catalogue = state.gke.clone();
+    let catalogue = catalogue.catalogue_mut();
+    let named = cluster.spec["releaseChannel"]["channel"].as_str().and_then(gke_emulator::Channel::named);
+    // Some minor between here and the goal, or the goal itself, is missing from a channel that matters.
+    let lacks = |goal: Option<gke_emulator::Version>, from: Option<u32>| {
+        [named, live.map_or(named, Cluster::channel)].into_iter().any(|channel| {
+            let offered = &catalogue.channel(channel.or(Some(gke_emulator::Channel::Regular))).versions;
+            let goal = goal.or(offered.iter().max().copied()).unwrap();
+            (from.unwrap_or(goal.minor)..=goal.minor)
+                .any(|minor| !offered.iter().any(|it| it.minor == minor && (minor < goal.minor || *it >= goal)))
+        })
+    };
+    let stalled_truly = match reason(object) {
+        "InvalidSpec" => is_invalid(object) || is_invalid(cluster),
+        "NotOwned" => live.is_some_and(|live| live.label("gke-operator-owner") != Some(&state.facts.owner)),
+        "ClusterNotFound" => live.is_none() && cluster.spec["adopt"] == true,
+        "ClusterVanished" => live.is_none(),
+        "ClusterError" => status(state.gke.cluster_json(CLUSTER)) == "ERROR",
+        "DuplicatePool" => {
+            state.store.manager_of(object.name_in_gke()).is_some_and(|manager| !std::ptr::eq(manager, object))
+        }
+        "ImmutableField" if is_pool => {
+            pools.iter().any(|it| spec["config"]["preemptible"] != (it.settings()["config"]["preemptible"] == true))
+                && spec["replacement"] != "CreateBeforeDelete"
+        }
+        "ImmutableField" => live.is_some_and(|live| live.settings()["description"] != spec["description"]),
+        "VersionNotOffered" => {
+            let minor = live.map(|live| live.version.minor);
+            lacks(floor(&cluster.spec), minor)
+                || lacks(live.map(|live| live.version), minor)
+                || (is_pool && floor(spec).is_some())
+        }
+        "VersionAboveControlPlane" => live.is_some_and(|live| {
+            floor(spec) > Some(live.version) || pools.iter().any(|pool| pool.version > live.version)
+        }),
+        "DowngradeRefused" => pools.iter().any(|pool| spec["downgradeFrom"] == pool.version.to_string()),
+        "PoolIsAutoscaled" => {
+            !spec["nodeCount"].is_null() && pools.iter().any(|pool| pool.settings()["autoscaling"]["enabled"] == true)
+        }
+        "PoolError" | "QuotaExceeded" | "Stockout" => pools.iter().any(|pool| is_broken(state, pool)),
+        // Drift between an update's end and the next read looks just like an update that was ignored.
+        "UpdateIneffective" => state.facts.drifted,
+        _ => false,
+    };
+    if is(object, "Stalled") {
+        return stalled_truly;
+    }
+    // A pool that may not be moved holds the control plane back, and the other pools with it.
+    let immovable = |pool: &Pool| match state.store.manager_of(&pool.name) {
+        Some(manager) => !follows(&manager.spec, pool) || is_invalid(manager) || is_broken(state, pool),
+        None => {
+            cluster.spec["rollout"]["undeclaredPools"] != "Follow"
+                || !follows(&Value::Null, pool)
+                || is_broken(state, pool)
+        }
+    };
+    match reason(object) {
+        "WaitingForPool" | "UpgradeUnfinished" => live.is_some_and(|live| live.pools.iter().any(immovable)),
+        "WaitingForCluster" => is_pool && !is(cluster, "Ready"),
+        _ => false,
+    }
+}

@@ -120,7 +120,7 @@ impl Maintenance {
 impl Window {
     /// The first instant from `time` on at which the window is open.
     fn opens(&self, time: Timestamp) -> Option<Timestamp> {
-        let not_over = |start: &Timestamp| start.checked_add(self.length).is_ok_and(|end| end > time);
+        let not_over = |start: &Timestamp| time.duration_since(*start) < self.length;
         let start = match &self.starts {
             Starts::Daily(at) => {
                 let days = time.to_zoned(TimeZone::UTC).date().yesterday().ok()?.series(jiff::Span::new().days(1));
@@ -165,7 +165,8 @@ fn is_unset(window: &Value) -> bool {
 fn daily(window: &Value) -> Result<Option<Window>, String> {
     let Some(start) = window["startTime"].as_str().filter(|start| !start.is_empty()) else { return Ok(None) };
     let at = civil::Time::strptime("%H:%M", start).map_err(|_| format!("startTime {start:?} must be HH:MM"))?;
-    let length = window["duration"].as_str().and_then(|length| length.parse().ok()).unwrap_or(DAILY_LENGTH);
+    let length = window["duration"].as_str().and_then(|length| length.parse().ok());
+    let length = length.filter(SignedDuration::is_positive).unwrap_or(DAILY_LENGTH);
     Ok(Some(Window { starts: Starts::Daily(at), length }))
 }
 

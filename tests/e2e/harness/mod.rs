@@ -2,6 +2,7 @@
 
 mod operator;
 mod plane;
+mod story;
 
 use std::{
     fmt::Debug,
@@ -19,6 +20,7 @@ use serde_json::{Value, json};
 pub use self::{
     operator::Operator,
     plane::{Plane, RUNTIME},
+    story::{example, family},
 };
 
 pub const PROJECT: &str = "acme";

@@ -20,7 +20,9 @@ pub struct Operator {
 impl Scene {
     /// The binary, with nothing of the developer's environment: it can reach only the emulator.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gke-operator"));
+        // `E2E_BINARY` puts an installed binary to the test.
+        let binary = std::env::var_os("E2E_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_gke-operator").into());
+        let mut command = Command::new(binary);
         command
             .env_clear()
             .env("GOOGLE_OAUTH_ACCESS_TOKEN", gke_emulator::TOKEN)

@@ -2024,7 +2024,6 @@ spec:
               endpoint:
                 type: string
               memory:
-                default: {}
                 description: The operator's notes on what GKE cannot tell it. Not an interface.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true

@@ -29,7 +29,7 @@ fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value)) -> Value {
         push(&mut version["additionalPrinterColumns"], column);
     }
     let root = &mut version["schema"]["openAPIV3Schema"];
-    strip_nullable(root);
+    strip_nulls_and_defaults(root);
     // Without this, Helm and Flux take an object that the operator has not seen yet for a finished one.
     root["properties"]["status"]["default"] = json!({"observedGeneration": -1});
     name_rules(root);
@@ -38,14 +38,18 @@ fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value)) -> Value {
     crd
 }
 
-/// The API server then drops a null, such as an empty `version:`, instead of storing it.
-fn strip_nullable(schema: &mut Value) {
+/// The API server then drops a null, such as an empty `version:`, and adds nothing that serde would assume.
+fn strip_nulls_and_defaults(schema: &mut Value) {
     let Some(object) = schema.as_object_mut() else { return };
     object.remove("nullable");
+    // Only in a schema: in a map of properties, `default` would be the name of a field.
+    if object.get("type").is_some_and(Value::is_string) {
+        object.remove("default");
+    }
     if let Some(values) = object.get_mut("enum").and_then(Value::as_array_mut) {
         values.retain(|value| !value.is_null());
     }
-    object.values_mut().for_each(strip_nullable);
+    object.values_mut().for_each(strip_nulls_and_defaults);
 }
 
 fn push(list: &mut Value, item: Value) {

@@ -90,27 +90,27 @@ impl Cache {
     pub fn put(&self, kind: Kind, object: DynamicObject, source: Source) {
         let key = Key::of(&object.metadata);
         match kind {
-            Kind::Cluster => self.put_cluster(key, Entry::cluster(object), source),
-            Kind::Pool => self.put_pool(key, Entry::pool(object), source),
+            Kind::Cluster => self.put_cluster(&key, Entry::cluster(object), source),
+            Kind::Pool => self.put_pool(&key, Entry::pool(object), source),
         }
     }
 
-    fn put_cluster(&self, key: Key, entry: Entry<ClusterFacts>, source: Source) {
+    fn put_cluster(&self, key: &Key, entry: Entry<ClusterFacts>, source: Source) {
         let mut tables = self.tables();
-        let earlier = tables.clusters.get(&key);
+        let earlier = tables.clusters.get(key);
         let Some(is_news) = admit(&entry, earlier, source) else { return };
         if earlier.is_none_or(|it| it.facts.peer != entry.facts.peer || it.metadata.labels != entry.metadata.labels) {
-            self.wake_later_waves(&tables, &key);
+            self.wake_later_waves(&tables, key);
         }
         tables.clusters.insert(key.clone(), Arc::new(entry));
         if is_news {
-            self.cluster_queue.add(&key);
+            self.cluster_queue.add(key);
         }
     }
 
-    fn put_pool(&self, key: Key, mut entry: Entry<PoolFacts>, source: Source) {
+    fn put_pool(&self, key: &Key, mut entry: Entry<PoolFacts>, source: Source) {
         let mut tables = self.tables();
-        let Some(is_news) = admit(&entry, tables.pools.get(&key), source) else { return };
+        let Some(is_news) = admit(&entry, tables.pools.get(key), source) else { return };
         let cluster = entry.facts.cluster.clone();
         let has_cluster = tables.clusters.contains_key(&cluster);
         entry.body.take_if(|_| self.sharded && !has_cluster);
@@ -118,12 +118,12 @@ impl Cache {
         if let Some(earlier) =
             tables.pools.insert(key.clone(), Arc::new(entry)).filter(|it| it.facts.cluster != cluster)
         {
-            self.leave_family(&mut tables, &earlier, &key);
+            self.leave_family(&mut tables, &earlier, key);
         }
         tables.families.entry(cluster.clone()).or_default().insert(key.name.clone());
         match (is_news, has_cluster) {
             (true, true) => self.cluster_queue.wake(&cluster),
-            (true, false) => self.orphan_queue.add(&key),
+            (true, false) => self.orphan_queue.add(key),
             (false, _) => {}
         }
     }

@@ -1,8 +1,12 @@
 //! The HTTP client: one attempt a call, with limits on time and size.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use reqwest::{Method, Url, header};
 use serde::de::DeserializeOwned;
 
@@ -33,6 +37,28 @@ pub struct Client {
     endpoints: Arc<Endpoints>,
     credentials: Arc<Credentials>,
     observer: Observer,
+    postponed: Arc<Postponed>,
+}
+
+/// The reads that Google asked us not to repeat yet, by path. Any change can bring on a pass before its backoff ends.
+#[derive(Default)]
+struct Postponed(Mutex<HashMap<String, (Timestamp, Failure)>>);
+
+impl Postponed {
+    fn check(&self, path: &str) -> Result<(), Failure> {
+        let (reads, now) = (self.0.lock().expect("no holder panics"), Timestamp::now());
+        match reads.get(path).filter(|(until, _)| now < *until) {
+            Some((until, failure)) => Err(Failure { retry_after: Some(until.duration_since(now)), ..failure.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    fn note(&self, path: &str, failure: &Failure) {
+        let Some(wait) = failure.retry_after else { return };
+        let (mut reads, now) = (self.0.lock().expect("no holder panics"), Timestamp::now());
+        reads.retain(|_, (until, _)| now < *until);
+        reads.insert(path.to_owned(), (now + wait, failure.clone()));
+    }
 }
 
 impl Client {
@@ -53,6 +79,7 @@ impl Client {
             endpoints: Arc::new(endpoints),
             credentials: Arc::new(credentials),
             observer: Arc::new(|_, _| ()),
+            postponed: Arc::default(),
         })
     }
 
@@ -63,7 +90,7 @@ impl Client {
     /// A client that acts as another service account, through this one's credentials.
     pub fn impersonating(&self, iam: &Url, account: &str) -> Self {
         let credentials = Credentials::impersonating(self.credentials.clone(), self.http.clone(), iam, account);
-        Self { credentials: Arc::new(credentials), ..self.clone() }
+        Self { credentials: Arc::new(credentials), postponed: Arc::default(), ..self.clone() }
     }
 
     async fn send(&self, request: &Request) -> Result<Vec<u8>, Failure> {
@@ -99,6 +126,11 @@ impl Client {
 
 impl Gke for Client {
     async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        // A write's wait is kept in status instead, where it outlives the process.
+        let is_read = matches!(request.verb, Verb::Get);
+        if is_read {
+            self.postponed.check(&request.path)?;
+        }
         let body = match self.send(request).await {
             // The request was not carried out, and the token has been discarded, so this repeats nothing.
             Err(failure) if failure.kind == FailureKind::Unauthenticated && self.credentials.may_renew().await => {
@@ -106,6 +138,9 @@ impl Gke for Client {
             }
             answer => answer,
         };
+        if is_read && let Err(failure) = &body {
+            self.postponed.note(&request.path, failure);
+        }
         decode(&body?)
     }
 }
@@ -145,11 +180,7 @@ pub async fn read(mut response: reqwest::Response) -> Result<Vec<u8>, Failure> {
     let retry_after =
         response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()).and_then(|value| {
             let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok();
-            value
-                .parse()
-                .ok()
-                .map(SignedDuration::from_secs)
-                .or_else(|| Some(date()?.duration_since(jiff::Timestamp::now())))
+            value.parse().ok().map(SignedDuration::from_secs).or_else(|| Some(date()?.duration_since(Timestamp::now())))
         });
     let failure = classify(response.status().as_u16(), &serde_json::from_slice(&body).unwrap_or_default());
     Err(Failure { retry_after: retry_after.map(|wait| wait.clamp(SignedDuration::ZERO, MAX_RETRY_AFTER)), ..failure })

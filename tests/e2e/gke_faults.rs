@@ -73,7 +73,10 @@ fn retry_after_is_obeyed_for_writes_and_for_reads() {
     let fault = || Fault::RetryAfter(429, Duration::from_secs(4));
     scene.gke().inject(Calls::reads().path_ends_with("/clusters/c"), fault(), 1);
     scene.gke().inject(Calls::writes(), fault(), 1);
-    scene.converge(&[cluster("c", json!({"autopilot": {"enabled": true}}))]);
+    scene.apply(&[cluster("c", json!({"autopilot": {"enabled": true}}))]);
+    // Not even an edit cuts the wait short.
+    scene.reconciling(CLUSTER, "c", "RateLimited");
+    scene.change(CLUSTER, "c", json!({"deletionPolicy": "Delete"}));
 
     let calls = scene.gke().calls().to_vec();
     let pauses = calls.iter().enumerate().filter(|(_, call)| call.injected).map(|(index, refused)| {
@@ -87,8 +90,7 @@ fn retry_after_is_obeyed_for_writes_and_for_reads() {
 #[test]
 fn a_broken_answer_to_a_read_never_means_absent_and_to_a_write_repeats_nothing() {
     let scene = Scene::new();
-    let _operator = scene.operator(&["--request-timeout=5s"]);
-    scene.converge(&family("1.33", &["a"], "Delete"));
+    scene.apply(&family("1.33", &["a"], "Delete"));
     let faults = [
         (Fault::Html, "HTTP 502"),
         (Fault::CutOff, "no answer from Google"),
@@ -99,6 +101,9 @@ fn a_broken_answer_to_a_read_never_means_absent_and_to_a_write_repeats_nothing()
         (Fault::LostAnswer, "unavailable"),
     ];
     for (count, (fault, words)) in (2..).zip(faults) {
+        let timeout = if matches!(fault, Fault::Hang) { "3s" } else { "1h" };
+        let _operator = scene.operator(&["--request-timeout", timeout]);
+        scene.ready(POOL, "a");
         scene.gke().inject(Calls::reads().path_ends_with("/clusters/c"), fault.clone(), ALWAYS);
         scene.edit(POOL, "a", json!({"nodeCount": count}));
         let message = scene.reconciling(POOL, "a", "GkeUnavailable");

@@ -37,6 +37,8 @@ impl Plane {
             .unwrap()
             .success()
             .unwrap();
+        // kubectl has cached what was served before the CRDs, and would not know the category `gke`.
+        rig.kubectl(&["api-resources"], "").unwrap().success().unwrap();
         let admin = RUNTIME.block_on(async {
             let kubeconfig = Kubeconfig::read_from(rig.kubeconfig()).unwrap();
             Client::try_from(

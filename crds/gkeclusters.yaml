@@ -1017,6 +1017,7 @@ spec:
                           type: object
                         description: Freezes by name, each with a start, an end and a scope. Updates in place.
                         type: object
+                        x-kubernetes-map-type: atomic
                       recurringMaintenanceWindow:
                         description: A time of day, a length and an RRULE. Updates in place.
                         properties:
@@ -1433,6 +1434,7 @@ spec:
                           type: string
                         description: Updates in place.
                         type: object
+                        x-kubernetes-map-type: atomic
                     type: object
                 type: object
               nodePoolDefaults:
@@ -1625,6 +1627,7 @@ spec:
                       type: string
                     description: Updates in place.
                     type: object
+                    x-kubernetes-map-type: atomic
                   productName:
                     description: Updates in place.
                     type: string
@@ -1710,6 +1713,7 @@ spec:
                   Google Cloud labels. Owned whole, apart from `goog-` keys and the owner label.
                   Updates in place.
                 type: object
+                x-kubernetes-map-type: atomic
               resourceUsageExportConfig:
                 description: Exports usage figures to BigQuery. Updates in place.
                 properties:

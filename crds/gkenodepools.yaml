@@ -596,6 +596,7 @@ spec:
                       type: string
                     description: Kubernetes labels on each node. Owned whole; `{}` clears them. Updates in place.
                     type: object
+                    x-kubernetes-map-type: atomic
                   linuxNodeConfig:
                     description: Kernel, cgroup and swap options. Rolls nodes.
                     properties:
@@ -799,6 +800,7 @@ spec:
                           type: string
                         description: Rolls nodes.
                         type: object
+                        x-kubernetes-map-type: atomic
                       timeZone:
                         description: Rolls nodes.
                         type: string
@@ -867,6 +869,7 @@ spec:
                       type: string
                     description: Compute metadata on each VM. Fixed at creation.
                     type: object
+                    x-kubernetes-map-type: atomic
                   minCpuPlatform:
                     description: Fixed at creation.
                     type: string
@@ -919,6 +922,7 @@ spec:
                       Google Cloud labels on each VM. Owned whole, apart from `goog-` keys. Rolls
                       nodes.
                     type: object
+                    x-kubernetes-map-type: atomic
                   resourceManagerTags:
                     description: Updates in place.
                     properties:
@@ -927,6 +931,7 @@ spec:
                           type: string
                         description: Updates in place.
                         type: object
+                        x-kubernetes-map-type: atomic
                     type: object
                   sandboxConfig:
                     description: Runs pods under gVisor. Fixed at creation.

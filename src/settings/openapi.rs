@@ -90,6 +90,9 @@ fn leaf(field: &Field, behaviour: &str) -> Value {
     match field.collection {
         None => item,
         Some(Collection::List) => json!({"type": "array", "items": item}),
-        Some(Collection::Map) => json!({"type": "object", "additionalProperties": item}),
+        // Server-side apply turns a granular map that loses its last key into a null, which it then refuses.
+        Some(Collection::Map) => {
+            json!({"type": "object", "additionalProperties": item, "x-kubernetes-map-type": "atomic"})
+        }
     }
 }

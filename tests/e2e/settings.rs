@@ -213,7 +213,7 @@ fn autopilot_gets_no_standard_defaults_and_takes_no_pool() {
     scene.ready(CLUSTER, "c");
     let sent = scene.gke().writes()[0].body["cluster"].take();
     let fields: Vec<_> = sent.as_object().unwrap().keys().collect();
-    assert_eq!(fields, ["autopilot", "initialClusterVersion", "name", "resourceLabels"]);
+    assert_eq!(fields, ["autopilot", "name", "resourceLabels"]);
 
     scene.gke().patch_cluster("c", json!({"addonsConfig": {"futureConfig": {"enabled": true}}})).unwrap();
     scene.apply(&[pool("c", "a", json!({}))]);

@@ -4,6 +4,7 @@
 
 mod harness;
 
+mod cli;
 mod gates;
 mod polling;
 mod replacement;

@@ -12,6 +12,7 @@ use crate::{
 
 /// From here on, a new cluster limits anonymous requests.
 const LIMITS_ANONYMOUS: &str = "1.35.0-gke.0";
+const PARALLEL_PULLS: &str = "config.kubeletConfig.maxParallelImagePulls";
 
 fn scopes() -> Value {
     let names = [
@@ -91,7 +92,6 @@ fn pool_defaults(cluster: &LiveCluster) -> Value {
         "config.diskType": "pd-balanced",
         "config.imageType": "COS_CONTAINERD",
         "config.kubeletConfig.insecureKubeletReadonlyPortEnabled": false,
-        "config.kubeletConfig.maxParallelImagePulls": 2,
         "config.loggingConfig.variantConfig.variant": "DEFAULT",
         "config.machineType": "e2-medium",
         "config.oauthScopes": scopes(),
@@ -139,6 +139,10 @@ pub fn cluster_settings(live: &LiveCluster) -> Object {
 pub fn pool_settings(cluster: &LiveCluster, live: &LivePool) -> Object {
     let mut spec = settings::settable(Kind::Pool, &live.settings);
     drop_defaults(&mut spec, &live.settings, &pool_defaults(cluster));
+    // GKE picks one of these by the kind of disk.
+    if matches!(path::get(&spec, PARALLEL_PULLS).as_i64(), Some(2 | 3)) {
+        path::remove(&mut spec, PARALLEL_PULLS);
+    }
     path::remove(&mut spec, "networkConfig.podIpv4CidrBlock");
     drop_generated_range(&mut spec, "networkConfig.podRange");
     // GKE derives the image from the version, and a spec that named it would undo each upgrade.

@@ -84,7 +84,7 @@ fn typed<K: Resource<DynamicType = ()> + DeserializeOwned>(
         return Err(Mistake::new(missing, "is required"));
     }
     let mut object: K = serde_path_to_error::deserialize(&value).map_err(|error| {
-        let problem = error.inner().to_string();
+        let problem = error.inner().to_string().replace("expected i32", "expected a whole number");
         // Quoting the value would mislead: YAML has already turned 1.30 into 1.3.
         let unquoted =
             problem.ends_with("expected a string") && !problem.contains("map") && !problem.contains("sequence");

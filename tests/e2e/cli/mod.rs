@@ -1,0 +1,71 @@
+//! The commands that people run themselves.
+
+mod export;
+mod input;
+mod plan;
+mod status;
+
+use std::process::Command;
+
+use gke_emulator::{Config, Emulator, Grant};
+use gke_rig::Output;
+use serde_json::Value;
+
+use crate::harness::{PROJECT, REGION, RUNTIME};
+
+const READER: &str = "reader-token";
+
+/// The binary with a token that can only read, and no Kubernetes.
+fn command(endpoint: &str, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gke-operator"));
+    command.env_clear().env("GOOGLE_OAUTH_ACCESS_TOKEN", READER).args(args);
+    command.env("GKE_OPERATOR_GKE_ENDPOINT", endpoint).env("GKE_OPERATOR_COMPUTE_ENDPOINT", endpoint);
+    command
+}
+
+fn run(emulator: &Emulator, args: &[&str], stdin: &str) -> Output {
+    emulator.gke().add_token(READER, Grant::to("reader").read_only());
+    gke_rig::run(command(emulator.url(), args), stdin).unwrap()
+}
+
+fn emulator(clusters: &[Value]) -> Emulator {
+    let emulator = RUNTIME.block_on(Emulator::start(Config::default())).unwrap();
+    emulator.gke().add_token(READER, Grant::to("reader").read_only());
+    for cluster in clusters {
+        emulator.gke().seed_cluster(PROJECT, REGION, cluster.clone()).unwrap();
+    }
+    emulator
+}
+
+fn documents(objects: &[Value]) -> String {
+    objects.iter().map(Value::to_string).collect::<Vec<_>>().join("\n---\n")
+}
+
+/// Standard output, of a command that ended with `code`.
+#[track_caller]
+fn exiting(code: i32, output: Output) -> String {
+    assert_eq!(output.status.code(), Some(code), "{}{}", output.stdout, output.stderr);
+    output.stdout
+}
+
+/// Standard error, of a command that failed and printed nothing else.
+#[track_caller]
+fn refusal(output: Output) -> String {
+    assert_eq!((output.status.code(), &*output.stdout), (Some(1), ""), "{}", output.stderr);
+    output.stderr.trim_end().to_owned()
+}
+
+#[test]
+fn every_flag_has_its_variable_and_is_in_the_manual() {
+    let (emulator, manual) = (emulator(&[]), include_str!("../../../docs/cli.md"));
+    for subcommand in ["run", "plan", "export", "status"] {
+        let help = exiting(0, run(&emulator, &[subcommand, "--help"], ""));
+        let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
+        let flags: Vec<_> = options.filter_map(|line| line.split("--").nth(1)?.split(' ').next()).collect();
+        assert!(flags.len() > 3, "{help}");
+        for flag in flags.into_iter().filter(|flag| *flag != "help") {
+            assert!(help.contains(&format!("[env: GKE_OPERATOR_{}=", flag.to_uppercase().replace('-', "_"))), "{flag}");
+            assert!(manual.contains(&format!("--{flag}")), "{flag}");
+        }
+    }
+}

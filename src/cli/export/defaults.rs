@@ -139,7 +139,7 @@ pub fn cluster_settings(live: &LiveCluster) -> Object {
 pub fn pool_settings(cluster: &LiveCluster, live: &LivePool) -> Object {
     let mut spec = settings::settable(Kind::Pool, &live.settings);
     drop_defaults(&mut spec, &live.settings, &pool_defaults(cluster));
-    // GKE picks one of these by the kind of disk.
+    // Which of the two is the default depends on the machine.
     if matches!(path::get(&spec, PARALLEL_PULLS).as_i64(), Some(2 | 3)) {
         path::remove(&mut spec, PARALLEL_PULLS);
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gke_emulator::{
-    ALWAYS, Calls, Config, Failure, Fault, Operation,
+    ALWAYS, ApiError, Calls, Config, Failure, Fault, Operation,
     OperationKind::{CreateCluster, CreateNodePool, DeleteCluster, SetNodePoolSize, UpdateCluster, UpgradeNodes},
     Operations,
 };
@@ -30,6 +30,30 @@ fn an_operation_of_gkes_own_is_named_and_waited_for() {
     scene.gke().release();
     scene.ready(POOL, "b");
     scene.assert_history(&["CreateCluster", "CreateNodePool b"]);
+}
+
+#[test]
+fn a_write_that_loses_a_race_with_gke_waits_and_a_pool_deleted_by_someone_else_is_done_with() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&family("1.33", &["a", "b"], "Delete"));
+    let busy = ApiError::precondition("Cluster is running incompatible operation operation-42.");
+    scene.gke().inject(Calls::writes(), Fault::Error(busy), ALWAYS);
+    scene.delete(POOL, "b");
+    assert_eq!(scene.says(POOL, "b", "operation-42")["reason"], "WaitingForOperation");
+    assert!(scene.events().iter().all(|event| event.starts_with("Normal")), "{:?}", scene.events());
+
+    // A 404 to the delete call proves nothing until a read agrees.
+    let mut gke = scene.gke();
+    gke.clear_faults();
+    gke.inject(Calls::writes(), Fault::Status(404), ALWAYS);
+    drop(gke);
+    eventually(|| scene.gke().writes().pop().unwrap().status, |status| *status == 404);
+    scene.full_pass("c");
+    assert!(scene.get(POOL, "b").is_object());
+    scene.gke().vanish_pool("c", "b").unwrap();
+    scene.gone(POOL, "b");
+    scene.assert_history(&["CreateCluster"]);
 }
 
 #[test]

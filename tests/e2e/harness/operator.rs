@@ -48,7 +48,7 @@ impl Operator {
         let (stderr, log) = (BufReader::new(process.stderr.take().unwrap()), Arc::new(Mutex::new(Vec::new())));
         let sink = log.clone();
         std::thread::spawn(move || {
-            stderr.lines().map_while(Result::ok).for_each(|line| sink.lock().unwrap().push(line))
+            stderr.lines().map_while(Result::ok).for_each(|line| sink.lock().unwrap().push(line));
         });
         Self { process, port, log }
     }

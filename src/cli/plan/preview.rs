@@ -100,7 +100,7 @@ impl Preview {
                 self.note_waits(&plan::plan(&desired, observed, &Memory::default(), now));
             }
         }
-        for step in self.steps.iter_mut() {
+        for step in &mut self.steps {
             let waits: Vec<_> = step.waits.iter().map(|wait| &*wait.what).collect();
             step.status.waiting_for = (!waits.is_empty()).then(|| waits.join(", then "));
             self.problems.extend(step.waits.iter().filter(|wait| wait.stalled).map(|wait| Problem {

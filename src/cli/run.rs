@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, env = "GKE_OPERATOR_DRIFT_INTERVAL", default_value = "1m", value_parser = duration)]
     drift_interval: Duration,
     /// Serve only this namespace
-    #[arg(long, env = "GKE_OPERATOR_NAMESPACE")]
+    #[arg(long, env = "GKE_OPERATOR_NAMESPACE", value_parser = name_or_empty)]
     namespace: Option<String>,
     /// Serve only the GkeClusters with these labels, and their pools
     #[arg(long, env = "GKE_OPERATOR_SELECTOR")]
@@ -36,10 +36,10 @@ pub struct Args {
     #[arg(long, env = "GKE_OPERATOR_LEADER_ELECT")]
     leader_elect: bool,
     /// The Lease's namespace [default: the pod's]
-    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECTION_NAMESPACE")]
+    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECTION_NAMESPACE", value_parser = name_or_empty)]
     leader_election_namespace: Option<String>,
     /// The Lease's name; give each shard its own
-    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECTION_ID", default_value = "gke-operator")]
+    #[arg(long, env = "GKE_OPERATOR_LEADER_ELECTION_ID", default_value = "gke-operator", value_parser = name)]
     leader_election_id: String,
     /// Part of the owner label, so that two installations never both own a cluster
     #[arg(long, env = "GKE_OPERATOR_INSTANCE", default_value = "")]
@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long, env = "GKE_OPERATOR_IAM_ENDPOINT", default_value = "https://iamcredentials.googleapis.com", value_parser = endpoint)]
     iam_endpoint: Url,
     /// Where connection.argoCD registers clusters
-    #[arg(long, env = "GKE_OPERATOR_ARGOCD_NAMESPACE")]
+    #[arg(long, env = "GKE_OPERATOR_ARGOCD_NAMESPACE", value_parser = name_or_empty)]
     argocd_namespace: Option<String>,
     /// RUST_LOG filters the log [default: text on a terminal, else json]
     #[arg(long, env = "GKE_OPERATOR_LOG_FORMAT")]
@@ -103,6 +103,17 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         .await
         .with_context(|| format!("cannot listen on {}", args.bind_address))?;
     controller::run(Context::new(options, kube, args.google.client()?, grants), listener, stop.boxed()).await
+}
+
+/// These go into the API server's URLs.
+fn name(text: &str) -> Result<String, &'static str> {
+    let inner = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let plain = text.starts_with(inner) && text.ends_with(inner) && text.chars().all(|c| inner(c) || "-.".contains(c));
+    plain.then(|| text.to_owned()).ok_or("must be one Kubernetes name: lower-case letters, digits, '-' and '.'")
+}
+
+fn name_or_empty(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() { Ok(String::new()) } else { name(text) }
 }
 
 fn start_logging(format: Option<LogFormat>) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context as _, anyhow};
+use anyhow::{anyhow, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{
@@ -52,20 +52,31 @@ impl Connector<'_> {
         let home = Key::of(&cluster.metadata);
         let owner = self.installation.owner(&home.namespace, &home.name);
         let wanted = self.wanted(cluster, live, &owner)?;
+        // One object that cannot be written must not leave the others out of date.
+        let mut failures = Vec::new();
+        let registers = cluster.spec.connection.as_ref().is_some_and(|connection| connection.argo_cd.is_some());
+        if registers && self.argocd_namespace.is_none() {
+            failures.push("connection.argoCD needs the operator's --argocd-namespace".to_owned());
+        }
         let names: Vec<_> = wanted.iter().map(|it| format!("{}/{}", it.kind, it.key)).collect();
         for stale in written.clone().iter().filter(|name| !names.contains(name)) {
             if let [kind, namespace, name] = stale.split('/').collect::<Vec<_>>()[..] {
                 let key = Key { namespace: namespace.to_owned(), name: name.to_owned() };
-                self.delete(kind, &key, &owner).await.with_context(|| format!("cannot remove {stale}"))?;
+                if let Err(error) = self.delete(kind, &key, &owner).await {
+                    failures.push(format!("cannot remove {stale}: {error:#}"));
+                    continue;
+                }
             }
             written.retain(|name| name != stale);
         }
         for (wanted, name) in wanted.into_iter().zip(names) {
-            self.apply(cluster, wanted, &owner).await.with_context(|| format!("cannot write {name}"))?;
-            if !written.contains(&name) {
-                written.push(name);
+            match self.apply(cluster, wanted, &owner).await {
+                Ok(()) if written.contains(&name) => {}
+                Ok(()) => written.push(name),
+                Err(error) => failures.push(format!("cannot write {name}: {error:#}")),
             }
         }
+        ensure!(failures.is_empty(), "{}", failures.join("; "));
         Ok(())
     }
 
@@ -98,9 +109,7 @@ impl Connector<'_> {
             data.extend(authority.is_none().then(|| ("address", server.clone())));
             wanted.push(local(CONFIG_MAP, name, data));
         }
-        if let Some(argo) = &connection.argo_cd {
-            let namespace =
-                self.argocd_namespace.context("connection.argoCD needs the operator's --argocd-namespace")?;
+        if let (Some(argo), Some(namespace)) = (&connection.argo_cd, self.argocd_namespace) {
             let mut config = json!({
                 "execProviderConfig": {"command": "argocd-k8s-auth", "args": ["gcp"], "apiVersion": "client.authentication.k8s.io/v1beta1"},
                 "tlsClientConfig": {"insecure": false},
@@ -184,8 +193,14 @@ impl Connector<'_> {
     async fn register(&self, namespace: &str, secret: &str, cluster: Option<&Key>) -> Result<(), Error> {
         let ((api, resource), name) = (self.api(CONFIG_MAP, namespace), self.register_name());
         let entry = json!({"data": {secret: cluster.map(Key::to_string)}});
-        if call(api.patch(&name, &params(), &Patch::Merge(&entry))).await?.is_none() && cluster.is_some() {
-            call(api.create(&PostParams::default(), &DynamicObject::new(&name, &resource).data(entry))).await?;
+        let (params, patch) = (params(), Patch::Merge(&entry));
+        if call(api.patch(&name, &params, &patch)).await?.is_none() && cluster.is_some() {
+            let register = DynamicObject::new(&name, &resource).data(entry.clone());
+            match call(api.create(&PostParams::default(), &register)).await {
+                // Another cluster's pass has just made it.
+                Err(Error::Outdated) => call(api.patch(&name, &params, &patch)).await?,
+                created => created?,
+            };
         }
         Ok(())
     }

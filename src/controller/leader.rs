@@ -45,13 +45,16 @@ impl Election {
 
     /// Returns once this process leads. `reachable` is told whether each look at the Lease worked.
     pub async fn win(&self, reachable: impl Fn(bool)) {
-        let mut last_change = (None, Instant::now());
+        let (mut last_change, mut seen) = ((None, Instant::now()), false);
         loop {
             let attempt = self.claim(|lease| {
-                if last_change.0 != lease.metadata.resource_version {
-                    last_change = (lease.metadata.resource_version.clone(), Instant::now());
+                let version = lease.and_then(|lease| lease.metadata.resource_version.clone());
+                if last_change.0 != version {
+                    (last_change, seen) = ((version, Instant::now()), true);
                 }
-                holder(lease).is_empty() || last_change.1.elapsed().as_secs() >= LEASE_SECONDS.into()
+                // The holder of a Lease that someone deleted is still acting on it.
+                let free = lease.map_or(!seen, |lease| holder(lease).is_empty());
+                free || last_change.1.elapsed().as_secs() >= LEASE_SECONDS.into()
             });
             let attempt = attempt.await;
             reachable(attempt.is_ok());
@@ -71,7 +74,7 @@ impl Election {
         while let Some(end) = self.term_ends() {
             let renewal = async {
                 tokio::time::sleep(RENEWAL).await;
-                self.claim(|_| false).await
+                self.claim(|lease| lease.is_none()).await
             };
             match tokio::time::timeout_at(end.into(), renewal).await {
                 Ok(Ok(true)) => {}
@@ -97,12 +100,12 @@ impl Election {
         }
     }
 
-    /// Renews the Lease if it is ours, and takes it if it is new or `may_take` says so.
-    async fn claim(&self, may_take: impl FnOnce(&Lease) -> bool) -> anyhow::Result<bool> {
+    /// Renews the Lease if it is ours, and else takes or creates it if `may_take` says so.
+    async fn claim(&self, may_take: impl FnOnce(Option<&Lease>) -> bool) -> anyhow::Result<bool> {
         let began = Instant::now();
         let attempt = async {
             let existing = self.api.get_opt(&self.name).await?;
-            if existing.as_ref().is_some_and(|lease| holder(lease) != self.identity && !may_take(lease)) {
+            if existing.as_ref().map(holder) != Some(&self.identity) && !may_take(existing.as_ref()) {
                 return Ok(false);
             }
             let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use anyhow::{Context, ensure};
 use reqwest::Url;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::gke::{Client, SharedReads};
 
@@ -17,7 +17,13 @@ pub struct Grant {
     namespaces: Vec<String>,
     projects: Vec<String>,
     /// A service account's email. Without one, the operator's own credentials are used.
+    #[serde(default, deserialize_with = "present")]
     impersonate: Option<String>,
+}
+
+/// A template that leaves `impersonate:` blank must not hand the tenant the operator's own credentials.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
 }
 
 pub fn read_grants(path: &Path) -> anyhow::Result<Vec<Grant>> {
@@ -32,6 +38,11 @@ pub fn read_grants(path: &Path) -> anyhow::Result<Vec<Grant>> {
         for account in grants.iter().filter_map(|grant| grant.impersonate.as_ref()) {
             let plain = account.chars().all(|c| c.is_ascii_alphanumeric() || "@.-_".contains(c));
             ensure!(plain && account.contains('@'), "impersonate: {account:?} is not a service account's email");
+        }
+        // A pattern would match nothing, and its author would learn that only from stalled clusters.
+        for name in grants.iter().flat_map(|grant| grant.namespaces.iter().chain(&grant.projects)) {
+            let plain = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.:".contains(c));
+            ensure!(plain && !name.is_empty(), "{name:?} is not the exact name of a namespace or a project");
         }
         Ok(grants)
     };

@@ -20,7 +20,7 @@
 {{- define "gke-operator.rules.leaderElection" -}}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get, create, update, patch]
+  verbs: [get, create, update]
 {{- end }}
 
 {{- define "gke-operator.rules.connection" -}}

@@ -1,0 +1,123 @@
+//! The Lua in `argocd-cm.yaml`, with only the libraries that Argo CD opens, on objects that the operator wrote.
+
+use gke_emulator::OperationKind::CreateCluster;
+use mlua::{Lua, LuaOptions, LuaSerdeExt, SerializeOptions, StdLib};
+use serde_json::{Value, json};
+
+use super::shipped;
+use crate::harness::{CLUSTER, POOL, Scene, cluster, pool};
+
+fn customization(topic: &str, object: &Value) -> String {
+    let patch: Value = serde_saphyr::from_str(&shipped("deploy/argocd/argocd-cm.yaml")).unwrap();
+    let key = format!("resource.customizations.{topic}.gke-operator.dev_{}", object["kind"].as_str().unwrap());
+    patch["data"][key].as_str().unwrap().to_owned()
+}
+
+fn evaluate(script: &str, object: &Value) -> Value {
+    let lua = Lua::new_with(StdLib::PACKAGE | StdLib::TABLE, LuaOptions::default()).unwrap();
+    let nulls_as_nil = SerializeOptions::new().serialize_unit_to_null(false);
+    lua.globals().set("obj", lua.to_value_with(object, nulls_as_nil).unwrap()).unwrap();
+    lua.from_value(lua.load(script).eval().unwrap()).unwrap()
+}
+
+fn health(scene: &Scene, kind: &str, name: &str) -> Value {
+    let object = scene.get(kind, name);
+    evaluate(&customization("health", &object), &object)
+}
+
+fn actions(object: &Value) -> Value {
+    serde_saphyr::from_str(&customization("actions", object)).unwrap()
+}
+
+fn offered(scene: &Scene, kind: &str, name: &str) -> Vec<String> {
+    let object = scene.get(kind, name);
+    let found = evaluate(actions(&object)["discovery.lua"].as_str().unwrap(), &object);
+    let enabled = found.as_object().unwrap().iter().filter(|(_, action)| action["disabled"] == false);
+    let mut names: Vec<_> = enabled.map(|(name, _)| name.clone()).collect();
+    names.sort();
+    names
+}
+
+fn act(scene: &Scene, kind: &str, name: &str, action: &str) {
+    assert!(offered(scene, kind, name).contains(&action.to_owned()), "{action} is not offered");
+    let object = scene.get(kind, name);
+    let actions = actions(&object);
+    let definition = actions["definitions"].as_array().unwrap().iter().find(|it| it["name"] == action).unwrap();
+    let edited = evaluate(definition["action.lua"].as_str().unwrap(), &object);
+    let annotations = &edited["metadata"]["annotations"];
+    scene.patch(kind, name, json!({"metadata": {"annotations": annotations}, "spec": edited["spec"]}));
+}
+
+#[test]
+fn a_cluster_turns_healthy_before_the_wave_of_its_pools_and_never_for_an_unseen_edit() {
+    let scene = Scene::new();
+    let unseen = json!({"status": "Progressing", "message": "Waiting for gke-operator to see this generation"});
+    scene.apply(&[cluster("c", json!({"version": "1.33", "releaseChannel": {"channel": "REGULAR"}}))]);
+    assert_eq!(health(&scene, CLUSTER, "c"), unseen);
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["retry", "suspend"]);
+
+    scene.gke().hold(CreateCluster);
+    let operator = scene.operator(&[]);
+    scene.reconciling(CLUSTER, "c", "Creating");
+    assert_eq!(health(&scene, CLUSTER, "c")["status"], "Progressing");
+    scene.gke().release();
+    scene.ready(CLUSTER, "c");
+    assert_eq!(health(&scene, CLUSTER, "c")["status"], "Healthy");
+
+    scene.apply(&[pool("c", "a", json!({}))]);
+    scene.ready(POOL, "a");
+    assert_eq!(health(&scene, POOL, "a")["status"], "Healthy");
+    assert_eq!(scene.gke().cluster("c").unwrap().pools.len(), 1);
+
+    drop(operator);
+    scene.edit(CLUSTER, "c", json!({"version": "1.99"}));
+    scene.edit(POOL, "a", json!({"nodeCount": 2}));
+    assert_eq!([health(&scene, CLUSTER, "c"), health(&scene, POOL, "a")], [unseen.clone(), unseen]);
+
+    let _operator = scene.operator(&[]);
+    let message = scene.stalled(CLUSTER, "c", "VersionNotOffered");
+    assert_eq!(health(&scene, CLUSTER, "c"), json!({"status": "Degraded", "message": message}));
+}
+
+#[test]
+fn the_actions_take_an_upgrade_through_suspension_approval_and_a_freeze() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    let time = |hours| format!("{:.0}", jiff::Timestamp::now() + jiff::SignedDuration::from_hours(hours));
+    let freeze = json!({"maintenanceExclusions": {"freeze": {"startTime": time(-1), "endTime": time(48)}}});
+    let spec = json!({
+        "version": "1.32",
+        "releaseChannel": {"channel": "REGULAR"},
+        "rollout": {"approval": "Manual"},
+        "maintenancePolicy": {"window": freeze},
+    });
+    scene.apply(&[pool("c", "a", json!({})), cluster("c", spec)]);
+    scene.ready(CLUSTER, "c");
+    let waits = |reason, status| {
+        let message = scene.reconciling(CLUSTER, "c", reason);
+        assert_eq!(health(&scene, CLUSTER, "c"), json!({"status": status, "message": message}));
+        assert_eq!(scene.writes().len(), 1);
+    };
+
+    act(&scene, CLUSTER, "c", "suspend");
+    scene.ready(CLUSTER, "c");
+    assert_eq!(health(&scene, CLUSTER, "c")["status"], "Healthy");
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    waits("Suspended", "Suspended");
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["approve", "resume", "retry", "run-now"]);
+    act(&scene, CLUSTER, "c", "resume");
+    waits("WaitingForApproval", "Progressing");
+    act(&scene, CLUSTER, "c", "approve");
+    waits("WaitingForWindow", "Progressing");
+    act(&scene, CLUSTER, "c", "run-now");
+    scene.ready(CLUSTER, "c");
+    assert_eq!(scene.writes().len(), 3);
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["retry", "suspend"]);
+
+    assert_eq!(offered(&scene, POOL, "a"), ["retry"]);
+    let retry = || {
+        act(&scene, POOL, "a", "retry");
+        scene.get(POOL, "a")["metadata"]["annotations"]["gke-operator.dev/retry"].as_str().unwrap().to_owned()
+    };
+    assert_ne!(retry(), retry());
+}

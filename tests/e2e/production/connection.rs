@@ -1,0 +1,156 @@
+//! `spec.connection`.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use gke_emulator::Config;
+use gke_rig::Program;
+use kube::config::Kubeconfig;
+use serde_json::{Value, json};
+
+use crate::harness::{CLUSTER, Plane, Scene, cluster, eventually, pool};
+
+fn decoded(secret: &Value, key: &str) -> String {
+    String::from_utf8(BASE64_STANDARD.decode(secret["data"][key].as_str().unwrap_or_default()).unwrap()).unwrap()
+}
+
+/// The server and the certificate authority in the Secret `kubeconfig`.
+fn kubeconfig(scene: &Scene) -> (String, Option<String>) {
+    let mut config = Kubeconfig::from_yaml(&decoded(&scene.get("Secret", "kubeconfig"), "value")).unwrap();
+    let login = config.auth_infos.remove(0).auth_info.unwrap();
+    assert_eq!(login.exec.unwrap().command.unwrap(), "gke-gcloud-auth-plugin");
+    let cluster = config.clusters.remove(0).cluster.unwrap();
+    (cluster.server.unwrap(), cluster.certificate_authority_data)
+}
+
+/// The clusters that Argo CD would find.
+fn registered(scene: &Scene) -> Vec<Value> {
+    let args = ["get", "secrets", "-n", "argocd", "--selector=argocd.argoproj.io/secret-type=cluster", "--output=json"];
+    let mut list: Value = serde_json::from_str(&scene.run_program(Program::Kubectl, &args, "")).unwrap();
+    serde_json::from_value(list["items"].take()).unwrap()
+}
+
+fn registered_names(scene: &Scene) -> Vec<String> {
+    registered(scene).iter().map(|secret| decoded(secret, "name")).collect()
+}
+
+fn scene_with_the_component() -> Scene {
+    let scene = Scene::on(Plane::start(), Config::default());
+    scene.plane.create_namespace("argocd");
+    scene.apply_overlay(&json!({"resources": ["deploy/cluster-wide"], "components": ["deploy/components/connection"]}));
+    scene
+}
+
+fn all_three() -> Value {
+    json!({"connection": {"kubeconfigSecret": "kubeconfig", "fluxConfigMap": "flux", "argoCD": {"labels": {"env": "prod"}}}})
+}
+
+#[test]
+fn connections_follow_the_endpoint_and_the_spec() {
+    let scene = scene_with_the_component();
+    let _operator = scene.operator(&["--argocd-namespace=argocd"]);
+    scene.apply(&[pool("c", "a", json!({})), cluster("c", all_three())]);
+    scene.ready(CLUSTER, "c");
+
+    let live = scene.gke().cluster_json("c").unwrap();
+    let server = format!("https://{}", live["endpoint"].as_str().unwrap());
+    let authority = live["masterAuth"]["clusterCaCertificate"].as_str().unwrap();
+    assert_eq!(kubeconfig(&scene), (server.clone(), Some(authority.to_owned())));
+    let mut flux = json!({"provider": "gcp", "cluster": "projects/acme/locations/us-east4/clusters/c"});
+    assert_eq!(scene.get("ConfigMap", "flux")["data"], flux);
+    let argo = registered(&scene).remove(0);
+    let tls = |secret| serde_json::from_str::<Value>(&decoded(secret, "config")).unwrap()["tlsClientConfig"].take();
+    assert_eq!((decoded(&argo, "server"), tls(&argo)), (server, json!({"insecure": false, "caData": authority})));
+    assert_eq!(argo["metadata"]["labels"]["env"], "prod");
+
+    let writes = || {
+        let audit = scene.plane.rig.audit().unwrap().into_iter();
+        let ours = audit.filter(|it| it.user.ends_with(":gke-operator") && it.is_write());
+        ours.filter(|it| matches!(&*it.resource, "secrets" | "configmaps")).count()
+    };
+    let before = writes();
+    scene.full_pass("c");
+    assert_eq!(writes(), before, "nothing is written at rest");
+
+    // The DNS endpoint has a public certificate.
+    let dns_only = json!({"controlPlaneEndpointsConfig": {"ipEndpointsConfig": {"enabled": false}}});
+    scene.gke().patch_cluster("c", dns_only).unwrap();
+    let dns = live["controlPlaneEndpointsConfig"]["dnsEndpointConfig"]["endpoint"].as_str().unwrap();
+    let server = format!("https://{dns}");
+    let argo = eventually(|| registered(&scene).remove(0), |secret| decoded(secret, "server") == server);
+    assert_eq!(tls(&argo), json!({"insecure": false}));
+    assert_eq!(kubeconfig(&scene), (server.clone(), None));
+    flux["address"] = server.into();
+    assert_eq!(scene.get("ConfigMap", "flux")["data"], flux);
+
+    scene.edit(CLUSTER, "c", json!({"connection": {"fluxConfigMap": "renamed", "argoCD": {"labels": {"env": null}}}}));
+    scene.ready(CLUSTER, "c");
+    assert_eq!((scene.get("ConfigMap", "flux"), &scene.get("ConfigMap", "renamed")["data"]), (Value::Null, &flux));
+    assert_eq!(registered(&scene)[0]["metadata"]["labels"]["env"], Value::Null);
+
+    scene.edit(CLUSTER, "c", json!({"connection": null}));
+    scene.ready(CLUSTER, "c");
+    assert!(scene.get("Secret", "kubeconfig").is_null() && scene.get("ConfigMap", "renamed").is_null());
+    assert_eq!((registered(&scene).len(), scene.writes().len()), (0, 1));
+}
+
+#[test]
+fn connections_go_with_their_cluster_even_while_no_operator_runs() {
+    let scene = scene_with_the_component();
+    scene.plane.rig.start_controller_manager().unwrap();
+    let operator = scene.operator(&["--argocd-namespace=argocd"]);
+    let argo_only = json!({"connection": {"argoCD": {}}});
+    scene.apply(&[cluster("first", argo_only.clone()), cluster("second", all_three()), cluster("stays", argo_only)]);
+    for name in ["first", "second", "stays"] {
+        scene.ready(CLUSTER, name);
+    }
+    let names = |names: &[&str]| names.iter().map(|name| format!("{}-{name}", scene.namespace)).collect::<Vec<_>>();
+    assert_eq!(registered_names(&scene), names(&["first", "second", "stays"]));
+    assert!(scene.get("Secret", "kubeconfig").is_object() && scene.get("ConfigMap", "flux").is_object());
+
+    scene.delete(CLUSTER, "first");
+    eventually(|| registered_names(&scene), |left| *left == names(&["second", "stays"]));
+
+    drop(operator);
+    scene.delete(CLUSTER, "second");
+    scene.gone("Secret", "kubeconfig");
+    scene.gone("ConfigMap", "flux");
+    let _operator = scene.operator(&["--argocd-namespace=argocd"]);
+    eventually(|| registered_names(&scene), |left| *left == names(&["stays"]));
+}
+
+#[test]
+fn an_object_that_is_not_ours_is_neither_changed_nor_deleted_and_holds_up_no_other() {
+    let scene = Scene::new();
+    let _operator = scene.operator_with_roles(&["deploy/components/connection-namespaced"]);
+    let theirs = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "kubeconfig"}, "data": {"value": "bWluZQ=="}});
+    scene.apply(&[theirs, pool("c", "a", json!({})), cluster("c", all_three())]);
+    let theirs = scene.get("Secret", "kubeconfig");
+
+    let message = scene.reconciling(CLUSTER, "c", "ConnectionFailed");
+    let taken = format!("cannot write Secret/{}/kubeconfig: it exists, and is not ours", scene.namespace);
+    assert_eq!(message, format!("connection.argoCD needs the operator's --argocd-namespace; {taken}"));
+    assert_eq!(scene.get("ConfigMap", "flux")["data"]["provider"], "gcp");
+
+    // Taking the label off hands an object over.
+    scene.patch("ConfigMap", "flux", json!({"metadata": {"labels": null}}));
+    let handed_over = scene.get("ConfigMap", "flux");
+    scene.edit(CLUSTER, "c", json!({"connection": null}));
+    scene.ready(CLUSTER, "c");
+    assert_eq!((scene.get("Secret", "kubeconfig"), scene.get("ConfigMap", "flux")), (theirs, handed_over));
+}
+
+#[test]
+fn without_the_component_the_condition_names_the_missing_right_and_upgrades_go_on() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    let connection = json!({"kubeconfigSecret": "kubeconfig"});
+    let spec = json!({"version": "1.32", "releaseChannel": {"channel": "REGULAR"}, "connection": connection});
+    scene.apply(&[pool("c", "a", json!({})), cluster("c", spec)]);
+
+    let message = scene.reconciling(CLUSTER, "c", "ConnectionFailed");
+    assert!(message.contains(r#"cannot get resource "secrets""#), "{message}");
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    eventually(|| scene.writes(), |writes| writes.len() == 3);
+
+    scene.edit(CLUSTER, "c", json!({"connection": null}));
+    scene.ready(CLUSTER, "c");
+}

@@ -1,0 +1,122 @@
+//! Running in production: the install, leadership, monitoring, logins, connections and GitOps tools.
+
+mod argocd;
+mod connection;
+mod gitops;
+mod install;
+mod leadership;
+mod logins;
+mod monitoring;
+mod tenants;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::ExitStatus,
+};
+
+use gke_rig::Program;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::harness::{Operator, RUNTIME, Scene, eventually};
+
+const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+fn shipped(path: &str) -> String {
+    fs::read_to_string(Path::new(REPOSITORY).join(path)).unwrap()
+}
+
+/// A temporary folder.
+struct Files(TempDir);
+
+impl Files {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn root(&self) -> &str {
+        self.0.path().to_str().unwrap()
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+}
+
+impl Scene {
+    /// Standard output of a program that must succeed.
+    #[track_caller]
+    fn run_program(&self, program: Program, args: &[&str], stdin: &str) -> String {
+        self.plane.rig.run(program, args, stdin).unwrap().success().unwrap()
+    }
+
+    /// Builds a user's overlay, which has a link `deploy` beside it.
+    fn build_overlay(&self, kustomization: &Value) -> String {
+        let files = Files::new();
+        files.write("kustomization.yaml", kustomization.to_string());
+        std::os::unix::fs::symlink(format!("{REPOSITORY}/deploy"), files.0.path().join("deploy")).unwrap();
+        self.run_program(Program::Kubectl, &["kustomize", files.root()], "")
+    }
+
+    fn apply_overlay(&self, kustomization: &Value) {
+        self.run_program(Program::Kubectl, &["apply", "--filename=-"], &self.build_overlay(kustomization));
+    }
+
+    /// Installs `deploy/namespaced` here, and starts an operator that has only its Roles.
+    fn operator_with_roles(&self, components: &[&str]) -> Operator {
+        let namespace = &self.namespace;
+        self.apply_overlay(
+            &json!({"namespace": namespace, "resources": ["deploy/namespaced"], "components": components}),
+        );
+        let kubeconfig = self.plane.rig.service_account_kubeconfig(namespace, "gke-operator", None).unwrap();
+        Operator::start(self, |command| {
+            command.arg("--leader-elect").env("GKE_OPERATOR_NAMESPACE", namespace).env("KUBECONFIG", kubeconfig);
+        })
+    }
+
+    /// Who sent each write to GKE, and where, such as `old PUT clusters/c`.
+    fn writers(&self) -> Vec<String> {
+        let describe = |call: gke_emulator::Call| {
+            let verb = format!("{:?}", call.method);
+            let path = call.path.splitn(5, '/').last().unwrap();
+            format!("{} {} {path}", call.principal.as_deref().unwrap_or("nobody"), verb.to_uppercase())
+        };
+        self.gke().writes().into_iter().map(describe).collect()
+    }
+
+    /// What `run` says as it refuses to start.
+    #[track_caller]
+    fn refusal_to_run(&self, flags: &[&str]) -> String {
+        let mut operator = Operator::start(self, |command| {
+            command.env("GKE_OPERATOR_NAMESPACE", &self.namespace).args(flags);
+        });
+        assert_eq!(operator.wait_for_exit().code(), Some(1));
+        eventually(|| operator.log(), |log| !log.is_empty()).swap_remove(0)
+    }
+}
+
+impl Operator {
+    /// The status and the body; 0 while nothing listens.
+    fn fetch(&self, path: &str) -> (u16, String) {
+        let answer = RUNTIME.block_on(async {
+            let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+            let response = client.get(format!("http://{}{path}", self.port.address())).send().await?;
+            reqwest::Result::Ok((response.status().as_u16(), response.text().await?))
+        });
+        answer.unwrap_or_else(|error| (0, error.to_string()))
+    }
+
+    #[track_caller]
+    fn wait_for_probe(&self, path: &str, status: u16) {
+        eventually(|| self.fetch(path), |answer| answer.0 == status);
+    }
+
+    #[track_caller]
+    fn wait_for_exit(&mut self) -> ExitStatus {
+        eventually(|| self.process.try_wait().unwrap(), Option::is_some).unwrap()
+    }
+}

@@ -1,0 +1,88 @@
+//! Probes, metrics and logs.
+
+use std::collections::BTreeSet;
+
+use gke_emulator::TOKEN;
+use serde_json::{Value, json};
+
+use super::shipped;
+use crate::harness::{CLUSTER, Operator, POOL, PROJECT, REGION, Scene, cluster, eventually, pool};
+
+fn metric_names(text: &str) -> BTreeSet<&str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.filter(|word| word.starts_with("gke_operator_")).collect()
+}
+
+#[test]
+fn an_operator_is_alive_but_not_ready_until_it_reaches_the_api_server() {
+    let scene = Scene::new();
+    let proxy = scene.plane.rig.proxy().unwrap();
+    let kubeconfig = scene.plane.rig.service_account_kubeconfig("gke-operator", "gke-operator", Some(&proxy.url()));
+    proxy.cut();
+    let operator = Operator::start(&scene, |command| {
+        command.args(["--namespace", &scene.namespace]).env("KUBECONFIG", kubeconfig.unwrap());
+    });
+
+    operator.wait_for_probe("/healthz", 200);
+    assert_eq!(operator.fetch("/readyz"), (503, "waiting for the API server\n".to_owned()));
+    proxy.restore();
+    operator.wait_for_probe("/readyz", 200);
+}
+
+#[test]
+fn a_scrape_has_every_metric_of_the_alerts_the_dashboard_and_the_manual() {
+    let scene = Scene::new();
+    let operator = scene.operator(&[]);
+    scene.apply(&[pool("c", "a", json!({})), cluster("c", json!({"version": "1.33"}))]);
+    scene.ready(POOL, "a");
+    scene.gke().seed_pool("c", json!({"name": "stray", "version": "1.31", "initialNodeCount": 1})).unwrap();
+
+    let object = format!(r#"namespace="{}",name="#, scene.namespace);
+    let expected = [
+        format!(r#"gke_operator_version_skew_minors{{{object}"c"}} 2"#),
+        format!(r#"gke_operator_condition{{kind="GkeCluster",{object}"c",type="Ready"}} 1"#),
+        format!(r#"gke_operator_condition{{kind="GkeCluster",{object}"c",type="Converged"}} 1"#),
+        format!(r#"gke_operator_condition{{kind="GkeNodePool",{object}"a",type="Stalled"}} 0"#),
+        r#"gke_operator_gke_requests_total{method="clusters.create",code="200"} 1"#.to_owned(),
+        r#"gke_operator_operation_duration_seconds_count{type="CREATE_CLUSTER",result="succeeded"} 1"#.to_owned(),
+    ];
+    let scrape = || operator.fetch("/metrics").1;
+    let page = eventually(scrape, |page| expected.iter().all(|sample| page.lines().any(|line| line == sample)));
+    let samples = page.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n");
+    for file in ["deploy/monitoring/alerts.yaml", "deploy/monitoring/dashboard.json"] {
+        let queries = shipped(file);
+        let named = metric_names(&queries);
+        assert!(!named.is_empty() && named.is_subset(&metric_names(&samples)), "{file}: {named:?}\n{page}");
+    }
+    let families = page.lines().filter_map(|line| line.strip_prefix("# TYPE "));
+    let families = families.map(|family| family.replace(" counter", "_total")).collect::<Vec<_>>().join("\n");
+    assert_eq!(metric_names(&shipped("docs/monitoring.md")), metric_names(&families));
+    assert!(!page.contains(PROJECT) && !page.contains(REGION) && !page.contains("operation-"), "{page}");
+
+    scene.delete(POOL, "a");
+    scene.delete(CLUSTER, "c");
+    eventually(scrape, |page| page.contains("gke_operator_leader 1") && !page.contains(&object));
+}
+
+#[test]
+fn the_log_is_json_that_names_the_object_and_never_the_token() {
+    let scene = Scene::new();
+    let operator = Operator::start(&scene, |command| {
+        command.args(["--namespace", &scene.namespace]).env("RUST_LOG", "debug");
+    });
+    scene.apply(&[pool("c", "a", json!({})), cluster("c", json!({}))]);
+    scene.ready(CLUSTER, "c");
+
+    let kubeconfig: Value =
+        serde_saphyr::from_str(&std::fs::read_to_string(&scene.plane.operator_kubeconfig).unwrap()).unwrap();
+    let tokens = [TOKEN, kubeconfig["users"][0]["user"]["token"].as_str().unwrap()];
+    let log = operator.log();
+    assert!(!log.iter().any(|line| tokens.iter().any(|token| line.contains(token))));
+    let entries: Vec<Value> = log.iter().map(|line| serde_json::from_str(line).expect(line)).collect();
+    assert!(entries.iter().all(|entry| entry["timestamp"].is_string() && entry["level"].is_string()));
+    assert!(entries.iter().any(|entry| entry["level"] == "DEBUG" && entry["message"] == "called Google"));
+    let started = entries.iter().find(|entry| entry["message"].as_str().is_some_and(|it| it.starts_with("started to")));
+    let started = started.unwrap();
+    assert_eq!(started["operation"], scene.gke().operations()[0].name);
+    assert!(started["span"].to_string().contains(&scene.namespace), "{started}");
+}

@@ -20,5 +20,6 @@ mod settings;
 mod sizes_and_channels;
 mod steps;
 mod undo;
+mod production;
 mod upgrades;
 mod waves;

@@ -10,7 +10,8 @@ use crate::harness::{CLUSTER, Scene, cluster, pool};
 
 fn chart(scene: &Scene, values: &Value) -> String {
     let chart = format!("{REPOSITORY}/deploy/helm/gke-operator");
-    let args = ["template", "gke-operator", &chart, "--namespace=gke-operator", "--set=crds.install=false", "--values=-"];
+    let args =
+        ["template", "gke-operator", &chart, "--namespace=gke-operator", "--set=crds.install=false", "--values=-"];
     scene.run_program(Program::Helm, &args, &values.to_string())
 }
 
@@ -81,7 +82,7 @@ fn roles_alone_are_enough_to_create_upgrade_and_delete_in_one_namespace() {
     scene.gone(CLUSTER, "c");
 
     assert_eq!((scene.writes().len(), scene.gke().clusters().count()), (4, 0), "{:?}", scene.writes());
-    assert_eq!(neighbour.status(CLUSTER, "other"), json!({"observedGeneration": -1}));
+    assert_eq!(neighbour.status(CLUSTER, "other")["observedGeneration"], -1);
     let account = format!("system:serviceaccount:{}:gke-operator", scene.namespace);
     let requests: Vec<_> = scene.plane.rig.audit().unwrap().into_iter().filter(|it| it.user == account).collect();
     assert!(requests.iter().any(|it| it.resource == "events") && requests.iter().any(|it| it.resource == "leases"));

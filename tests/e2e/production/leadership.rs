@@ -60,7 +60,6 @@ fn a_standby_finishes_the_upgrade_of_a_killed_leader() {
     assert_eq!((leads(&old), leads(&new), &*holder(&scene)), (true, false, "old"));
 
     old.process.kill().unwrap();
-    let t = std::time::Instant::now(); eventually(|| leads(&new), |l| *l); eprintln!("MEASURE kill {:?}", t.elapsed());
     scene.gke().release();
 
     assert_handed_over(&scene);
@@ -78,7 +77,6 @@ fn a_leader_that_is_stopped_releases_the_lease_and_a_standby_that_is_stopped_doe
     assert_eq!(holder(&scene), "old");
 
     old.process.terminate().unwrap();
-    let t = std::time::Instant::now(); eventually(|| leads(&new), |l| *l); eprintln!("MEASURE stop {:?}", t.elapsed());
     assert!(old.wait_for_exit().success());
     scene.gke().release();
     assert_handed_over(&scene);

@@ -52,7 +52,7 @@ pub struct Comparison {
 pub fn compare(kind: Kind, spec: &Object, live: &Object) -> Comparison {
     let live = mirrors::read_through(kind, spec, live);
     let mut differing = Vec::new();
-    collect(kind.fields(), spec, Some(&live), &mut differing);
+    collect(kind.fields(), "", spec, Some(&live), &mut differing);
     differing.sort_by_key(|(node, _)| node.traits.unit.as_ref().map(|unit| (unit.rank, &unit.path)));
 
     let mut comparison = Comparison::default();
@@ -82,15 +82,24 @@ pub fn compare(kind: Kind, spec: &Object, live: &Object) -> Comparison {
 
 fn collect(
     fields: &'static Children,
+    message: &str,
     spec: &Object,
     live: Option<&Object>,
     found: &mut Vec<(&'static Node, Difference)>,
 ) {
     for (name, wanted) in spec {
         let Some(node) = fields.get(name.as_str()) else { continue };
+        let displaces = |live| overlay::displaces(message, name, live);
+        // An empty message says nothing, unless it picks one of several alternatives.
+        let picks = wanted.as_object().is_some_and(Object::is_empty) && live.is_some_and(displaces);
         let live = live.and_then(|live| live.get(name)).unwrap_or(&Value::Null);
         match wanted {
-            Value::Object(wanted) if !node.is_leaf() => collect(&node.children, wanted, live.as_object(), found),
+            _ if picks => {
+                found.push((node, Difference { path: &node.path, live: Value::Null, wanted: wanted.clone() }))
+            }
+            Value::Object(wanted) if !node.is_leaf() => {
+                collect(&node.children, node.field.message, wanted, live.as_object(), found);
+            }
             _ if node.traits.class == Some(Class::WriteOnly) || satisfies(node, wanted, live) => {}
             _ => found.push((node, Difference { path: &node.path, live: live.clone(), wanted: wanted.clone() })),
         }

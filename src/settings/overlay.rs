@@ -49,6 +49,12 @@ const DISPLACES: &[(&str, &str, Option<&str>, &[&str])] = &[
     ("UpgradeSettings", "strategy", Some("SURGE"), &["blueGreenSettings"]),
 ];
 
+/// Whether `live` has an alternative to this field of the message in its place.
+pub(super) fn displaces(message: &str, name: &str, live: &Object) -> bool {
+    let rows = DISPLACES.iter().filter(|(owner, field, ..)| (*owner, *field) == (message, name));
+    !live.contains_key(name) && rows.flat_map(|(.., others)| *others).any(|other| live.contains_key(*other))
+}
+
 /// The settings of a create call.
 pub fn for_creation(kind: Kind, spec: &Object) -> Object {
     select(kind.fields(), spec, &|node, value| (!node.traits.after_creation).then(|| value.clone()))

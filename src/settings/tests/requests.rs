@@ -61,6 +61,11 @@ fn one_alternative_takes_the_place_of_another() {
         json!([{"desiredNodePoolId": "p", "desiredNodePoolAutoscaling": total}])
     );
 
+    let policy = |policy: Value| json!({"upgradeSettings": {"strategy": "BLUE_GREEN", "blueGreenSettings": policy}});
+    let autoscaled = policy(json!({"autoscaledRolloutPolicy": {}}));
+    let standard = policy(json!({"standardRolloutPolicy": {"batchNodeCount": 1}}));
+    assert_eq!(sent(Kind::Pool, standard, autoscaled.clone()), json!([autoscaled]));
+
     let freeze = json!({"freeze": {"startTime": "2030-02-01T00:00:00Z", "endTime": "2030-02-02T00:00:00Z"}});
     let daily = json!({"dailyMaintenanceWindow": {"startTime": "03:00"}, "maintenanceExclusions": freeze});
     let recurring = json!({"windowDuration": "21600s", "recurrence": "FREQ=DAILY"});

@@ -77,6 +77,7 @@ impl Kind {
         keys.try_fold(first, |node, key| node.children.get(key))
     }
 
+    #[cfg(test)]
     pub(super) fn leaves(self) -> Vec<&'static Node> {
         self.fields().values().flat_map(Node::leaves).collect()
     }

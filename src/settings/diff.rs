@@ -95,7 +95,7 @@ fn collect(
         let live = live.and_then(|live| live.get(name)).unwrap_or(&Value::Null);
         match wanted {
             _ if picks => {
-                found.push((node, Difference { path: &node.path, live: Value::Null, wanted: wanted.clone() }))
+                found.push((node, Difference { path: &node.path, live: Value::Null, wanted: wanted.clone() }));
             }
             Value::Object(wanted) if !node.is_leaf() => {
                 collect(&node.children, node.field.message, wanted, live.as_object(), found);

@@ -50,9 +50,10 @@ fn exiting(code: i32, output: Output) -> String {
 
 /// Standard error, of a command that failed and printed nothing else.
 #[track_caller]
-fn refusal(output: Output) -> String {
-    assert_eq!((output.status.code(), &*output.stdout), (Some(1), ""), "{}", output.stderr);
-    output.stderr.trim_end().to_owned()
+fn refusal(Output { status, stdout, mut stderr }: Output) -> String {
+    assert_eq!((status.code(), &*stdout), (Some(1), ""), "{stderr}");
+    stderr.truncate(stderr.trim_end().len());
+    stderr
 }
 
 #[test]

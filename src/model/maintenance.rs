@@ -136,6 +136,9 @@ impl Window {
 
     fn recurring(first: Timestamp, length: SignedDuration, recurrence: &str) -> Result<Self, String> {
         let problem = |problem: &dyn std::fmt::Display| format!("recurrence {recurrence:?} {problem}");
+        if first < Timestamp::UNIX_EPOCH {
+            return Err("the first window must not start before 1970".to_owned());
+        }
         // Anything but one rule would be read as further lines of the calendar entry below.
         if !recurrence.chars().all(|c| c.is_ascii_alphanumeric() || "=;,+-".contains(c)) {
             return Err(problem(&"must be one RRULE, such as FREQ=WEEKLY;BYDAY=SA,SU"));
@@ -181,7 +184,12 @@ fn recurring(window: &Value) -> Result<Option<Window>, String> {
 
 fn timed(window: &Value) -> Result<Option<Window>, String> {
     fn part<T: TryFrom<i64>>(message: &Value, field: &str, default: i64) -> Result<T, String> {
-        message[field].as_i64().unwrap_or(default).try_into().map_err(|_| format!("{field} is out of range"))
+        message[field]
+            .as_i64()
+            .filter(|value| *value != 0)
+            .unwrap_or(default)
+            .try_into()
+            .map_err(|_| format!("{field} is out of range"))
     }
     if is_unset(window) {
         return Ok(None);
@@ -276,6 +284,13 @@ mod tests {
         let endless =
             policy(&json!({"maintenanceExclusions": {"hold": {"startTime": "2030-01-01T00:00:00Z"}}})).unwrap();
         assert_eq!(opens(&endless, "2030-01-02T01:30:00Z", PATCH), "never");
+    }
+
+    #[test]
+    fn a_first_day_of_zeros_is_unset_and_an_ancient_one_is_refused() {
+        let from = |year| json!({"recurringMaintenanceWindow": {"delayUntil": {"year": year}, "windowDuration": "3600s", "recurrence": "FREQ=DAILY"}});
+        assert_eq!(opens(&policy(&from(0)).unwrap(), "2030-01-02T01:30:00Z", PATCH), "2030-01-03T00:00:00Z");
+        assert!(policy(&from(1)).unwrap_err().contains("1970"));
     }
 
     #[test]

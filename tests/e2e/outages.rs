@@ -75,6 +75,7 @@ fn deleting_the_crds_deletes_nothing_in_gke(scene: &Scene, namespaced: bool) {
         scene.kubectl_here(&["apply", "-k", concat!(env!("CARGO_MANIFEST_DIR"), "/crds")]);
         scene.kubectl_here(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
     }
+    scene.event("Warning Orphaned", "CRD is being deleted");
     scene.assert_history(&["CreateCluster"]);
 }
 

@@ -55,7 +55,9 @@ fn every_form_of_initial_version_works_and_editing_it_later_writes_nothing() {
     ];
     for (index, (form, _)) in forms.iter().enumerate() {
         let mut objects = example("start-at-a-version");
-        objects.iter_mut().for_each(|object| object["metadata"]["name"] = format!("c{index}").into());
+        for object in &mut objects {
+            object["metadata"]["name"] = format!("c{index}").into();
+        }
         objects[0]["spec"]["initialClusterVersion"] = (*form).into();
         objects[1]["spec"]["clusterRef"]["name"] = format!("c{index}").into();
         scene.apply(&objects);

@@ -31,7 +31,7 @@ fn undecodable_objects_stop_no_other(scene: &Scene) {
     for object in
         [cluster("odd", json!({"rollout": {"approval": "Future"}})), pool("c", "odd", json!({"replacement": "Future"}))]
     {
-        eventually(|| scene.try_apply(&object), Result::is_ok);
+        eventually(|| scene.try_apply(&object), Result::is_ok).unwrap();
     }
     let _operator = scene.operator(&[]);
     scene.converge(&family("1.33", &["a"], "Orphan"));

@@ -3,7 +3,7 @@
 use gke_emulator::{Actor, Operation, OperationKind};
 use serde_json::{Value, json};
 
-use super::{CLUSTER, POOL, PROJECT, REGION, Scene, cluster, eventually, pool};
+use super::{POOL, PROJECT, REGION, Scene, cluster, eventually, pool};
 
 /// The objects of `examples/<name>.yaml`.
 pub fn example(name: &str) -> Vec<Value> {
@@ -91,12 +91,6 @@ impl Scene {
     pub fn pool_reaches(&self, name: &str, version: &str) {
         eventually(|| self.status(POOL, name), |status| status["version"] == version);
         self.ready(POOL, name);
-    }
-
-    /// Waits until the cluster reports this control plane version.
-    #[track_caller]
-    pub fn control_plane_reaches(&self, name: &str, version: &str) {
-        eventually(|| self.status(CLUSTER, name), |status| status["controlPlaneVersion"] == version);
     }
 
     /// Waits until the operator has listed the clusters this many more times.

@@ -26,7 +26,7 @@ reasons! {
     GkeUnavailable, RateLimited, CredentialsRejected, PermissionDenied, QuotaExceeded, Stockout, InvalidRequest,
     OperationFailed, UpdateIneffective,
     // The spec cannot be met.
-    InvalidSpec, ImmutableField, VersionNotOffered, VersionAboveControlPlane, DowngradeRefused, NotOwned,
+    InvalidSpec, ImmutableField, VersionNotOffered, VersionAboveControlPlane, VersionOutOfSkew, DowngradeRefused, NotOwned,
     ClusterNotFound, ClusterVanished, DuplicatePool, AutopilotCluster, PoolIsAutoscaled, PoolsHaveOwnZones, WaveCycle,
     ProjectNotAllowed, ConnectionFailed,
     // GKE reports trouble.

@@ -51,6 +51,13 @@ pub struct Size {
     pub stable: bool,
 }
 
+impl Size {
+    /// An empty pool is stable too, but shows nothing about whether machines can be had.
+    pub fn has_all_its_nodes(&self) -> bool {
+        self.stable && self.targets.iter().any(|target| *target > 0)
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct UpgradeInfo {

@@ -85,6 +85,8 @@ impl<'a> Draft<'a> {
         for problem in &mut self.plan.problems {
             problem.message = text::clip(&problem.message, 2000);
         }
+        // A step that is held may have another version to go to by the time it starts.
+        self.plan.follows_offers |= !self.plan.steps.is_empty();
         recall::tidy(&mut self);
         self.plan
     }

@@ -120,7 +120,8 @@ pub fn survey<'a>(draft: &mut Draft<'a>, live: &'a LiveCluster) -> Vec<Nodes<'a>
             let mode = match (spec.deleted, &spec.invalid) {
                 (Some(_), _) => Mode::Held("is being deleted"),
                 (_, Some(_)) => Mode::Held("has an invalid spec"),
-                _ if !is_current => Mode::Held("is being replaced"),
+                _ if !is_current && spec.replaceable => Mode::Held("is being replaced"),
+                _ if !is_current => Mode::Held("is left over from a replacement"),
                 _ => fitness(draft, pool).unwrap_or_else(|| wish(spec, Some(pool))),
             };
             all.push(Nodes { is_current, ..Nodes::new(pool, Some(spec), mode) });

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Draft, Finished, attempts};
+use super::{Draft, Finished, attempts, lineage};
 use crate::{
     api::{
         Action, Impact, Reason,
         memory::{Attempt, AttemptState, Convergence, Memory, Unfinished},
     },
-    model::{Failure, LastUpgrade, Observed, Operation, State},
+    model::{DesiredPool, Failure, LastUpgrade, Observed, Operation, State},
     version::Version,
 };
 
@@ -70,9 +70,8 @@ fn obey_retries(draft: &mut Draft) {
     for (object, pool, orders) in [("", None, &desired.cluster.orders)].into_iter().chain(pools) {
         let Some(value) = orders.retry.as_deref().map(|value| crate::text::digest([value], 12)) else { continue };
         if memory.retries.get(object) != Some(&value) {
-            let concerns = |name: Option<&str>| {
-                pool.is_none_or(|pool| name.is_some_and(|name| super::lineage::belongs(name, pool)))
-            };
+            let concerns =
+                |name: Option<&str>| pool.is_none_or(|pool| name.is_some_and(|name| lineage::belongs(name, pool)));
             memory.attempts.retain(|attempt| attempt.is_running() || !concerns(attempt.pool.as_deref()));
             for attempt in memory.attempts.iter_mut().filter(|attempt| concerns(attempt.pool.as_deref())) {
                 attempt.setback = None;
@@ -214,11 +213,15 @@ pub fn tidy(draft: &mut Draft) {
     let (now, plan) = (draft.now, &mut draft.plan);
     let memory = &mut plan.memory;
     // A spec that is invalid for a while must not wipe the record of what GKE ignored or refused.
-    let undecided = plan.problems.iter().any(|problem| problem.reason == Reason::InvalidSpec);
+    let desired = draft.desired;
+    let undecided = |attempt: &Attempt| {
+        let of_pool = |pool: &DesiredPool| attempt.pool.as_ref().is_some_and(|name| lineage::belongs(name, &pool.name));
+        desired.cluster.invalid.is_some() || desired.pools.iter().any(|pool| pool.invalid.is_some() && of_pool(pool))
+    };
     let steps = &plan.steps;
     memory
         .attempts
-        .retain(|attempt| attempt.is_running() || undecided || steps.iter().any(|step| step.repeats(attempt)));
+        .retain(|attempt| attempt.is_running() || undecided(attempt) || steps.iter().any(|step| step.repeats(attempt)));
     if steps.is_empty() && memory.attempts.is_empty() && plan.problems.is_empty() {
         memory.grants.values_mut().for_each(Vec::clear);
     }
@@ -242,7 +245,7 @@ pub fn tidy(draft: &mut Draft) {
             && live.emulated.is_none()
             && live.state.is_serving()
             && !upgrading
-            && !undecided
+            && plan.assessed
         {
             memory.converged.push(Convergence { version: version.to_string(), since: now });
             memory.converged.drain(..memory.converged.len().saturating_sub(CONVERGENCES_KEPT));

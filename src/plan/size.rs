@@ -14,7 +14,7 @@ use crate::{
 /// A pool keeps its error for days after the machines that it was short of have come.
 pub fn has_recovered(draft: &Draft, pool: &LivePool) -> bool {
     was_short_of_capacity(pool)
-        && draft.observed.sizes.get(&pool.name).is_some_and(|size| size.as_ref().is_ok_and(|size| size.stable))
+        && draft.observed.sizes.get(&pool.name).is_some_and(|size| size.as_ref().is_ok_and(Size::has_all_its_nodes))
 }
 
 pub fn was_short_of_capacity(pool: &LivePool) -> bool {

@@ -191,12 +191,22 @@ fn roll(
     for pool in pools.iter_mut().filter(|pool| !matches!(pool.nodes.mode, Mode::Held(_)) && due(pool)) {
         let nodes = pool.nodes;
         // While the control plane soaks, a half-done roll can only be finished where it was going.
-        let resumes_in_place = pool.mixed && live.emulated.is_some() && hop.is_none();
+        let resumes_in_place =
+            pool.mixed && live.emulated.is_some() && hop.is_none() && pool.version.within_skew_of(ceiling);
         let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
         // Some nodes are already where the roll was going, and GKE takes none of them back down.
         let interrupted = draft.plan.memory.unfinished.get(nodes.name).and_then(|it| it.version.as_ref()?.parse().ok());
         let to = interrupted.filter(|it| pool.mixed && *it <= ceiling).map_or(to, |interrupted| to.max(interrupted));
         if to == pool.version && !pool.mixed {
+            continue;
+        }
+        if !to.within_skew_of(ceiling) {
+            let message = format!(
+                "GKE takes no version more than two minors behind the control plane's {ceiling}; raise the pool's version above {}",
+                to.minor
+            );
+            let subject = nodes.object().map_or(Subject::Cluster, |object| Subject::Pool(object.to_owned()));
+            draft.stall(subject, Reason::VersionOutOfSkew, message);
             continue;
         }
         let settings = nodes.live.map(|pool| &pool.settings);

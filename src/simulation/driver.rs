@@ -51,6 +51,10 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
     let mut idle_passes = 0;
     while idle_passes < if driver.next.deadline.is_some() { 16 } else { 3 } && driver.step(Timestamp::MAX)? {
         idle_passes = if driver.state().gke.is_idle() { idle_passes + 1 } else { 0 };
+        if idle_passes >= 3 {
+            // More polls would show the same.
+            driver.due = driver.next.deadline;
+        }
     }
     let ending = liveness::check(driver.state())?;
     if driver.next.deadline.is_none() {

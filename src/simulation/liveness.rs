@@ -106,6 +106,10 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         "VersionAboveControlPlane" => live.is_some_and(|live| {
             floor(spec) > Some(live.version) || pools.iter().any(|pool| pool.version > live.version)
         }),
+        "VersionOutOfSkew" => {
+            floor(spec).is_some()
+                && live.is_some_and(|live| pools.iter().any(|pool| pool.oldest_node().minor + 2 < live.version.minor))
+        }
         "DowngradeRefused" => pools.iter().any(|pool| spec["downgradeFrom"] == pool.version.to_string()),
         "PoolIsAutoscaled" => {
             !spec["nodeCount"].is_null() && pools.iter().any(|pool| pool.settings()["autoscaling"]["enabled"] == true)
@@ -120,7 +124,15 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
     }
     // A pool that may not be moved holds the control plane back, and the other pools with it.
     let immovable = |pool: &Pool| match state.store.manager_of(&pool.name) {
-        Some(manager) => !follows(&manager.spec, pool) || is_invalid(manager) || is_broken(state, pool),
+        Some(manager) => {
+            let unreplaced = |other: &Pool| {
+                other.name != pool.name
+                    && manager.names(&other.name)
+                    && (manager.spec["replacement"] != "CreateBeforeDelete" || is_broken(state, other))
+            };
+            let left_over = live.is_some_and(|live| live.pools.iter().any(unreplaced));
+            !follows(&manager.spec, pool) || is_invalid(manager) || is_broken(state, pool) || left_over
+        }
         None => {
             cluster.spec["rollout"]["undeclaredPools"] != "Follow"
                 || !follows(&Value::Null, pool)

@@ -1,6 +1,6 @@
 //! The clusters that the scenarios declare, and the ways to drive them. `fleet.tf` declares the same.
 
-use std::net::TcpStream;
+use std::{net::TcpStream, sync::LazyLock, time::Duration};
 
 use futures::{StreamExt, stream};
 use kube::api::{ListParams, Patch, PatchParams};
@@ -99,10 +99,15 @@ impl Fleet {
 }
 
 fn apply(scene: &Scene, objects: impl Iterator<Item = Value>) {
-    RUNTIME.block_on(stream::iter(objects).for_each_concurrent(APPLY_WIDTH, async |object| {
+    RUNTIME.block_on(stream::iter((1..).zip(objects)).for_each_concurrent(APPLY_WIDTH, async |(count, object)| {
+        if count % 250 == 0 {
+            eprintln!("applying object {count}");
+        }
         let api = scene.plane.api(object["kind"].as_str().unwrap(), &scene.namespace);
         let name = object["metadata"]["name"].as_str().unwrap();
-        api.patch(name, &PatchParams::apply("bench"), &Patch::Apply(&object)).await.unwrap();
+        let (params, patch) = (PatchParams::apply("bench"), Patch::Apply(&object));
+        let answer = tokio::time::timeout(Duration::from_mins(2), api.patch(name, &params, &patch)).await;
+        answer.expect("the API server does not answer").unwrap();
     }));
 }
 
@@ -117,8 +122,8 @@ pub fn start_operator(table: &Table, scene: &Scene) -> Operator {
 }
 
 pub fn metrics(operator: &Operator) -> String {
-    static CLIENT: std::sync::LazyLock<reqwest::Client> =
-        std::sync::LazyLock::new(|| reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap());
+    static CLIENT: LazyLock<reqwest::Client> =
+        LazyLock::new(|| reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap());
     let url = format!("http://{}/metrics", operator.port.address());
-    RUNTIME.block_on(async { CLIENT.get(url).send().await?.text().await }).unwrap()
+    RUNTIME.block_on(async { CLIENT.get(url).timeout(Duration::from_mins(1)).send().await?.text().await }).unwrap()
 }

@@ -44,12 +44,12 @@ pub fn run(parallelism: usize) {
         let (began, mut process) = (Instant::now(), gke_rig::spawn(command).unwrap());
         // It has no other measure of progress than its resources, and the last count stands for its exit.
         let goal = clusters * (1 + POOLS) + 1;
-        table.wait(&format!("resources, in terraform {}", args[0]), goal, || match process.try_wait().unwrap() {
-            Some(_) => goal,
-            None => {
-                let gke = emulator.gke();
-                gke.clusters().map(|it| 1 + it.pools.iter().filter(|it| it.name != "default-pool").count()).sum()
+        table.wait(&format!("resources, in terraform {}", args[0]), goal, || {
+            if process.try_wait().unwrap().is_some() {
+                return goal;
             }
+            let gke = emulator.gke();
+            gke.clusters().map(|it| 1 + it.pools.iter().filter(|it| it.name != "default-pool").count()).sum()
         });
         assert!(process.wait().unwrap().success(), "terraform {} failed; see {}/log", args[0], folder.display());
         began.elapsed()

@@ -110,7 +110,7 @@ impl Run {
         let project = first.path.split('/').nth(1).unwrap();
         let drifter = self.scene.gke().clusters().find(|it| it.name.project() == project).unwrap().name.clone();
         self.scene.gke().patch_cluster(drifter.path(), json!({"resourceLabels": {"team": "other"}})).unwrap();
-        let drifted = jiff::Timestamp::now();
+        let changed_at = jiff::Timestamp::now();
 
         let (mut cpu, mut kubernetes_writes) = (Duration::ZERO, None);
         let is_second = |call: &Call| call.path == first.path && call.time > first.time;
@@ -142,7 +142,7 @@ impl Run {
         self.table.row("At rest: Kubernetes writes", kubernetes_writes.expect("the period is about a minute"));
         self.table.row("At rest: CPU", format!("{:.2}% of a core", 100.0 * cpu.as_secs_f64() / period));
         self.table.row("At rest: memory", memory(&self.operator, "VmRSS"));
-        self.table.row("At rest: drift seen after", seconds(seen.duration_since(drifted).unsigned_abs()));
+        self.table.row("At rest: drift seen after", seconds(seen.duration_since(changed_at).unsigned_abs()));
         self.table.wait("repairs ended", 1, || self.scene.gke().is_idle().into());
         self.fleet.await_ready(&self.table, &self.scene, &self.operator, FIRST_MINOR);
         self.new_kubernetes_calls();
@@ -182,7 +182,13 @@ impl Run {
         ] {
             self.table.row(&format!("Restart: {name}"), figure);
         }
-        let own_reads = self.scene.gke().calls().iter().filter(|call| !method(call).ends_with(".list")).count();
+        let own_reads = self
+            .scene
+            .gke()
+            .calls()
+            .iter()
+            .filter(|call| !call.path.ends_with("/operations") && !is_poll(call))
+            .count();
         own_reads + self.fleet.clusters
     }
 }

@@ -82,7 +82,7 @@ async fn run(context: &Context, key: &Key, id: &ClusterId, tenant: Option<&Tenan
     let reach =
         reach.ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
     let world = RealWorld { context, key, id, reach, peers: OnceLock::new() };
-    let next = pass::reconcile(&world, Family { cluster, pools }).await?;
+    let next = Box::pin(pass::reconcile(&world, Family { cluster, pools })).await?;
     cache.await_peer(key, next.awaited_peer.clone());
     let awaited = world.peers.get().into_iter().flatten().find(|peer| next.awaited_peer.as_ref() == Some(&peer.name));
     // It may have moved on during the pass, before anyone listened.

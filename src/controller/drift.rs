@@ -71,7 +71,9 @@ async fn check(
             if failure.kind != FailureKind::RateLimited
                 && (failure.kind.patience().is_some() || failures + 1 >= FAILURES_BORNE)
             {
-                clusters.iter().for_each(|(key, _)| queue.wake(key));
+                for (key, _) in &clusters {
+                    queue.wake(key);
+                }
             }
             return failures + 1;
         }

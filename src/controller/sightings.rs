@@ -91,7 +91,9 @@ pub fn fingerprint(live: Option<&LiveCluster>) -> u64 {
 
 fn basis(resource: &Object, fields: &[&str]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    fields.iter().for_each(|field| path::get(resource, field).hash(&mut hasher));
+    for field in fields {
+        path::get(resource, field).hash(&mut hasher);
+    }
     hasher.finish()
 }
 

@@ -21,7 +21,9 @@ fn a_lower_order_rolls_first_and_no_more_pools_at_a_time_than_allowed() {
     let hold_only = |pools: &[&str]| {
         let mut gke = scene.gke();
         gke.release();
-        pools.iter().for_each(|pool| gke.hold(Operations::of(UpgradeNodes).on_pool(pool)));
+        for pool in pools {
+            gke.hold(Operations::of(UpgradeNodes).on_pool(pool));
+        }
     };
 
     hold_only(&["z"]);

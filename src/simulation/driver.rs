@@ -279,7 +279,7 @@ fn arm(state: &mut State, event: &Event) {
     match *event {
         Event::MidPass(ref happening) => state.faults.mid_pass = Some(happening.clone()),
         Event::FailCalls { writes, ref fault, count } => {
-            state.gke.inject(if writes { Calls::writes() } else { Calls::reads() }, fault.clone(), count)
+            state.gke.inject(if writes { Calls::writes() } else { Calls::reads() }, fault.clone(), count);
         }
         Event::Crash(half_steps) => state.faults.crash_in = Some(half_steps),
         Event::StaleList => state.faults.stale_list = true,

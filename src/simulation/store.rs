@@ -121,7 +121,7 @@ impl Store {
         for name in self.objects.keys().copied().collect::<Vec<_>>() {
             let uid = Some(format!("uid-{}", self.version));
             self.change(name, |object| {
-                (object.metadata.uid, object.cluster_status, object.pool_status) = (uid, None, None)
+                (object.metadata.uid, object.cluster_status, object.pool_status) = (uid, None, None);
             });
         }
     }

@@ -144,7 +144,7 @@ impl State {
         response
     }
 
-    fn write(&mut self, request: gke_emulator::Request) -> gke_emulator::Response {
+    fn write(&mut self, request: &gke_emulator::Request) -> gke_emulator::Response {
         let (before, operations) = (self.gke.cluster(CLUSTER).cloned(), self.gke.operations().len());
         let response = self.gke.handle(self.now, request.clone());
         self.say(|| {
@@ -156,8 +156,11 @@ impl State {
         });
         let started = self.gke.operations().get(operations).cloned();
         self.writes += u64::from(started.is_some() || response.status == 200);
-        let verdict = safety::check_write(self, &request, before.as_ref(), started.as_ref());
+        let verdict = safety::check_write(self, request, before.as_ref(), started.as_ref());
         self.judge(verdict);
+        // GKE's etags would hide such a fault from the other rules, though not every call has one.
+        let current = response.status != 409 || self.facts.blindsided;
+        self.judge(safety::require(current, "no step is planned from a state that is over", || request.path.clone()));
         response
     }
 }
@@ -210,7 +213,7 @@ impl Gke for Simulated {
         );
         let response = match method {
             Method::Get => self.state.borrow_mut().read(sent, request.method == ("operations", "list")),
-            _ => self.side_effect(|state| state.write(sent)).await,
+            _ => self.side_effect(|state| state.write(&sent)).await,
         };
         match (response.delivery, response.status) {
             (Delivery::Whole, 200) => Ok(serde_json::from_value(response.body).expect("the emulator's answers decode")),

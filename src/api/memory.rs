@@ -30,7 +30,7 @@ pub struct Memory {
     /// Pools left with mixed nodes, by their name in GKE.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unfinished: BTreeMap<String, Unfinished>,
-    /// The steps still covered by each plan id that an annotation names.
+    /// What each plan id or version that an annotation names still covers. Empty once it is used up.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub grants: BTreeMap<String, Vec<String>>,
     /// The retry annotations already obeyed, by object.
@@ -45,6 +45,9 @@ pub struct Memory {
     /// Since when GKE could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unreadable_since: Option<Timestamp>,
+    /// Since when that has been for a reason that needs a person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_since: Option<Timestamp>,
     /// The connection objects that may exist, as `kind/namespace/name`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub connections: Vec<String>,
@@ -137,7 +140,7 @@ pub enum FailureKind {
 #[serde(rename_all = "camelCase")]
 pub struct Unfinished {
     pub message: String,
-    /// The roll was ours, and changed settings, not the version.
+    /// The roll is known to have changed settings, not the version.
     #[serde(default)]
     pub settings_only: bool,
     /// Where it was going, if that is known.

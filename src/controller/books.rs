@@ -40,13 +40,17 @@ impl<'a, W: World> Books<'a, W> {
             // A restored object comes with its finalizer. One that comes without has done nothing yet.
             let fresh = (!pool.has_finalizer() && !pool.is_being_deleted()).then_some(false);
             let claimed = pool.status.as_ref().and_then(|status| status.claimed).or(fresh);
-            settle(world, Kind::Pool, pool, claimed, uninstalling).await?;
+            let name = pool.name_in_gke();
+            let may_be_spared = awaits_deletion(pool) && claimed != Some(false) && !memory.is_deleting(Some(&name));
+            let rival = if may_be_spared && uninstalling.is_none() { world.rival(Some(&name)).await? } else { None };
+            let rival = rival.map(|rival| format!("a GkeNodePool of GkeCluster {rival} names the same pool"));
+            settle(world, Kind::Pool, pool, claimed, uninstalling.or(rival.as_deref())).await?;
         }
         let cluster = &mut cluster.object;
         memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
         // Once GKE is deleting the cluster, it is too late to ask who else wants it.
-        let may_be_spared = awaits_deletion(cluster) && memory.claimed != Some(false) && !memory.is_deleting_cluster();
-        let rival = if may_be_spared && uninstalling.is_none() { world.rival(cluster).await? } else { None };
+        let may_be_spared = awaits_deletion(cluster) && memory.claimed != Some(false) && !memory.is_deleting(None);
+        let rival = if may_be_spared && uninstalling.is_none() { world.rival(None).await? } else { None };
         let rival = rival.map(|rival| format!("GkeCluster {rival} names the same cluster"));
         settle(world, Kind::Cluster, cluster, memory.claimed, uninstalling.or(rival.as_deref())).await
     }

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
-    model::{ClusterId, Family, Installation, LiveCluster, Peer, Wave},
+    model::{ClusterId, Family, Installation, LiveCluster, Managed, Peer, Wave},
     report::Notice,
     settings::Kind,
 };
@@ -141,17 +141,30 @@ impl<'a> World for RealWorld<'a> {
         self.context.objects.is_uninstalling().await
     }
 
-    async fn rival(&self, _: &GkeCluster) -> Result<Option<String>, Error> {
+    async fn rival(&self, pool: Option<&str>) -> Result<Option<String>, Error> {
         let objects = &self.context.objects;
         let is_rival = |object| {
             let entry = Entry::cluster(object);
             let other = Key::of(&entry.metadata);
             // An object that may not reach the project must not be able to keep a cluster in it alive.
             let may_reach = self.context.tenants.find(&other.namespace, &self.id.project).is_some();
-            (entry.facts.id == *self.id && entry.metadata.deletion_timestamp.is_none() && may_reach)
-                .then(|| other.to_string())
+            let stays = entry.metadata.deletion_timestamp.is_none();
+            (entry.facts.id == *self.id && other != *self.key && stays && may_reach).then_some(other)
         };
-        Ok(objects.list(Kind::Cluster, objects.scope.as_deref(), &Selector::default(), is_rival).await?.pop())
+        let everything = Selector::default();
+        for rival in objects.list(Kind::Cluster, objects.scope.as_deref(), &everything, is_rival).await? {
+            let names_it = |object| {
+                let other = Entry::pool(object).declared()?.object;
+                let same = other.spec.cluster_ref.name == rival.name && Some(&*other.name_in_gke()) == pool;
+                (same && !other.is_being_deleted()).then_some(())
+            };
+            if pool.is_none()
+                || !objects.list(Kind::Pool, Some(&rival.namespace), &everything, names_it).await?.is_empty()
+            {
+                return Ok(Some(rival.to_string()));
+            }
+        }
+        Ok(None)
     }
 
     async fn current_pools(&self, _: &GkeCluster) -> Result<Vec<ObjectMeta>, Error> {

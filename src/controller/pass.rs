@@ -181,10 +181,11 @@ async fn report_unreadable<W: World>(
     let since = *memory.unreadable_since.get_or_insert(now);
     let lasted = now.duration_since(since);
     let patience = failure.kind.patience();
+    memory.refused_since = patience.map(|_| memory.refused_since.unwrap_or(now));
     let verdict = Verdict {
         reason: failure.kind.reason(),
         message: format!("Cannot read {} from GKE: {failure}", desired.cluster.id),
-        stalled: patience.is_some_and(|patience| lasted >= patience),
+        stalled: patience.zip(memory.refused_since).is_some_and(|(patience, since)| now >= since + patience),
     };
     tracing::warn!(%failure, "cannot read the cluster");
     let rolling_out = memory.attempts.iter().any(Attempt::is_disruptive);

@@ -44,8 +44,9 @@ pub trait World {
     /// Whether one of our CRDs is being deleted. Not from a cache.
     async fn is_uninstalling(&self) -> Result<bool, Error>;
 
-    /// Another live GkeCluster that names the same cluster in GKE. Not from a cache.
-    async fn rival(&self, cluster: &GkeCluster) -> Result<Option<String>, Error>;
+    /// Another live GkeCluster that names the same cluster in GKE and, if given, has an object for that pool. Not from
+    /// a cache.
+    async fn rival(&self, pool: Option<&str>) -> Result<Option<String>, Error>;
 
     /// The metadata of every pool that refers to the cluster. Not from a cache.
     async fn current_pools(&self, cluster: &GkeCluster) -> Result<Vec<ObjectMeta>, Error>;

@@ -74,6 +74,8 @@ pub struct DesiredPool {
     pub deleted: Option<Timestamp>,
     pub order: i32,
     pub replaceable: bool,
+    /// Known even if the spec is invalid.
+    pub names_a_version: bool,
     pub orders: Orders,
     pub version: Option<VersionRequest>,
     pub downgrade_from: Option<Version>,
@@ -196,6 +198,7 @@ impl DesiredPool {
             created: object.metadata.creation_timestamp.as_ref().map(|time| time.0),
             deleted: deleted(object),
             order: object.spec.rollout_order.unwrap_or(0),
+            names_a_version: !matches!(object.spec.version.as_deref(), None | Some("" | "-")),
             replaceable: object.spec.replacement == Some(Replacement::CreateBeforeDelete),
             orders,
             ..Self::default()

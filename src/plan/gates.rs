@@ -56,6 +56,15 @@ fn renew_grants(draft: &mut Draft) {
     let named: Vec<_> = orders.flat_map(|orders| [&orders.approve, &orders.run_now]).flatten().collect();
     let plan = &mut draft.plan;
     plan.memory.grants.retain(|id, _| named.contains(&id));
+    for (value, limit) in named.iter().filter_map(|value| Some((*value, value.parse::<Version>().ok()?))) {
+        // A version is good for one upgrade: from the first plan that leads there until nothing more does.
+        let under_way = plan.memory.attempts.iter().any(|attempt| attempt.is_open() && attempt.version.is_some());
+        if plan.steps.iter().any(|step| step.version.is_some_and(|version| version <= limit)) {
+            plan.memory.grants.entry(value.clone()).or_insert_with(|| vec![value.clone()]);
+        } else if plan.assessed && !under_way {
+            plan.memory.grants.entry(value.clone()).and_modify(Vec::clear);
+        }
+    }
     if named.contains(&&plan.id) && !plan.steps.is_empty() {
         let gated = plan.steps.iter().filter(|step| step.impact != Impact::None);
         plan.memory
@@ -70,7 +79,10 @@ fn is_covered(draft: &Draft, step: &Step, annotation: fn(&Orders) -> &Option<Str
     let pool = step.object.as_ref().and_then(|object| draft.desired.pool(object));
     let orders = [&draft.desired.cluster.orders].into_iter().chain(pool.map(|pool| &pool.orders));
     orders.filter_map(|orders| annotation(orders).as_ref()).any(|value| match value.parse::<Version>() {
-        Ok(limit) => step.version.is_some_and(|version| version <= limit),
+        Ok(limit) => {
+            step.version.is_some_and(|version| version <= limit)
+                && draft.plan.memory.grants.get(value).is_some_and(|grant| !grant.is_empty())
+        }
         Err(_) => {
             draft.plan.memory.grants.get(value).is_some_and(|grant| step.parts.iter().all(|part| grant.contains(part)))
         }

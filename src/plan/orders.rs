@@ -16,7 +16,9 @@ use crate::{
 
 pub fn propose(draft: &mut Draft, live: &LiveCluster, all: &[Nodes]) {
     end_soak(draft, live);
-    for nodes in all.iter().filter(|nodes| !matches!(nodes.mode, Mode::Held(_))) {
+    // What keeps us from starting a roll of a declared pool does not keep us from stopping one.
+    let steerable = |nodes: &&Nodes| nodes.spec.map_or(nodes.mode == Mode::Following, |spec| spec.deleted.is_none());
+    for nodes in all.iter().filter(steerable) {
         if let Some(pool) = nodes.live {
             steer_upgrade(draft, live, nodes, pool);
         }

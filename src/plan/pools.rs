@@ -152,7 +152,8 @@ pub fn is_excluded(pool: &settings::Object) -> Option<bool> {
 fn wish(spec: &DesiredPool, live: Option<&LivePool>) -> Mode {
     match spec.version {
         Some(request) => Mode::Pinned(request),
-        None if spec.deleted.is_some() || spec.invalid.is_some() => Mode::Held("is not managed just now"),
+        // A pool does not stop counting towards its cluster's Ready because its spec is invalid.
+        None if spec.deleted.is_some() || spec.names_a_version => Mode::Held("is not managed just now"),
         None if is_excluded(&spec.settings).or_else(|| is_excluded(&live?.settings)) == Some(true) => EXCLUDED,
         None => Mode::Following,
     }

@@ -29,7 +29,7 @@ pub fn take_in(draft: &mut Draft) {
             ..Memory::default()
         };
     }
-    memory.unreadable_since = None;
+    (memory.unreadable_since, memory.refused_since) = (None, None);
 
     let seen_until = memory.operations_seen_until;
     let is_news = |operation: &&Operation| !operation.done || operation.end > seen_until;
@@ -139,7 +139,9 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
                 .failure
                 .as_ref()
                 .map_or("it was cancelled".to_owned(), |failure| failure.message.clone()),
-            settings_only: is_update && earlier.is_none_or(|earlier| earlier.settings_only),
+            settings_only: (is_update
+                || (ours.is_none() && !we_cancelled && on_record.is_some_and(LastUpgrade::succeeded)))
+                && earlier.is_none_or(|earlier| earlier.settings_only),
             version: (ours.and_then(|attempt| attempt.version.clone()))
                 .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
                 .or_else(|| earlier?.version.clone()),
@@ -155,8 +157,13 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
     }
     let made_whole = match ours {
         Some(_) => !is_update || earlier.is_some_and(|earlier| earlier.settings_only),
-        // Someone else's success may have been a mere change of labels.
-        None => on_record.is_none_or(LastUpgrade::succeeded),
+        // Someone else's success may have been a mere change of labels, or a rollback. Where the two look alike, a
+        // pool with a version of its own is taken for rolled back: finishing the upgrade would override that version.
+        None => on_record.is_none_or(|last| {
+            let version = draft.observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
+            let pinned = draft.desired.pools.iter().any(|it| it.names_a_version && lineage::belongs(pool, &it.name));
+            last.succeeded() || (pinned && version < last.target())
+        }),
     };
     if made_whole {
         memory.unfinished.remove(pool);
@@ -254,8 +261,11 @@ pub fn tidy(draft: &mut Draft) {
 }
 
 impl Memory {
-    pub(crate) fn is_deleting_cluster(&self) -> bool {
-        self.attempts.iter().any(|attempt| attempt.action == Action::DeleteCluster && attempt.is_running())
+    /// Whether GKE is deleting that pool for us, or with `None` the cluster.
+    pub(crate) fn is_deleting(&self, pool: Option<&str>) -> bool {
+        self.attempts
+            .iter()
+            .any(|it| it.action.reason() == Reason::Deleting && it.pool.as_deref() == pool && it.is_running())
     }
 
     /// The attempt that started this operation, if it is ours.

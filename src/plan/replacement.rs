@@ -63,6 +63,12 @@ pub fn propose(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool, old: &
         };
         (Some(create), None)
     };
+    let names_it =
+        |other: &&DesiredPool| other.object != spec.object && other.name == old.name && other.deleted.is_none();
+    if let Some(other) = draft.desired.pools.iter().find(names_it) {
+        let message = format!("pool {} is kept, since GkeNodePool {} names it too", old.name, other.object);
+        return draft.stall(Subject::Pool(spec.object.clone()), Reason::DuplicatePool, message);
+    }
     let respect_budgets = json!({"nodeDrainConfig": {"respectPdbDuringNodePoolDeletion": true}});
     let respect_budgets = respect_budgets.as_object().expect("it is an object");
     let mut before_deletion: Vec<_> = after.into_iter().collect();

@@ -99,7 +99,14 @@ fn may_move_zones(draft: &mut Draft, live: &LiveCluster, all: &[Nodes]) -> bool 
     if !pools.is_empty() {
         let message =
             format!("changing spec.locations would overwrite the zones of these pools, which have their own: {pools}");
-        draft.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+        let leaves_them = |spec: &DesiredPool| {
+            spec.deleted.is_some() || path::texts(&spec.settings, "locations").collect::<BTreeSet<_>>() == target
+        };
+        if all.iter().filter(has_its_own).all(|nodes| nodes.spec.is_some_and(leaves_them)) {
+            draft.worry(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+        } else {
+            draft.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+        }
     }
     pools.is_empty()
 }

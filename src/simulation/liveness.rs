@@ -89,9 +89,7 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         "ClusterNotFound" => live.is_none() && cluster.spec["adopt"] == true,
         "ClusterVanished" => live.is_none(),
         "ClusterError" => status(state.gke.cluster_json(CLUSTER)) == "ERROR",
-        "DuplicatePool" => {
-            state.store.manager_of(object.name_in_gke()).is_some_and(|manager| !std::ptr::eq(manager, object))
-        }
+        "DuplicatePool" => state.store.pools().filter(|other| other.name_in_gke() == object.name_in_gke()).count() > 1,
         "ImmutableField" if is_pool => {
             pools.iter().any(|it| spec["config"]["preemptible"] != (it.settings()["config"]["preemptible"] == true))
                 && spec["replacement"] != "CreateBeforeDelete"
@@ -128,7 +126,9 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
             let unreplaced = |other: &Pool| {
                 other.name != pool.name
                     && manager.names(&other.name)
-                    && (manager.spec["replacement"] != "CreateBeforeDelete" || is_broken(state, other))
+                    && (manager.spec["replacement"] != "CreateBeforeDelete"
+                        || is_broken(state, other)
+                        || reason(manager) == "DuplicatePool")
             };
             let left_over = live.is_some_and(|live| live.pools.iter().any(unreplaced));
             !follows(&manager.spec, pool) || is_invalid(manager) || is_broken(state, pool) || left_over

@@ -149,8 +149,13 @@ impl Write<'_> {
                 || short_of_capacity_once
                 || self.state.facts.blindsided
         };
-        let has_successor =
-            self.live.pools.iter().any(|other| other.name != *name && object.names(&other.name) && runs(other));
+        let named_by_another = self
+            .state
+            .store
+            .pools()
+            .any(|other| !std::ptr::eq(other, object) && !other.is_deleted() && other.name_in_gke() == name);
+        let has_successor = !named_by_another
+            && self.live.pools.iter().any(|other| other.name != *name && object.names(&other.name) && runs(other));
         !self.state.facts.uninstalling
             && (says_delete(object) || (object.spec["replacement"] == "CreateBeforeDelete" && has_successor))
     }

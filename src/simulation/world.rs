@@ -279,7 +279,7 @@ impl World for Simulated {
         Ok(self.state.borrow().facts.uninstalling)
     }
 
-    async fn rival(&self, _: &GkeCluster) -> Result<Option<String>, Error> {
+    async fn rival(&self, _: Option<&str>) -> Result<Option<String>, Error> {
         Ok(None)
     }
 

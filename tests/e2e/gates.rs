@@ -85,6 +85,11 @@ fn a_version_approves_the_steps_up_to_it_and_a_resize_needs_no_approval() {
     scene.annotate(CLUSTER, "c", "approve", Some(V34));
     scene.ready(CLUSTER, "c");
     assert_eq!(scene.writes()[2..], [control_plane_to("c", V34), pool_to("a", V34)]);
+
+    // That approval is used up, though this roll too leads to its version.
+    scene.gke().patch_pool("c", "a", json!({"version": V33})).unwrap();
+    scene.wait_for(POOL, "a", "Converged", "False", Some("WaitingForApproval"));
+    assert_eq!(scene.writes().len(), 4);
 }
 
 #[test]

@@ -143,3 +143,16 @@ fn a_vanished_pool_is_created_again_but_a_vanished_cluster_only_on_a_retry() {
     }
     scene.assert_history(&["CreateCluster", "CreateNodePool a", "CreateCluster"]);
 }
+
+#[test]
+fn a_pool_that_another_clusters_object_names_is_not_deleted() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&family("1.33", &["a"], "Delete"));
+    scene.apply(&[cluster("moved", json!({"name": "c"})), pool("moved", "moved-a", json!({"name": "a"}))]);
+    scene.stalled(POOL, "moved-a", "NotOwned");
+    scene.delete(POOL, "a");
+    scene.gone(POOL, "a");
+    scene.event("Warning Orphaned", "names the same pool");
+    assert!(scene.gke().cluster("c").unwrap().pool("a").is_some());
+}

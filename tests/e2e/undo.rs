@@ -135,3 +135,46 @@ fn a_pool_moves_down_only_from_the_named_version_and_only_if_gke_will_leave_it_t
     assert_stops_at(&scene, "c", &[pool_to("a", V32)]);
     assert_eq!(node_versions(&scene, "a"), [V32]);
 }
+
+#[test]
+fn a_pool_excluded_along_with_its_rollback_is_rolled_back_and_once_pinned_stays_back_after_lost_status() {
+    let scene = Scene::new();
+    let operator = scene.operator(&[]);
+    half_way(&scene);
+    scene.edit(POOL, "a", json!({"maintenancePolicy": {"exclusionUntilEndOfSupport": {"enabled": true}}}));
+    scene.annotate(POOL, "a", "rollback", Some(V33));
+    eventually(|| scene.writes(), |writes| writes.iter().any(|write| write.contains(":cancel")));
+    scene.gke().release();
+    eventually(|| node_versions(&scene, "a"), |versions| versions == &[V32]);
+    scene.edit(POOL, "a", json!({"version": "1.32"}));
+    scene.annotate(POOL, "a", "rollback", None);
+    scene.ready(POOL, "a");
+    scene.ready(CLUSTER, "c");
+
+    drop(operator);
+    scene.kubectl_here(&[
+        "patch",
+        "gkeclusters",
+        "c",
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        r#"{"status": null}"#,
+    ]);
+    let (writes, _operator) = (scene.writes(), scene.operator(&[]));
+    scene.ready(CLUSTER, "c");
+    assert_stops_at(&scene, "c", &writes);
+}
+
+#[test]
+fn a_mistyped_order_stops_its_pool_and_keeps_the_cluster_from_ready() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    establish(&scene, &[small("a", json!({})), regular("c", json!({}))]);
+    scene.annotate(POOL, "a", "cancel", Some("1.33.x"));
+    assert!(scene.stalled(POOL, "a", "InvalidSpec").contains("1.33.x"));
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.reconciling(CLUSTER, "c", "WaitingForPool");
+    scene.wait_for(CLUSTER, "c", "Converged", "False", None);
+    assert_stops_at(&scene, "c", &[control_plane_to("c", V33)]);
+}

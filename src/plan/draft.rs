@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::{Plan, PoolOutcome, Problem, Step, Subject, recall};
 use crate::{
@@ -60,14 +60,12 @@ impl<'a> Draft<'a> {
 
     /// A problem that a person must solve.
     pub fn stall(&mut self, subject: Subject, reason: Reason, message: String) {
-        let patience = SignedDuration::ZERO;
-        self.plan.problems.push(Problem { subject, reason, message, patience, stalled: true, until: None });
+        self.plan.problems.push(Problem { subject, reason, message, stalled: true, until: None });
     }
 
     /// A problem that may pass by itself, and stalls if it does not.
     pub fn worry(&mut self, subject: Subject, reason: Reason, message: String) {
-        let patience = Failure::PATIENCE;
-        self.plan.problems.push(Problem { subject, reason, message, patience, stalled: false, until: None });
+        self.plan.problems.push(Problem { subject, reason, message, stalled: false, until: None });
     }
 
     pub fn finish(mut self) -> Plan {
@@ -76,7 +74,7 @@ impl<'a> Draft<'a> {
             let object = if let Subject::Pool(object) = &problem.subject { &**object } else { "" };
             let key = format!("{}/{object}", problem.reason);
             let since = self.plan.memory.problems.get(&key).copied().unwrap_or(self.now);
-            let limit = since.saturating_add(problem.patience).unwrap_or(since);
+            let limit = since.saturating_add(Failure::PATIENCE).unwrap_or(since);
             problem.stalled = self.now >= limit;
             problem.until = (!problem.stalled).then_some(limit);
             began.insert(key, since);

@@ -100,8 +100,6 @@ pub struct Problem {
     pub subject: Subject,
     pub reason: Reason,
     pub message: String,
-    /// How long it may last before it stalls.
-    pub(super) patience: SignedDuration,
     pub stalled: bool,
     /// When it will stall.
     pub until: Option<Timestamp>,

@@ -129,8 +129,5 @@ pub fn prerequisites(draft: &Draft, pool: &DesiredPool) -> Vec<usize> {
 }
 
 pub fn immutable(differences: &[Difference], remedy: &str) -> String {
-    let describe = |it: &Difference| {
-        format!("{} from {} to {}", it.path, text::clip(&it.live_text(), 300), text::clip(&it.wanted_text(), 300))
-    };
-    format!("GKE cannot change {}. {remedy}", text::list(differences.iter().map(describe)))
+    format!("GKE cannot change {}. {remedy}", text::list(differences))
 }

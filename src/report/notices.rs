@@ -22,13 +22,10 @@ impl Notice {
 }
 
 pub fn started(step: &Step, operation: Option<&str>) -> Vec<Notice> {
-    let change = |it: &crate::settings::Difference| {
-        format!("{} from {} to {}", it.path, text::clip(&it.live_text(), 300), text::clip(&it.wanted_text(), 300))
-    };
     let detail = match (&*step.differences, &*step.from) {
         ([], "") => String::new(),
         ([], from) => format!(", from {from}"),
-        (differences, _) => format!(": {}", text::list(differences.iter().map(change))),
+        (differences, _) => format!(": {}", text::list(differences)),
     };
     let operation = operation.map(|name| format!(" ({name})")).unwrap_or_default();
     let note = format!("Started to {}{detail}{operation}", step.summary());

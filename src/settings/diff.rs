@@ -28,6 +28,13 @@ impl Difference {
     }
 }
 
+impl std::fmt::Display for Difference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [live, wanted] = [self.live_text(), self.wanted_text()].map(|value| crate::text::clip(&value, 300));
+        write!(f, "{} from {live} to {wanted}", self.path)
+    }
+}
+
 /// One call's worth of differences.
 #[derive(Debug, Clone)]
 pub struct Change {

@@ -13,8 +13,9 @@ use super::{
     cache::{Cache, Source},
     entry::{Entry, Key},
     pass::{self, Next},
-    sightings::ClusterReads,
+    reads::ClusterReads,
     tenants::Tenant,
+    turns::Turn,
     waves::Waves,
     world::{Error, World},
 };
@@ -33,13 +34,12 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
     let Some(id) = context.objects.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else {
         return Ok(FULL_PASS);
     };
-    let lane = context.lane(&id.project);
-    let _turn = lane.acquire().await;
+    let turn = context.turns.take(&id.project).await;
     let began = Instant::now();
     context.tracker.forget(key);
     let tenant = context.tenants.find(&key.namespace, &id.project);
     // Boxed, so that the many passes that wait for a turn stay small.
-    let outcome = Box::pin(run(context, key, &id, tenant.map(|tenant| context.tenants.get(tenant)))).await;
+    let outcome = Box::pin(run(context, key, &id, tenant.map(|tenant| context.tenants.get(tenant)), &turn)).await;
     context.metrics.reconciled(!matches!(outcome, Err(Error::Other(_))), began.elapsed());
     let next = outcome?;
 
@@ -61,7 +61,13 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
     Ok(deadline.map_or(routine, |deadline| routine.min(deadline)))
 }
 
-async fn run(context: &Context, key: &Key, id: &ClusterId, tenant: Option<&Tenant>) -> Result<Next, Error> {
+async fn run(
+    context: &Context,
+    key: &Key,
+    id: &ClusterId,
+    tenant: Option<&Tenant>,
+    turn: &Turn,
+) -> Result<Next, Error> {
     let cache = &context.objects.cache;
     let Some(cluster) = cache.cluster(key).and_then(|cluster| cluster.declared()) else { return Ok(Next::default()) };
     if cluster.object.id() != *id {
@@ -78,7 +84,7 @@ async fn run(context: &Context, key: &Key, id: &ClusterId, tenant: Option<&Tenan
         }
     }
     let reach =
-        tenant.map(|tenant| (tenant, ClusterReads { shared: &tenant.reads, sightings: &context.sightings, key }));
+        tenant.map(|tenant| (tenant, ClusterReads { shared: &tenant.reads, sightings: &context.sightings, key, turn }));
     let reach =
         reach.ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
     let world = RealWorld { context, key, id, reach, peers: OnceLock::new() };
@@ -134,7 +140,7 @@ impl<'a> World for RealWorld<'a> {
     }
 
     async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice) {
-        self.context.objects.publish(kind, metadata, notice).await;
+        self.context.objects.events.publish(kind, metadata, notice).await;
     }
 
     async fn is_uninstalling(&self) -> Result<bool, Error> {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use reqwest::Url;
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 
 use super::{
     cache::Cache,
@@ -20,11 +20,9 @@ use super::{
     sightings::Sightings,
     tenants::{Grant, Tenants},
     tracker::Tracker,
+    turns::Turns,
 };
 use crate::{gke, model::Installation};
-
-/// Passes at one time in a project. A project that hangs fills only its own lane.
-const LANE_WIDTH: usize = 24;
 
 pub struct Options {
     pub installation: Installation,
@@ -48,10 +46,10 @@ pub struct Context {
     pub ready: AtomicBool,
     pub sightings: Sightings,
     pub tracker: Tracker,
+    pub turns: Turns,
     pub quotas: Mutex<HashMap<String, WriteQuota>>,
     pub cluster_left: Notify,
     rollouts: Mutex<Rollouts>,
-    lanes: Mutex<HashMap<String, Arc<Semaphore>>>,
 }
 
 impl Context {
@@ -84,17 +82,13 @@ impl Context {
             ready: AtomicBool::new(false),
             sightings: Sightings::default(),
             tracker: Tracker::default(),
+            turns: Turns::new(),
             quotas: Mutex::default(),
             cluster_left: Notify::new(),
             rollouts: Mutex::new(Rollouts::new(options.max_concurrent_rollouts)),
-            lanes: Mutex::default(),
+
             options,
         }
-    }
-
-    pub fn lane(&self, project: &str) -> Arc<Semaphore> {
-        let mut lanes = self.lanes.lock().expect("no holder panics");
-        lanes.entry(project.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(LANE_WIDTH))).clone()
     }
 
     pub fn rollouts(&self) -> MutexGuard<'_, Rollouts> {

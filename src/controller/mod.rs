@@ -7,6 +7,7 @@ mod connection;
 mod context;
 mod drift;
 mod entry;
+mod events;
 mod leader;
 mod limits;
 mod metrics;
@@ -15,9 +16,11 @@ mod orphans;
 pub mod pass;
 mod probes;
 mod queue;
+mod reads;
 mod sightings;
 mod tenants;
 mod tracker;
+mod turns;
 mod waves;
 pub mod world;
 
@@ -100,8 +103,7 @@ async fn lead(context: Arc<Context>, stop: Stop) {
     );
     let orphans = cache.orphan_queue.controller().graceful_shutdown_on(stop.clone()).run(
         async |stub, context: Arc<Context>| {
-            let lane = context.lane("");
-            let _turn = lane.acquire().await;
+            let _turn = context.turns.take("").await;
             let again = Box::pin(orphans::reconcile(&context.objects, &Key::of(&stub.metadata))).await?;
             let pause = again.map(|at| at.duration_since(Timestamp::now()).try_into().unwrap_or_default());
             Ok(pause.map_or_else(Action::await_change, Action::requeue))

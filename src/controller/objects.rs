@@ -8,11 +8,7 @@ use kube::{
     Api, Client, CustomResourceExt,
     api::{ApiResource, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams},
     core::Selector,
-    runtime::{
-        WatchStreamExt,
-        events::{Event, EventType, Recorder, Reporter},
-        watcher,
-    },
+    runtime::{WatchStreamExt, watcher},
 };
 use serde::Serialize;
 use serde_json::json;
@@ -21,11 +17,11 @@ use tokio::sync::oneshot;
 use super::{
     cache::{Cache, Source},
     entry::Key,
+    events::Events,
     world::Error,
 };
 use crate::{
     api::{GROUP, GkeCluster, GkeNodePool},
-    report::Notice,
     settings::Kind,
 };
 
@@ -38,10 +34,10 @@ pub struct Objects {
     pub cache: Arc<Cache>,
     /// `--namespace`.
     pub scope: Option<String>,
-    recorder: Recorder,
+    pub events: Events,
 }
 
-fn resource(kind: Kind) -> ApiResource {
+pub fn resource(kind: Kind) -> ApiResource {
     match kind {
         Kind::Cluster => GkeCluster::api_resource(),
         Kind::Pool => GkeNodePool::api_resource(),
@@ -64,9 +60,7 @@ pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<O
 
 impl Objects {
     pub fn new(client: Client, cache: Arc<Cache>, scope: Option<String>, identity: String) -> Self {
-        let recorder =
-            Recorder::new(client.clone(), Reporter { controller: "gke-operator".to_owned(), instance: Some(identity) });
-        Self { client, cache, scope, recorder }
+        Self { events: Events::new(client.clone(), identity), client, cache, scope }
     }
 
     /// Untyped, so that one object that cannot be decoded does not fail a whole list.
@@ -164,24 +158,6 @@ impl Objects {
         let version = answer.metadata.resource_version.clone();
         self.cache.put(kind, answer, Source::Answer);
         Ok(version)
-    }
-
-    /// An Event is a courtesy: a namespace that is being deleted refuses them, and the work must go on.
-    pub async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice) {
-        let subject = DynamicObject { types: None, metadata: metadata.clone(), data: json!({}) };
-        let event = Event {
-            type_: if notice.warning { EventType::Warning } else { EventType::Normal },
-            // The recorder merges events that differ only in their note.
-            action: format!("Reconcile-{}", crate::text::digest([&*notice.note], 6)),
-            reason: notice.reason,
-            note: Some(notice.note),
-            secondary: None,
-        };
-        if let Err(error) =
-            call(self.recorder.publish(&event, &kube::Resource::object_ref(&subject, &resource(kind)))).await
-        {
-            tracing::debug!(%error, "cannot publish an event");
-        }
     }
 
     pub async fn is_uninstalling(&self) -> Result<bool, Error> {

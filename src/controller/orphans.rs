@@ -35,6 +35,7 @@ pub async fn reconcile(objects: &Objects, key: &Key) -> Result<Option<Timestamp>
     if pool.has_finalizer() && (pool.is_being_deleted() || !deletes) {
         if deletes && pool.status.as_ref().is_none_or(|status| status.claimed != Some(false)) {
             objects
+                .events
                 .publish(Kind::Pool, &pool.metadata, report::orphaned(&format!("GkeCluster {} is gone", cluster.name)))
                 .await;
         }

@@ -58,7 +58,7 @@ pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error
             return Ok(Next::default());
         }
     };
-    let mut observed = match gke::observe(gke, &desired, &memory).await {
+    let mut observed = match gke::observe(gke, &desired, &memory, world.now()).await {
         Ok(observed) => observed,
         Err(failure) => return report_unreadable(world, &mut books, &desired, memory, &failure).await,
     };

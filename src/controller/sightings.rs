@@ -7,15 +7,13 @@ use std::{
     time::Duration,
 };
 
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::entry::Key;
 use crate::{
-    gke::{self, Gke, SharedReads},
-    model::{ClusterId, Failure, LiveCluster, LivePool, Offers, Operation, Request, Size, UpgradeInfo},
-    settings::{Object, path},
+    model::{LiveCluster, LivePool, Offers, Operation, Size, UpgradeInfo},
+    settings::Object,
 };
 
 /// Just under the shortest gap between two full passes, so that each of those reads everything.
@@ -34,12 +32,12 @@ pub struct Sighting {
     pub followed_offers: Option<Arc<Offers>>,
     /// Set when the only news is progress: the running operations, for the next pass to report.
     pub progress: Option<Vec<Operation>>,
-    node_count: Value,
-    sizes: HashMap<String, Kept<Size>>,
-    upgrade_info: Option<Kept<Option<Arc<UpgradeInfo>>>>,
+    pub node_count: Value,
+    pub sizes: HashMap<String, Kept<Size>>,
+    pub upgrade_info: Option<Kept<Option<Arc<UpgradeInfo>>>>,
 }
 
-struct Kept<T> {
+pub struct Kept<T> {
     /// A fingerprint of what the value depends on.
     basis: u64,
     at: Instant,
@@ -47,7 +45,11 @@ struct Kept<T> {
 }
 
 impl<T: Clone> Kept<T> {
-    fn get(&self, basis: u64) -> Option<T> {
+    pub fn new(basis: u64, value: T) -> Self {
+        Self { basis, at: Instant::now(), value }
+    }
+
+    pub fn get(&self, basis: u64) -> Option<T> {
         (self.basis == basis && self.at.elapsed() < SLOW_READ_LIFETIME).then(|| self.value.clone())
     }
 }
@@ -87,94 +89,4 @@ pub fn fingerprint(live: Option<&LiveCluster>) -> u64 {
         }
     }
     hasher.finish()
-}
-
-fn basis(resource: &Object, fields: &[&str]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for field in fields {
-        path::get(resource, field).hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
-/// GKE for one cluster's pass.
-pub struct ClusterReads<'a> {
-    pub shared: &'a SharedReads,
-    pub sightings: &'a Sightings,
-    pub key: &'a Key,
-}
-
-impl Gke for ClusterReads<'_> {
-    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
-        self.shared.call(request).await
-    }
-
-    async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
-        match self.sightings.with(self.key, |sighting| sighting.progress.take()) {
-            Some(running) => Ok((running, true)),
-            None => self.shared.operations(id).await,
-        }
-    }
-
-    async fn cluster(&self, id: &ClusterId) -> Result<Option<LiveCluster>, Failure> {
-        let live = self.shared.cluster(id).await?;
-        let read = Some(fingerprint(live.as_ref()));
-        let node_count =
-            live.as_ref().map(|live| path::get(&live.settings, "currentNodeCount").clone()).unwrap_or_default();
-        self.sightings.with(self.key, |sighting| {
-            if sighting.read != read {
-                (sighting.read, sighting.listed) = (read, None);
-            }
-            if sighting.node_count != node_count {
-                (sighting.node_count, sighting.sizes) = (node_count, HashMap::new());
-            }
-        });
-        Ok(live)
-    }
-
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
-        let offers = self.shared.offers(id).await?;
-        self.sightings.with(self.key, |sighting| sighting.followed_offers = Some(offers.clone()));
-        Ok(offers)
-    }
-
-    async fn size(&self, _: &ClusterId, pool: &LivePool, volatile: bool) -> Result<Size, Failure> {
-        // A resize through GKE rewrites `initialNodeCount`.
-        let basis = basis(&pool.settings, &["etag", "initialNodeCount", "instanceGroupUrls", "status"]);
-        let kept = self
-            .sightings
-            .with(self.key, |sighting| sighting.sizes.remove(&pool.name))
-            .filter(|kept| !volatile && kept.get(basis).is_some());
-        let kept = match kept {
-            Some(kept) => kept,
-            None => Kept { basis, at: Instant::now(), value: gke::read_size(self.shared, pool).await? },
-        };
-        let size = kept.value.clone();
-        if size.stable {
-            self.sightings.with(self.key, |sighting| sighting.sizes.insert(pool.name.clone(), kept));
-        }
-        Ok(size)
-    }
-
-    async fn upgrade_info(
-        &self,
-        id: &ClusterId,
-        live: &LiveCluster,
-        soaking: bool,
-    ) -> Result<Option<Arc<UpgradeInfo>>, Failure> {
-        let basis = basis(
-            &live.settings,
-            &["currentMasterVersion", "currentEmulatedVersion", "releaseChannel", "maintenancePolicy"],
-        );
-        let kept = self.sightings.with(self.key, |sighting| sighting.upgrade_info.as_ref()?.get(basis));
-        if let Some(kept) = kept.filter(|_| !soaking) {
-            return Ok(kept);
-        }
-        let answer = self.shared.call(&Request::cluster_upgrade_info(id)).await;
-        if !answer.as_ref().is_err_and(|failure| failure.kind.patience().is_none()) {
-            let kept = Kept { basis, at: Instant::now(), value: answer.as_ref().ok().cloned() };
-            self.sightings.with(self.key, |sighting| sighting.upgrade_info = Some(kept));
-        }
-        answer.map(Some)
-    }
 }

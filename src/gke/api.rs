@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use crate::{
     api::memory::FailureKind,
     model::{ClusterId, Failure, LiveCluster, LivePool, Offers, Operation, Request, Size, UpgradeInfo},
+    plan::SizeNews,
 };
 
 /// The provided methods ask Google every time. The controller overrides them to share answers between clusters.
@@ -32,9 +33,8 @@ pub trait Gke {
         self.call(&Request::server_config(id)).await
     }
 
-    /// `volatile` says that the size may have moved with no change to the pool.
-    async fn size(&self, _id: &ClusterId, pool: &LivePool, _volatile: bool) -> Result<Size, Failure> {
-        read_size(self, pool).await
+    async fn size(&self, pool: &LivePool, news: SizeNews) -> Result<Size, Failure> {
+        find_size(self, pool, news).await
     }
 
     /// `None` if it is only wanted for the outlook, and there is no news.
@@ -68,6 +68,11 @@ pub async fn list_operations(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Resul
         FailureKind::Transient,
         &format!("GKE could not list the operations of {}", list.missing_zones.join(", ")),
     ))
+}
+
+/// Asks Compute only if the size cannot be told without.
+pub async fn find_size(gke: &(impl Gke + ?Sized), pool: &LivePool, news: SizeNews) -> Result<Size, Failure> {
+    if news == SizeNews::AsCreated { Ok(Size::as_created(pool)) } else { read_size(gke, pool).await }
 }
 
 pub async fn read_size(gke: &(impl Gke + ?Sized), pool: &LivePool) -> Result<Size, Failure> {

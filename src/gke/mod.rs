@@ -8,7 +8,7 @@ mod observe;
 mod shared;
 
 pub use self::{
-    api::{ClusterList, Gke, read_size},
+    api::{ClusterList, Gke, find_size, read_size},
     auth::Credentials,
     client::{Client, Endpoints},
     errors::classify,

@@ -1,6 +1,7 @@
 //! Reads all that one plan needs, in the one order that is safe.
 
 use futures::future::join_all;
+use jiff::Timestamp;
 
 use super::{Gke, api::unless_absent};
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     plan::{self, Needs},
 };
 
-pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory) -> Result<Observed, Failure> {
+pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Timestamp) -> Result<Observed, Failure> {
     let id = &desired.cluster.id;
     // Operations first. In the other order one could end in between, and we would plan from the state before it.
     let (mut operations, operations_recalled) = gke.operations(id).await?;
@@ -23,11 +24,11 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory) -> Resu
     let mut observed =
         Observed { operations, operations_recalled, cluster: gke.cluster(id).await?, ..Observed::default() };
 
-    let Needs { offers, soak, sizes, last_upgrades } = plan::needs(desired, &observed, memory);
+    let Needs { offers, soak, sizes, last_upgrades } = plan::needs(desired, &observed, memory, now);
     let offers = if offers { gke.offers(id).await? } else { observed.offers.clone() };
     let mut reads = Vec::new();
-    for (pool, volatile) in sizes {
-        reads.push(async move { (pool.name.clone(), gke.size(id, pool, volatile).await) });
+    for (pool, news) in sizes {
+        reads.push(async move { (pool.name.clone(), gke.size(pool, news).await) });
     }
     let sizes = join_all(reads).await;
     let mut upgrades = Vec::new();

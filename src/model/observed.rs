@@ -5,9 +5,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Failure, LiveCluster, Offers, Operation};
+use super::{Failure, LiveCluster, LivePool, Offers, Operation};
 use crate::{
     api::{self, GkeCluster, Outlook},
+    settings::path,
     version::Version,
 };
 
@@ -52,6 +53,12 @@ pub struct Size {
 }
 
 impl Size {
+    /// The size that the pool's create call asked for.
+    pub fn as_created(pool: &LivePool) -> Self {
+        let count = path::get(&pool.settings, "initialNodeCount").as_i64().and_then(|count| count.try_into().ok());
+        Self { targets: pool.instance_groups().map(|_| count.unwrap_or(0)).collect(), stable: true }
+    }
+
     /// An empty pool is stable too, but shows nothing about whether machines can be had.
     pub fn has_all_its_nodes(&self) -> bool {
         self.stable && self.targets.iter().any(|target| *target > 0)

@@ -36,7 +36,11 @@ pub fn admit(draft: &mut Draft) {
             attempt.map(|it| attempts::aftermath(step, it, draft.observed, draft.now)).unwrap_or_default();
         let earlier =
             || step.after.iter().max().map(|last| Wait::new(Reason::WaitingForStep, format!("step {}", last + 1)));
-        let wait = (step.wait.clone().or_else(earlier).or(retry))
+        let held = step.wait.clone().or_else(earlier);
+        // A hiccup that would never need a person is old news once something else holds the step.
+        let trouble = trouble.filter(|trouble| held.is_none() || trouble.stalled || trouble.until.is_some());
+        let wait = held
+            .or(retry)
             .or_else(|| conflict(step, &locks))
             .or_else(|| turn_to_roll(draft, step, &locks))
             .or_else(|| fleet_cap(draft, step));
@@ -118,7 +122,7 @@ fn turn_to_roll(draft: &Draft, step: &Step, locks: &[Lock]) -> Option<Wait> {
     let mut broken = draft.plan.memory.unfinished.keys().filter(|pool| is_ours(pool));
     let repairs = broken.clone().any(|pool| step.pool.as_ref() == Some(pool));
     if let Some(pool) = broken.next().filter(|_| !repairs) {
-        return wait(format!("pool {pool}, whose last roll did not finish"));
+        return Some(Wait::for_unfinished(pool));
     }
     let refused = draft.plan.steps.iter().take_while(|earlier| !std::ptr::eq(*earlier, step)).find(|earlier| {
         earlier.action == Action::UpgradePool && earlier.trouble.as_ref().is_some_and(|trouble| trouble.stalled)

@@ -146,18 +146,11 @@ pub fn pool_version(
     channel: &str,
 ) -> Resolved {
     let Some(request) = pool.version.filter(|request| !request.matches(ceiling)) else { return ceiling.into() };
-    let usable = |versions: &[Version]| -> Vec<_> {
-        versions
-            .iter()
-            .copied()
-            .filter(|version| *version <= ceiling && version.within_skew_of(control_plane))
-            .collect()
-    };
+    let usable = |version: &Version| *version <= ceiling && version.within_skew_of(control_plane);
     let offers = &draft.observed.offers;
-    let (in_channel, for_nodes) = (usable(offers.versions(channel)), usable(&offers.for_nodes));
-    let exact =
-        [&in_channel, &for_nodes].into_iter().find_map(|versions| resolve::highest_match(request, versions, None));
-    exact.map(Resolved::from).or_else(|| resolve::for_creation(request, &in_channel)).unwrap_or_else(|| ceiling.into())
+    let in_channel: Vec<_> = offers.versions(channel).iter().copied().filter(usable).collect();
+    let exact = resolve::for_nodes(request, channel, offers, usable).map(Resolved::from);
+    exact.or_else(|| resolve::for_creation(request, &in_channel)).unwrap_or_else(|| ceiling.into())
 }
 
 /// `spelling` is how GKE writes the version, if that differs from our way.

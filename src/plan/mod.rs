@@ -24,7 +24,7 @@ use jiff::Timestamp;
 use self::draft::Draft;
 pub use self::{
     attempts::{backoff, record_answer, record_intent},
-    needs::{Needs, needs},
+    needs::{Needs, SizeNews, needs},
     outcome::{Finished, Plan, PoolOutcome, Problem, Subject},
     step::{Step, Wait},
 };

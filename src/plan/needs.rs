@@ -1,24 +1,42 @@
 //! Which further reads a plan needs, once the operations and the cluster are known. Each costs quota.
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::{lineage, size};
 use crate::{
-    api::{Action, memory::Memory},
+    api::{
+        Action,
+        memory::{AttemptState, Memory},
+    },
     model::{Desired, DesiredPool, LiveCluster, LivePool, Observed, State},
     settings::{self, Kind, path},
     version::VersionRequest,
 };
+
+/// Any longer, and someone may have resized a new pool in Compute.
+const JUST_NOW: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Debug, Default)]
 pub struct Needs<'a> {
     pub offers: bool,
     /// The control plane soaks, so its upgrade info must be current.
     pub soak: bool,
-    /// The pools whose size matters, and whether it may have moved with no change to the pool itself.
-    pub sizes: Vec<(&'a LivePool, bool)>,
+    /// The pools whose size matters.
+    pub sizes: Vec<(&'a LivePool, SizeNews)>,
     pub last_upgrades: Vec<&'a LivePool>,
 }
 
-pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory) -> Needs<'a> {
+/// What the operations and the cluster tell of a pool's size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SizeNews {
+    /// An earlier read holds, unless the pool itself has changed.
+    Nothing,
+    /// We have just created the pool, so it has the nodes that we asked for.
+    AsCreated,
+    MayHaveMoved,
+}
+
+pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory, now: Timestamp) -> Needs<'a> {
     let cluster = &desired.cluster;
     let acting = cluster.deleted.is_none() && cluster.invalid.is_none();
     let Some(live) = &observed.cluster else { return Needs { offers: acting && !cluster.adopt, ..Needs::default() } };
@@ -41,9 +59,8 @@ pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory) -> 
         if in_doubt && !live.is_autopilot() {
             needs.last_upgrades.push(pool);
         }
-        if let Some(volatile) = spec.filter(|_| acting).and_then(|spec| size_matters(spec, pool, observed, memory)) {
-            needs.sizes.push((pool, volatile));
-        }
+        let news = spec.filter(|_| acting).and_then(|spec| size_news(spec, pool, observed, memory, now));
+        needs.sizes.extend(news.map(|news| (pool, news)));
     }
     needs
 }
@@ -66,21 +83,49 @@ fn chooses_a_version(desired: &Desired, live: &LiveCluster) -> bool {
         || desired.pools.iter().any(pool_chooses)
 }
 
-fn size_matters(spec: &DesiredPool, pool: &LivePool, observed: &Observed, memory: &Memory) -> Option<bool> {
+/// `None` if the size does not matter.
+fn size_news(
+    spec: &DesiredPool,
+    pool: &LivePool,
+    observed: &Observed,
+    memory: &Memory,
+    now: Timestamp,
+) -> Option<SizeNews> {
     if spec.deleted.is_some() || matches!(pool.state, State::Provisioning | State::Stopping) {
         return None;
     }
     let due_for_replacement =
         spec.replaceable && !settings::compare(Kind::Pool, &spec.settings, &pool.settings).immutable.is_empty();
     if due_for_replacement || size::was_short_of_capacity(pool) {
-        return Some(true);
+        return Some(SizeNews::MayHaveMoved);
     }
     // A blue-green roll has two sets of groups, and neither says what the size will be.
     let enforced = spec.node_count.is_some()
         && observed.roll_of(&pool.name).is_none_or(|roll| memory.is_update(roll) && pool.blue_green_phase().is_none());
     let stays_autoscaled = pool.is_autoscaled() && *path::get(&spec.settings, "autoscaling.enabled") != false;
+    if !enforced || stays_autoscaled {
+        return None;
+    }
     let resized =
         memory.attempts.iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
     let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.end > memory.operations_seen_until);
-    (enforced && !stays_autoscaled).then_some(resized || touched || pool.is_autoscaled())
+    Some(match () {
+        () if resized || pool.is_autoscaled() => SizeNews::MayHaveMoved,
+        () if was_just_created(pool, observed, memory, now) => SizeNews::AsCreated,
+        () if touched => SizeNews::MayHaveMoved,
+        () => SizeNews::Nothing,
+    })
+}
+
+/// Whether the last thing to happen to the pool was our own create call, which ended well a moment ago.
+fn was_just_created(pool: &LivePool, observed: &Observed, memory: &Memory, now: Timestamp) -> bool {
+    let on_it = observed.operations.iter().filter(|it| it.is_on(&pool.name) || it.kind == "CREATE_CLUSTER");
+    on_it.max_by_key(|operation| operation.start).is_some_and(|last| {
+        let ours = memory.attempt_behind(last).filter(|attempt| attempt.state == AttemptState::Running);
+        ours.is_some_and(|attempt| matches!(attempt.action, Action::CreateCluster | Action::CreatePool))
+            && last.failure.is_none()
+            && last.end.is_some_and(|end| now.duration_since(end) < JUST_NOW)
+            && pool.state == State::Running
+            && pool.instance_groups().next().is_some()
+    })
 }

@@ -52,10 +52,7 @@ pub fn propose(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool, old: &
     let current =
         all.iter().find(|nodes| nodes.is_current && nodes.object() == Some(&spec.object)).and_then(|nodes| nodes.live);
     let (after, wait) = if let Some(current) = current {
-        let settled = is_sound(draft, current)
-            && !draft.observed.running().any(|operation| operation.is_on(&current.name))
-            && !draft.plan.memory.unfinished.contains_key(&current.name);
-        (None, (!settled).then(|| Wait::new(Reason::Replacing, format!("pool {} to run", current.name))))
+        (None, unsettled(draft, current))
     } else {
         let proposed = |step: &Step| step.action == Action::ReplacePool && step.object.as_ref() == Some(&spec.object);
         let Some(create) = draft.plan.steps.iter().position(proposed).or_else(|| create(draft, live, spec)) else {
@@ -81,6 +78,15 @@ pub fn propose(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool, old: &
     }
     let delete = pools::delete(draft, spec, old).after(before_deletion).held(wait);
     draft.push(Step { replaces: true, ..delete });
+}
+
+/// What keeps the new pool from taking over.
+fn unsettled(draft: &Draft, pool: &LivePool) -> Option<Wait> {
+    if draft.plan.memory.unfinished.contains_key(&pool.name) {
+        return Some(Wait::for_unfinished(&pool.name));
+    }
+    let runs = is_sound(draft, pool) && !draft.observed.running().any(|operation| operation.is_on(&pool.name));
+    (!runs).then(|| Wait::new(Reason::Replacing, format!("pool {} to run", pool.name)))
 }
 
 fn create(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool) -> Option<usize> {

@@ -60,6 +60,17 @@ pub fn for_upgrade(
     exact.or_else(|| Some(substitute(request, nearest_above(request, versions).filter(same_minor)?)))
 }
 
+/// For a pool: the highest `usable` match in the channel, or else among the older patches that nodes may run.
+pub fn for_nodes(
+    request: VersionRequest,
+    channel: &str,
+    offers: &Offers,
+    usable: impl Fn(&Version) -> bool,
+) -> Option<Version> {
+    let highest = |versions: &[Version]| versions.iter().copied().filter(&usable).rfind(|it| request.matches(*it));
+    highest(offers.versions(channel)).or_else(|| highest(&offers.for_nodes))
+}
+
 /// For a new cluster with no channel named, which lands in the most cautious channel that has its version.
 pub fn without_channel(request: VersionRequest, offers: &Offers) -> Option<Resolved> {
     let candidates: Vec<_> =

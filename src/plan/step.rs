@@ -63,6 +63,10 @@ impl Wait {
         Self { reason, what: what.into(), until: None, stalled: false }
     }
 
+    pub(super) fn for_unfinished(pool: &str) -> Self {
+        Self::new(Reason::WaitingForPool, format!("pool {pool}, whose last roll did not finish"))
+    }
+
     pub fn until(self, until: impl Into<Option<Timestamp>>) -> Self {
         Self { until: until.into(), ..self }
     }

@@ -313,13 +313,11 @@ fn pinned_goal(
         return None;
     }
     let offers = &draft.observed.offers;
-    let usable = |versions: &[Version]| -> Vec<_> { versions.iter().copied().filter(|it| *it <= last).collect() };
-    let (in_channel, for_nodes) = (usable(offers.versions(live.channel())), usable(&offers.for_nodes));
-    let exact =
-        [&in_channel, &for_nodes].into_iter().find_map(|versions| resolve::highest_match(request, versions, None));
-    let goal = exact
-        .map(Resolved::from)
-        .or_else(|| [&in_channel, stops].into_iter().find_map(|it| resolve::for_upgrade(request, it, None)));
+    let usable = |version: &Version| *version <= last;
+    let in_channel: Vec<_> = offers.versions(live.channel()).iter().copied().filter(usable).collect();
+    let exact = resolve::for_nodes(request, live.channel(), offers, usable).map(Resolved::from);
+    let goal =
+        exact.or_else(|| [&in_channel, stops].into_iter().find_map(|it| resolve::for_upgrade(request, it, None)));
     if goal.is_none() {
         draft.plan.follows_offers = true;
         draft.stall(

@@ -151,11 +151,12 @@ impl Scene<'_> {
         let earlier_failure =
             earlier_failure.map(|it| format!(". Its last roll did not finish: {}", it.message)).unwrap_or_default();
         match (&step.trouble, &step.wait) {
-            (Some(trouble), _) => Verdict {
-                reason: trouble.reason,
-                message: format!("Could not {summary}: {}", trouble.what),
-                stalled: trouble.stalled,
-            },
+            (Some(trouble), _) => {
+                let held = self.root(step).wait.as_ref().filter(|wait| wait.reason != trouble.reason);
+                let held = held.map(|wait| format!(". The next try waits for {}", wait.what)).unwrap_or_default();
+                let message = format!("Could not {summary}: {}{held}", trouble.what);
+                Verdict { reason: trouble.reason, message, stalled: trouble.stalled }
+            }
             (None, Some(wait)) => {
                 let message = format!("Next: {summary}. Waiting for {}{earlier_failure}", wait.what);
                 Verdict { reason: wait.reason, message, stalled: wait.stalled }

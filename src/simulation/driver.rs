@@ -145,6 +145,7 @@ impl Driver {
         // Two things never happen at the very same instant.
         state.advance(state.now + SignedDuration::from_millis(10));
         state.facts.blindsided = false;
+        let objects = state.store.objects.len();
         let family = state.stale_view.as_ref().unwrap_or(&state.store).family();
         let outcome = family.map(|family| pass::reconcile(&self.world, family).now_or_never());
         self.seen = (self.operations().0, ended);
@@ -156,8 +157,9 @@ impl Driver {
             Some(None) => "the process died".to_owned(),
             None => "there is no GkeCluster".to_owned(),
         });
-        // The real cache catches up, and the drift poller sees what happened behind a pass's back.
-        let mut again = state.stale_view.take().is_some() || state.facts.blindsided;
+        // The real cache catches up and tells of objects that went, and the drift poller sees what a pass could not.
+        let mut again =
+            state.stale_view.take().is_some() || state.store.objects.len() != objects || state.facts.blindsided;
         self.next = match outcome {
             Some(Some(Ok(next))) => next,
             failed => {

@@ -117,7 +117,9 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         "UpdateIneffective" => state.facts.drifted,
         _ => false,
     };
-    if is(object, "Stalled") {
+    // A failure stays on show for as long as a pool keeps its step from being tried again.
+    let retry_is_held = conditions(object).iter().any(|it| it.message.contains("The next try waits for pool"));
+    if is(object, "Stalled") && (stalled_truly || !retry_is_held) {
         return stalled_truly;
     }
     // A pool that may not be moved holds the control plane back, and the other pools with it.
@@ -139,7 +141,7 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
                 || is_broken(state, pool)
         }
     };
-    match reason(object) {
+    match if retry_is_held { "WaitingForPool" } else { reason(object) } {
         "WaitingForPool" | "UpgradeUnfinished" => live.is_some_and(|live| live.pools.iter().any(immovable)),
         "WaitingForCluster" => is_pool && !is(cluster, "Ready"),
         _ => false,

@@ -213,13 +213,15 @@ fn error_and_degraded_states_are_reported_in_gkes_words_and_clear_by_themselves(
 }
 
 #[test]
-fn a_project_and_a_cluster_that_never_answer_hold_up_no_other() {
+fn projects_and_a_cluster_that_never_answer_hold_up_no_other() {
     let scene = Scene::new();
     // A call that hangs does so for the whole test, so anything queued behind one would never finish.
     let _operator = scene.operator(&["--request-timeout=1h"]);
-    scene.gke().inject(Calls::any().path_contains("projects/silent/"), Fault::Hang, ALWAYS);
+    scene.gke().inject(Calls::any().path_contains("projects/silent-"), Fault::Hang, ALWAYS);
     scene.gke().inject(Calls::any().path_contains("/clusters/stuck"), Fault::Hang, ALWAYS);
-    let silent: Vec<_> = (0..20).map(|index| cluster(&format!("s{index}"), json!({"project": "silent"}))).collect();
+    // More than the operator has places for passes.
+    let silent = |index| cluster(&format!("s{index}"), json!({"project": format!("silent-{}", index % 4)}));
+    let silent: Vec<_> = (0..72).map(silent).collect();
     scene.apply(&silent);
     scene.apply(&[cluster("stuck", json!({}))]);
     eventually(|| scene.gke().calls().iter().any(|call| call.path.ends_with("/stuck")), |hangs| *hangs);

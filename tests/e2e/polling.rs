@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     harness::{CLUSTER, Scene, eventually, pool},
-    steps::{V32, V33, await_writes, establish, freeze, regular},
+    steps::{V32, V33, await_writes, establish, freeze, regular, small},
 };
 
 /// Returns the paths of all other calls, once three more drift polls have been made.
@@ -101,4 +101,17 @@ fn a_project_over_its_write_quota_waits_for_the_next_minute_and_holds_up_no_othe
     let created: Vec<_> = writes.iter().map(|write| &write.body["cluster"]["name"]).collect();
     assert_eq!(created, ["first", "elsewhere", "second"]);
     assert!(writes[2].time >= began + SignedDuration::from_mins(1));
+}
+
+#[test]
+fn a_new_pools_size_is_not_read_from_compute_until_it_may_have_changed() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&[small("inline", json!({})), regular("c", json!({}))]);
+    scene.full_pass("c");
+    let group_reads = || scene.gke().calls().iter().filter(|call| call.path.contains("instanceGroup")).count();
+    assert_eq!(group_reads(), 0);
+
+    scene.gke().autoscale("c", "inline", 4).unwrap();
+    assert_eq!(await_writes(&scene, 2)[1], r#"POST clusters/c/nodePools/inline:setSize {"nodeCount":1}"#);
 }

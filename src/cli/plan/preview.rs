@@ -69,7 +69,7 @@ impl Preview {
             steps: Vec::new(),
             problems: Vec::new(),
         };
-        match gke::observe(gke, &desired, &Memory::default()).await {
+        match gke::observe(gke, &desired, &Memory::default(), Timestamp::now()).await {
             Ok(observed) => preview.fill_in(desired, &observed),
             Err(failure) => preview.problems.push(Problem {
                 reason: failure.kind.reason().to_string(),

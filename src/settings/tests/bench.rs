@@ -60,10 +60,10 @@ impl Bench {
                 cluster: serde_json::from_value(self.send(&Request::get_cluster(id))).unwrap(),
                 ..Observed::default()
             };
-            if plan::needs(&desired, &observed, &self.memory).offers {
+            let now = self.gke.now();
+            if plan::needs(&desired, &observed, &self.memory, now).offers {
                 observed.offers = serde_json::from_value(self.send(&Request::server_config(id))).unwrap();
             }
-            let now = self.gke.now();
             let plan = plan::plan(&desired, &observed, &self.memory, now);
             self.memory = plan.memory.clone();
             let Some(step) = plan.startable().next().cloned() else { return plan };

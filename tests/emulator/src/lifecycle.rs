@@ -213,11 +213,14 @@ impl Gke {
                 return;
             }
             pool.rollback_to.get_or_insert(pool.version);
-            if let Err(position) = pool.node_versions.binary_search(&target) {
-                pool.node_versions.insert(position, target);
-            }
             if self.config.switches.pool_version_flips_at_start {
                 pool.version = target;
+            }
+            if pool.size() == 0 {
+                // There is no node to leave behind.
+                pool.node_versions = vec![pool.version];
+            } else if let Err(position) = pool.node_versions.binary_search(&target) {
+                pool.node_versions.insert(position, target);
             }
         }
         pool.rolls += 1;

@@ -1,4 +1,4 @@
-//! Short, stable forms of longer text.
+//! Short, stable forms of longer text, and tests for plain names.
 
 use std::fmt::Write;
 
@@ -28,6 +28,17 @@ pub fn clip(text: &str, bytes: usize) -> String {
         return line;
     }
     format!("{}…", &line[..line.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+/// Whether `text` has only lower-case letters, digits and the characters of `extra`.
+pub fn is_plain(text: &str, extra: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || extra.contains(c))
+}
+
+/// Whether Kubernetes takes `text` as an object's name.
+pub fn is_object_name(text: &str) -> bool {
+    let is_label = |it: &str| !it.is_empty() && is_plain(it, "-") && it.trim_matches('-') == it;
+    text.len() <= 253 && text.split('.').all(is_label)
 }
 
 /// The items with commas between them.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     harness::{CLUSTER, Operator, POOL, RUNTIME, Scene, cluster, condition, pool},
-    measure::Table,
+    measure::{Table, setting},
 };
 
 pub const FIRST_MINOR: u32 = 32;
@@ -23,8 +23,9 @@ pub struct Fleet {
 }
 
 impl Fleet {
+    /// `BENCH_PER_PROJECT` spreads the fleet over more projects, or fewer.
     pub fn of(clusters: usize) -> Self {
-        Self { clusters, per_project: 100 }
+        Self { clusters, per_project: setting("BENCH_PER_PROJECT", 100).max(1) }
     }
 
     pub fn name(index: usize) -> String {

@@ -23,8 +23,12 @@ pub fn operations_of(duration: Duration) -> Config {
 
 /// `BENCH_PERCENT` shrinks the fleets, for work on the benchmark itself.
 pub fn scaled(clusters: usize) -> usize {
-    let percent = std::env::var("BENCH_PERCENT").map_or(Ok(100), |text| text.parse::<usize>());
-    (clusters * percent.expect("BENCH_PERCENT must be a whole number")).div_ceil(100).max(1)
+    (clusters * setting("BENCH_PERCENT", 100)).div_ceil(100).max(1)
+}
+
+pub fn setting(variable: &str, default: usize) -> usize {
+    let value = std::env::var(variable).map_or(Ok(default), |text| text.parse());
+    value.unwrap_or_else(|_| panic!("{variable} must be a whole number"))
 }
 
 pub fn empty_folder(name: &str) -> PathBuf {

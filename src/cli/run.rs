@@ -15,6 +15,7 @@ use super::google::{Google, duration, endpoint};
 use crate::{
     controller::{self, Context, Options},
     model::Installation,
+    text,
 };
 
 #[derive(clap::Args)]
@@ -107,9 +108,9 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
 
 /// These go into the API server's URLs.
 fn name(text: &str) -> Result<String, &'static str> {
-    let inner = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let plain = text.starts_with(inner) && text.ends_with(inner) && text.chars().all(|c| inner(c) || "-.".contains(c));
-    plain.then(|| text.to_owned()).ok_or("must be one Kubernetes name: lower-case letters, digits, '-' and '.'")
+    text::is_object_name(text)
+        .then(|| text.to_owned())
+        .ok_or("must be one Kubernetes name: lower-case letters, digits, '-' and '.'")
 }
 
 fn name_or_empty(text: &str) -> Result<String, &'static str> {

@@ -17,7 +17,7 @@ use super::{
     tenants::Tenant,
     turns::Turn,
     waves::Waves,
-    world::{Error, World},
+    world::{Error, Rival, World},
 };
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
@@ -147,7 +147,7 @@ impl<'a> World for RealWorld<'a> {
         self.context.objects.is_uninstalling().await
     }
 
-    async fn rival(&self, pool: Option<&str>) -> Result<Option<String>, Error> {
+    async fn rivals(&self) -> Result<Vec<Rival>, Error> {
         let objects = &self.context.objects;
         let is_rival = |object| {
             let entry = Entry::cluster(object);
@@ -157,20 +157,16 @@ impl<'a> World for RealWorld<'a> {
             let stays = entry.metadata.deletion_timestamp.is_none();
             (entry.facts.id == *self.id && other != *self.key && stays && may_reach).then_some(other)
         };
-        let everything = Selector::default();
+        let (everything, mut rivals) = (Selector::default(), Vec::new());
         for rival in objects.list(Kind::Cluster, objects.scope.as_deref(), &everything, is_rival).await? {
-            let names_it = |object| {
-                let other = Entry::pool(object).declared()?.object;
-                let same = other.spec.cluster_ref.name == rival.name && Some(&*other.name_in_gke()) == pool;
-                (same && !other.is_being_deleted()).then_some(())
+            let named = |object| {
+                let pool = Entry::pool(object).declared()?.object;
+                (pool.spec.cluster_ref.name == rival.name && !pool.is_being_deleted()).then(|| pool.name_in_gke())
             };
-            if pool.is_none()
-                || !objects.list(Kind::Pool, Some(&rival.namespace), &everything, names_it).await?.is_empty()
-            {
-                return Ok(Some(rival.to_string()));
-            }
+            let pools = objects.list(Kind::Pool, Some(&rival.namespace), &everything, named).await?;
+            rivals.push(Rival { name: rival.to_string(), pools });
         }
-        Ok(None)
+        Ok(rivals)
     }
 
     async fn current_pools(&self, _: &GkeCluster) -> Result<Vec<ObjectMeta>, Error> {

@@ -8,6 +8,7 @@ mod context;
 mod drift;
 mod entry;
 mod events;
+mod finalizers;
 mod leader;
 mod limits;
 mod metrics;

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{
     books::Books,
+    finalizers,
     world::{Error, World},
 };
 use crate::{
@@ -45,7 +46,7 @@ pub struct Next {
 pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error> {
     let mut books = Books::new(world, family);
     let mut memory = books.memory();
-    books.settle_finalizers(&mut memory).await?;
+    finalizers::settle(world, &mut books.family, &mut memory).await?;
     if books.family.cluster.object.is_released() {
         return Ok(Next::default());
     }
@@ -77,7 +78,7 @@ pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error
         plan = plan::plan(&desired, &observed, &memory, world.now());
     }
     let finished = std::mem::take(&mut plan.finished);
-    books.release(&plan).await?;
+    finalizers::release_finished(world, &mut books.family, &plan).await?;
     if plan.released {
         return Ok(Next { finished, ..Next::default() });
     }

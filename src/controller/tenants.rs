@@ -6,7 +6,10 @@ use anyhow::{Context, ensure};
 use reqwest::Url;
 use serde::{Deserialize, Deserializer};
 
-use crate::gke::{Client, SharedReads};
+use crate::{
+    gke::{Client, SharedReads},
+    text,
+};
 
 /// Far above what a list of namespaces and projects needs, and what a ConfigMap can hold.
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -41,8 +44,8 @@ pub fn read_grants(path: &Path) -> anyhow::Result<Vec<Grant>> {
         }
         // A pattern would match nothing, and its author would learn that only from stalled clusters.
         for name in grants.iter().flat_map(|grant| grant.namespaces.iter().chain(&grant.projects)) {
-            let plain = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.:".contains(c));
-            ensure!(plain && !name.is_empty(), "{name:?} is not the exact name of a namespace or a project");
+            let exact = !name.is_empty() && text::is_plain(name, "-.:");
+            ensure!(exact, "{name:?} is not the exact name of a namespace or a project");
         }
         Ok(grants)
     };

@@ -54,7 +54,7 @@ impl Waves<'_> {
         let named = after.namespaces.iter().map(String::as_str).chain(after.namespaces.is_empty().then_some(home));
         let in_scope = |namespace: &&str| self.objects.scope.as_deref().is_none_or(|scope| scope == *namespace);
         let namespaces: Vec<_> =
-            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && is_plain(it)).collect();
+            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && is_label_value(it)).collect();
         let mut found = if self.sharded { Vec::new() } else { self.objects.cache.clusters() };
         if self.sharded {
             for namespace in &namespaces {
@@ -71,7 +71,7 @@ impl Waves<'_> {
     }
 }
 
-fn is_plain(text: &str) -> bool {
+fn is_label_value(text: &str) -> bool {
     text.len() <= 63
         && text.split(['-', '_', '.']).all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric()))
 }
@@ -85,8 +85,8 @@ fn narrowing(after: &After) -> Selector {
         .iter()
         .filter(|it| it.operator == SelectorOperator::In)
         .map(|it| (&it.key, &*it.values));
-    let safe = labels
-        .chain(lists)
-        .filter(|(key, values)| is_plain(key) && !values.is_empty() && values.iter().all(|it| is_plain(it)));
+    let safe = labels.chain(lists).filter(|(key, values)| {
+        is_label_value(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it))
+    });
     safe.map(|(key, values)| Expression::In(key.clone(), values.iter().cloned().collect())).collect()
 }

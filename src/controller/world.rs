@@ -20,6 +20,14 @@ pub enum Error {
     Other(#[from] anyhow::Error),
 }
 
+/// Another live GkeCluster that names the same cluster in GKE.
+pub struct Rival {
+    /// `namespace/name`.
+    pub name: String,
+    /// The pools in GKE that its live GkeNodePools name.
+    pub pools: Vec<String>,
+}
+
 /// The world as one cluster's pass sees it.
 pub trait World {
     type Gke: Gke;
@@ -44,9 +52,8 @@ pub trait World {
     /// Whether one of our CRDs is being deleted. Not from a cache.
     async fn is_uninstalling(&self) -> Result<bool, Error>;
 
-    /// Another live GkeCluster that names the same cluster in GKE and, if given, has an object for that pool. Not from
-    /// a cache.
-    async fn rival(&self, pool: Option<&str>) -> Result<Option<String>, Error>;
+    /// Not from a cache.
+    async fn rivals(&self) -> Result<Vec<Rival>, Error>;
 
     /// The metadata of every pool that refers to the cluster. Not from a cache.
     async fn current_pools(&self, cluster: &GkeCluster) -> Result<Vec<ObjectMeta>, Error>;

@@ -4,30 +4,15 @@ use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use serde_json::Value;
 
-use super::{ClusterId, Declared, Family, Maintenance, Managed};
+use super::{ClusterId, Declared, Family, Installation, Maintenance, Managed, Orders};
 use crate::{
-    api::{self, Approval, GkeCluster, GkeNodePool, MaintenanceRule, Replacement, UndeclaredPools, annotation},
+    api::{self, Approval, GkeCluster, GkeNodePool, MaintenanceRule, Replacement, UndeclaredPools},
     settings::{self, Invalid, Kind, Object, path},
     text,
     version::{Version, VersionRequest},
 };
 
 const BOUNDS: [&str; 4] = ["minNodeCount", "maxNodeCount", "totalMinNodeCount", "totalMaxNodeCount"];
-
-/// The flags that bear on a plan.
-#[derive(Debug, Clone, Default)]
-pub struct Installation {
-    pub instance: String,
-    pub read_only: bool,
-}
-
-impl Installation {
-    /// The owner label's value: readable, and the same after a restore. Clusters carry it, so it must never change.
-    pub fn owner(&self, namespace: &str, name: &str) -> String {
-        let readable: String = format!("{namespace}_{name}").replace('.', "-").chars().take(50).collect();
-        format!("{readable}_{}", text::digest([&*self.instance, namespace, name], 12))
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Desired {
@@ -84,18 +69,6 @@ pub struct DesiredPool {
     pub settings: Object,
 }
 
-/// An object's annotations.
-#[derive(Debug, Clone, Default)]
-pub struct Orders {
-    pub approve: Option<String>,
-    pub run_now: Option<String>,
-    pub retry: Option<String>,
-    pub take_over: Option<String>,
-    pub cancel: Option<VersionRequest>,
-    pub rollback: Option<VersionRequest>,
-    pub complete: Option<VersionRequest>,
-}
-
 impl Desired {
     pub fn new(family: &Family, installation: &Installation) -> Self {
         let present = family.pools.iter().filter(|pool| !pool.object.is_released());
@@ -147,8 +120,7 @@ impl DesiredCluster {
     fn read(&mut self, object: &GkeCluster) -> Result<(), Invalid> {
         let spec = &object.spec;
         let is_plain = |text: &str, extra: &str| {
-            text.starts_with(|first: char| first.is_ascii_alphanumeric())
-                && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || extra.contains(c))
+            text.starts_with(|first: char| first.is_ascii_alphanumeric()) && text::is_plain(text, extra)
         };
         ensure(is_plain(&spec.project, "-.:"), "project", "must be a project id, such as acme-prod")?;
         ensure(is_plain(&spec.location, "-") && spec.location.contains('-'), "location", "must be a region or a zone")?;
@@ -259,40 +231,6 @@ fn normalise_autoscaling(autoscaling: &mut Object) -> Result<(), Invalid> {
     Ok(())
 }
 
-impl Orders {
-    /// The orders, and what is wrong with one of them. A mistyped `cancel` must stop the upgrade, not be passed over.
-    fn new(object: &impl ResourceExt) -> (Self, Option<String>) {
-        let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
-        let mut problem = None;
-        let mut target = |key: &str| {
-            VersionRequest::parse(&text(key)?).unwrap_or_else(|invalid| {
-                problem = Some(format!("annotation {key}: {invalid}"));
-                None
-            })
-        };
-        let orders = Self {
-            approve: text(annotation::APPROVE),
-            run_now: text(annotation::RUN_NOW),
-            retry: text(annotation::RETRY),
-            take_over: text(annotation::TAKE_OVER),
-            cancel: target(annotation::CANCEL),
-            rollback: target(annotation::ROLLBACK),
-            complete: target(annotation::COMPLETE),
-        };
-        (orders, problem)
-    }
-
-    /// The annotation that stands against the upgrade to `version`.
-    pub fn halts(&self, version: Version) -> Option<&'static str> {
-        let orders = [(self.rollback, annotation::ROLLBACK), (self.cancel, annotation::CANCEL)];
-        orders.into_iter().find(|(order, _)| order.is_some_and(|order| order.matches(version))).map(|(_, name)| name)
-    }
-
-    pub fn any_standing(&self) -> bool {
-        self.cancel.or(self.rollback).or(self.complete).is_some()
-    }
-}
-
 fn deleted(object: &impl Managed) -> Option<Timestamp> {
     object.meta().deletion_timestamp.as_ref().filter(|_| !object.is_released()).map(|time| time.0)
 }
@@ -310,7 +248,7 @@ fn check_name(object: &impl Managed) -> Result<(), Invalid> {
     let valid = name.len() <= 40
         && name.starts_with(|first: char| first.is_ascii_lowercase())
         && !name.ends_with('-')
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+        && text::is_plain(&name, "-");
     let rule = "the name in GKE (spec.name, or else metadata.name) must be at most 40 lower-case letters, digits and \
                 hyphens, begin with a letter and not end in a hyphen";
     ensure(valid, "name", rule)

@@ -14,6 +14,7 @@ mod pools;
 mod recall;
 mod replacement;
 mod resolve;
+mod route;
 mod size;
 mod step;
 mod updates;

@@ -19,7 +19,7 @@ use crate::{
         GkeCluster, GkeNodePool,
         memory::{FailureKind, Memory},
     },
-    controller::world::{Error, World},
+    controller::world::{Error, Rival, World},
     gke::{self, Gke},
     model::{Failure, Family, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
     report::Notice,
@@ -279,8 +279,8 @@ impl World for Simulated {
         Ok(self.state.borrow().facts.uninstalling)
     }
 
-    async fn rival(&self, _: Option<&str>) -> Result<Option<String>, Error> {
-        Ok(None)
+    async fn rivals(&self) -> Result<Vec<Rival>, Error> {
+        Ok(Vec::new())
     }
 
     async fn current_pools(&self, _: &GkeCluster) -> Result<Vec<ObjectMeta>, Error> {

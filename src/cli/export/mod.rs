@@ -40,8 +40,7 @@ pub struct Args {
 }
 
 fn location(text: &str) -> Result<String, &'static str> {
-    let plain = text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    plain.then(|| text.to_owned()).ok_or("must be a region or a zone, such as us-east4")
+    text::is_plain(text, "-").then(|| text.to_owned()).ok_or("must be a region or a zone, such as us-east4")
 }
 
 #[derive(Serialize)]

@@ -10,6 +10,7 @@ use crate::{
     api::{self, GROUP, GkeCluster, GkeNodePool},
     model::{DesiredCluster, DesiredPool},
     settings::Invalid,
+    text,
 };
 
 /// Of a cluster and of a pool. A CRD leaves the envelope unsaid, and a status is no part of a manifest.
@@ -95,7 +96,7 @@ fn typed<K: Resource<DynamicType = ()> + DeserializeOwned>(
     let ObjectMeta { name, namespace: own, labels, annotations, .. } = std::mem::take(object.meta_mut());
     let namespace = own.filter(|own| !own.is_empty()).unwrap_or_else(|| namespace.to_owned());
     for (path, text) in [("metadata.name", name.as_deref().unwrap_or_default()), ("metadata.namespace", &namespace)] {
-        if !is_name(text) {
+        if !text::is_object_name(text) {
             return Err(Mistake::new(path, "must be a name of lower-case letters, digits, hyphens and dots"));
         }
     }
@@ -106,13 +107,6 @@ fn typed<K: Resource<DynamicType = ()> + DeserializeOwned>(
         _ => Mistake::new(format!("spec.{path}"), problem),
     })?;
     Ok(Box::new(object))
-}
-
-fn is_name(text: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_label =
-        |it: &str| it.starts_with(is_plain) && it.ends_with(is_plain) && it.chars().all(|c| is_plain(c) || c == '-');
-    text.len() <= 253 && text.split('.').all(is_label)
 }
 
 /// Drops nulls, and refuses the fields that `schema` does not have.

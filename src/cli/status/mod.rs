@@ -18,7 +18,10 @@ use kube::{
 };
 
 use super::style::inert;
-use crate::api::{GkeCluster, GkeNodePool};
+use crate::{
+    api::{GkeCluster, GkeNodePool},
+    text,
+};
 
 const FIRST_ANSWER: Duration = Duration::from_secs(30);
 /// Changes that have arrived together are drawn once.
@@ -67,7 +70,7 @@ impl Store {
 pub async fn execute(args: Args) -> anyhow::Result<()> {
     let client = Client::try_default().await.context("cannot find a Kubernetes API server: set KUBECONFIG")?;
     let namespace = args.namespace.filter(|it| !it.is_empty()).unwrap_or_else(|| client.default_namespace().to_owned());
-    if !namespace.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-') {
+    if !text::is_plain(&namespace, "-") {
         bail!("{namespace:?} is not the name of a namespace");
     }
     let scope = (!args.all_namespaces).then_some(&*namespace);

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{
     Violation,
-    history::{CLUSTER, Event, Happening, History, START},
+    history::{CLUSTER, Event, Happening, History, START, Setup},
     liveness,
     safety::Facts,
     store::{NAMESPACE, Store},
@@ -25,7 +25,7 @@ use crate::{
 const POLL: SignedDuration = SignedDuration::from_mins(11);
 const MAX_PASSES: u32 = 600;
 
-struct Driver {
+pub struct Driver {
     world: Simulated,
     next: Next,
     /// When the next pass is due.
@@ -38,18 +38,21 @@ struct Driver {
 
 /// Returns how the history ended, and the kinds of step that it took.
 pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>), Violation> {
-    let mut driver = Driver::new(history, trace);
+    let mut driver = Driver::new(&history.setup, trace);
     for (pause, event) in &history.events {
-        let until = driver.state().now + SignedDuration::from_secs(*pause);
-        while *pause > 0 && driver.step(until)? {}
-        driver.state().advance(until);
+        driver.wait(*pause)?;
         driver.apply(event);
     }
     driver.calm_down();
 
     // A refused request is retried for ever, so rest is a run of passes in which GKE does nothing.
     let mut idle_passes = 0;
-    while idle_passes < if driver.next.deadline.is_some() { 16 } else { 3 } && driver.step(Timestamp::MAX)? {
+    loop {
+        let enough = if driver.next.deadline.is_some() { 16 } else { 3 };
+        let at_rest = idle_passes >= enough && driver.state().gke.next_event_time().is_none();
+        if at_rest || !driver.step(Timestamp::MAX)? {
+            break;
+        }
         idle_passes = if driver.state().gke.is_idle() { idle_passes + 1 } else { 0 };
         if idle_passes >= 3 {
             // More polls would show the same.
@@ -72,9 +75,9 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
 }
 
 impl Driver {
-    fn new(history: &History, trace: bool) -> Self {
+    pub fn new(setup: &Setup, trace: bool) -> Self {
         let (now, installation) = (START.parse().unwrap(), Installation::default());
-        let switches = history.setup.switches.clone();
+        let switches = setup.switches.clone();
         let mut gke = gke_emulator::Gke::new(Config {
             durations: Durations::realistic(),
             switches,
@@ -83,7 +86,7 @@ impl Driver {
             ..Config::default()
         });
         gke.advance(now);
-        if let Some(existing) = &history.setup.existing {
+        if let Some(existing) = &setup.existing {
             gke.seed_cluster("p", "us-east4-a", existing.clone()).unwrap();
         }
         let facts = Facts { owner: installation.owner(NAMESPACE, CLUSTER), ..Facts::default() };
@@ -109,13 +112,21 @@ impl Driver {
         }
     }
 
-    fn state(&mut self) -> &mut State {
+    pub fn state(&mut self) -> &mut State {
         self.world.state.get_mut()
     }
 
     fn operations(&mut self) -> (usize, usize) {
         let operations = self.state().gke.operations();
         (operations.len(), operations.iter().filter(|operation| operation.is_done()).count())
+    }
+
+    /// Lets time go by, with the passes that fall due in it.
+    pub fn wait(&mut self, seconds: i64) -> Result<(), Violation> {
+        let until = self.state().now + SignedDuration::from_secs(seconds);
+        while seconds > 0 && self.step(until)? {}
+        self.state().advance(until);
+        Ok(())
     }
 
     /// Runs the next pass that is due by `limit`, if there is one.
@@ -175,7 +186,7 @@ impl Driver {
         state.violation.take().map_or(Ok(()), Err)
     }
 
-    fn apply(&mut self, event: &Event) {
+    pub fn apply(&mut self, event: &Event) {
         let state = self.world.state.get_mut();
         state.say(|| format!("{event:?}"));
         let (now, before) = (state.now, self.cache_lags.then(|| state.store.clone()));

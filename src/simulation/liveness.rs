@@ -21,7 +21,7 @@ pub fn is(object: &Object, type_: &str) -> bool {
     conditions(object).iter().any(|condition| condition.type_ == type_ && condition.status == "True")
 }
 
-fn reason(object: &Object) -> &str {
+pub fn reason(object: &Object) -> &str {
     conditions(object).iter().find(|condition| condition.type_ == "Ready").map_or("", |ready| &ready.reason)
 }
 

@@ -1,0 +1,117 @@
+//! Written histories, for behaviour that takes minutes or hours to show. The safety rules hold in them too.
+
+use gke_emulator::{Calls, Failure, Fault, Method, OperationKind, Request, Switches};
+use serde_json::{Value, json};
+
+use super::{
+    driver::Driver,
+    history::{CLUSTER, Event, Happening, Setup},
+    liveness::{conditions, is, reason},
+};
+
+const MINUTE: i64 = 60;
+const HOUR: i64 = 60 * MINUTE;
+
+struct Script(Driver);
+
+impl Script {
+    /// A cluster at 1.32 that is Ready, with pool `a` of this spec.
+    fn with_pool(spec: Value) -> Self {
+        let mut script = Self(Driver::new(&Setup { switches: Switches::default(), existing: None }, true));
+        script.edit(CLUSTER, json!({"version": "1.32", "releaseChannel": {"channel": "REGULAR"}}));
+        script.edit("a", spec);
+        assert_eq!(script.after(HOUR, CLUSTER), ("UpToDate", false));
+        script
+    }
+
+    fn edit(&mut self, name: &'static str, patch: Value) {
+        self.0.apply(&Event::Edit(name, patch));
+    }
+
+    fn fail_next(&mut self, kind: OperationKind) {
+        self.0.apply(&Event::Gke(Happening::FailNext(kind, Failure::Generic("Internal error".to_owned()))));
+    }
+
+    /// The reason of the object's Ready condition after this long, and whether it is stalled.
+    #[track_caller]
+    fn after(&mut self, seconds: i64, name: &str) -> (&str, bool) {
+        self.0.wait(seconds).unwrap();
+        let object = &self.0.state().store.objects[name];
+        (reason(object), is(object, "Stalled"))
+    }
+
+    fn message(&mut self, name: &str) -> &str {
+        &conditions(&self.0.state().store.objects[name])[0].message
+    }
+
+    fn control_plane_minor(&mut self) -> u32 {
+        self.0.state().gke.cluster(CLUSTER).unwrap().version.minor
+    }
+}
+
+#[test]
+fn a_change_of_zones_stalls_for_a_pool_that_keeps_its_own_and_not_for_one_that_comes_along() {
+    let zones = |second: &str| json!({"locations": ["us-east4-a", second]});
+    let mut script = Script::with_pool(zones("us-east4-b"));
+    script.edit(CLUSTER, zones("us-east4-c"));
+    assert_eq!(script.after(1, CLUSTER), ("PoolsHaveOwnZones", true));
+    script.edit("a", zones("us-east4-c"));
+    assert_eq!(script.after(1, CLUSTER), ("PoolsHaveOwnZones", false));
+    assert_eq!(script.after(HOUR, CLUSTER), ("UpToDate", false));
+}
+
+#[test]
+fn an_outage_does_not_use_up_the_patience_owed_to_a_refusal_that_follows_it() {
+    let mut script = Script::with_pool(json!({}));
+    let answer = |script: &mut Script, status| {
+        script.0.state().gke.clear_faults();
+        script.0.state().gke.inject(Calls::reads(), Fault::Status(status), u32::MAX);
+        script.0.apply(&Event::Annotate(CLUSTER, "wake", Some("now")));
+    };
+    answer(&mut script, 503);
+    assert_eq!(script.after(HOUR, CLUSTER), ("GkeUnavailable", false));
+    answer(&mut script, 403);
+    assert_eq!(script.after(9 * MINUTE, CLUSTER), ("PermissionDenied", false));
+    assert_eq!(script.after(3 * MINUTE, CLUSTER), ("PermissionDenied", true));
+}
+
+#[test]
+fn someone_elses_failed_change_of_settings_does_not_pass_for_a_half_upgraded_pool() {
+    let mut script = Script::with_pool(json!({}));
+    script.edit(CLUSTER, json!({"version": "1.33"}));
+    assert_eq!(script.after(HOUR, CLUSTER), ("UpToDate", false));
+    script.edit("a", json!({"maintenancePolicy": {"exclusionUntilEndOfSupport": {"enabled": true}}}));
+    assert_eq!(script.after(HOUR, "a"), ("UpToDate", false));
+
+    script.fail_next(OperationKind::UpgradeNodes);
+    let (state, path) = (script.0.state(), "/v1/projects/p/locations/us-east4-a/clusters/c/nodePools/a");
+    let request = Request::new(Method::Put, path, json!({"machineType": "n2-standard-4"}));
+    assert_eq!(state.gke.handle(state.now, request).status, 200);
+    assert_eq!(script.after(HOUR, "a"), ("UpgradeUnfinished", false));
+    // Nodes of mixed versions in a pool that may not be rolled would hold this step.
+    script.edit(CLUSTER, json!({"version": "1.34"}));
+    script.after(HOUR, CLUSTER);
+    assert_eq!(script.control_plane_minor(), 34);
+}
+
+#[test]
+fn a_failed_step_says_what_keeps_it_from_being_tried_again() {
+    let mut script = Script::with_pool(json!({}));
+    script.fail_next(OperationKind::UpgradeMaster);
+    script.edit(CLUSTER, json!({"version": "1.33"}));
+    script.after(MINUTE, CLUSTER);
+    script.edit("b", json!({"version": "1.30"}));
+    assert_eq!(script.after(HOUR, CLUSTER), ("OperationFailed", true));
+    let message = script.message(CLUSTER);
+    assert!(message.contains("Internal error. The next try waits for pool b, which is held"), "{message}");
+}
+
+#[test]
+fn a_hiccup_gives_way_to_the_gate_that_closed_after_it() {
+    let mut script = Script::with_pool(json!({}));
+    script.0.apply(&Event::FailCalls { writes: true, fault: Fault::Status(503), count: u32::MAX });
+    script.edit(CLUSTER, json!({"version": "1.33"}));
+    assert_eq!(script.after(MINUTE, CLUSTER), ("GkeUnavailable", false));
+    script.edit(CLUSTER, json!({"rollout": {"approval": "Manual"}}));
+    assert_eq!(script.after(MINUTE, CLUSTER), ("WaitingForApproval", false));
+}

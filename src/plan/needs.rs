@@ -4,16 +4,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{lineage, size};
 use crate::{
-    api::{
-        Action,
-        memory::{AttemptState, Memory},
-    },
-    model::{Desired, DesiredPool, LiveCluster, LivePool, Observed, State},
+    api::{Action, memory::Memory},
+    model::{Desired, DesiredPool, LiveCluster, LivePool, Observed, Size, State},
     settings::{self, Kind, path},
     version::VersionRequest,
 };
 
-/// Any longer, and someone may have resized a new pool in Compute.
+/// Any longer, and GKE's count of nodes may be lagging behind a resize in Compute.
 const JUST_NOW: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Debug, Default)]
@@ -31,7 +28,7 @@ pub struct Needs<'a> {
 pub enum SizeNews {
     /// An earlier read holds, unless the pool itself has changed.
     Nothing,
-    /// We have just created the pool, so it has the nodes that we asked for.
+    /// Its cluster is new, and has the nodes that it was created with.
     AsCreated,
     MayHaveMoved,
 }
@@ -46,6 +43,7 @@ pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory, now
     }
     needs.soak = live.emulated.is_some();
     needs.offers = acting && chooses_a_version(desired, live);
+    let as_created = is_as_created(live, observed, now);
     for pool in &live.pools {
         let spec = desired.pools.iter().find(|spec| lineage::belongs(&pool.name, &spec.name));
         let rolls = || observed.operations.iter().filter(|it| it.may_roll_nodes() && it.is_on(&pool.name));
@@ -59,8 +57,8 @@ pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory, now
         if in_doubt && !live.is_autopilot() {
             needs.last_upgrades.push(pool);
         }
-        let news = spec.filter(|_| acting).and_then(|spec| size_news(spec, pool, observed, memory, now));
-        needs.sizes.extend(news.map(|news| (pool, news)));
+        let news = spec.filter(|_| acting).and_then(|spec| size_news(spec, pool, observed, memory));
+        needs.sizes.extend(news.map(|news| (pool, if as_created { SizeNews::AsCreated } else { news })));
     }
     needs
 }
@@ -84,13 +82,7 @@ fn chooses_a_version(desired: &Desired, live: &LiveCluster) -> bool {
 }
 
 /// `None` if the size does not matter.
-fn size_news(
-    spec: &DesiredPool,
-    pool: &LivePool,
-    observed: &Observed,
-    memory: &Memory,
-    now: Timestamp,
-) -> Option<SizeNews> {
+fn size_news(spec: &DesiredPool, pool: &LivePool, observed: &Observed, memory: &Memory) -> Option<SizeNews> {
     if spec.deleted.is_some() || matches!(pool.state, State::Provisioning | State::Stopping) {
         return None;
     }
@@ -109,23 +101,19 @@ fn size_news(
     let resized =
         memory.attempts.iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
     let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.end > memory.operations_seen_until);
-    Some(match () {
-        () if resized || pool.is_autoscaled() => SizeNews::MayHaveMoved,
-        () if was_just_created(pool, observed, memory, now) => SizeNews::AsCreated,
-        () if touched => SizeNews::MayHaveMoved,
-        () => SizeNews::Nothing,
-    })
+    Some(if resized || touched || pool.is_autoscaled() { SizeNews::MayHaveMoved } else { SizeNews::Nothing })
 }
 
-/// Whether the last thing to happen to the pool was our own create call, which ended well a moment ago.
-fn was_just_created(pool: &LivePool, observed: &Observed, memory: &Memory, now: Timestamp) -> bool {
-    let on_it = observed.operations.iter().filter(|it| it.is_on(&pool.name) || it.kind == "CREATE_CLUSTER");
-    on_it.max_by_key(|operation| operation.start).is_some_and(|last| {
-        let ours = memory.attempt_behind(last).filter(|attempt| attempt.state == AttemptState::Running);
-        ours.is_some_and(|attempt| matches!(attempt.action, Action::CreateCluster | Action::CreatePool))
-            && last.failure.is_none()
-            && last.end.is_some_and(|end| now.duration_since(end) < JUST_NOW)
-            && pool.state == State::Running
-            && pool.instance_groups().next().is_some()
-    })
+/// Whether the cluster's creation has only just ended well, with as many nodes as it asked for.
+///
+/// GKE's count of nodes lags after any other operation, so it proves nothing then.
+fn is_as_created(live: &LiveCluster, observed: &Observed, now: Timestamp) -> bool {
+    let just_created = observed.operations.iter().max_by_key(|operation| operation.start).is_some_and(|last| {
+        let just_ended = last.end.is_some_and(|end| now.duration_since(end) < JUST_NOW);
+        last.kind == "CREATE_CLUSTER" && last.failure.is_none() && just_ended
+    });
+    let asked_for = || live.pools.iter().flat_map(|pool| Size::as_created(pool).targets).map(i64::from).sum::<i64>();
+    just_created
+        && live.pools.iter().all(|pool| pool.state == State::Running && pool.instance_groups().next().is_some())
+        && path::get(&live.settings, "currentNodeCount").as_i64().unwrap_or(0) == asked_for()
 }

@@ -61,11 +61,13 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
     }
     let ending = liveness::check(driver.state())?;
     if driver.next.deadline.is_none() {
-        let writes = driver.state().writes;
-        // A step that is still held may come to wait for a window as well, and the plan would say so.
         if ending == "Ready" {
             driver.state().now += SignedDuration::from_hours(7);
+        } else if driver.state().store.cluster().is_some_and(|it| !it.spec["maintenancePolicy"].is_null()) {
+            // A step that is still held may have come to wait for a window as well, and the plan would say so.
+            driver.pass()?;
         }
+        let writes = driver.state().writes;
         driver.pass()?;
         if driver.state().writes != writes {
             return Err(("nothing is written at rest", format!("after {ending}")));

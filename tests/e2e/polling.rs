@@ -104,7 +104,7 @@ fn a_project_over_its_write_quota_waits_for_the_next_minute_and_holds_up_no_othe
 }
 
 #[test]
-fn a_new_pools_size_is_not_read_from_compute_until_it_may_have_changed() {
+fn a_new_clusters_sizes_are_not_read_from_compute_until_they_may_have_changed() {
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
     scene.converge(&[small("inline", json!({})), regular("c", json!({}))]);

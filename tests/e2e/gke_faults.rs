@@ -29,7 +29,14 @@ fn an_operation_of_gkes_own_is_named_and_waited_for() {
     scene.ready(CLUSTER, "c");
     scene.gke().release();
     scene.ready(POOL, "b");
-    scene.assert_history(&["CreateCluster", "CreateNodePool b"]);
+
+    scene.gke().hold(gke_emulator::OperationKind::RepairCluster);
+    let repair = scene.gke().auto_repair_cluster("c").unwrap();
+    scene.edit(POOL, "a", json!({"nodeCount": 2}));
+    assert!(scene.reconciling(POOL, "a", "WaitingForOperation").contains(&repair));
+    scene.gke().release();
+    scene.ready(POOL, "a");
+    scene.assert_history(&["CreateCluster", "CreateNodePool b", "SetNodePoolSize a"]);
 }
 
 #[test]

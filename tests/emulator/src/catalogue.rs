@@ -123,8 +123,9 @@ impl Catalogue {
     /// Unlists what an alias covers. Nodes may still use it, and control planes for 90 days if the minor stays listed.
     pub fn withdraw(&mut self, alias: &str, now: Timestamp) {
         let unlisted: Vec<_> = self.listed().filter(|version| version.matches(alias)).map(|v| (v, now)).collect();
+        let earlier = std::mem::take(&mut self.withdrawn);
         self.retire(alias);
-        self.withdrawn.extend(unlisted);
+        self.withdrawn = earlier.into_iter().chain(unlisted).collect();
     }
 
     /// Unlists what an alias covers, and refuses it from now on.

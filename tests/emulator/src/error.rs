@@ -61,15 +61,6 @@ impl ApiError {
         Self { status: "ABORTED", ..Self::new(409, message) }
     }
 
-    /// A shortage of Compute quota, which GKE reports as 403.
-    pub fn compute_quota() -> Self {
-        Self::new(
-            403,
-            "Insufficient regional quota to satisfy request: resource \"CPUS\": request requires '60.0' and is short \
-             '25.0'.",
-        )
-    }
-
     pub(crate) fn not_found(what: impl fmt::Display) -> Self {
         Self::new(404, format!("Not found: {what}."))
     }

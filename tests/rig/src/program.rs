@@ -17,7 +17,6 @@ pub enum Program {
     Kubectl,
     Helm,
     Flux,
-    Kustomize,
 }
 
 impl Program {
@@ -41,7 +40,6 @@ impl Program {
             Self::Kubectl => "kubectl",
             Self::Helm => "helm",
             Self::Flux => "flux",
-            Self::Kustomize => "kustomize",
         }
     }
 
@@ -51,7 +49,7 @@ impl Program {
             Self::Etcd | Self::ApiServer | Self::ControllerManager | Self::Kubectl => {
                 ("kubernetes", &["kubernetes-server", "kubernetes-client", "etcd"])
             }
-            Self::Helm | Self::Flux | Self::Kustomize => ("gitops", &["kubernetes-helm>=4", "flux", "kustomize"]),
+            Self::Helm | Self::Flux => ("gitops", &["kubernetes-helm>=4", "flux"]),
         }
     }
 

@@ -29,7 +29,7 @@ pub(super) struct Logins {
     subjects: BTreeMap<String, Grant>,
     /// A principal, and an account that it may act as.
     impersonations: BTreeSet<(String, String)>,
-    lifetime: Option<Duration>,
+
     issued: usize,
 }
 
@@ -70,11 +70,6 @@ impl Emulator {
 
     pub fn allow_impersonation(&self, principal: &str, account: &str) {
         self.shared.logins().impersonations.insert((principal.into(), account.into()));
-    }
-
-    /// How long tokens issued from now on last; an hour at first.
-    pub fn set_token_lifetime(&self, lifetime: Duration) {
-        self.shared.logins().lifetime = Some(lifetime);
     }
 
     pub fn tokens_issued(&self) -> usize {
@@ -119,7 +114,7 @@ fn issue(shared: &Shared, grant: Grant) -> (String, Duration) {
     let (token, lifetime) = {
         let mut logins = shared.logins();
         logins.issued += 1;
-        (format!("emulated-access-{}", logins.issued), logins.lifetime.unwrap_or(Duration::from_hours(1)))
+        (format!("emulated-access-{}", logins.issued), Duration::from_hours(1))
     };
     shared.gke().add_token(&token, grant.until(Timestamp::now() + lifetime));
     (token, lifetime)

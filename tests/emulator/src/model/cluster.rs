@@ -95,12 +95,13 @@ impl Gke {
         doc["currentMasterVersion"] = cluster.version.to_string().into();
         doc.put("currentEmulatedVersion", cluster.emulated_minor().map(|minor| format!("1.{minor}")));
         put_status(&mut doc, self.cluster_activity(cluster), cluster.trouble.as_ref());
+        doc.put("currentNodeCount", Some(cluster.node_count()).filter(|&count| count > 0));
         let pools: Vec<_> = cluster.pools.iter().map(|pool| self.render_pool(cluster, pool)).collect();
         if !self.config.sparse_defaults {
             let oldest = cluster.pools.iter().map(Pool::oldest_node).min().unwrap_or(cluster.version);
             let groups: Vec<_> = pools.iter().flat_map(|pool| pool.list("instanceGroupUrls")).cloned().collect();
             doc["currentNodeVersion"] = oldest.to_string().into();
-            doc.put("currentNodeCount", Some(cluster.node_count()).filter(|&count| count > 0));
+
             doc.put("ipAllocationPolicy.defaultPodIpv4RangeUtilization", cluster.range_utilisation());
             doc.put("nodeConfig", pools.first().map(|pool| pool["config"].clone()));
             doc.put("instanceGroupUrls", (!groups.is_empty()).then_some(groups));

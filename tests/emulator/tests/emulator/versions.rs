@@ -84,6 +84,8 @@ fn a_faster_channels_patch_needs_the_control_plane_on_that_minor() {
 fn a_withdrawn_patch_is_unlisted_and_usable_for_ninety_days() {
     let mut gke = seeded("1.32");
     gke.withdraw_version("1.33.11");
+    // A second time changes nothing.
+    gke.withdraw_version("1.33.11");
     assert!(!gke.get(&format!("{L}/serverConfig")).to_string().contains("1.33.11"));
     gke.clone().run(master("1.33.11-gke.1013000"));
     gke.wait(90 * 86_400);

@@ -100,7 +100,7 @@ impl Attempt {
         self.is_running() || self.state == AttemptState::Unanswered
     }
 
-    /// Whether it counts against `--max-concurrent-rollouts`.
+    /// Whether it may be restarting a control plane or rolling nodes.
     pub fn is_disruptive(&self) -> bool {
         self.is_open() && matches!(self.impact, Impact::ControlPlane | Impact::Nodes)
     }

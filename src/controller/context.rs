@@ -14,13 +14,15 @@ use super::{
     connection::Connector,
     entry::Key,
     leader::Election,
-    limits::{Rollouts, WriteQuota},
     metrics::Metrics,
     objects::Objects,
+    rollouts::Rollouts,
     sightings::Sightings,
     tenants::{Grant, Tenants},
     tracker::Tracker,
     turns::Turns,
+    waves::OtherShards,
+    write_quota::WriteQuota,
 };
 use crate::{gke, model::Installation};
 
@@ -47,6 +49,8 @@ pub struct Context {
     pub sightings: Sightings,
     pub tracker: Tracker,
     pub turns: Turns,
+    /// `None` without `--selector`.
+    pub other_shards: Option<OtherShards>,
     pub quotas: Mutex<HashMap<String, WriteQuota>>,
     pub cluster_left: Notify,
     rollouts: Mutex<Rollouts>,
@@ -83,6 +87,7 @@ impl Context {
             sightings: Sightings::default(),
             tracker: Tracker::default(),
             turns: Turns::new(),
+            other_shards: options.selector.as_ref().map(|_| OtherShards::new(options.drift_interval)),
             quotas: Mutex::default(),
             cluster_left: Notify::new(),
             rollouts: Mutex::new(Rollouts::new(options.max_concurrent_rollouts)),

@@ -86,13 +86,11 @@ async fn check(
     for (key, id) in clusters {
         let Some(sighting) = sightings.get_mut(&key) else { continue };
         let found = listed.get(&(id.location, id.name)).copied();
-        let now = Some(found.unwrap_or_else(|| fingerprint(None)));
-        // A list that always differs from a GET must not wake its cluster every time. One with holes proves nothing.
-        if now != sighting.read && (now != sighting.listed || (found.is_none() && !list.missing_zones.is_empty())) {
+        let holes = found.is_none() && !list.missing_zones.is_empty();
+        if sighting.note_listed(found.unwrap_or_else(|| fingerprint(None)), holes) {
             sighting.progress = None;
             queue.wake(&key);
         }
-        sighting.listed = now;
     }
     0
 }

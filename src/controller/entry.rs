@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
-    api::{self, After, Condition, GkeCluster, GkeNodePool, annotation, memory::Attempt},
+    api::{self, After, Condition, GkeCluster, GkeNodePool, annotation},
     model::{ClusterId, Declared, Peer},
     text,
     version::Version,
@@ -113,7 +113,7 @@ impl Entry<ClusterFacts> {
             let facts = ClusterFacts {
                 id,
                 after: cluster.spec.rollout.and_then(|rollout| rollout.after),
-                rolling_out: status.memory.attempts.iter().any(Attempt::is_disruptive),
+                rolling_out: status.memory.may_be_rolling_out(),
                 skew: peer
                     .version
                     .map(|control_plane| oldest.map_or(0, |oldest| oldest.minor.behind(control_plane.minor))),

@@ -10,7 +10,7 @@ mod entry;
 mod events;
 mod finalizers;
 mod leader;
-mod limits;
+
 mod metrics;
 mod objects;
 mod orphans;
@@ -18,12 +18,15 @@ pub mod pass;
 mod probes;
 mod queue;
 mod reads;
+mod real_world;
+mod rollouts;
 mod sightings;
 mod tenants;
 mod tracker;
 mod turns;
 mod waves;
 pub mod world;
+mod write_quota;
 
 use std::{
     future::pending,

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::{
         Impact, Reason,
-        memory::{Attempt, FailureKind, Memory},
+        memory::{FailureKind, Memory},
     },
     gke::{self, Gke},
     model::{Desired, Failure, Family, Managed, Observed, Operation},
@@ -73,7 +73,9 @@ pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error
     }
 
     let mut plan = plan::plan(&desired, &observed, &memory, world.now());
-    if plan.startable().any(Step::is_disruptive) && !observed.operations_recalled && !world.enter_rollout() {
+    let needs_a_place = plan.startable().any(Step::is_disruptive);
+    let has_a_place = needs_a_place && world.enter_rollout();
+    if needs_a_place && !has_a_place {
         observed.fleet_is_busy = true;
         plan = plan::plan(&desired, &observed, &memory, world.now());
     }
@@ -98,10 +100,15 @@ pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error
         polls: plan.needs_polling,
         follows_offers: plan.follows_offers,
         awaits_rollout: observed.fleet_is_busy,
-        rolling_out: plan.memory.attempts.iter().any(Attempt::is_disruptive),
+        rolling_out: plan.rolling_out || (has_a_place && plan.steps.iter().any(is_about_to_disrupt)),
         awaited_peer: plan.awaited_peer,
         finished,
     })
+}
+
+/// Whether only the next pass, or the write quota, stands before a disruptive step.
+fn is_about_to_disrupt(step: &Step) -> bool {
+    step.is_disruptive() && step.wait.as_ref().is_none_or(|wait| wait.reason == Reason::RateLimited)
 }
 
 /// Sends the steps that may start, and returns the plan as it stands afterwards.
@@ -189,7 +196,7 @@ async fn report_unreadable<W: World>(
         stalled: patience.zip(memory.refused_since).is_some_and(|(patience, since)| now >= since + patience),
     };
     tracing::warn!(%failure, "cannot read the cluster");
-    let rolling_out = memory.attempts.iter().any(Attempt::is_disruptive);
+    let rolling_out = memory.may_be_rolling_out();
     books.write(report::blind(&books.family, memory, &verdict, patience.is_none() && lasted < BLIP, now)).await?;
     // Waiting as long as the fault has lasted doubles the pause each time, with no count to store.
     let pause = plan::backoff(failure, lasted, &format!("{}{now}", desired.cluster.id));

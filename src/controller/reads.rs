@@ -49,13 +49,11 @@ impl Gke for ClusterReads<'_> {
 
     async fn cluster(&self, id: &ClusterId) -> Result<Option<LiveCluster>, Failure> {
         let live = self.turn.wait_for(self.shared.cluster(id)).await?;
-        let read = Some(fingerprint(live.as_ref()));
+        let read = fingerprint(live.as_ref());
         let node_count =
             live.as_ref().map(|live| path::get(&live.settings, "currentNodeCount").clone()).unwrap_or_default();
         self.sightings.with(self.key, |sighting| {
-            if sighting.read != read {
-                (sighting.read, sighting.listed) = (read, None);
-            }
+            sighting.note_read(read);
             if sighting.node_count != node_count {
                 (sighting.node_count, sighting.sizes) = (node_count, HashMap::new());
             }

@@ -25,9 +25,9 @@ pub struct Sightings(Mutex<HashMap<Key, Sighting>>);
 #[derive(Default)]
 pub struct Sighting {
     /// The fingerprint of the last GET, if there was one.
-    pub read: Option<u64>,
-    /// The fingerprint of the last list since then that differed from it.
-    pub listed: Option<u64>,
+    read: Option<u64>,
+    /// The fingerprint in the last list since then, and how many lists in a row have had it.
+    listed: (u64, u32),
     /// The versions on offer when the last plan was made, if others could change it.
     pub followed_offers: Option<Arc<Offers>>,
     /// Set when the only news is progress: the running operations, for the next pass to report.
@@ -51,6 +51,22 @@ impl<T: Clone> Kept<T> {
 
     pub fn get(&self, basis: u64) -> Option<T> {
         (self.basis == basis && self.at.elapsed() < SLOW_READ_LIFETIME).then(|| self.value.clone())
+    }
+}
+
+impl Sighting {
+    pub fn note_read(&mut self, fingerprint: u64) {
+        if self.read.replace(fingerprint) != Some(fingerprint) {
+            self.listed.1 = 0;
+        }
+    }
+
+    /// Returns whether the list calls for a GET. A list with `holes` proves nothing by leaving a cluster out.
+    pub fn note_listed(&mut self, fingerprint: u64, holes: bool) -> bool {
+        let repeats = if self.listed.0 == fingerprint { self.listed.1.saturating_add(1) } else { 1 };
+        self.listed = (fingerprint, repeats);
+        // A list that always differs from a GET must not wake its cluster every time. Once, it may only have been stale.
+        self.read != Some(fingerprint) && (repeats <= 2 || holes)
     }
 }
 
@@ -89,4 +105,22 @@ pub fn fingerprint(live: Option<&LiveCluster>) -> u64 {
         }
     }
     hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_is_believed_until_two_reads_have_contradicted_it() {
+        let mut sighting = Sighting::default();
+        sighting.note_read(1);
+        let mut wakes = |listed, holes| {
+            let wakes = sighting.note_listed(listed, holes);
+            sighting.note_read(1);
+            wakes
+        };
+        assert_eq!([1, 2, 2, 2, 2, 3, 1].map(|it| wakes(it, false)), [false, true, true, false, false, true, false]);
+        assert_eq!([0, 0, 0].map(|it| wakes(it, true)), [true; 3]);
+    }
 }

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use super::{Context, entry::Key};
 use crate::{
     gke::Gke,
-    model::{ClusterId, Failure, Operation, Request},
+    model::{ClusterId, Operation, Request},
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -81,40 +81,52 @@ pub async fn poll(context: Arc<Context>) {
             let is_due = |watch: &Watch| watch.due.is_some_and(|due| due <= now);
             let any_due = group.iter().any(|(_, watch)| is_due(watch));
             group.retain(|(_, watch)| if listing { any_due && watch.due.is_some() } else { is_due(watch) });
-            // Each poll is a task of its own, so that one that hangs delays no other. Those that list share one read.
+            // Each poll is a task of its own, so that one that hangs delays no other.
+            let mut polled = Vec::new();
             for (key, watch) in group {
                 watch.due = None;
-                let names = watch.operations.iter().map(|operation| operation.name.clone()).collect();
-                tokio::spawn(check(context.clone(), key.clone(), tenant, watch.id.clone(), names, listing));
+                if listing {
+                    polled.push((key.clone(), watch.id.clone()));
+                } else {
+                    let reads = watch.operations.iter().map(|it| Request::get_operation(&watch.id, &it.name));
+                    tokio::spawn(poll_each(context.clone(), tenant, key.clone(), reads.collect()));
+                }
+            }
+            if !polled.is_empty() {
+                tokio::spawn(poll_list(context.clone(), tenant, polled));
             }
         }
     }
 }
 
-async fn read(gke: &impl Gke, id: &ClusterId, names: &[String], listing: bool) -> Result<Vec<Operation>, Failure> {
-    if listing {
-        let (all, _) = gke.operations(id).await?;
-        return Ok(all.into_iter().filter(|operation| !operation.done).collect());
-    }
-    let requests: Vec<_> = names.iter().map(|name| Request::get_operation(id, name)).collect();
+async fn poll_each(context: Arc<Context>, tenant: usize, key: Key, requests: Vec<Request>) {
     let mut reads = Vec::new();
     for request in &requests {
-        reads.push(gke.call(request));
+        reads.push(context.tenants.get(tenant).reads.call(request));
     }
-    try_join_all(reads).await
+    take_in(&context, &key, try_join_all(reads).await.ok());
 }
 
-async fn check(context: Arc<Context>, key: Key, tenant: usize, id: ClusterId, names: Vec<String>, listing: bool) {
-    let answer = read(&context.tenants.get(tenant).reads, &id, &names, listing).await;
+/// For clusters of one location.
+async fn poll_list(context: Arc<Context>, tenant: usize, clusters: Vec<(Key, ClusterId)>) {
+    let list = context.tenants.get(tenant).reads.all_operations(&clusters[0].1).await.ok();
+    for (key, id) in &clusters {
+        let running = |all: &[Operation]| all.iter().filter(|it| !it.done && it.cluster == id.name).cloned().collect();
+        take_in(&context, key, list.as_deref().map(running));
+    }
+}
+
+/// Wakes the cluster if its operations have news, or could not be read.
+fn take_in(context: &Context, key: &Key, answer: Option<Vec<Operation>>) {
     let mut watches = context.tracker.lock();
     // A pass may have replaced the watch meanwhile.
-    let Some(watch) = watches.get_mut(&key).filter(|watch| watch.due.is_none()) else { return };
+    let Some(watch) = watches.get_mut(key).filter(|watch| watch.due.is_none()) else { return };
     let still_running = |fresh: &Vec<Operation>| {
         fresh.len() == watch.operations.len()
             && fresh.iter().all(|it| !it.done && watch.operations.iter().any(|known| known.name == it.name))
     };
     // If a poll fails, a pass takes over: it reports the failure, and backs off.
-    let running = answer.ok().filter(still_running);
+    let running = answer.filter(still_running);
     if let Some(fresh) = &running {
         let moved = fresh
             .iter()
@@ -126,7 +138,7 @@ async fn check(context: Arc<Context>, key: Key, tenant: usize, id: ClusterId, na
             return;
         }
     }
-    watches.remove(&key);
-    context.sightings.with(&key, |sighting| sighting.progress = running);
-    context.objects.cache.cluster_queue.wake(&key);
+    watches.remove(key);
+    context.sightings.with(key, |sighting| sighting.progress = running);
+    context.objects.cache.cluster_queue.wake(key);
 }

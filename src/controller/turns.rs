@@ -14,7 +14,7 @@ const LANE_WIDTH: usize = 24;
 /// Passes in all projects together, less those that are stuck.
 const PLACES: usize = 64;
 /// A pass that has waited this long for one answer from Google no longer counts against the others.
-const STUCK: Duration = Duration::from_secs(1);
+const STUCK: Duration = Duration::from_secs(3);
 
 pub struct Turns {
     lanes: Mutex<HashMap<String, Arc<Semaphore>>>,

@@ -1,8 +1,13 @@
 //! Finds the clusters that `rollout.after` selects, and whether they wait for the one that waits for them.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
 
 use kube::core::{Expression, Selector};
+use tokio::sync::OnceCell;
 
 use super::{
     cache::ClusterEntry,
@@ -15,13 +20,46 @@ use crate::{
     api::{After, SelectorOperator},
     model::Wave,
     settings::Kind,
+    text,
 };
 
 pub struct Waves<'a> {
     pub objects: &'a Objects,
     pub tenant: &'a Tenant,
-    /// Other shards' clusters are not in the cache.
-    pub sharded: bool,
+    pub other_shards: Option<&'a OtherShards>,
+}
+
+/// Other shards' clusters are not in the cache. A wave's clusters all ask for the same ones, and so share each list.
+pub struct OtherShards {
+    lifetime: Duration,
+    /// By namespace and selector.
+    listings: Mutex<HashMap<(String, String), Arc<Listing>>>,
+}
+
+type Listing = OnceCell<(Instant, Vec<ClusterEntry>)>;
+
+impl OtherShards {
+    pub fn new(drift_interval: Duration) -> Self {
+        Self { lifetime: (drift_interval / 2).min(Duration::from_secs(5)), listings: Mutex::default() }
+    }
+
+    async fn list(&self, objects: &Objects, namespace: &str, selector: &Selector) -> Result<Vec<ClusterEntry>, Error> {
+        let listing = {
+            let mut listings = self.listings.lock().expect("no holder panics");
+            listings.retain(|_, listing| listing.get().is_none_or(|(at, _)| at.elapsed() < self.lifetime));
+            listings.entry((namespace.to_owned(), selector.to_string())).or_default().clone()
+        };
+        let facts = |object| {
+            let mut entry = Entry::cluster(object);
+            entry.body = None;
+            Some(Arc::new(entry))
+        };
+        let read = async || {
+            let clusters = objects.list(Kind::Cluster, Some(namespace), selector, facts).await?;
+            Ok::<_, Error>((Instant::now(), clusters))
+        };
+        Ok(listing.get_or_try_init(read).await?.1.clone())
+    }
 }
 
 impl Waves<'_> {
@@ -54,12 +92,14 @@ impl Waves<'_> {
         let named = after.namespaces.iter().map(String::as_str).chain(after.namespaces.is_empty().then_some(home));
         let in_scope = |namespace: &&str| self.objects.scope.as_deref().is_none_or(|scope| scope == *namespace);
         let namespaces: Vec<_> =
-            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && is_label_value(it)).collect();
-        let mut found = if self.sharded { Vec::new() } else { self.objects.cache.clusters() };
-        if self.sharded {
-            for namespace in &namespaces {
-                let keep = |object| Some(Arc::new(Entry::cluster(object)));
-                found.extend(self.objects.list(Kind::Cluster, Some(namespace), &narrowing(after), keep).await?);
+            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && text::is_object_name(it)).collect();
+        let mut found = Vec::new();
+        match self.other_shards {
+            None => found = self.objects.cache.clusters(),
+            Some(shards) => {
+                for namespace in &namespaces {
+                    found.extend(shards.list(self.objects, namespace, &narrowing(after)).await?);
+                }
             }
         }
         let no_labels = std::collections::BTreeMap::new();
@@ -76,6 +116,11 @@ fn is_label_value(text: &str) -> bool {
         && text.split(['-', '_', '.']).all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
+fn is_label_key(key: &str) -> bool {
+    key.split_once('/')
+        .map_or(is_label_value(key), |(domain, name)| text::is_object_name(domain) && is_label_value(name))
+}
+
 /// As much of the selector as the API server is sure to take. The whole of it is applied afterwards.
 fn narrowing(after: &After) -> Selector {
     let selector = &after.cluster_selector;
@@ -85,8 +130,8 @@ fn narrowing(after: &After) -> Selector {
         .iter()
         .filter(|it| it.operator == SelectorOperator::In)
         .map(|it| (&it.key, &*it.values));
-    let safe = labels.chain(lists).filter(|(key, values)| {
-        is_label_value(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it))
-    });
+    let safe = labels
+        .chain(lists)
+        .filter(|(key, values)| is_label_key(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it)));
     safe.map(|(key, values)| Expression::In(key.clone(), values.iter().cloned().collect())).collect()
 }

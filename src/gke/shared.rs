@@ -20,14 +20,11 @@ pub struct SharedReads {
     client: Client,
     /// How long a location's versions are trusted.
     offers_lifetime: Duration,
-    locations: Mutex<HashMap<String, Arc<Location>>>,
+    operations: ByLocation<Listing>,
+    offers: ByLocation<Option<Read<Arc<Offers>>>>,
 }
 
-#[derive(Default)]
-struct Location {
-    operations: tokio::sync::Mutex<Listing>,
-    offers: tokio::sync::Mutex<Option<Read<Arc<Offers>>>>,
-}
+type ByLocation<T> = Mutex<HashMap<String, Arc<tokio::sync::Mutex<T>>>>;
 
 #[derive(Default)]
 struct Listing {
@@ -41,19 +38,19 @@ struct Read<T> {
     answer: Result<T, Failure>,
 }
 
+fn entry<T: Default>(table: &ByLocation<T>, id: &ClusterId) -> Arc<tokio::sync::Mutex<T>> {
+    table.lock().expect("no holder panics").entry(id.location_path()).or_default().clone()
+}
+
 impl SharedReads {
     pub fn new(client: Client, offers_lifetime: Duration) -> Self {
-        Self { client, offers_lifetime, locations: Mutex::default() }
-    }
-
-    fn location(&self, id: &ClusterId) -> Arc<Location> {
-        self.locations.lock().expect("no holder panics").entry(id.location_path()).or_default().clone()
+        Self { client, offers_lifetime, operations: Mutex::default(), offers: Mutex::default() }
     }
 
     /// The location's operations, from a read that began after this call did.
     pub async fn all_operations(&self, id: &ClusterId) -> Result<Arc<[Operation]>, Failure> {
-        let (asked, location) = (Instant::now(), self.location(id));
-        let mut listing = location.operations.lock().await;
+        let (asked, location) = (Instant::now(), entry(&self.operations, id));
+        let mut listing = location.lock().await;
         let fresh = listing.answer.clone().filter(|_| listing.last_began >= Some(asked));
         let answer = if let Some(answer) = fresh {
             answer
@@ -82,8 +79,8 @@ impl Gke for SharedReads {
     }
 
     async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
-        let (asked, location) = (Instant::now(), self.location(id));
-        let mut last = location.offers.lock().await;
+        let (asked, location) = (Instant::now(), entry(&self.offers, id));
+        let mut last = location.lock().await;
         let usable = |read: &&Read<_>| {
             read.ended >= asked || (read.answer.is_ok() && read.ended.elapsed() < self.offers_lifetime)
         };

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::{api::Outlook, version::Version};
+use crate::{api::Outlook, text, version::Version};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -44,11 +44,10 @@ impl UpgradeInfo {
             "EXTENDED" => &self.end_of_extended_support_timestamp,
             _ => &self.end_of_standard_support_timestamp,
         };
-        let named = |version: &String| (!version.is_empty()).then(|| version.clone());
         Outlook {
             end_of_support: end.parse().ok(),
-            minor_target_version: named(&self.minor_target_version),
-            patch_target_version: named(&self.patch_target_version),
+            minor_target_version: text::non_empty(&self.minor_target_version),
+            patch_target_version: text::non_empty(&self.patch_target_version),
             auto_upgrade_status: self.auto_upgrade_status.clone(),
             paused_reasons: self.paused_reason.clone(),
         }

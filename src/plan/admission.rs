@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::{Draft, Step, Wait, attempts, gates};
 use crate::{
-    api::{Action, Impact, Reason},
+    api::{Action, Impact, Reason, memory::Attempt},
     model::{Operation, State},
 };
 
@@ -23,12 +23,15 @@ struct Lock {
 
 pub fn admit(draft: &mut Draft) {
     let mut locks = running(draft);
+    // Such a step may have left the plan, since GKE can show its version from the start.
+    draft.plan.rolling_out = draft.plan.memory.attempts.iter().any(|it| it.is_running() && it.is_disruptive());
     for index in 0..draft.plan.steps.len() {
         let step = &draft.plan.steps[index];
         let attempt = draft.plan.memory.attempts.iter().find(|attempt| step.repeats(attempt));
         if let Some(operation) =
             attempt.filter(|attempt| attempt.is_running()).and_then(|attempt| attempt.operation.as_ref())
         {
+            draft.plan.rolling_out |= step.is_disruptive();
             draft.plan.steps[index].wait = Some(Wait::new(step.action.reason(), format!("its operation, {operation}")));
             continue;
         }
@@ -37,6 +40,8 @@ pub fn admit(draft: &mut Draft) {
         let earlier =
             || step.after.iter().max().map(|last| Wait::new(Reason::WaitingForStep, format!("step {}", last + 1)));
         let held = step.wait.clone().or_else(earlier);
+        // An unanswered request may yet turn out to run. A gate may stay shut for weeks, so no place is kept behind one.
+        draft.plan.rolling_out |= step.is_disruptive() && held.is_none() && attempt.is_some_and(Attempt::is_open);
         // A hiccup that would never need a person is old news once something else holds the step.
         let trouble = trouble.filter(|trouble| held.is_none() || trouble.stalled || trouble.until.is_some());
         let wait = held

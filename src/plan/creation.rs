@@ -100,7 +100,6 @@ fn initial_version(draft: &mut Draft) -> Option<Resolved> {
     match asked.and_then(|asked| asked.into_iter().max_by_key(|resolved| resolved.version).map_or_else(default, Ok)) {
         Ok(resolved) => Some(resolved),
         Err(message) => {
-            draft.plan.follows_offers = true;
             draft.stall(Subject::Everything, Reason::VersionNotOffered, message);
             None
         }

@@ -83,8 +83,8 @@ impl<'a> Draft<'a> {
         for problem in &mut self.plan.problems {
             problem.message = text::clip(&problem.message, 2000);
         }
-        // A step that is held may have another version to go to by the time it starts.
-        self.plan.follows_offers |= !self.plan.steps.is_empty();
+        // Other versions may solve a problem, or give a step that is held another one to go to.
+        self.plan.follows_offers |= !self.plan.steps.is_empty() || !self.plan.problems.is_empty();
         recall::tidy(&mut self);
         self.plan
     }

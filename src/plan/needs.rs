@@ -115,5 +115,5 @@ fn is_as_created(live: &LiveCluster, observed: &Observed, now: Timestamp) -> boo
     let asked_for = || live.pools.iter().flat_map(|pool| Size::as_created(pool).targets).map(i64::from).sum::<i64>();
     just_created
         && live.pools.iter().all(|pool| pool.state == State::Running && pool.instance_groups().next().is_some())
-        && path::get(&live.settings, "currentNodeCount").as_i64().unwrap_or(0) == asked_for()
+        && path::get(&live.settings, "currentNodeCount").as_i64() == Some(asked_for())
 }

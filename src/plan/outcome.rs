@@ -36,6 +36,8 @@ pub struct Plan {
     pub finished: Vec<Finished>,
     /// The next plan's memory.
     pub memory: Memory,
+    /// A disruptive step is running, or may be. That takes a place under `--max-concurrent-rollouts`.
+    pub rolling_out: bool,
     /// A newly offered version could change this plan.
     pub follows_offers: bool,
     /// The plan waits for something that only a fresh read will show.

@@ -268,6 +268,11 @@ impl Memory {
             .any(|it| it.action.reason() == Reason::Deleting && it.pool.as_deref() == pool && it.is_running())
     }
 
+    /// Whether a step with an impact may be running. Only a plan can tell more.
+    pub(crate) fn may_be_rolling_out(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.is_open() && attempt.impact != Impact::None)
+    }
+
     /// The attempt that started this operation, if it is ours.
     pub(crate) fn attempt_behind(&self, operation: &Operation) -> Option<&Attempt> {
         let started_it =

@@ -89,7 +89,6 @@ pub fn change_channel(draft: &mut Draft, step: Step, version: Version, stuck: bo
             &draft.id().location,
             &draft.observed.offers,
         );
-        draft.plan.follows_offers = true;
         draft.stall(Subject::Cluster, Reason::VersionNotOffered, format!("The cluster cannot change channel: {lack}"));
     }
 }

@@ -39,7 +39,6 @@ pub fn propose<'a>(draft: &mut Draft<'a>, live: &LiveCluster, all: &[Nodes<'a>],
     let route = route::find(draft, live, current, floor, channel_step.is_some());
     let stuck = route.is_err();
     let hops = route.unwrap_or_else(|message| {
-        draft.plan.follows_offers = true;
         draft.stall(Subject::Cluster, Reason::VersionNotOffered, message);
         Vec::new()
     });
@@ -220,7 +219,6 @@ fn pinned_goal(
     let goal =
         exact.or_else(|| [&in_channel, stops].into_iter().find_map(|it| resolve::for_upgrade(request, it, None)));
     if goal.is_none() {
-        draft.plan.follows_offers = true;
         draft.stall(
             subject,
             Reason::VersionNotOffered,

@@ -56,10 +56,6 @@ fn operation_status(scene: Scene, operation: &Operation) -> OperationStatus {
     }
 }
 
-fn named(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.to_owned())
-}
-
 /// Why these pools have not caught up with the control plane.
 fn lag(scene: Scene, pools: &[String]) -> Finding {
     let is_on_one = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| pools.contains(pool));
@@ -131,12 +127,12 @@ fn cluster_status(scene: Scene, object: &GkeCluster, now: Timestamp) -> GkeClust
             object.metadata.generation,
             now,
         ),
-        control_plane_version: named(version),
+        control_plane_version: text::non_empty(version),
         emulated_version: live.and_then(|live| live.emulated).map(|minor| minor.to_string()),
         oldest_node_version: pools().filter_map(|pool| pool.version).min().map(|version| version.to_string()),
         target_version: plan.target.map(|version| version.to_string()),
         channel: live.map(|live| live.channel().to_owned()),
-        endpoint: live.and_then(|live| named(live.text("endpoint"))),
+        endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
         plan: plan_status(plan, &desired.cluster.id),
         node_pools: pools().map(summary).collect(),
         operations: observed
@@ -186,7 +182,7 @@ fn pool_status(scene: Scene, object: &GkeNodePool, outcome: &PoolOutcome, now: T
             object.metadata.generation,
             now,
         ),
-        version: named(version),
+        version: text::non_empty(version),
         target_version: outcome.target.map(|version| version.to_string()),
         pool_name: outcome.serving.clone(),
         operations: observed.running().filter(on_it).map(|operation| operation_status(scene, operation)).collect(),

@@ -27,7 +27,7 @@ const MAX_PASSES: u32 = 600;
 
 pub struct Driver {
     world: Simulated,
-    next: Next,
+    pub next: Next,
     /// When the next pass is due.
     due: Option<Timestamp>,
     /// GKE's operations, begun and ended, when the last pass began to read.

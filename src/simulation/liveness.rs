@@ -118,7 +118,9 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         _ => false,
     };
     // A failure stays on show for as long as a pool keeps its step from being tried again.
-    let retry_is_held = conditions(object).iter().any(|it| it.message.contains("The next try waits for pool"));
+    let has_failed = state.facts.refused || state.gke.operations().iter().any(|it| it.error().is_some());
+    let retry_is_held =
+        has_failed && conditions(object).iter().any(|it| it.message.contains("The next try waits for pool"));
     if is(object, "Stalled") && (stalled_truly || !retry_is_held) {
         return stalled_truly;
     }

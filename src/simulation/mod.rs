@@ -102,7 +102,7 @@ fn every_history_is_safe_and_comes_to_rest() {
 fn histories_that_once_showed_a_fault_stay_sound() {
     for seed in [
         105, 1842, 22_864, 30_783, 36_953, 37_139, 37_754, 38_308, 38_865, 44_600, 77_683, 97_874, 105_147, 109_204,
-        136_485, 205_570, 220_054,
+        136_485, 205_570, 220_054, 352_734, 366_168, 532_373,
     ] {
         assert_eq!(run(&History::generate(seed), false).err(), None, "seed {seed}");
     }

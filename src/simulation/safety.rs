@@ -34,6 +34,8 @@ pub struct Facts {
     pub repeats_allowed: u32,
     /// Someone else has changed a setting in GKE.
     pub drifted: bool,
+    /// GKE has answered a write with an error.
+    pub refused: bool,
     /// In this pass, GKE did something that no read could have shown.
     pub blindsided: bool,
 }

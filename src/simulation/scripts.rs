@@ -107,11 +107,25 @@ fn a_failed_step_says_what_keeps_it_from_being_tried_again() {
 }
 
 #[test]
-fn a_hiccup_gives_way_to_the_gate_that_closed_after_it() {
+fn a_hiccup_gives_way_to_the_gate_that_closed_after_it_and_gives_up_its_place_under_the_cap() {
     let mut script = Script::with_pool(json!({}));
     script.0.apply(&Event::FailCalls { writes: true, fault: Fault::Status(503), count: u32::MAX });
     script.edit(CLUSTER, json!({"version": "1.33"}));
     assert_eq!(script.after(MINUTE, CLUSTER), ("GkeUnavailable", false));
+    assert!(script.0.next.rolling_out, "the request may have arrived");
     script.edit(CLUSTER, json!({"rollout": {"approval": "Manual"}}));
     assert_eq!(script.after(MINUTE, CLUSTER), ("WaitingForApproval", false));
+    assert!(!script.0.next.rolling_out);
+}
+
+#[test]
+fn a_replacement_keeps_its_place_under_the_cap_until_the_old_pool_is_drained() {
+    let mut script = Script::with_pool(json!({}));
+    script.edit("a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
+    while !script.0.state().gke.running_operations(CLUSTER).any(|it| it.kind == OperationKind::DeleteNodePool) {
+        assert!(matches!(script.after(10, "a"), ("Replacing" | "Updating" | "Deleting", false)));
+    }
+    assert!(script.0.next.rolling_out);
+    assert_eq!(script.after(HOUR, "a"), ("UpToDate", false));
+    assert!(!script.0.next.rolling_out);
 }

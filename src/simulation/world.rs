@@ -156,6 +156,7 @@ impl State {
         });
         let started = self.gke.operations().get(operations).cloned();
         self.writes += u64::from(started.is_some() || response.status == 200);
+        self.facts.refused |= response.status != 200;
         let verdict = safety::check_write(self, request, before.as_ref(), started.as_ref());
         self.judge(verdict);
         // GKE's etags would hide such a fault from the other rules, though not every call has one.

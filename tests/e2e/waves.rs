@@ -1,14 +1,15 @@
 //! Clusters that wait for each other: waves, the cap on rollouts, and shards.
 
 use gke_emulator::{
-    ALWAYS, Calls, Fault,
+    ALWAYS, Calls, Config, Fault,
     OperationKind::{UpgradeMaster, UpgradeNodes},
 };
+use gke_rig::AuditEntry;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{CLUSTER, POOL, Scene, eventually, pool},
+    harness::{CLUSTER, Operator, POOL, Plane, Scene, eventually, pool},
     steps::{V33, assert_stops_at, await_writes, control_plane_to, establish, pool_to, regular, small},
 };
 
@@ -201,4 +202,61 @@ fn two_shards_hold_a_lease_each_serve_only_their_own_and_wait_for_each_others_wa
     scene.patch(CLUSTER, "c", json!({"metadata": {"labels": {"stage": "prod"}}}));
     scene.ready(POOL, "a");
     assert_eq!(scene.writes()[4..], [r#"POST clusters/c/nodePools/a:setSize {"nodeCount":2}"#]);
+}
+
+#[test]
+fn a_cluster_that_is_deleted_during_its_pass_keeps_no_place_under_the_cap() {
+    let scene = Scene::new();
+    let operator = scene.operator(&[]);
+    establish(&scene, &["gone", "c"].map(|name| regular(name, json!({}))));
+    drop(operator);
+    raise(&scene, "gone", "1.33");
+    // The pass waits out this read, and then goes on without it.
+    let outlook = "/gone:fetchClusterUpgradeInfo";
+    scene.gke().inject(Calls::reads().path_ends_with(outlook), Fault::Hang, 1);
+    let _operator = scene.operator(&["--max-concurrent-rollouts", "1", "--request-timeout", "5s"]);
+    eventually(|| scene.gke().calls().iter().any(|call| call.path.ends_with(outlook)), |hangs| *hangs);
+    scene.delete(CLUSTER, "gone");
+    scene.drift_polls(6);
+
+    scene.change(CLUSTER, "c", json!({"version": "1.33"}));
+    assert!(scene.writes().contains(&control_plane_to("c", V33)));
+}
+
+#[test]
+fn a_wave_reaches_into_any_namespace_that_kubernetes_allows() {
+    let plane = Plane::start();
+    let scene = Scene::on(plane.clone(), Config::default());
+    plane.create_namespace("eu--staging");
+    let mut staging = stage("earlier", json!({"name": "staging"}));
+    staging["metadata"]["namespace"] = "eu--staging".into();
+    plane.rig.kubectl(&["apply", "-f", "-"], &staging.to_string()).unwrap().success().unwrap();
+    let _operator = Operator::start(&scene, |_| ());
+    let mut later = after("earlier", "0s");
+    later["rollout"]["after"]["namespaces"] = json!([scene.namespace, "eu--staging"]);
+    establish(&scene, &[stage("earlier", json!({"version": "1.33"})), stage("prod", later)]);
+
+    raise(&scene, "prod", "1.33");
+    waits_for(&scene, "prod", "eu--staging/earlier");
+}
+
+#[test]
+fn a_shards_waiting_clusters_share_their_list_of_the_earlier_wave() {
+    let scene = Scene::new();
+    let waiter = |index| {
+        let mut cluster = regular(&format!("w{index}"), after("earlier", "0s"));
+        cluster["metadata"]["labels"] = json!({"shard": "later"});
+        cluster
+    };
+    let waiters: Vec<_> = (0..20).map(waiter).collect();
+    scene.apply(&waiters);
+    let _operator = scene.operator(&["--selector", "shard=later"]);
+    scene.all_ready(&waiters);
+
+    let audit = scene.plane.rig.audit().unwrap();
+    let is_ours = |it: &&AuditEntry| it.namespace == scene.namespace && it.user.ends_with(":gke-operator");
+    let lists = audit.iter().filter(is_ours).filter(|it| it.verb == "list" && it.resource == "gkeclusters").count();
+    let passes =
+        scene.gke().calls().iter().filter(|call| call.path.contains("/clusters/w") && !call.path.contains(':')).count();
+    assert!(lists < passes, "{lists} lists for {passes} passes");
 }

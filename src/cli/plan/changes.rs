@@ -9,6 +9,7 @@ use crate::{
     api::Action,
     plan::Step,
     settings::{self, Difference, Kind, OWNER_LABEL, Object, path},
+    text,
 };
 
 #[derive(Serialize)]
@@ -33,8 +34,9 @@ impl Change {
 }
 
 pub fn of(step: &Step) -> Vec<Change> {
-    let named = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-    let single = |path: &str| vec![Change { path: path.to_owned(), from: named(&step.from), to: named(&step.to) }];
+    let single = |path: &str| {
+        vec![Change { path: path.to_owned(), from: text::non_empty(&step.from), to: text::non_empty(&step.to) }]
+    };
     let body = |field: &str| step.request.body.as_ref().map_or(&Value::Null, |body| &body[field]);
     match step.action {
         Action::CreateCluster => created("", body("cluster")),

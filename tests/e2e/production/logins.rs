@@ -6,7 +6,7 @@ use gke_emulator::Grant;
 use serde_json::{Value, json};
 
 use super::Files;
-use crate::harness::{CLUSTER, Operator, Scene, cluster, pool};
+use crate::harness::{CLUSTER, Operator, POOL, Scene, cluster, pool};
 
 const ACCOUNT: &str = "gke@acme.iam.gserviceaccount.com";
 
@@ -74,6 +74,7 @@ fn every_call_to_gke_and_compute_names_the_quota_project() {
     let _operator = scene.operator(&["--quota-project=billing"]);
     scene.apply(&[pool("c", "a", json!({"nodeCount": 1})), cluster("c", json!({}))]);
     scene.ready(CLUSTER, "c");
+    scene.change(POOL, "a", json!({"nodeCount": 2}));
 
     let gke = scene.gke();
     assert!(gke.calls().iter().any(|call| call.path.contains("instanceGroupManagers")));

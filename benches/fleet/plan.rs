@@ -1,6 +1,9 @@
 //! `gke-operator plan` over a folder with one file a cluster.
 
-use std::{fs, time::Instant};
+use std::{
+    fs,
+    time::{Duration, Instant},
+};
 
 use crate::{
     fleet::{FIRST_MINOR, Fleet, POOLS, start_operator},
@@ -18,6 +21,8 @@ pub fn run() {
     fleet.create(&scene);
     fleet.await_ready(&table, &scene, &operator, FIRST_MINOR);
     drop(operator);
+    // The sizes of a cluster that has only just been created are not read, which would flatter the figures.
+    std::thread::sleep(Duration::from_secs(30));
 
     for (case, minor, exit_code) in [("No change", FIRST_MINOR, 0), ("Two minors to go", FIRST_MINOR + 2, 2)] {
         let folder = empty_folder("plan");

@@ -1,4 +1,4 @@
-//! The command line, one file a subcommand.
+//! The command line, one module a subcommand.
 
 mod crds;
 mod export;

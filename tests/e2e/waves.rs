@@ -1,7 +1,7 @@
 //! Clusters that wait for each other: waves, the cap on rollouts, and shards.
 
 use gke_emulator::{
-    ALWAYS, Calls, Config, Fault,
+    ALWAYS, Call, Calls, Config, Fault,
     OperationKind::{UpgradeMaster, UpgradeNodes},
 };
 use gke_rig::AuditEntry;
@@ -250,13 +250,15 @@ fn a_shards_waiting_clusters_share_their_list_of_the_earlier_wave() {
     };
     let waiters: Vec<_> = (0..20).map(waiter).collect();
     scene.apply(&waiters);
-    let _operator = scene.operator(&["--selector", "shard=later"]);
+    let _operator = scene.operator(&["--selector", "shard=later", NO_POLLING[0], NO_POLLING[1]]);
     scene.all_ready(&waiters);
 
     let audit = scene.plane.rig.audit().unwrap();
     let is_ours = |it: &&AuditEntry| it.namespace == scene.namespace && it.user.ends_with(":gke-operator");
     let lists = audit.iter().filter(is_ours).filter(|it| it.verb == "list" && it.resource == "gkeclusters").count();
-    let passes =
-        scene.gke().calls().iter().filter(|call| call.path.contains("/clusters/w") && !call.path.contains(':')).count();
-    assert!(lists < passes, "{lists} lists for {passes} passes");
+    let reads_a_cluster = |call: &&Call| {
+        call.path.rsplit_once('/').is_some_and(|(parent, name)| parent.ends_with("/clusters") && !name.contains(':'))
+    };
+    let passes = scene.gke().calls().iter().filter(reads_a_cluster).count();
+    assert!(lists < passes / 2, "{lists} lists for {passes} passes");
 }

@@ -91,7 +91,6 @@ impl Context {
             quotas: Mutex::default(),
             cluster_left: Notify::new(),
             rollouts: Mutex::new(Rollouts::new(options.max_concurrent_rollouts)),
-
             options,
         }
     }

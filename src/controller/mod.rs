@@ -10,7 +10,6 @@ mod entry;
 mod events;
 mod finalizers;
 mod leader;
-
 mod metrics;
 mod objects;
 mod orphans;

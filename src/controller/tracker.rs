@@ -76,24 +76,21 @@ pub async fn poll(context: Arc<Context>) {
         for (key, watch) in watches.iter_mut() {
             locations.entry((watch.tenant, watch.id.location_path())).or_default().push((key, watch));
         }
-        for ((tenant, _), mut group) in locations {
-            let listing = group.len() >= LIST_FROM;
-            let is_due = |watch: &Watch| watch.due.is_some_and(|due| due <= now);
-            let any_due = group.iter().any(|(_, watch)| is_due(watch));
-            group.retain(|(_, watch)| if listing { any_due && watch.due.is_some() } else { is_due(watch) });
-            // Each poll is a task of its own, so that one that hangs delays no other.
-            let mut polled = Vec::new();
-            for (key, watch) in group {
-                watch.due = None;
-                if listing {
-                    polled.push((key.clone(), watch.id.clone()));
-                } else {
+        let is_due = |watch: &Watch| watch.due.is_some_and(|due| due <= now);
+        // Each poll is a task of its own, so that one that hangs delays no other.
+        for ((tenant, _), group) in locations {
+            if group.len() < LIST_FROM {
+                for (key, watch) in group.into_iter().filter(|(_, watch)| is_due(watch)) {
+                    watch.due = None;
                     let reads = watch.operations.iter().map(|it| Request::get_operation(&watch.id, &it.name));
                     tokio::spawn(poll_each(context.clone(), tenant, key.clone(), reads.collect()));
                 }
-            }
-            if !polled.is_empty() {
-                tokio::spawn(poll_list(context.clone(), tenant, polled));
+            } else if group.iter().any(|(_, watch)| is_due(watch)) {
+                // The list serves all that have no poll out, due or not.
+                let polled = group
+                    .into_iter()
+                    .filter_map(|(key, watch)| watch.due.take().map(|_| (key.clone(), watch.id.clone())));
+                tokio::spawn(poll_list(context.clone(), tenant, polled.collect()));
             }
         }
     }

@@ -112,7 +112,6 @@ pub fn downgrade(draft: &mut Draft, live: &LiveCluster, nodes: &Nodes) -> Option
     let from = spec.downgrade_from.filter(|from| pool.version == Some(*from))?;
     let refuse = |draft: &mut Draft, reason, message| draft.stall(Subject::Pool(spec.object.clone()), reason, message);
     let offers = &draft.observed.offers;
-
     // GKE takes old patches for nodes long after they have left every list.
     let named = if let VersionRequest::Full(version) = request { Some(version).filter(|it| *it < from) } else { None };
     let Some(to) = named.or_else(|| resolve::for_nodes(request, live.channel(), offers, |it| *it < from)) else {

@@ -198,8 +198,8 @@ fn current(state: &mut State, metadata: &ObjectMeta, guarded: bool) -> Result<&'
     Ok(name)
 }
 
-impl Gke for Simulated {
-    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+impl From<&Request> for gke_emulator::Request {
+    fn from(request: &Request) -> Self {
         let prefix = if request.service == Service::Compute { "/compute/v1" } else { "/v1" };
         let method = match request.verb {
             Verb::Get => Method::Get,
@@ -207,12 +207,14 @@ impl Gke for Simulated {
             Verb::Put => Method::Put,
             Verb::Delete => Method::Delete,
         };
-        let sent = gke_emulator::Request::new(
-            method,
-            format!("{prefix}/{}", request.path),
-            request.body.clone().unwrap_or_default(),
-        );
-        let response = match method {
+        Self::new(method, format!("{prefix}/{}", request.path), request.body.clone().unwrap_or_default())
+    }
+}
+
+impl Gke for Simulated {
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        let sent = gke_emulator::Request::from(request);
+        let response = match sent.method {
             Method::Get => self.state.borrow_mut().read(sent, request.method == ("operations", "list")),
             _ => self.side_effect(|state| state.write(&sent)).await,
         };

@@ -1,10 +1,5 @@
 //! What a fleet costs in calls: drift polls, the outlook and the write quota.
 
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-};
-
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
@@ -16,12 +11,14 @@ use crate::{
 /// Returns the paths of all other calls, once three more drift polls have been made.
 #[track_caller]
 fn calls_beside_polls(scene: &Scene) -> Vec<String> {
-    let paths = || scene.gke().calls().iter().map(|call| call.path.clone()).collect::<Vec<_>>();
-    let is_poll = |path: &String| path.ends_with("/locations/-/clusters");
-    let polls = || paths().into_iter().filter(is_poll).count();
-    let before = polls();
-    eventually(polls, |polls| *polls >= before + 3);
-    paths().into_iter().filter(|path| !is_poll(path)).collect()
+    scene.drift_polls(2);
+    scene
+        .gke()
+        .calls()
+        .iter()
+        .map(|call| call.path.clone())
+        .filter(|path| !path.ends_with("/locations/-/clusters"))
+        .collect()
 }
 
 #[track_caller]
@@ -71,9 +68,7 @@ fn the_outlook_costs_one_call_until_its_grounds_change_and_its_end_of_support_is
     let reads = || scene.gke().calls().iter().filter(|it| it.path.ends_with(":fetchClusterUpgradeInfo")).count();
     assert_eq!(reads(), 1);
 
-    let (mut connection, mut page) = (TcpStream::connect(operator.port.address()).unwrap(), String::new());
-    connection.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-    connection.read_to_string(&mut page).unwrap();
+    let (_, page) = operator.fetch("/metrics");
     let (namespace, second) = (&scene.namespace, end.parse::<Timestamp>().unwrap().as_second());
     let series =
         format!(r#"gke_operator_end_of_support_timestamp_seconds{{namespace="{namespace}",name="c"}} {second}"#);

@@ -25,10 +25,7 @@ pub fn small(name: &str, mut spec: Value) -> Value {
 /// Applies the objects, waits until they are Ready, and forgets the calls that this took.
 #[track_caller]
 pub fn establish(scene: &Scene, objects: &[Value]) {
-    scene.apply(objects);
-    for object in objects {
-        scene.ready(object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
-    }
+    scene.converge(objects);
     scene.gke().clear_calls();
 }
 

@@ -1,13 +1,13 @@
 //! The real planner against the emulator's core, with one cluster and one pool.
 
-use gke_emulator::{Config, Gke, Method};
+use gke_emulator::{Config, Gke};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::object;
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
-    model::{Desired, Family, Installation, Observed, Request, Verb},
+    model::{Desired, Family, Installation, Observed, Request},
     plan::{self, Plan},
     settings::{Kind, OWNER_LABEL, Object, path},
 };
@@ -93,13 +93,6 @@ impl Bench {
     }
 
     fn send(&mut self, request: &Request) -> Value {
-        let method = match request.verb {
-            Verb::Get => Method::Get,
-            Verb::Post => Method::Post,
-            Verb::Put => Method::Put,
-            Verb::Delete => Method::Delete,
-        };
-        let request = gke_emulator::Request::new(method, &request.path, request.body.clone().unwrap_or_default());
-        self.gke.handle(self.gke.now(), request).body
+        self.gke.handle(self.gke.now(), request.into()).body
     }
 }

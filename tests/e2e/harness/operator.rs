@@ -8,7 +8,7 @@ use std::{
 
 use gke_rig::{Port, Process};
 
-use super::Scene;
+use super::{RUNTIME, Scene};
 
 /// Killed when dropped. Its log is printed if the test has failed.
 pub struct Operator {
@@ -51,6 +51,16 @@ impl Operator {
             stderr.lines().map_while(Result::ok).for_each(|line| sink.lock().unwrap().push(line));
         });
         Self { process, port, log }
+    }
+
+    /// The status and the body; 0 while nothing listens.
+    pub fn fetch(&self, path: &str) -> (u16, String) {
+        let answer = RUNTIME.block_on(async {
+            let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+            let response = client.get(format!("http://{}{path}", self.port.address())).send().await?;
+            reqwest::Result::Ok((response.status().as_u16(), response.text().await?))
+        });
+        answer.unwrap_or_else(|error| (0, error.to_string()))
     }
 
     pub fn log(&self) -> Vec<String> {

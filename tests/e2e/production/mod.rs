@@ -19,7 +19,7 @@ use gke_rig::Program;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Operator, RUNTIME, Scene, eventually};
+use crate::harness::{Operator, Scene, eventually};
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -100,16 +100,6 @@ impl Scene {
 }
 
 impl Operator {
-    /// The status and the body; 0 while nothing listens.
-    fn fetch(&self, path: &str) -> (u16, String) {
-        let answer = RUNTIME.block_on(async {
-            let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
-            let response = client.get(format!("http://{}{path}", self.port.address())).send().await?;
-            reqwest::Result::Ok((response.status().as_u16(), response.text().await?))
-        });
-        answer.unwrap_or_else(|error| (0, error.to_string()))
-    }
-
     #[track_caller]
     fn wait_for_probe(&self, path: &str, status: u16) {
         eventually(|| self.fetch(path), |answer| answer.0 == status);

@@ -29,7 +29,6 @@ pub(super) struct Logins {
     subjects: BTreeMap<String, Grant>,
     /// A principal, and an account that it may act as.
     impersonations: BTreeSet<(String, String)>,
-
     issued: usize,
 }
 
@@ -111,10 +110,11 @@ fn parameters(body: &[u8]) -> Value {
 }
 
 fn issue(shared: &Shared, grant: Grant) -> (String, Duration) {
-    let (token, lifetime) = {
+    let lifetime = Duration::from_hours(1);
+    let token = {
         let mut logins = shared.logins();
         logins.issued += 1;
-        (format!("emulated-access-{}", logins.issued), Duration::from_hours(1))
+        format!("emulated-access-{}", logins.issued)
     };
     shared.gke().add_token(&token, grant.until(Timestamp::now() + lifetime));
     (token, lifetime)

@@ -101,7 +101,6 @@ impl Gke {
             let oldest = cluster.pools.iter().map(Pool::oldest_node).min().unwrap_or(cluster.version);
             let groups: Vec<_> = pools.iter().flat_map(|pool| pool.list("instanceGroupUrls")).cloned().collect();
             doc["currentNodeVersion"] = oldest.to_string().into();
-
             doc.put("ipAllocationPolicy.defaultPodIpv4RangeUtilization", cluster.range_utilisation());
             doc.put("nodeConfig", pools.first().map(|pool| pool["config"].clone()));
             doc.put("instanceGroupUrls", (!groups.is_empty()).then_some(groups));

@@ -9,10 +9,7 @@ use crate::settings::{Kind, Object, compare, path, settable, validate};
 
 fn recordings() -> Vec<(String, Vec<Value>)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/recorded");
-    let Ok(files) = fs::read_dir(&folder) else {
-        eprintln!("skipped: no recordings in {}", folder.display());
-        return Vec::new();
-    };
+    let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let read = |file: fs::DirEntry| {
         let mut text = fs::read_to_string(file.path()).unwrap().replace("${projectId}", "p");
         // The recordings were scrubbed to one pod range, whatever size was asked for.
@@ -50,6 +47,7 @@ fn is_equivalent(ours: &Value, theirs: &Value, live: &Value) -> bool {
 }
 
 #[test]
+#[ignore = "needs the recordings in ../shared"]
 fn each_recorded_create_request_shows_no_difference_from_what_gke_made() {
     let mut counts = [0; 2];
     for (file, exchanges) in recordings() {
@@ -73,10 +71,11 @@ fn each_recorded_create_request_shows_no_difference_from_what_gke_made() {
             }
         }
     }
-    assert!(counts == [7, 15] || recordings().is_empty(), "{counts:?} pools and clusters");
+    assert_eq!(counts, [7, 15], "pools and clusters");
 }
 
 #[test]
+#[ignore = "needs the recordings in ../shared"]
 fn each_recorded_update_is_one_that_we_would_send_and_leaves_no_difference() {
     let mut count = 0;
     for (file, exchanges) in recordings() {
@@ -104,5 +103,5 @@ fn each_recorded_update_is_one_that_we_would_send_and_leaves_no_difference() {
             count += 1;
         }
     }
-    assert!(count == 13 || recordings().is_empty(), "{count} updates");
+    assert_eq!(count, 13, "updates");
 }

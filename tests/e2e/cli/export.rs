@@ -147,11 +147,9 @@ fn serve(clusters: Vec<Value>) -> String {
 }
 
 #[test]
+#[ignore = "needs the recordings in ../shared"]
 fn every_cluster_recorded_from_real_gke_exports_to_no_change() {
     let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/recorded"));
-    if !folder.is_dir() {
-        return eprintln!("skipped: there are no recordings in {}", folder.display());
-    }
     let clusters = recorded_clusters(folder);
     let (count, url) = (clusters.len(), serve(clusters));
     let run = |args: &[&str], stdin| exiting(0, gke_rig::run(command(&url, args), stdin).unwrap());

@@ -108,9 +108,10 @@ fn replay(file: &Path, differences: &mut Vec<String>) -> usize {
 }
 
 #[test]
+#[ignore = "needs the recordings in ../shared"]
 fn the_emulator_answers_as_real_gke_did() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/recorded");
-    let Ok(files) = fs::read_dir(&folder) else { return eprintln!("skipped: no recordings in {}", folder.display()) };
+    let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let mut differences = Vec::new();
     let compared: usize = files.map(|file| replay(&file.unwrap().path(), &mut differences)).sum();
     println!("compared {compared} answers");

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fastrand::Rng;
-use gke_emulator::{BusyWording, Failure, Fault, OperationKind, Switches};
+use gke_emulator::{BusyWording, Failure, Fault, OperationKind, Switch, Switches};
 use serde_json::{Value, json};
 
 /// The GkeCluster's name. Any other name is a GkeNodePool's.
@@ -12,6 +12,19 @@ pub const POOLS: [&str; 3] = ["a", "b", "d"];
 /// A live pool that never has an object.
 pub const STRANGER: &str = "stranger";
 pub const START: &str = "2027-01-04T12:00:00Z";
+/// The emulator's switches that a history sets at random.
+pub const VARIED_SWITCHES: [Switch; 10] = [
+    Switch::StatusShowsOperations,
+    Switch::LightOperationsOverlap,
+    Switch::AutoscalingLocksCluster,
+    Switch::PoolVersionFlipsAtStart,
+    Switch::RefuseBreakingSkew,
+    Switch::RefuseNewerNodePatch,
+    Switch::MergeMessages,
+    Switch::AutoscalerRewritesInitialCount,
+    Switch::CancellationIsAnError,
+    Switch::LegacyErrors,
+];
 
 #[derive(Clone)]
 pub struct History {
@@ -121,28 +134,19 @@ impl History {
 
 impl Setup {
     fn generate(rng: &mut Rng) -> Self {
-        let switches = Switches {
-            busy_wording: pick(
-                rng,
-                &[
-                    BusyWording::Incompatible,
-                    BusyWording::IncompatibleBare,
-                    BusyWording::PleaseWait,
-                    BusyWording::Anonymous,
-                ],
-            ),
-            status_shows_operations: rng.bool(),
-            light_operations_overlap: rng.bool(),
-            autoscaling_locks_cluster: rng.bool(),
-            pool_version_flips_at_start: rng.bool(),
-            refuse_breaking_skew: rng.bool(),
-            refuse_newer_node_patch: rng.bool(),
-            merge_messages: rng.bool(),
-            autoscaler_rewrites_initial_count: rng.bool(),
-            cancellation_is_an_error: rng.bool(),
-            legacy_errors: rng.bool(),
-            ..Switches::default()
-        };
+        let mut switches = Switches::default();
+        switches.busy_wording = pick(
+            rng,
+            &[
+                BusyWording::Incompatible,
+                BusyWording::IncompatibleBare,
+                BusyWording::PleaseWait,
+                BusyWording::Anonymous,
+            ],
+        );
+        for switch in VARIED_SWITCHES {
+            switches.set(switch, rng.bool());
+        }
         let existing = (rng.u8(..3) == 0).then(|| {
             let minor = rng.u32(31..=34);
             let mut pool =

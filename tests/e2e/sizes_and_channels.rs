@@ -1,6 +1,7 @@
 //! Updates of the release channel, autoscaling and node counts.
 
 use gke_emulator::Config;
+use gke_emulator::Switch;
 use serde_json::{Value, json};
 
 use crate::harness::{CLUSTER, POOL, Plane, Scene, cluster, eventually, example, family, pool};
@@ -77,7 +78,7 @@ fn a_node_count_is_enforced_in_each_zone_down_to_zero() {
 #[test]
 fn a_pool_that_gke_refuses_shows_its_words_and_is_sent_again_only_on_a_retry() {
     let mut config = Config::default();
-    config.switches.channels_force_management = true;
+    config.switches.set(Switch::ChannelsForceManagement, true);
     let scene = Scene::on(Plane::shared(), config);
     let _operator = scene.operator(&[]);
     scene.converge(&[pool("c", "a", json!({})), cluster("c", json!({}))]);

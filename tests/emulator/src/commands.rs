@@ -13,7 +13,7 @@ use crate::lifecycle::Work;
 use crate::model::names::ClusterName;
 use crate::model::operation::{Effect, PoolChange};
 use crate::model::{Trouble, cluster_settings, pool_settings};
-use crate::{Actor, Catalogue, Channel, Cluster, Gke, OperationKind as Kind, Pool, Version};
+use crate::{Actor, Catalogue, Channel, Cluster, Gke, OperationKind as Kind, Pool, Switch, Version};
 
 fn trouble(status: &str, message: &str) -> Option<Trouble> {
     (status != "RUNNING").then(|| Trouble { status: status.into(), condition: json!({"message": message}) })
@@ -108,7 +108,7 @@ impl Gke {
         let name = self.target_with_pool(cluster, pool)?;
         if let Some(pool) = self.clusters.get_mut(name.path()).and_then(|cluster| cluster.pool_mut(pool)) {
             pool.resize(per_zone);
-            if self.config.switches.autoscaler_rewrites_initial_count {
+            if self.config.switches.is_on(Switch::AutoscalerRewritesInitialCount) {
                 pool.doc.put("initialNodeCount", (per_zone > 0).then_some(per_zone));
             }
         }

@@ -1,5 +1,6 @@
 //! What a test can choose about the emulated GKE.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -76,71 +77,84 @@ pub enum BusyWording {
     Anonymous,
 }
 
-/// Behaviour on which the evidence is missing or divided. A client should survive either setting.
+/// A yes-or-no behaviour on which the evidence is missing or divided. A client should survive either setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Switch {
+    /// Off: clusters and pools stay RUNNING during updates.
+    StatusShowsOperations,
+    /// Repairs and `setManagement` overlap with other operations.
+    LightOperationsOverlap,
+    /// Off: a change of autoscaling locks only its pool.
+    AutoscalingLocksCluster,
+    /// Off: `NodePool.version` changes only once an upgrade has succeeded.
+    PoolVersionFlipsAtStart,
+    /// Refuse a control plane upgrade that leaves nodes more than two minors behind.
+    RefuseBreakingSkew,
+    /// Refuse nodes on a newer patch of the control plane's minor.
+    RefuseNewerNodePatch,
+    /// Off: aliases resolve across all versions, and may land outside the channel.
+    AliasesResolveInChannel,
+    /// Off: during a soak, a new pool without a version is refused.
+    SoakDefaultsPoolsToPrevious,
+    /// Off: of several changes in one `clusters.update`, all but the first are silently dropped.
+    RefuseSeveralChanges,
+    /// Off: a sent message replaces the old one, where the rule is unknown.
+    MergeMessages,
+    /// Refuse `autoUpgrade: false` and `autoRepair: false` in a channel.
+    ChannelsForceManagement,
+    /// Refuse changes of labels, taints and tags on autoscaled pools.
+    RefuseAutoscaledMetadataUpdates,
+    AutoscalerRewritesInitialCount,
+    /// Off: a cancelled operation ends without an error.
+    CancellationIsAnError,
+    /// Off: listed clusters come without their pools.
+    ListsEmbedPools,
+    /// Include the legacy `errors[]` in error bodies.
+    LegacyErrors,
+    TaintGpuPools,
+}
+
+/// All behaviour on which the evidence is missing or divided.
 #[derive(Clone, Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "the switches are independent")]
 pub struct Switches {
     pub busy_wording: BusyWording,
     /// Operations that may run on one cluster at once.
     pub operation_cap: usize,
-    /// Off: clusters and pools stay RUNNING during updates.
-    pub status_shows_operations: bool,
-    /// Repairs and `setManagement` overlap with other operations.
-    pub light_operations_overlap: bool,
-    /// Off: a change of autoscaling locks only its pool.
-    pub autoscaling_locks_cluster: bool,
-    /// Off: `NodePool.version` changes only once an upgrade has succeeded.
-    pub pool_version_flips_at_start: bool,
-    /// Refuse a control plane upgrade that leaves nodes more than two minors behind.
-    pub refuse_breaking_skew: bool,
-    /// Refuse nodes on a newer patch of the control plane's minor.
-    pub refuse_newer_node_patch: bool,
-    /// Off: aliases resolve across all versions, and may land outside the channel.
-    pub aliases_resolve_in_channel: bool,
-    /// Off: during a soak, a new pool without a version is refused.
-    pub soak_defaults_pools_to_previous: bool,
-    /// Off: of several changes in one `clusters.update`, all but the first are silently dropped.
-    pub refuse_several_changes: bool,
-    /// Off: a sent message replaces the old one, where the rule is unknown.
-    pub merge_messages: bool,
-    /// Refuse `autoUpgrade: false` and `autoRepair: false` in a channel.
-    pub channels_force_management: bool,
-    /// Refuse changes of labels, taints and tags on autoscaled pools.
-    pub refuse_autoscaled_metadata_updates: bool,
-    pub autoscaler_rewrites_initial_count: bool,
-    /// Off: a cancelled operation ends without an error.
-    pub cancellation_is_an_error: bool,
-    /// Off: listed clusters come without their pools.
-    pub lists_embed_pools: bool,
-    /// Include the legacy `errors[]` in error bodies.
-    pub legacy_errors: bool,
-    pub taint_gpu_pools: bool,
     pub longest_pool_name: usize,
+    on: BTreeSet<Switch>,
+}
+
+impl Switches {
+    pub fn is_on(&self, switch: Switch) -> bool {
+        self.on.contains(&switch)
+    }
+
+    pub fn set(&mut self, switch: Switch, on: bool) {
+        if on {
+            self.on.insert(switch);
+        } else {
+            self.on.remove(&switch);
+        }
+    }
 }
 
 impl Default for Switches {
     fn default() -> Self {
-        Self {
-            busy_wording: BusyWording::Incompatible,
-            operation_cap: 5,
-            status_shows_operations: true,
-            light_operations_overlap: true,
-            autoscaling_locks_cluster: true,
-            pool_version_flips_at_start: true,
-            refuse_breaking_skew: true,
-            refuse_newer_node_patch: true,
-            aliases_resolve_in_channel: true,
-            soak_defaults_pools_to_previous: true,
-            refuse_several_changes: true,
-            merge_messages: false,
-            channels_force_management: false,
-            refuse_autoscaled_metadata_updates: false,
-            autoscaler_rewrites_initial_count: false,
-            cancellation_is_an_error: true,
-            lists_embed_pools: true,
-            legacy_errors: true,
-            taint_gpu_pools: true,
-            longest_pool_name: 39,
-        }
+        let on = [
+            Switch::StatusShowsOperations,
+            Switch::LightOperationsOverlap,
+            Switch::AutoscalingLocksCluster,
+            Switch::PoolVersionFlipsAtStart,
+            Switch::RefuseBreakingSkew,
+            Switch::RefuseNewerNodePatch,
+            Switch::AliasesResolveInChannel,
+            Switch::SoakDefaultsPoolsToPrevious,
+            Switch::RefuseSeveralChanges,
+            Switch::CancellationIsAnError,
+            Switch::ListsEmbedPools,
+            Switch::LegacyErrors,
+            Switch::TaintGpuPools,
+        ];
+        Self { busy_wording: BusyWording::Incompatible, operation_cap: 5, longest_pool_name: 39, on: on.into() }
     }
 }

@@ -13,6 +13,7 @@ use crate::inspect::is_refusal;
 use crate::model::names::Ids;
 use crate::{
     ApiError, Call, Catalogue, Cluster, Config, Counters, Delivery, Fault, Grant, Method, Operation, Request, Response,
+    Switch,
 };
 
 /// GKE as a deterministic state machine. Commands act at the time last given to `handle` or `advance`.
@@ -89,7 +90,8 @@ impl Gke {
         let outcome = self.serve_under(fault, &request);
         let status = outcome.as_ref().map_or_else(|error| error.code, |_| 200);
         self.record(request, status, outcome.as_ref().err(), injected);
-        let body = outcome.unwrap_or_else(|error| error.envelope(self.config.switches.legacy_errors, self.ids.next()));
+        let body = outcome
+            .unwrap_or_else(|error| error.envelope(self.config.switches.is_on(Switch::LegacyErrors), self.ids.next()));
         Response { status, retry_after, body, delivery }
     }
 

@@ -22,7 +22,7 @@ mod version;
 
 pub use auth::{Grant, TOKEN};
 pub use catalogue::{Catalogue, Channel, Offer};
-pub use config::{BusyWording, Config, Durations, Switches};
+pub use config::{BusyWording, Config, Durations, Switch, Switches};
 pub use error::ApiError;
 pub use faults::{ALWAYS, Calls, Failure, Fault, Operations};
 pub use gke::Gke;

@@ -11,7 +11,7 @@ use crate::model::cluster::Soak;
 use crate::model::names::{self, ClusterName};
 use crate::model::operation::{Effect, Lock, Phase, PoolChange};
 use crate::model::{Trouble, cluster_settings, maintenance, pool_settings};
-use crate::{Actor, BusyWording, Cluster, Config, Failure, Gke, Operation, OperationKind as Kind, Pool};
+use crate::{Actor, BusyWording, Cluster, Config, Failure, Gke, Operation, OperationKind as Kind, Pool, Switch};
 
 /// An operation that is yet to be admitted.
 pub(crate) struct Work {
@@ -89,8 +89,10 @@ impl Gke {
         let switches = &self.config.switches;
         match kind {
             _ if pool.is_none() => Lock::Cluster,
-            Kind::UpdateCluster if switches.autoscaling_locks_cluster => Lock::Cluster,
-            Kind::SetNodePoolManagement | Kind::AutoRepairNodes if switches.light_operations_overlap => Lock::Light,
+            Kind::UpdateCluster if switches.is_on(Switch::AutoscalingLocksCluster) => Lock::Cluster,
+            Kind::SetNodePoolManagement | Kind::AutoRepairNodes if switches.is_on(Switch::LightOperationsOverlap) => {
+                Lock::Light
+            }
             _ => Lock::Pool,
         }
     }
@@ -187,7 +189,7 @@ impl Gke {
                 self.begin_roll(index);
             }
             Phase::Aborting => {
-                if self.config.switches.cancellation_is_an_error {
+                if self.config.switches.is_on(Switch::CancellationIsAnError) {
                     let condition = json!({"canonicalCode": "CANCELLED", "message": "Operation was cancelled."});
                     operation.failure = Some((1, condition));
                 }
@@ -213,7 +215,7 @@ impl Gke {
                 return;
             }
             pool.rollback_to.get_or_insert(pool.version);
-            if self.config.switches.pool_version_flips_at_start {
+            if self.config.switches.is_on(Switch::PoolVersionFlipsAtStart) {
                 pool.version = target;
             }
             if pool.size() == 0 {

@@ -11,7 +11,7 @@ use crate::lifecycle::Work;
 use crate::model::cluster_settings::{self, AUTHORIZED_NETWORKS, GLOBAL_ACCESS, MIXED_LOGGING_STYLES, PUBLIC_ENDPOINT};
 use crate::model::operation::Effect;
 use crate::model::{maintenance, names};
-use crate::{Channel, Cluster, Gke, OperationKind, schema};
+use crate::{Channel, Cluster, Gke, OperationKind, Switch, schema};
 
 /// Where a field of ClusterUpdate reads back, unless that is its own name less `desired`.
 fn destination(field: &str) -> String {
@@ -103,7 +103,8 @@ impl Gke {
         let names = |change: &str| sent.iter().any(|(field, _)| change_of(field) == change);
         refuse_if!(names("desiredLoggingConfig") && names("desiredLoggingService"), "{MIXED_LOGGING_STYLES}");
         refuse_if!(
-            self.config.switches.refuse_several_changes && sent.iter().any(|(field, _)| change_of(field) != change),
+            self.config.switches.is_on(Switch::RefuseSeveralChanges)
+                && sent.iter().any(|(field, _)| change_of(field) != change),
             "Only one update can be applied to a cluster at a time."
         );
         check_etag(update.text("etag"), &cluster.doc)?;
@@ -179,7 +180,7 @@ impl Gke {
 
     /// For the messages whose rule is unknown.
     pub(super) fn replace_or_merge(&self, stored: &Value, path: String, sent: &Value) -> Edit {
-        if !self.config.switches.merge_messages {
+        if !self.config.switches.is_on(Switch::MergeMessages) {
             return (path, sent.clone());
         }
         let mut merged = stored.at(&path).clone();

@@ -9,7 +9,7 @@ use crate::json::{Document, Edit, is_unset};
 use crate::lifecycle::Work;
 use crate::model::operation::{Effect, PoolChange};
 use crate::model::pool_settings;
-use crate::{Cluster, Gke, OperationKind, Pool};
+use crate::{Cluster, Gke, OperationKind, Pool, Switch};
 
 /// Fields that address the pool or qualify the change.
 const NOT_CHANGES: [&str; 7] = ["clusterId", "etag", "name", "nodeConfigUpdateMode", "nodePoolId", "projectId", "zone"];
@@ -66,7 +66,7 @@ impl Gke {
         let mut change = PoolChange::default();
         for (field, value) in sent {
             refuse_if!(
-                self.config.switches.refuse_autoscaled_metadata_updates
+                self.config.switches.is_on(Switch::RefuseAutoscaledMetadataUpdates)
                     && matches!(field, "labels" | "taints" | "tags")
                     && pool.doc.flag("autoscaling.enabled"),
                 "Updates for '{field}' are not supported in node pools with autoscaling enabled."

@@ -10,7 +10,7 @@ use super::route::Route;
 use crate::error::{ApiError, Result};
 use crate::json::Document;
 use crate::model::{maintenance, names};
-use crate::{Actor, Cluster, Gke, Operation, Pool, Version};
+use crate::{Actor, Cluster, Gke, Operation, Pool, Switch, Version};
 
 const RETENTION: SignedDuration = SignedDuration::from_hours(12 * 24);
 const MOST_OPERATIONS: usize = 5000;
@@ -43,7 +43,7 @@ impl Gke {
         let clusters = clusters.filter(|cluster| self.is_reachable(cluster.name.location())).map(|cluster| {
             // Cut down one by one, so that a long list is never held in full.
             let mut one = Value::from_iter([("clusters", self.render_cluster(cluster))]);
-            if !self.config.switches.lists_embed_pools {
+            if !self.config.switches.is_on(Switch::ListsEmbedPools) {
                 one.pull("clusters.nodePools");
             }
             selection.apply(&mut one);

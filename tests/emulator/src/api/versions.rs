@@ -8,7 +8,7 @@ use crate::error::{ApiError, Result, refuse_if};
 use crate::json::{self, Document};
 use crate::lifecycle::Work;
 use crate::model::operation::Effect;
-use crate::{Catalogue, Channel, Cluster, Gke, OperationKind, Pool, Version};
+use crate::{Catalogue, Channel, Cluster, Gke, OperationKind, Pool, Switch, Version};
 
 const MOST_SKEW: u32 = 2;
 const FIRST_TWO_STEP_MINOR: u32 = 33;
@@ -24,7 +24,7 @@ impl Gke {
             Some(version) => Ok(version),
             None if matches!(sent, "" | "-") => Ok(catalogue.channel(channel).default),
             None => {
-                let scope = channel.filter(|_| self.config.switches.aliases_resolve_in_channel);
+                let scope = channel.filter(|_| self.config.switches.is_on(Switch::AliasesResolveInChannel));
                 highest(sent, catalogue.channel(scope).versions.iter().copied())
             }
         }
@@ -106,7 +106,7 @@ impl Gke {
                 soak.is_some() && target.minor < FIRST_TWO_STEP_MINOR,
                 "{cannot}: two-step upgrades require version 1.{FIRST_TWO_STEP_MINOR} or later."
             );
-            for pool in cluster.pools.iter().filter(|_| self.config.switches.refuse_breaking_skew) {
+            for pool in cluster.pools.iter().filter(|_| self.config.switches.is_on(Switch::RefuseBreakingSkew)) {
                 let (name, oldest) = (&pool.name, pool.oldest_node());
                 refuse_if!(
                     oldest.minor + MOST_SKEW < target.minor,
@@ -126,7 +126,9 @@ impl Gke {
         let (catalogue, master) = (self.catalogue(cluster.name.location()), cluster.version);
         let previous = cluster.soak.map(|soak| soak.previous);
         let version = match sent {
-            "" => previous.filter(|_| self.config.switches.soak_defaults_pools_to_previous).unwrap_or(master),
+            "" => {
+                previous.filter(|_| self.config.switches.is_on(Switch::SoakDefaultsPoolsToPrevious)).unwrap_or(master)
+            }
             "-" => master,
             _ => self.resolve(catalogue, cluster.channel(), sent)?,
         };
@@ -143,7 +145,7 @@ impl Gke {
             );
         }
         refuse_if!(
-            version > master && self.config.switches.refuse_newer_node_patch,
+            version > master && self.config.switches.is_on(Switch::RefuseNewerNodePatch),
             "desired node version \"{version}\" cannot be greater than current master version \"{master}\"."
         );
         refuse_if!(

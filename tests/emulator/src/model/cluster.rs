@@ -8,7 +8,7 @@ use super::operation::Lock;
 use super::{Trouble, put_status};
 use crate::error::{ApiError, Result};
 use crate::json::Document;
-use crate::{Channel, Gke, OperationKind, Pool, Version};
+use crate::{Channel, Gke, OperationKind, Pool, Switch, Version};
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
@@ -113,7 +113,7 @@ impl Gke {
         cluster.running.iter().map(|&index| &self.operations[index]).find_map(|operation| match operation.kind {
             OperationKind::CreateCluster => Some("PROVISIONING"),
             OperationKind::DeleteCluster => Some("STOPPING"),
-            _ if !self.config.switches.status_shows_operations => None,
+            _ if !self.config.switches.is_on(Switch::StatusShowsOperations) => None,
             OperationKind::UpgradeNodes => Some("RECONCILING"),
             _ => (operation.lock == Lock::Cluster).then_some("RECONCILING"),
         })

@@ -6,7 +6,7 @@ use super::names::ClusterName;
 use super::operation::Phase;
 use super::{Trouble, put_status};
 use crate::json::Document;
-use crate::{Cluster, Gke, Operation, OperationKind, Version};
+use crate::{Cluster, Gke, Operation, OperationKind, Switch, Version};
 
 #[derive(Clone, Debug)]
 pub struct Pool {
@@ -90,7 +90,8 @@ impl Gke {
         let activity = operations.clone().find_map(|operation| match operation.kind {
             OperationKind::CreateCluster | OperationKind::CreateNodePool => Some("PROVISIONING"),
             OperationKind::DeleteCluster | OperationKind::DeleteNodePool => Some("STOPPING"),
-            _ => (operation.pool.is_some() && self.config.switches.status_shows_operations).then_some("RECONCILING"),
+            _ => (operation.pool.is_some() && self.config.switches.is_on(Switch::StatusShowsOperations))
+                .then_some("RECONCILING"),
         });
         let mut doc = pool.doc.clone();
         put_status(&mut doc, activity, pool.trouble.as_ref());

@@ -7,7 +7,7 @@ use super::names::{self, API};
 use crate::catalogue::IMAGE_TYPES;
 use crate::error::{Result, refuse_if};
 use crate::json::{Document, Edit, fill, is_unset};
-use crate::{Cluster, Config, Switches, Version, schema};
+use crate::{Cluster, Config, Switch, Switches, Version, schema};
 
 const SANDBOX: &str = "sandbox.gke.io/runtime";
 const RESERVED_METADATA: [&str; 7] =
@@ -31,7 +31,7 @@ pub(crate) fn check(sent: &Value, cluster: &Cluster, version: Version, switches:
         "max_surge and max_unavailable cannot both be zero."
     );
     match cluster.channel() {
-        Some(channel) if switches.channels_force_management && sent.has("management") => refuse_if!(
+        Some(channel) if switches.is_on(Switch::ChannelsForceManagement) && sent.has("management") => refuse_if!(
             !sent.flag("management.autoUpgrade") || !sent.flag("management.autoRepair"),
             "Auto_upgrade and auto_repair cannot be false when release_channel {} is set.",
             channel.name()
@@ -187,7 +187,7 @@ fn inject(node: &mut Value, switches: &Switches) {
     node.put("resourceLabels.goog-gke-node-pool-provisioning-model", model);
     if let Some(accelerator) = node.list("accelerators").first() {
         node.put("resourceLabels.goog-gke-accelerator-type", accelerator["acceleratorType"].clone());
-        if switches.taint_gpu_pools {
+        if switches.is_on(Switch::TaintGpuPools) {
             add_taint(node, "nvidia.com/gpu", "present");
         }
     }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use gke_emulator::{Actor, Channel, Request};
+use gke_emulator::{Actor, Channel, Request, Switch};
 use serde_json::json;
 
 use crate::support::{A, C, Client, L, create, empty, seeded, update, verb};
@@ -63,7 +63,7 @@ fn the_control_plane_moves_one_minor_and_stays_within_two_of_its_nodes() {
     gke.refuses(master("1.33"), "more than two minor versions behind");
     assert_eq!(gke.greatest_skew(), 2);
 
-    gke.config.switches.refuse_breaking_skew = false;
+    gke.config.switches.set(Switch::RefuseBreakingSkew, false);
     gke.run(master("1.33"));
     assert_eq!(gke.greatest_skew(), 3);
     gke.refuses(nodes("1.30"), "within two minor versions");

@@ -158,3 +158,63 @@ impl fmt::Display for VersionRequest {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn version(text: &str) -> Version {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn requests_are_read_in_each_form_and_in_no_other() {
+        let read = |text| VersionRequest::parse(text).map(|request| request.map(|it| it.to_string()));
+        for (text, expected) in [
+            ("", None),
+            ("-", None),
+            ("latest", Some("latest")),
+            ("1.33", Some("1.33")),
+            ("v1.33.5", Some("1.33.5")),
+            ("1.33.5-gke.1201000", Some("1.33.5-gke.1201000")),
+        ] {
+            assert_eq!(read(text), Ok(expected.map(str::to_owned)), "{text}");
+        }
+        for text in
+            ["1", "1.", "1.33.", "1.33-gke.1", "1.33.5.1", "1.+33", " 1.33", "Latest", "1.1234567890", "1.33.5-gke."]
+        {
+            assert_eq!(read(text), Err(InvalidVersion::Request(text.to_owned())));
+        }
+    }
+
+    #[test]
+    fn a_request_is_a_floor_and_matches_by_its_own_numbers() {
+        for (request, live, met, matches) in [
+            ("1.33", "1.32.99-gke.9", false, false),
+            ("1.33", "1.33.0-gke.1", true, true),
+            ("1.33", "1.34.0-gke.1", true, false),
+            ("1.9", "1.10.0-gke.1", true, false),
+            ("1.33.5", "1.33.4-gke.999", false, false),
+            ("1.33.5", "1.33.10-gke.1", true, false),
+            ("1.33.5-gke.200", "1.33.5-gke.199", false, false),
+            ("1.33.5-gke.200", "1.33.5-gke.200", true, true),
+            ("latest", "1.33.5-gke.200", false, true),
+        ] {
+            let parsed = VersionRequest::parse(request).unwrap().unwrap();
+            assert_eq!(
+                (parsed.is_met_by(version(live)), parsed.matches(version(live))),
+                (met, matches),
+                "{request} {live}"
+            );
+        }
+    }
+
+    #[test]
+    fn nodes_may_trail_by_two_minors() {
+        for (nodes, within) in
+            [("1.30.9-gke.9", false), ("1.31.0-gke.1", true), ("1.34.0-gke.1", true), ("0.33.0-gke.1", false)]
+        {
+            assert_eq!(version(nodes).within_skew_of(version("1.33.5-gke.1")), within, "{nodes}");
+        }
+    }
+}

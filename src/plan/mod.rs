@@ -17,6 +17,8 @@ mod resolve;
 mod route;
 mod size;
 mod step;
+#[cfg(test)]
+mod tests;
 mod updates;
 mod upgrade;
 

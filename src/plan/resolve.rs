@@ -105,3 +105,79 @@ pub fn not_offered(request: VersionRequest, channel: Option<&str>, location: &st
     let offered = text::list(offers.versions(name).iter().rev());
     format!("{request} is not offered {place} in {location}. {elsewhere}. On offer: {offered}")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn offers() -> Offers {
+        let config = json!({
+            "channels": [
+                {"channel": "STABLE", "validVersions": ["1.32.4-gke.1"]},
+                {"channel": "REGULAR", "validVersions": ["1.33.5-gke.1", "1.32.7-gke.1", "1.33.2-gke.1", "1.35.1-gke.1"]},
+                {"channel": "RAPID", "validVersions": ["1.33.8-gke.1", "1.36.0-gke.1"]},
+            ],
+            "validNodeVersions": ["1.31.3-gke.1", "1.33.1-gke.1"],
+        });
+        serde_json::from_value(config).unwrap()
+    }
+
+    fn request(text: &str) -> VersionRequest {
+        VersionRequest::parse(text).unwrap().unwrap()
+    }
+
+    /// The version without its build, with `!` if it is a substitute, or `none`.
+    fn short(resolved: Option<impl Into<Resolved>>) -> String {
+        resolved.map(Into::into).map_or("none".to_owned(), |it| {
+            it.version.to_string().replace("-gke.1", if it.warning.is_some() { "!" } else { "" })
+        })
+    }
+
+    #[test]
+    fn each_use_resolves_a_request_by_its_own_rule() {
+        let offers = offers();
+        let regular = offers.versions("REGULAR");
+        for (asked, expected) in [
+            // A new cluster, one with no channel named, an upgrade, and a pool.
+            ("1.32", ["1.32.7", "1.32.4", "1.32.7", "1.32.7"]),
+            ("1.33", ["1.33.5", "1.33.5", "1.33.5", "1.33.5"]),
+            ("1.33.1", ["1.33.2!", "1.33.2!", "1.33.2!", "1.33.1"]),
+            ("1.33.8", ["1.35.1!", "1.33.8", "none", "none"]),
+            ("1.31", ["1.32.7!", "1.32.4!", "none", "1.31.3"]),
+            ("1.34", ["1.35.1!", "1.35.1!", "none", "none"]),
+            ("1.37", ["none"; 4]),
+            ("latest", ["1.35.1", "1.32.4", "1.35.1", "1.35.1"]),
+        ] {
+            let resolved = [
+                short(for_creation(request(asked), regular)),
+                short(without_channel(request(asked), &offers)),
+                short(for_upgrade(request(asked), regular, None)),
+                short(for_nodes(request(asked), "REGULAR", &offers, |_| true)),
+            ];
+            assert_eq!(resolved, expected, "{asked}");
+        }
+    }
+
+    #[test]
+    fn an_upgrade_stays_at_or_below_the_earlier_wave_where_it_can() {
+        for (limit, expected) in [("1.33.2-gke.1", "1.33.2"), ("1.33.4-gke.1", "1.33.2"), ("1.32.7-gke.1", "1.33.5")] {
+            assert_eq!(short(for_upgrade(request("1.33"), offers().versions("REGULAR"), limit.parse().ok())), expected);
+        }
+    }
+
+    #[test]
+    fn only_a_full_patch_of_the_running_minor_may_come_from_a_faster_channel() {
+        for (asked, running, channel, expected) in [
+            ("1.33.8-gke.1", "1.33.2-gke.1", "REGULAR", "1.33.8"),
+            ("1.33.8", "1.33.2-gke.1", "REGULAR", "none"),
+            ("1.33.8-gke.1", "1.32.7-gke.1", "REGULAR", "none"),
+            ("1.33.8-gke.1", "1.33.2-gke.1", "STABLE", "none"),
+            ("1.33.5-gke.1", "1.33.2-gke.1", "RAPID", "none"),
+        ] {
+            let resolved = rushed(request(asked), running.parse().unwrap(), channel, &offers());
+            assert_eq!(short(resolved), expected, "{asked} from {running} in {channel}");
+        }
+    }
+}

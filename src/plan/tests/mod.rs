@@ -1,0 +1,40 @@
+//! Golden plans. Each document in `fixtures` is one situation, and `snapshots` has what the planner makes of it.
+//!
+//! `INSTA_UPDATE=always cargo test --workspace --lib plan::tests` rewrites the snapshots; read the diff before committing.
+
+mod fixture;
+mod frozen;
+mod render;
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use self::fixture::Fixture;
+use crate::api::Action;
+
+/// Each file's name, with its fixtures.
+fn files() -> Vec<(String, Vec<Fixture>)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plan/tests/fixtures");
+    let read = |path: &Path| {
+        let fixtures = serde_saphyr::from_multiple(&fs::read_to_string(path).unwrap());
+        let fixtures = fixtures.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        (path.file_stem().unwrap().display().to_string(), fixtures)
+    };
+    fs::read_dir(folder).unwrap().map(|file| read(&file.unwrap().path())).collect()
+}
+
+#[test]
+fn each_fixture_gets_its_golden_plan() {
+    for (file, fixtures) in files() {
+        let plans: Vec<_> = fixtures.iter().map(render::golden).collect();
+        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(file, plans.join("\n"));
+        });
+    }
+}
+
+#[test]
+fn the_fixtures_have_every_kind_of_step() {
+    let steps = files().into_iter().flat_map(|(_, fixtures)| fixtures).flat_map(|fixture| fixture.plan().plan.steps);
+    let actions: BTreeSet<_> = steps.map(|step| step.action as u8).collect();
+    assert_eq!(actions.len(), Action::DeletePool as usize + 1);
+}

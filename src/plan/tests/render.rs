@@ -1,0 +1,53 @@
+//! A plan as text: all that it would send, wait for, report and remember.
+
+use serde_json::json;
+
+use super::fixture::{Fixture, Planned};
+use crate::{
+    api::{self, Condition},
+    plan::{Step, Wait},
+};
+
+pub fn golden(fixture: &Fixture) -> String {
+    let Planned { plan, report } = fixture.plan();
+    let mut lines = vec![format!("## {}", fixture.name)];
+    lines.extend(report.cluster.plan.map(|status| format!("plan {}", status.id)));
+    lines.extend(plan.steps.iter().zip(1..).flat_map(|(step, number)| step_lines(step, number)));
+    lines.extend(
+        plan.finished
+            .iter()
+            .map(|it| format!("finished: {}, failure {:?}", it.summary, it.failure.as_ref().map(|it| it.kind))),
+    );
+    lines.push(ready("cluster", &report.cluster.conditions));
+    let pools = fixture.pool_names().zip(&report.pools);
+    lines.extend(pools.filter_map(|(name, status)| Some(ready(&format!("pool {name}"), &status.as_ref()?.conditions))));
+    lines.extend(plan.released.then(|| "the cluster's finalizer goes".to_owned()));
+    lines.extend(plan.pools.iter().filter(|it| it.released).map(|it| format!("the finalizer of {} goes", it.object)));
+    lines.extend(plan.next_deadline().map(|deadline| format!("wakes at {deadline}")));
+    lines.extend(plan.needs_polling.then(|| "wakes at each drift interval".to_owned()));
+    lines.extend(plan.awaited_peer.as_ref().map(|peer| format!("wakes when {peer} changes")));
+    lines.extend(plan.rolling_out.then(|| "keeps its rollout slot".to_owned()));
+    lines.push(format!("memory {}\n", json!(plan.memory)));
+    lines.join("\n")
+}
+
+fn step_lines(step: &Step, number: usize) -> Vec<String> {
+    let request = &step.request;
+    let path = request.path.splitn(5, '/').last().unwrap();
+    let body = request.body.as_ref().map(|body| format!(" {body}")).unwrap_or_default();
+    let mut lines = vec![
+        format!("{number}. {} [{:?}]", step.summary(), step.impact),
+        format!("   {:?} {path}{body}", request.verb),
+    ];
+    let describe = |label: &str, wait: &Wait| format!("   {label} {}: {}", wait.reason, wait.what);
+    lines.extend(step.warning.as_ref().map(|warning| format!("   warns: {warning}")));
+    lines.extend(step.wait.as_ref().map(|wait| describe("waits", wait)));
+    lines.extend(step.trouble.as_ref().map(|wait| describe("failed", wait)));
+    lines
+}
+
+fn ready(subject: &str, conditions: &[Condition]) -> String {
+    let ready = api::condition(conditions, api::READY).unwrap();
+    let stalled = if api::is_true(conditions, api::STALLED) { ", stalled" } else { "" };
+    format!("{subject}: {}{stalled}: {}", ready.reason, ready.message)
+}

@@ -49,4 +49,14 @@ mod tests {
         let missing: Vec<_> = super::ALL.iter().filter(|reason| !page.contains(&format!("`{reason}`"))).collect();
         assert!(missing.is_empty(), "{missing:?}");
     }
+
+    #[test]
+    fn no_released_reason_is_gone() {
+        let released =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/v1alpha1/reasons.txt"))
+                .unwrap();
+        let gone: Vec<_> =
+            released.lines().filter(|name| super::ALL.iter().all(|it| it.to_string() != *name)).collect();
+        assert!(gone.is_empty(), "{gone:?}");
+    }
 }

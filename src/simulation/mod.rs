@@ -5,6 +5,8 @@
 mod driver;
 mod history;
 mod liveness;
+mod regressions;
+mod released;
 mod safety;
 mod scripts;
 mod store;
@@ -95,15 +97,5 @@ fn every_history_is_safe_and_comes_to_rest() {
     if count >= 2000 {
         assert!(endings["Ready"] > count / 3, "{endings:?}");
         assert_eq!(actions.len(), Action::DeletePool as usize + 1, "{actions:?}");
-    }
-}
-
-#[test]
-fn histories_that_once_showed_a_fault_stay_sound() {
-    for seed in [
-        105, 1842, 22_864, 30_783, 36_953, 37_139, 37_754, 38_308, 38_865, 44_600, 77_683, 97_874, 105_147, 109_204,
-        136_485, 205_570, 220_054, 352_734, 366_168, 532_373,
-    ] {
-        assert_eq!(run(&History::generate(seed), false).err(), None, "seed {seed}");
     }
 }

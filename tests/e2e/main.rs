@@ -5,6 +5,7 @@
 mod harness;
 
 mod cli;
+mod compatibility;
 mod crashes;
 mod creation;
 mod credentials;

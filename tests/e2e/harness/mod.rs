@@ -86,6 +86,13 @@ impl Scene {
         self.patch(kind, name, json!({"metadata": {"annotations": {format!("gke-operator.dev/{key}"): value}}}));
     }
 
+    /// Writes over the status, as a restore from backup does.
+    #[track_caller]
+    pub fn replace_status(&self, kind: &str, name: &str, status: &Value) {
+        let patch = json!([{"op": "add", "path": "/status", "value": status}]).to_string();
+        self.kubectl_here(&["patch", kind, name, "--subresource=status", "--type=json", "--patch", &patch]);
+    }
+
     pub fn delete(&self, kind: &str, name: &str) {
         RUNTIME.block_on(self.api(kind).delete(name, &DeleteParams::default())).unwrap();
     }

@@ -1,0 +1,147 @@
+//! Objects and statuses as a released operator stored them, in `tests/released`, carry on under this one.
+
+use gke_emulator::{Actor, Method, Request, Switches};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    driver::Driver,
+    history::{CLUSTER, Event, Happening, Setup},
+    liveness::{is, reason},
+    store::Object,
+};
+
+const DAY: i64 = 24 * 3600;
+
+/// The objects at `time`, and the calls that had brought GKE to its state.
+#[derive(Deserialize)]
+struct Stored {
+    time: Timestamp,
+    calls: Vec<Call>,
+    /// The operations that the calls started.
+    operations: Vec<String>,
+    objects: Value,
+}
+
+#[derive(Deserialize)]
+struct Call {
+    time: Timestamp,
+    method: String,
+    path: String,
+    body: Value,
+}
+
+struct Resumed {
+    driver: Driver,
+    operations_before: usize,
+}
+
+impl Resumed {
+    fn from(name: &str) -> Self {
+        let path = format!("{}/tests/released/v1alpha1/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
+        let stored: Stored = serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+        let mut driver = Driver::new(&Setup { switches: Switches::default(), existing: None }, true);
+        let state = driver.state();
+        for call in stored.calls {
+            let request = Request::new(Method::named(&call.method).unwrap(), call.path, call.body);
+            assert_eq!(state.gke.handle(call.time, request).status, 200);
+        }
+        state.advance(stored.time);
+
+        // The emulator makes up its identifiers, so those of this run take the place of the stored ones.
+        let cluster_id = stored.objects[0]["status"]["memory"]["clusterId"].as_str().unwrap();
+        let live = state.gke.cluster_json(CLUSTER).unwrap();
+        let mut objects = stored.objects.to_string().replace(cluster_id, live["id"].as_str().unwrap());
+        for (stored, replayed) in stored.operations.iter().zip(state.gke.operations()) {
+            objects = objects.replace(stored, &replayed.name);
+        }
+        for (name, object) in [CLUSTER, "a", "b"].into_iter().zip(serde_json::from_str::<Vec<Value>>(&objects).unwrap())
+        {
+            state.store.objects.insert(name, decode_whole(&object));
+        }
+        let cluster = state.store.cluster().unwrap();
+        if let Some(approved) = cluster.annotation("approve") {
+            let steps = cluster.cluster_status.clone().unwrap().plan.unwrap().steps;
+            state.facts.shown.insert(approved.to_owned(), steps);
+        }
+        state.facts.seen_running = true;
+        let operations_before = state.gke.operations().len();
+        driver.apply(&Event::Annotate(CLUSTER, "wake", Some("now")));
+        Self { driver, operations_before }
+    }
+
+    /// The operations that the operator has started by the end of a day.
+    fn started_within_a_day(&mut self) -> Vec<String> {
+        self.driver.wait(DAY).unwrap();
+        let started = self.driver.state().gke.operations()[self.operations_before..].iter();
+        let ours = started.filter(|operation| operation.started_by == Actor::Client);
+        ours.map(|it| format!("{:?} {}", it.kind, it.pool.as_deref().unwrap_or(CLUSTER))).collect()
+    }
+
+    fn object(&mut self, name: &str) -> &Object {
+        &self.driver.state().store.objects[name]
+    }
+
+    fn all_are_ready(&mut self) -> bool {
+        self.driver.state().store.objects.values().all(|object| is(object, "Ready"))
+    }
+}
+
+/// Fails if any of the status is lost or changed on the way in.
+fn decode_whole(stored: &Value) -> Object {
+    let (metadata, status) = (Deserialize::deserialize(&stored["metadata"]).unwrap(), &stored["status"]);
+    let mut object = Object { metadata, spec: stored["spec"].clone(), ..Object::default() };
+    if stored["kind"] == "GkeCluster" {
+        object.cluster_status = Deserialize::deserialize(status).unwrap();
+        assert_eq!(json!(object.cluster_status), *status);
+    } else {
+        object.pool_status = Deserialize::deserialize(status).unwrap();
+        assert_eq!(json!(object.pool_status), *status);
+    }
+    object
+}
+
+#[test]
+fn an_approved_upgrade_goes_on_under_its_approval_and_repeats_no_step() {
+    let mut resumed = Resumed::from("mid-upgrade");
+    // The control plane is done and pool a is rolling. Pool b still needs its version and its machine type.
+    let started = resumed.started_within_a_day();
+    assert!(started.len() <= 2 && started.iter().all(|operation| operation == "UpgradeNodes b"), "{started:?}");
+    assert!(resumed.all_are_ready());
+}
+
+#[test]
+fn a_replaced_pool_is_found_under_its_new_name_and_left_alone() {
+    let mut resumed = Resumed::from("replaced");
+    let name = resumed.object("a").pool_status.clone().unwrap().pool_name;
+    assert_ne!(name.as_deref(), Some("a"));
+    assert_eq!(resumed.started_within_a_day(), [""; 0]);
+    assert_eq!(resumed.object("a").pool_status.clone().unwrap().pool_name, name);
+    assert!(resumed.all_are_ready());
+}
+
+#[test]
+fn a_vanished_cluster_is_not_created_again() {
+    let mut resumed = Resumed::from("vanished");
+    resumed.driver.apply(&Event::Gke(Happening::Vanish(CLUSTER)));
+    assert_eq!(resumed.started_within_a_day(), [""; 0]);
+    assert_eq!(reason(resumed.object(CLUSTER)), "ClusterVanished");
+}
+
+#[test]
+fn the_pools_follow_once_the_control_plane_has_soaked() {
+    let mut resumed = Resumed::from("soaking");
+    resumed.driver.wait(3600).unwrap();
+    assert_eq!(reason(resumed.object(CLUSTER)), "WaitingForSoak");
+    assert_eq!(resumed.started_within_a_day(), ["UpgradeNodes a", "UpgradeNodes b"]);
+    assert!(resumed.all_are_ready());
+}
+
+#[test]
+fn a_deletion_under_way_is_not_sent_again_and_its_object_goes() {
+    let mut resumed = Resumed::from("terminating");
+    assert_eq!(resumed.started_within_a_day(), [""; 0]);
+    let state = resumed.driver.state();
+    assert!(state.store.cluster().is_none() && state.gke.cluster(CLUSTER).is_none());
+}

@@ -19,6 +19,8 @@ mod report;
 
 mod gke;
 
+mod reconcile;
+
 mod controller;
 
 mod cli;

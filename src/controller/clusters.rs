@@ -9,17 +9,17 @@ use jiff::Timestamp;
 
 use super::{
     Context,
-    cache::{Cache, Source},
-    entry::{Entry, Key},
-    pass::{self, Next},
-    reads::ClusterReads,
-    real_world::RealWorld,
-    tenants::Tenant,
-    turns::Turn,
-    world::Error,
+    environment::RealWorld,
+    fleet::{concurrency::Turn, tenants::Tenant},
+    kube::{
+        cache::{Cache, Source},
+        cached_object::{Entry, Key},
+    },
+    poll::cached_gke::ClusterReads,
 };
 use crate::{
     model::{ClusterId, Family, Peer},
+    reconcile::{self, Next, environment::Error},
     settings::Kind,
 };
 
@@ -85,7 +85,7 @@ async fn run(
     let reach =
         reach.ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
     let world = RealWorld { context, key, id, reach, peers: OnceLock::new() };
-    let next = Box::pin(pass::reconcile(&world, Family { cluster, pools })).await?;
+    let next = Box::pin(reconcile::reconcile(&world, Family { cluster, pools })).await?;
     cache.await_peer(key, next.awaited_peer.clone());
     let awaited = world.peers.get().into_iter().flatten().find(|peer| next.awaited_peer.as_ref() == Some(&peer.name));
     // It may have moved on during the pass, before anyone listened.

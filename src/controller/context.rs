@@ -10,19 +10,17 @@ use reqwest::Url;
 use tokio::sync::Notify;
 
 use super::{
-    cache::Cache,
     connection::Connector,
-    entry::Key,
-    leader::Election,
-    metrics::Metrics,
-    objects::Objects,
-    rollouts::Rollouts,
-    sightings::Sightings,
-    tenants::{Grant, Tenants},
-    tracker::Tracker,
-    turns::Turns,
-    waves::OtherShards,
-    write_quota::WriteQuota,
+    fleet::{
+        concurrency::Turns,
+        rollout_slots::Rollouts,
+        tenants::{Grant, Tenants},
+        waves::OtherShards,
+        write_quota::WriteQuota,
+    },
+    kube::{cache::Cache, cached_object::Key, client::Objects, leader::Election},
+    poll::{operations::Tracker, read_cache::Sightings},
+    server::metrics::Metrics,
 };
 use crate::{gke, model::Installation};
 

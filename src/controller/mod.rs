@@ -1,31 +1,14 @@
 //! The controller: watches, passes, pollers, leadership and probes.
 
-mod books;
-mod cache;
 mod clusters;
 mod connection;
 mod context;
-mod drift;
-mod entry;
-mod events;
-mod finalizers;
-mod leader;
-mod metrics;
-mod objects;
+mod environment;
+mod fleet;
+mod kube;
 mod orphans;
-pub mod pass;
-mod probes;
-mod queue;
-mod reads;
-mod real_world;
-mod rollouts;
-mod sightings;
-mod tenants;
-mod tracker;
-mod turns;
-mod waves;
-pub mod world;
-mod write_quota;
+mod poll;
+mod server;
 
 use std::{
     future::pending,
@@ -33,20 +16,21 @@ use std::{
     time::Duration,
 };
 
+use ::kube::runtime::controller::Action;
 use futures::{
     FutureExt, StreamExt,
     future::{BoxFuture, Shared},
 };
 use jiff::Timestamp;
-use kube::runtime::controller::Action;
 use tokio::{net::TcpListener, sync::oneshot};
+
+use self::kube::cached_object::Key;
+use crate::{reconcile::environment::Error, settings::Kind};
 
 pub use self::{
     context::{Context, Options},
-    tenants::read_grants,
+    fleet::tenants::read_grants,
 };
-use self::{entry::Key, world::Error};
-use crate::settings::Kind;
 
 /// How long passes that are under way get to record what they sent. Cutting one short is safe.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -92,7 +76,7 @@ async fn lead(context: Arc<Context>, stop: Stop) {
         context.settle_rollout(&Key::of(&cluster.metadata), true, false);
     }
     tokio::spawn(drift::poll(context.clone()));
-    tokio::spawn(tracker::poll(context.clone()));
+    tokio::spawn(operations::poll(context.clone()));
     tokio::spawn(sweep_connections(context.clone()));
     context.ready.store(true, Ordering::Relaxed);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "running");
@@ -158,3 +142,8 @@ fn retry(error: &Error) -> Action {
     };
     Action::requeue(pause.mul_f64(1.0 + fastrand::f64()))
 }
+
+use self::{
+    poll::{drift, operations},
+    server::probes,
+};

@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::{
-    entry::{Entry, Key},
-    objects::Objects,
-    world::Error,
+use super::kube::{
+    cached_object::{Entry, Key},
+    client::Objects,
 };
 use crate::{
     api::{DeletionPolicy, FINALIZER},
     model::Managed,
+    reconcile::environment::Error,
     report,
     settings::Kind,
 };

@@ -1,12 +1,12 @@
 //! From a plan to what people read: statuses and events.
 
 mod conditions;
-mod notices;
+mod events;
 mod status;
 mod verdict;
 
 pub use self::{
-    notices::{Notice, finished, orphaned, refused, started, turned},
+    events::{Notice, finished, orphaned, refused, started, turned},
     status::{Report, blind, orphan_status, plan_status, report},
     verdict::Verdict,
 };

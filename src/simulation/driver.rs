@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     api,
-    controller::pass::{self, Next},
     model::Installation,
+    reconcile::{self, Next},
 };
 
 /// Stands for `--drift-interval`, but longer, to keep histories short.
@@ -160,7 +160,7 @@ impl Driver {
         state.facts.blindsided = false;
         let objects = state.store.objects.len();
         let family = state.stale_view.as_ref().unwrap_or(&state.store).family();
-        let outcome = family.map(|family| pass::reconcile(&self.world, family).now_or_never());
+        let outcome = family.map(|family| reconcile::reconcile(&self.world, family).now_or_never());
         self.seen = (self.operations().0, ended);
 
         let state = self.world.state.get_mut();

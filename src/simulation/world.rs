@@ -19,9 +19,9 @@ use crate::{
         GkeCluster, GkeNodePool,
         memory::{FailureKind, Memory},
     },
-    controller::world::{Error, Rival, World},
     gke::{self, Gke},
     model::{Failure, Family, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
+    reconcile::environment::{Error, Rival, World},
     report::Notice,
     settings::Kind,
 };

@@ -1,0 +1,7 @@
+//! What clusters share, or wait for in each other.
+
+pub mod concurrency;
+pub mod rollout_slots;
+pub mod tenants;
+pub mod waves;
+pub mod write_quota;

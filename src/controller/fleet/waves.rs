@@ -1,0 +1,137 @@
+//! Finds the clusters that `rollout.after` selects, and whether they wait for the one that waits for them.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use kube::core::{Expression, Selector};
+use tokio::sync::OnceCell;
+
+use super::tenants::Tenant;
+use crate::{
+    api::{After, SelectorOperator},
+    controller::kube::{
+        cache::ClusterEntry,
+        cached_object::{Entry, Key},
+        client::Objects,
+    },
+    model::Wave,
+    reconcile::environment::Error,
+    settings::Kind,
+    text,
+};
+
+pub struct Waves<'a> {
+    pub objects: &'a Objects,
+    pub tenant: &'a Tenant,
+    pub other_shards: Option<&'a OtherShards>,
+}
+
+/// Other shards' clusters are not in the cache. A wave's clusters all ask for the same ones, and so share each list.
+pub struct OtherShards {
+    lifetime: Duration,
+    /// By namespace and selector.
+    listings: Mutex<HashMap<(String, String), Arc<Listing>>>,
+}
+
+type Listing = OnceCell<(Instant, Vec<ClusterEntry>)>;
+
+impl OtherShards {
+    pub fn new(drift_interval: Duration) -> Self {
+        Self { lifetime: (drift_interval / 2).min(Duration::from_secs(5)), listings: Mutex::default() }
+    }
+
+    async fn list(&self, objects: &Objects, namespace: &str, selector: &Selector) -> Result<Vec<ClusterEntry>, Error> {
+        let listing = {
+            let mut listings = self.listings.lock().expect("no holder panics");
+            listings.retain(|_, listing| listing.get().is_none_or(|(at, _)| at.elapsed() < self.lifetime));
+            listings.entry((namespace.to_owned(), selector.to_string())).or_default().clone()
+        };
+        let facts = |object| {
+            let mut entry = Entry::cluster(object);
+            entry.body = None;
+            Some(Arc::new(entry))
+        };
+        let read = async || {
+            let clusters = objects.list(Kind::Cluster, Some(namespace), selector, facts).await?;
+            Ok::<_, Error>((Instant::now(), clusters))
+        };
+        Ok(listing.get_or_try_init(read).await?.1.clone())
+    }
+}
+
+impl Waves<'_> {
+    pub async fn before(&self, cluster: &Key, after: &After) -> Result<Wave, Error> {
+        let first = self.select(&cluster.namespace, after).await?;
+        let peers = first.iter().map(|entry| entry.facts.peer.clone()).collect();
+        // The clusters of a wave share a selector, so each selector is followed once.
+        let mut followed = vec![(cluster.namespace.clone(), after.clone())];
+        let mut pending = VecDeque::from([(vec![cluster.to_string()], first)]);
+        while let Some((path, selected)) = pending.pop_front() {
+            for entry in selected {
+                let key = Key::of(&entry.metadata);
+                let path = || path.iter().cloned().chain([key.to_string()]).collect();
+                if key == *cluster {
+                    return Ok(Wave { peers, cycle: Some(path()) });
+                }
+                let is_new = |after: &&After| {
+                    !followed.iter().any(|(namespace, seen)| *namespace == key.namespace && seen == *after)
+                };
+                if let Some(after) = entry.facts.after.as_ref().filter(is_new) {
+                    followed.push((key.namespace.clone(), after.clone()));
+                    pending.push_back((path(), self.select(&key.namespace, after).await?));
+                }
+            }
+        }
+        Ok(Wave { peers, cycle: None })
+    }
+
+    async fn select(&self, home: &str, after: &After) -> Result<Vec<ClusterEntry>, Error> {
+        let named = after.namespaces.iter().map(String::as_str).chain(after.namespaces.is_empty().then_some(home));
+        let in_scope = |namespace: &&str| self.objects.scope.as_deref().is_none_or(|scope| scope == *namespace);
+        let namespaces: Vec<_> =
+            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && text::is_object_name(it)).collect();
+        let mut found = Vec::new();
+        match self.other_shards {
+            None => found = self.objects.cache.clusters(),
+            Some(shards) => {
+                for namespace in &namespaces {
+                    found.extend(shards.list(self.objects, namespace, &narrowing(after)).await?);
+                }
+            }
+        }
+        let no_labels = std::collections::BTreeMap::new();
+        found.retain(|entry| {
+            namespaces.contains(&entry.metadata.namespace.as_deref().unwrap_or_default())
+                && after.cluster_selector.matches(entry.metadata.labels.as_ref().unwrap_or(&no_labels))
+        });
+        Ok(found)
+    }
+}
+
+fn is_label_value(text: &str) -> bool {
+    text.len() <= 63
+        && text.split(['-', '_', '.']).all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
+fn is_label_key(key: &str) -> bool {
+    key.split_once('/')
+        .map_or(is_label_value(key), |(domain, name)| text::is_object_name(domain) && is_label_value(name))
+}
+
+/// As much of the selector as the API server is sure to take. The whole of it is applied afterwards.
+fn narrowing(after: &After) -> Selector {
+    let selector = &after.cluster_selector;
+    let labels = selector.match_labels.iter().map(|(key, value)| (key, std::slice::from_ref(value)));
+    let lists = selector
+        .match_expressions
+        .iter()
+        .filter(|it| it.operator == SelectorOperator::In)
+        .map(|it| (&it.key, &*it.values));
+    let safe = labels
+        .chain(lists)
+        .filter(|(key, values)| is_label_key(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it)));
+    safe.map(|(key, values)| Expression::In(key.clone(), values.iter().cloned().collect())).collect()
+}

@@ -1,0 +1,184 @@
+//! Our objects in the API server: watching them, reading them past the cache, and patching them.
+
+use std::{collections::HashSet, pin::pin, sync::Arc, time::Duration};
+
+use futures::StreamExt;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::{
+    Api, Client, CustomResourceExt,
+    api::{ApiResource, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams},
+    core::Selector,
+    runtime::{WatchStreamExt, watcher},
+};
+use serde::Serialize;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::{
+    cache::{Cache, Source},
+    cached_object::Key,
+    events::Events,
+};
+use crate::{
+    api::{GROUP, GkeCluster, GkeNodePool},
+    reconcile::environment::Error,
+    settings::Kind,
+};
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+/// A page is held in memory as a tree.
+const PAGE_SIZE: u32 = 100;
+
+pub struct Objects {
+    pub client: Client,
+    pub cache: Arc<Cache>,
+    /// `--namespace`.
+    pub scope: Option<String>,
+    pub events: Events,
+}
+
+pub fn resource(kind: Kind) -> ApiResource {
+    match kind {
+        Kind::Cluster => GkeCluster::api_resource(),
+        Kind::Pool => GkeNodePool::api_resource(),
+    }
+}
+
+/// A call to the API server, with a time limit. `None` for a 404.
+pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<Option<T>, Error> {
+    match tokio::time::timeout(TIMEOUT, request).await {
+        Ok(Ok(answer)) => Ok(Some(answer)),
+        Ok(Err(kube::Error::Api(status))) if status.code == 404 => Ok(None),
+        Ok(Err(kube::Error::Api(status))) if status.code == 409 => Err(Error::Outdated),
+        Ok(Err(kube::Error::Api(status))) => {
+            Err(anyhow::anyhow!("the API server answered {}: {}", status.code, status.message).into())
+        }
+        Ok(Err(error)) => Err(Error::Other(error.into())),
+        Err(_) => Err(anyhow::anyhow!("the API server did not answer in {TIMEOUT:?}").into()),
+    }
+}
+
+impl Objects {
+    pub fn new(client: Client, cache: Arc<Cache>, scope: Option<String>, identity: String) -> Self {
+        Self { events: Events::new(client.clone(), identity), client, cache, scope }
+    }
+
+    /// Untyped, so that one object that cannot be decoded does not fail a whole list.
+    fn api(&self, kind: Kind, namespace: Option<&str>) -> Api<DynamicObject> {
+        match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource(kind)),
+            None => Api::all_with(self.client.clone(), &resource(kind)),
+        }
+    }
+
+    /// Feeds the cache for ever. `synced` is told when the first list is in, and `gone` of each object that leaves.
+    pub async fn watch(&self, kind: Kind, selector: Option<&str>, synced: oneshot::Sender<()>, gone: impl Fn(&Key)) {
+        let config = watcher::Config::default().page_size(PAGE_SIZE);
+        let config = selector.into_iter().fold(config, watcher::Config::labels);
+        let mut events = pin!(watcher(self.api(kind, self.scope.as_deref()), config).default_backoff());
+        let (mut synced, mut listed) = (Some(synced), HashSet::new());
+        let remove = |key: &Key| {
+            self.cache.remove(kind, key);
+            gone(key);
+        };
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(watcher::Event::Init) => listed.clear(),
+                Ok(watcher::Event::InitApply(object)) => {
+                    listed.insert(Key::of(&object.metadata));
+                    self.cache.put(kind, object, Source::List);
+                }
+                Ok(watcher::Event::InitDone) => {
+                    self.cache.missing_from(kind, &std::mem::take(&mut listed)).iter().for_each(remove);
+                    synced.take().map(|synced| synced.send(()));
+                }
+                Ok(watcher::Event::Apply(object)) => self.cache.put(kind, object, Source::Watch),
+                Ok(watcher::Event::Delete(object)) => remove(&Key::of(&object.metadata)),
+                Err(error) => tracing::warn!(%error, "cannot watch {}; are the CRDs installed?", resource(kind).plural),
+            }
+        }
+    }
+
+    pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<DynamicObject>, Error> {
+        call(self.api(kind, Some(&key.namespace)).get(&key.name)).await
+    }
+
+    pub async fn exists(&self, kind: Kind, key: &Key) -> Result<bool, Error> {
+        Ok(call(self.api(kind, Some(&key.namespace)).get_metadata(&key.name)).await?.is_some())
+    }
+
+    /// What `keep` makes of each object, a page at a time.
+    pub async fn list<T>(
+        &self,
+        kind: Kind,
+        namespace: Option<&str>,
+        selector: &Selector,
+        keep: impl Fn(DynamicObject) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
+        let (api, mut kept) = (self.api(kind, namespace), Vec::new());
+        let mut params = ListParams::default().limit(PAGE_SIZE).labels_from(selector);
+        while let Some(page) = call(api.list(&params)).await? {
+            kept.extend(page.items.into_iter().filter_map(&keep));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                break;
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Replaces the status of this very object, not of a later one of its name; if `guarded`, of this very version.
+    pub async fn write_status(
+        &self,
+        kind: Kind,
+        metadata: &ObjectMeta,
+        status: &impl Serialize,
+        guarded: bool,
+    ) -> Result<(), Error> {
+        let guard = if guarded {
+            json!({"op": "replace", "path": "/metadata/resourceVersion", "value": metadata.resource_version})
+        } else {
+            json!({"op": "test", "path": "/metadata/uid", "value": metadata.uid})
+        };
+        let operations = serde_json::from_value(json!([guard, {"op": "add", "path": "/status", "value": status}]));
+        let (key, patch) = (Key::of(metadata), Patch::Json::<()>(operations.map_err(anyhow::Error::from)?));
+        let answer = call(self.api(kind, Some(&key.namespace)).patch_status(&key.name, &params(), &patch)).await?;
+        self.cache.put(kind, answer.ok_or(Error::Outdated)?, Source::Answer);
+        Ok(())
+    }
+
+    pub async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error> {
+        let patch = Patch::Merge(
+            json!({"metadata": {"resourceVersion": metadata.resource_version, "finalizers": metadata.finalizers}}),
+        );
+        let key = Key::of(metadata);
+        let answer = call(self.api(kind, Some(&key.namespace)).patch(&key.name, &params(), &patch))
+            .await?
+            .ok_or(Error::Outdated)?;
+        let version = answer.metadata.resource_version.clone();
+        self.cache.put(kind, answer, Source::Answer);
+        Ok(version)
+    }
+
+    pub async fn is_uninstalling(&self) -> Result<bool, Error> {
+        if self.scope.is_some() {
+            // A Role cannot grant the right to read a CRD. Discovery is open to all, and drops `create` meanwhile.
+            let served =
+                call(self.client.list_api_group_resources(&format!("{GROUP}/v1alpha1"))).await?.unwrap_or_default();
+            let creatable =
+                served.resources.iter().filter(|resource| resource.verbs.iter().any(|verb| verb == "create"));
+            return Ok(creatable.count() < 2);
+        }
+        let definitions = Api::<CustomResourceDefinition>::all(self.client.clone());
+        for name in [GkeCluster::crd_name(), GkeNodePool::crd_name()] {
+            if call(definitions.get_metadata(name)).await?.is_none_or(|crd| crd.metadata.deletion_timestamp.is_some()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+pub fn params() -> PatchParams {
+    PatchParams { field_manager: Some("gke-operator".to_owned()), ..PatchParams::default() }
+}

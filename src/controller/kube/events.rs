@@ -1,0 +1,46 @@
+//! Kubernetes Events. They are a courtesy: a namespace that is being deleted refuses them, and the work must go on.
+
+use kube::{
+    Client, Resource,
+    api::{DynamicObject, ObjectMeta},
+    runtime::events::{Event, EventType, Recorder, Reporter},
+};
+use serde_json::json;
+
+use super::client::{call, resource};
+use crate::{report::Notice, settings::Kind, text};
+
+pub struct Events {
+    client: Client,
+    reporter: Reporter,
+    /// Counts the repeats of a warning on one Event.
+    warnings: Recorder,
+}
+
+impl Events {
+    pub fn new(client: Client, identity: String) -> Self {
+        let reporter = Reporter { controller: "gke-operator".to_owned(), instance: Some(identity) };
+        Self { warnings: Recorder::new(client.clone(), reporter.clone()), client, reporter }
+    }
+
+    pub async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice) {
+        // A recorder holds every Event for minutes, at some kilobytes each, and only warnings repeat.
+        let (type_, recorder) = if notice.warning {
+            (EventType::Warning, self.warnings.clone())
+        } else {
+            (EventType::Normal, Recorder::new(self.client.clone(), self.reporter.clone()))
+        };
+        let event = Event {
+            type_,
+            // The recorder merges events that differ only in their note.
+            action: format!("Reconcile-{}", text::digest([&*notice.note], 6)),
+            reason: notice.reason,
+            note: Some(notice.note),
+            secondary: None,
+        };
+        let subject = DynamicObject { types: None, metadata: metadata.clone(), data: json!({}) };
+        if let Err(error) = call(recorder.publish(&event, &subject.object_ref(&resource(kind)))).await {
+            tracing::debug!(%error, "cannot publish an event");
+        }
+    }
+}

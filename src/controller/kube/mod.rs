@@ -1,0 +1,8 @@
+//! The Kubernetes API: the client, the cache of watched objects, the work queue, Events and the Lease.
+
+pub mod cache;
+pub mod cached_object;
+pub mod client;
+pub mod events;
+pub mod leader;
+pub mod queue;

@@ -1,0 +1,72 @@
+//! A kube-runtime controller that is told when to run, instead of running on every event of its own writes.
+
+use std::{fmt::Debug, sync::Mutex, time::Duration};
+
+use futures::{
+    channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
+    stream,
+};
+use kube::{
+    Resource,
+    api::ObjectMeta,
+    core::{PartialObjectMeta, PartialObjectMetaExt},
+    runtime::{
+        Controller, controller,
+        reflector::{ObjectRef, store::Writer},
+        watcher::Event,
+    },
+};
+
+use super::cached_object::Key;
+
+/// Objects that are applied together are planned together.
+const DEBOUNCE: Duration = Duration::from_millis(50);
+
+type Stub<K> = PartialObjectMeta<K>;
+
+pub struct Queue<K: Resource<DynamicType = ()> + Clone + 'static> {
+    /// kube drops a request whose key is not in its store, so the store has the names, and nothing else.
+    names: Mutex<Writer<Stub<K>>>,
+    requests: UnboundedSender<ObjectRef<Stub<K>>>,
+    receiver: Mutex<Option<UnboundedReceiver<ObjectRef<Stub<K>>>>>,
+}
+
+impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + Sync + 'static> Queue<K> {
+    pub fn new() -> Self {
+        let mut names = Writer::default();
+        names.apply_watcher_event(&Event::InitDone);
+        let (requests, receiver) = unbounded();
+        Self { names: Mutex::new(names), requests, receiver: Mutex::new(Some(receiver)) }
+    }
+
+    fn update(&self, key: &Key, event: fn(Stub<K>) -> Event<Stub<K>>) {
+        let metadata = ObjectMeta {
+            namespace: Some(key.namespace.clone()),
+            name: Some(key.name.clone()),
+            ..ObjectMeta::default()
+        };
+        self.names.lock().expect("no holder panics").apply_watcher_event(&event(metadata.into_response_partial()));
+    }
+
+    pub fn add(&self, key: &Key) {
+        self.update(key, Event::Apply);
+        self.wake(key);
+    }
+
+    pub fn remove(&self, key: &Key) {
+        self.update(key, Event::Delete);
+    }
+
+    pub fn wake(&self, key: &Key) {
+        // The receiver is gone only during shutdown.
+        let _ = self.requests.unbounded_send(ObjectRef::new(&key.name).within(&key.namespace));
+    }
+
+    pub fn controller(&self) -> Controller<Stub<K>> {
+        let requests = self.receiver.lock().expect("no holder panics").take().expect("a queue has one controller");
+        let names = self.names.lock().expect("no holder panics").as_reader();
+        Controller::for_stream(stream::pending(), names)
+            .reconcile_on(requests)
+            .with_config(controller::Config::default().debounce(DEBOUNCE))
+    }
+}

@@ -1,0 +1,6 @@
+//! Notices changes in GKE, and avoids reading again what has not changed.
+
+pub mod cached_gke;
+pub mod drift;
+pub mod operations;
+pub mod read_cache;

@@ -1,0 +1,4 @@
+//! The HTTP server: probes and metrics.
+
+pub mod metrics;
+pub mod probes;

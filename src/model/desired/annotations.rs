@@ -1,0 +1,54 @@
+//! What people say through annotations.
+
+use kube::ResourceExt;
+
+use crate::{
+    api::annotation,
+    version::{Version, VersionRequest},
+};
+
+/// An object's annotations.
+#[derive(Debug, Clone, Default)]
+pub struct Orders {
+    pub approve: Option<String>,
+    pub run_now: Option<String>,
+    pub retry: Option<String>,
+    pub take_over: Option<String>,
+    pub cancel: Option<VersionRequest>,
+    pub rollback: Option<VersionRequest>,
+    pub complete: Option<VersionRequest>,
+}
+
+impl Orders {
+    /// The orders, and what is wrong with one of them. A mistyped `cancel` must stop the upgrade, not be passed over.
+    pub(crate) fn new(object: &impl ResourceExt) -> (Self, Option<String>) {
+        let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
+        let mut problem = None;
+        let mut target = |key: &str| {
+            VersionRequest::parse(&text(key)?).unwrap_or_else(|invalid| {
+                problem = Some(format!("annotation {key}: {invalid}"));
+                None
+            })
+        };
+        let orders = Self {
+            approve: text(annotation::APPROVE),
+            run_now: text(annotation::RUN_NOW),
+            retry: text(annotation::RETRY),
+            take_over: text(annotation::TAKE_OVER),
+            cancel: target(annotation::CANCEL),
+            rollback: target(annotation::ROLLBACK),
+            complete: target(annotation::COMPLETE),
+        };
+        (orders, problem)
+    }
+
+    /// The annotation that stands against the upgrade to `version`.
+    pub fn halts(&self, version: Version) -> Option<&'static str> {
+        let orders = [(self.rollback, annotation::ROLLBACK), (self.cancel, annotation::CANCEL)];
+        orders.into_iter().find(|(order, _)| order.is_some_and(|order| order.matches(version))).map(|(_, name)| name)
+    }
+
+    pub fn any_standing(&self) -> bool {
+        self.cancel.or(self.rollback).or(self.complete).is_some()
+    }
+}

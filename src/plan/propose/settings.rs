@@ -1,0 +1,134 @@
+//! Steps for changed settings, in the order that GKE needs them.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::pools::Nodes;
+use crate::{
+    api::Reason,
+    model::{ClusterId, DesiredPool, LiveCluster, LivePool, Request, State},
+    plan::{Draft, Step, Subject},
+    settings::{self, Change, Difference, Kind, Object, path},
+    text,
+};
+
+const NETWORK_POLICY_ADDON: &str = "addonsConfig.networkPolicyConfig";
+const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig";
+
+/// The cluster's steps whose place depends on the upgrade.
+#[derive(Default)]
+pub struct Later {
+    pub channel: Option<Step>,
+    pub maintenance: Option<Step>,
+}
+
+pub fn propose_for_cluster(draft: &mut Draft, live: &LiveCluster, nodes: &[Nodes]) -> Later {
+    let mut later = Later::default();
+    if live.state == State::Provisioning {
+        return later;
+    }
+    let spec = &draft.desired.cluster.settings;
+    let mut comparison = settings::compare(Kind::Cluster, spec, &live.settings);
+    if !comparison.immutable.is_empty() {
+        let message = immutable(&comparison.immutable, "Revert the change, or create another cluster");
+        draft.stall(Subject::Cluster, Reason::ImmutableField, message);
+    }
+    // Network policy goes on after its add-on, and off before it.
+    let switching_off = *path::get(spec, "networkPolicy.enabled") == false;
+    let (first, second) =
+        if switching_off { ("networkPolicy", NETWORK_POLICY_ADDON) } else { (NETWORK_POLICY_ADDON, "networkPolicy") };
+    let position = |setting| comparison.changes.iter().position(|change| change.setting == setting);
+    if let Some((first, second)) = position(first).zip(position(second)).filter(|(first, second)| first > second) {
+        comparison.changes.swap(first, second);
+    }
+    for change in comparison.changes {
+        let setting = change.setting;
+        if setting == "locations" && !may_move_zones(draft, live, nodes) {
+            continue;
+        }
+        let mut after = if setting == second { draft.updating(None, first) } else { Vec::new() };
+        for step in cluster_steps(draft.id(), &live.settings, change) {
+            match setting {
+                "releaseChannel" => later.channel = Some(step),
+                "maintenancePolicy" => later.maintenance = Some(step),
+                _ => after = vec![draft.push(step.after(after))],
+            }
+        }
+    }
+    later
+}
+
+/// One step, or two for the lists that GKE will not add to and take from in one call.
+pub fn cluster_steps(id: &ClusterId, live: &Object, change: Change) -> Vec<Step> {
+    let step = |change: Change| {
+        let request = Request::change(id, live, None, &change);
+        Step::update(None, change, request)
+    };
+    if !matches!(change.setting, "locations" | POD_RANGES) {
+        return vec![step(change)];
+    }
+    let difference = &change.differences[0];
+    let names = |list: &Value| -> BTreeSet<String> {
+        list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+    };
+    let (old, new) = (names(&difference.live), names(&difference.wanted));
+    let both = &old | &new;
+    let stage = |(from, to): (&BTreeSet<String>, &BTreeSet<String>)| {
+        let (field, value) = match change.setting {
+            "locations" => ("desiredLocations", json!(to)),
+            _ if from.is_subset(to) => ("additionalPodRangesConfig", json!({"podRangeNames": to - from})),
+            _ => ("removedAdditionalPodRangesConfig", json!({"podRangeNames": from - to})),
+        };
+        let differences = vec![Difference { path: difference.path, live: json!(from), wanted: json!(to) }];
+        step(Change { differences, fields: Object::from_iter([(field.to_owned(), value)]), ..change.clone() })
+    };
+    [(&old, &both), (&both, &new)].into_iter().filter(|(from, to)| from != to).map(stage).collect()
+}
+
+/// A cluster's `locations` overwrites those of every pool.
+fn may_move_zones(draft: &mut Draft, live: &LiveCluster, all: &[Nodes]) -> bool {
+    let target: BTreeSet<_> = path::texts(&draft.desired.cluster.settings, "locations").collect();
+    let has_its_own = |nodes: &&Nodes| {
+        let declared: BTreeSet<_> =
+            nodes.spec.into_iter().flat_map(|spec| path::texts(&spec.settings, "locations")).collect();
+        nodes.live.map(LivePool::zones).is_some_and(|zones| {
+            (zones != live.zones() && zones != target) || (!declared.is_empty() && declared != target)
+        })
+    };
+    let pools = text::list(all.iter().filter(has_its_own).map(|nodes| nodes.name));
+    if !pools.is_empty() {
+        let message =
+            format!("changing spec.locations would overwrite the zones of these pools, which have their own: {pools}");
+        let leaves_them = |spec: &DesiredPool| {
+            spec.deleted.is_some() || path::texts(&spec.settings, "locations").collect::<BTreeSet<_>>() == target
+        };
+        if all.iter().filter(has_its_own).all(|nodes| nodes.spec.is_some_and(leaves_them)) {
+            draft.worry(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+        } else {
+            draft.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+        }
+    }
+    pools.is_empty()
+}
+
+pub fn pool_step(draft: &Draft, live: &LiveCluster, spec: &DesiredPool, pool: &LivePool, change: Change) -> Step {
+    let request = Request::change(draft.id(), &live.settings, Some((&pool.name, &pool.settings)), &change);
+    Step::update(Some(&pool.name), change, request).asked_by(Some(&spec.object))
+}
+
+/// The cluster's steps without which GKE refuses this pool's settings.
+pub fn prerequisites(draft: &Draft, pool: &DesiredPool) -> Vec<usize> {
+    let needs = [
+        ("config.workloadMetadataConfig", "workloadIdentityConfig"),
+        ("networkConfig.podRange", POD_RANGES),
+        ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
+        ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),
+    ];
+    let needed = needs.iter().filter(|(own, _)| !path::get(&pool.settings, own).is_null());
+    needed.flat_map(|(_, setting)| draft.updating(None, setting)).collect()
+}
+
+pub fn immutable(differences: &[Difference], remedy: &str) -> String {
+    format!("GKE cannot change {}. {remedy}", text::list(differences))
+}

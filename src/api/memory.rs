@@ -75,8 +75,8 @@ pub struct Attempt {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
     /// The last failure. It stays through a retry, to count from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub setback: Option<Setback>,
+    #[serde(rename = "setback", default, skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<LastFailure>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,7 +108,7 @@ impl Attempt {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Setback {
+pub struct LastFailure {
     pub kind: FailureKind,
     pub message: String,
     pub count: u32,

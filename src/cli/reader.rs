@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use crate::{
     api::memory::FailureKind,
     gke::{Client, Gke, SharedReads},
-    model::{ClusterId, Failure, Offers, Operation, Request},
+    model::{AvailableVersions, ClusterId, Failure, Operation, Request},
 };
 
 const CALLS_AT_ONCE: usize = 32;
@@ -36,7 +36,7 @@ impl Gke for Reader {
         retried(|| self.shared.operations(id)).await
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
+    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
         retried(|| self.shared.offers(id)).await
     }
 }

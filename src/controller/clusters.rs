@@ -10,16 +10,16 @@ use jiff::Timestamp;
 use super::{
     Context,
     environment::RealWorld,
-    fleet::{concurrency::Turn, tenants::Tenant},
+    fleet::{concurrency::ReconcileSlot, tenants::Tenant},
     kube::{
         cache::{Cache, Source},
-        cached_object::{Entry, Key},
+        cached_object::{CachedObject, Key},
     },
-    poll::cached_gke::ClusterReads,
+    poll::cached_gke::CachedGke,
 };
 use crate::{
-    model::{ClusterId, Family, Peer},
-    reconcile::{self, Next, environment::Error},
+    model::{ClusterId, ClusterObjects, Peer},
+    reconcile::{self, Requeue, environment::Error},
     settings::Kind,
 };
 
@@ -28,27 +28,27 @@ const FULL_PASS: Duration = Duration::from_hours(6);
 
 /// Returns how long until the next pass is due at the latest.
 pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> {
-    let Some(id) = context.objects.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else {
+    let Some(id) = context.kube.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else {
         return Ok(FULL_PASS);
     };
-    let turn = context.turns.take(&id.project).await;
+    let slot = context.limiter.take(&id.project).await;
     let began = Instant::now();
-    context.tracker.forget(key);
+    context.operation_poller.forget(key);
     let tenant = context.tenants.find(&key.namespace, &id.project);
     // Boxed, so that the many passes that wait for a turn stay small.
-    let outcome = Box::pin(run(context, key, &id, tenant.map(|tenant| context.tenants.get(tenant)), &turn)).await;
+    let outcome = Box::pin(run(context, key, &id, tenant.map(|tenant| context.tenants.get(tenant)), &slot)).await;
     context.metrics.reconciled(!matches!(outcome, Err(Error::Other(_))), began.elapsed());
     outcome.iter().flat_map(|next| &next.finished).for_each(|operation| context.metrics.finished(operation));
     // Even after a failure: the pass may have taken a place under the cap since the object went, and is not retried.
-    if context.objects.cache.cluster(key).is_none() {
+    if context.kube.cache.cluster(key).is_none() {
         context.forget(key);
         return Ok(FULL_PASS);
     }
     let next = outcome?;
     if let Some(tenant) = tenant {
-        context.tracker.follow(key, tenant, &id, next.operations);
+        context.operation_poller.follow(key, tenant, &id, next.operations);
     }
-    context.sightings.with(key, |sighting| sighting.followed_offers.take_if(|_| !next.follows_offers));
+    context.read_cache.with(key, |reads| reads.followed_offers.take_if(|_| !next.follows_offers));
     context.settle_rollout(key, next.rolling_out, next.awaits_rollout);
     let deadline =
         next.deadline.map(|deadline| deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default());
@@ -63,29 +63,29 @@ async fn run(
     key: &Key,
     id: &ClusterId,
     tenant: Option<&Tenant>,
-    turn: &Turn,
-) -> Result<Next, Error> {
-    let cache = &context.objects.cache;
-    let Some(cluster) = cache.cluster(key).and_then(|cluster| cluster.declared()) else { return Ok(Next::default()) };
+    slot: &ReconcileSlot,
+) -> Result<Requeue, Error> {
+    let cache = &context.kube.cache;
+    let Some(cluster) = cache.cluster(key).and_then(|cluster| cluster.decoded()) else { return Ok(Requeue::default()) };
     if cluster.object.id() != *id {
         return Err(Error::Outdated);
     }
     let mut pools = Vec::new();
     for entry in cache.pools_of(key) {
-        if let Some(pool) = entry.declared() {
+        if let Some(pool) = entry.decoded() {
             pools.push(pool);
-        } else if let Some(object) = context.objects.get(Kind::Pool, &Key::of(&entry.metadata)).await? {
+        } else if let Some(object) = context.kube.get(Kind::Pool, &Key::of(&entry.metadata)).await? {
             // It arrived before its cluster came into this shard.
             cache.put(Kind::Pool, object.clone(), Source::Answer);
-            pools.extend(Entry::pool(object).declared());
+            pools.extend(CachedObject::pool(object).decoded());
         }
     }
     let reach =
-        tenant.map(|tenant| (tenant, ClusterReads { shared: &tenant.reads, sightings: &context.sightings, key, turn }));
+        tenant.map(|tenant| (tenant, CachedGke { shared: &tenant.reads, read_cache: &context.read_cache, key, slot }));
     let reach =
         reach.ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
     let world = RealWorld { context, key, id, reach, peers: OnceLock::new() };
-    let next = Box::pin(reconcile::reconcile(&world, Family { cluster, pools })).await?;
+    let next = Box::pin(reconcile::reconcile(&world, ClusterObjects { cluster, pools })).await?;
     cache.await_peer(key, next.awaited_peer.clone());
     let awaited = world.peers.get().into_iter().flatten().find(|peer| next.awaited_peer.as_ref() == Some(&peer.name));
     // It may have moved on during the pass, before anyone listened.

@@ -12,14 +12,14 @@ use tokio::sync::Notify;
 use super::{
     connection::Connector,
     fleet::{
-        concurrency::Turns,
-        rollout_slots::Rollouts,
+        concurrency::ConcurrencyLimiter,
+        rollout_slots::RolloutSlots,
         tenants::{Grant, Tenants},
         waves::OtherShards,
         write_quota::WriteQuota,
     },
-    kube::{cache::Cache, cached_object::Key, client::Objects, leader::Election},
-    poll::{operations::Tracker, read_cache::Sightings},
+    kube::{cache::Cache, cached_object::Key, client::KubeClient, leader::Election},
+    poll::{operations::OperationPoller, read_cache::ReadCache},
     server::metrics::Metrics,
 };
 use crate::{gke, model::Installation};
@@ -39,23 +39,23 @@ pub struct Options {
 
 pub struct Context {
     pub options: Options,
-    pub objects: Objects,
+    pub kube: KubeClient,
     pub tenants: Tenants,
     pub metrics: Arc<Metrics>,
     pub election: Option<Election>,
     pub ready: AtomicBool,
-    pub sightings: Sightings,
-    pub tracker: Tracker,
-    pub turns: Turns,
+    pub read_cache: ReadCache,
+    pub operation_poller: OperationPoller,
+    pub limiter: ConcurrencyLimiter,
     /// `None` without `--selector`.
     pub other_shards: Option<OtherShards>,
     pub quotas: Mutex<HashMap<String, WriteQuota>>,
     pub cluster_left: Notify,
-    rollouts: Mutex<Rollouts>,
+    rollouts: Mutex<RolloutSlots>,
 }
 
 impl Context {
-    pub fn new(options: Options, kube: kube::Client, gke: gke::Client, grants: Option<Vec<Grant>>) -> Self {
+    pub fn new(options: Options, client: kube::Client, gke: gke::Client, grants: Option<Vec<Grant>>) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "gke-operator".to_owned());
         let identity = format!("{}_{:08x}", crate::text::clip(&host, 100), fastrand::u32(..));
         let cache = Arc::new(Cache::new(options.selector.is_some()));
@@ -64,14 +64,14 @@ impl Context {
         let gke = gke.observed_by(Arc::new(move |request, code| observer.called(request, code)));
         let election = options.lease.as_ref().map(|(namespace, name)| {
             Election::new(
-                kube.clone(),
-                namespace.as_deref().unwrap_or(kube.default_namespace()),
+                client.clone(),
+                namespace.as_deref().unwrap_or(client.default_namespace()),
                 name.clone(),
                 identity.clone(),
             )
         });
         Self {
-            objects: Objects::new(kube, cache, options.namespace.clone(), identity),
+            kube: KubeClient::new(client, cache, options.namespace.clone(), identity),
             // Shorter than the interval, so that each drift poll sees a newer list than the one before.
             tenants: Tenants::new(
                 grants,
@@ -82,32 +82,32 @@ impl Context {
             metrics,
             election,
             ready: AtomicBool::new(false),
-            sightings: Sightings::default(),
-            tracker: Tracker::default(),
-            turns: Turns::new(),
+            read_cache: ReadCache::default(),
+            operation_poller: OperationPoller::default(),
+            limiter: ConcurrencyLimiter::new(),
             other_shards: options.selector.as_ref().map(|_| OtherShards::new(options.drift_interval)),
             quotas: Mutex::default(),
             cluster_left: Notify::new(),
-            rollouts: Mutex::new(Rollouts::new(options.max_concurrent_rollouts)),
+            rollouts: Mutex::new(RolloutSlots::new(options.max_concurrent_rollouts)),
             options,
         }
     }
 
-    pub fn rollouts(&self) -> MutexGuard<'_, Rollouts> {
+    pub fn rollouts(&self) -> MutexGuard<'_, RolloutSlots> {
         self.rollouts.lock().expect("no holder panics")
     }
 
     pub fn settle_rollout(&self, key: &Key, holds: bool, waits: bool) {
         let due = self.rollouts().settle(key, holds, waits);
         for key in &due {
-            self.objects.cache.cluster_queue.wake(key);
+            self.kube.cache.cluster_queue.wake(key);
         }
     }
 
     pub fn connector(&self) -> Connector<'_> {
         let options = &self.options;
         Connector {
-            objects: &self.objects,
+            kube: &self.kube,
             installation: &options.installation,
             argocd_namespace: options.argocd_namespace.as_deref(),
         }
@@ -115,8 +115,8 @@ impl Context {
 
     /// The cluster was deleted, or has left this shard.
     pub fn forget(&self, key: &Key) {
-        self.tracker.forget(key);
-        self.sightings.lock().remove(key);
+        self.operation_poller.forget(key);
+        self.read_cache.lock().remove(key);
         self.settle_rollout(key, false, false);
         self.cluster_left.notify_one();
     }

@@ -8,14 +8,14 @@ use kube::{api::ObjectMeta, core::Selector};
 use super::{
     Context,
     fleet::{tenants::Tenant, waves::Waves},
-    kube::cached_object::{Entry, Key},
-    poll::cached_gke::ClusterReads,
+    kube::cached_object::{CachedObject, Key},
+    poll::cached_gke::CachedGke,
 };
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
-    model::{ClusterId, Family, Installation, LiveCluster, Managed, Peer, Wave},
-    reconcile::environment::{Error, Rival, World},
-    report::Notice,
+    model::{ClusterId, ClusterObjects, Installation, LiveCluster, Managed, Peer, Wave},
+    reconcile::environment::{ConflictingOwner, Error, World},
+    report::Event,
     settings::Kind,
 };
 
@@ -23,13 +23,13 @@ pub struct RealWorld<'a> {
     pub context: &'a Context,
     pub key: &'a Key,
     pub id: &'a ClusterId,
-    pub reach: Result<(&'a Tenant, ClusterReads<'a>), String>,
+    pub reach: Result<(&'a Tenant, CachedGke<'a>), String>,
     /// The earlier wave, as the pass saw it.
     pub peers: OnceLock<Vec<Peer>>,
 }
 
 impl<'a> World for RealWorld<'a> {
-    type Gke = ClusterReads<'a>;
+    type Gke = CachedGke<'a>;
 
     fn now(&self) -> Timestamp {
         Timestamp::now()
@@ -44,58 +44,58 @@ impl<'a> World for RealWorld<'a> {
     }
 
     async fn write_cluster_status(&self, cluster: &GkeCluster, guarded: bool) -> Result<(), Error> {
-        self.context.objects.write_status(Kind::Cluster, &cluster.metadata, &cluster.status, guarded).await
+        self.context.kube.write_status(Kind::Cluster, &cluster.metadata, &cluster.status, guarded).await
     }
 
     async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error> {
-        self.context.objects.write_status(Kind::Pool, &pool.metadata, &pool.status, false).await
+        self.context.kube.write_status(Kind::Pool, &pool.metadata, &pool.status, false).await
     }
 
     async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error> {
-        self.context.objects.write_finalizers(kind, metadata).await
+        self.context.kube.write_finalizers(kind, metadata).await
     }
 
-    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice) {
-        self.context.objects.events.publish(kind, metadata, notice).await;
+    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, event: Event) {
+        self.context.kube.events.publish(kind, metadata, event).await;
     }
 
     async fn is_uninstalling(&self) -> Result<bool, Error> {
-        self.context.objects.is_uninstalling().await
+        self.context.kube.is_uninstalling().await
     }
 
-    async fn rivals(&self) -> Result<Vec<Rival>, Error> {
-        let objects = &self.context.objects;
-        let is_rival = |object| {
-            let entry = Entry::cluster(object);
+    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error> {
+        let kube = &self.context.kube;
+        let conflicts = |object| {
+            let entry = CachedObject::cluster(object);
             let other = Key::of(&entry.metadata);
             // An object that may not reach the project must not be able to keep a cluster in it alive.
             let may_reach = self.context.tenants.find(&other.namespace, &self.id.project).is_some();
             let stays = entry.metadata.deletion_timestamp.is_none();
             (entry.facts.id == *self.id && other != *self.key && stays && may_reach).then_some(other)
         };
-        let (everything, mut rivals) = (Selector::default(), Vec::new());
-        for rival in objects.list(Kind::Cluster, objects.scope.as_deref(), &everything, is_rival).await? {
+        let (everything, mut conflicting_owners) = (Selector::default(), Vec::new());
+        for other_owner in kube.list(Kind::Cluster, kube.scope.as_deref(), &everything, conflicts).await? {
             let named = |object| {
-                let pool = Entry::pool(object).declared()?.object;
-                (pool.spec.cluster_ref.name == rival.name && !pool.is_being_deleted()).then(|| pool.name_in_gke())
+                let pool = CachedObject::pool(object).decoded()?.object;
+                (pool.spec.cluster_ref.name == other_owner.name && !pool.is_being_deleted()).then(|| pool.name_in_gke())
             };
-            let pools = objects.list(Kind::Pool, Some(&rival.namespace), &everything, named).await?;
-            rivals.push(Rival { name: rival.to_string(), pools });
+            let pools = kube.list(Kind::Pool, Some(&other_owner.namespace), &everything, named).await?;
+            conflicting_owners.push(ConflictingOwner { name: other_owner.to_string(), pools });
         }
-        Ok(rivals)
+        Ok(conflicting_owners)
     }
 
     async fn current_pools(&self, _: &GkeCluster) -> Result<Vec<ObjectMeta>, Error> {
         let refers = |pool: kube::api::DynamicObject| {
             (pool.data["spec"]["clusterRef"]["name"] == self.key.name).then_some(pool.metadata)
         };
-        self.context.objects.list(Kind::Pool, Some(&self.key.namespace), &Selector::default(), refers).await
+        self.context.kube.list(Kind::Pool, Some(&self.key.namespace), &Selector::default(), refers).await
     }
 
     async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error> {
         let after = cluster.spec.rollout.as_ref().and_then(|rollout| rollout.after.as_ref());
         let (Some(after), Ok((tenant, _))) = (after, &self.reach) else { return Ok(Wave::default()) };
-        let waves = Waves { objects: &self.context.objects, tenant, other_shards: self.context.other_shards.as_ref() };
+        let waves = Waves { kube: &self.context.kube, tenant, other_shards: self.context.other_shards.as_ref() };
         let wave = waves.before(self.key, after).await?;
         self.peers.get_or_init(|| wave.peers.clone());
         Ok(wave)
@@ -118,10 +118,10 @@ impl<'a> World for RealWorld<'a> {
         self.context.election.as_ref().is_none_or(super::kube::leader::Election::is_leading)
     }
 
-    async fn connect(&self, family: &Family, live: &LiveCluster, memory: &mut Memory) -> Result<(), String> {
+    async fn connect(&self, objects: &ClusterObjects, live: &LiveCluster, memory: &mut Memory) -> Result<(), String> {
         self.context
             .connector()
-            .sync(&family.cluster.object, live, &mut memory.connections)
+            .sync(&objects.cluster.object, live, &mut memory.connections)
             .await
             .map_err(|error| format!("{error:#}"))
     }

@@ -71,7 +71,7 @@ async fn lead(context: Arc<Context>, stop: Stop) {
             () = stop.clone() => return,
         }
     }
-    let cache = &context.objects.cache;
+    let cache = &context.kube.cache;
     for cluster in cache.clusters().iter().filter(|cluster| cluster.facts.rolling_out) {
         context.settle_rollout(&Key::of(&cluster.metadata), true, false);
     }
@@ -90,8 +90,8 @@ async fn lead(context: Arc<Context>, stop: Stop) {
     );
     let orphans = cache.orphan_queue.controller().graceful_shutdown_on(stop.clone()).run(
         async |stub, context: Arc<Context>| {
-            let _turn = context.turns.take("").await;
-            let again = Box::pin(orphans::reconcile(&context.objects, &Key::of(&stub.metadata))).await?;
+            let _slot = context.limiter.take("").await;
+            let again = Box::pin(orphans::reconcile(&context.kube, &Key::of(&stub.metadata))).await?;
             let pause = again.map(|at| at.duration_since(Timestamp::now()).try_into().unwrap_or_default());
             Ok(pause.map_or_else(Action::await_change, Action::requeue))
         },
@@ -112,7 +112,7 @@ async fn watch(context: Arc<Context>, kind: Kind, synced: oneshot::Sender<()>) {
             context.forget(key);
         }
     };
-    context.objects.watch(kind, selector, synced, gone).await;
+    context.kube.watch(kind, selector, synced, gone).await;
 }
 
 async fn sweep_connections(context: Arc<Context>) {

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::kube::{
-    cached_object::{Entry, Key},
-    client::Objects,
+    cached_object::{CachedObject, Key},
+    client::KubeClient,
 };
 use crate::{
     api::{DeletionPolicy, FINALIZER},
@@ -16,38 +16,37 @@ use crate::{
 };
 
 /// Returns when to look again.
-pub async fn reconcile(objects: &Objects, key: &Key) -> Result<Option<Timestamp>, Error> {
-    let Some(cluster) = objects.cache.pool(key).map(|pool| pool.facts.cluster.clone()) else { return Ok(None) };
+pub async fn reconcile(kube: &KubeClient, key: &Key) -> Result<Option<Timestamp>, Error> {
+    let Some(cluster) = kube.cache.pool(key).map(|pool| pool.facts.cluster.clone()) else { return Ok(None) };
     // The cluster may be another shard's, or not have reached our cache yet.
-    if objects.cache.cluster(&cluster).is_some() || objects.exists(Kind::Cluster, &cluster).await? {
+    if kube.cache.cluster(&cluster).is_some() || kube.exists(Kind::Cluster, &cluster).await? {
         return Ok(None);
     }
     let Some(mut pool) =
-        objects.get(Kind::Pool, key).await?.and_then(|pool| Entry::pool(pool).declared()).map(|it| it.object)
+        kube.get(Kind::Pool, key).await?.and_then(|pool| CachedObject::pool(pool).decoded()).map(|it| it.object)
     else {
         return Ok(None);
     };
     // The pool is read after the cluster, so its status may already be the work of one that has just been made.
-    if pool.spec.cluster_ref.name != cluster.name || objects.exists(Kind::Cluster, &cluster).await? {
+    if pool.spec.cluster_ref.name != cluster.name || kube.exists(Kind::Cluster, &cluster).await? {
         return Ok(None);
     }
     let deletes = pool.deletion_policy() == DeletionPolicy::Delete;
     if pool.has_finalizer() && (pool.is_being_deleted() || !deletes) {
         if deletes && pool.status.as_ref().is_none_or(|status| status.claimed != Some(false)) {
-            objects
-                .events
+            kube.events
                 .publish(Kind::Pool, &pool.metadata, report::orphaned(&format!("GkeCluster {} is gone", cluster.name)))
                 .await;
         }
         pool.finalizers_mut().retain(|finalizer| finalizer != FINALIZER);
-        pool.metadata.resource_version = objects.write_finalizers(Kind::Pool, &pool.metadata).await?;
+        pool.metadata.resource_version = kube.write_finalizers(Kind::Pool, &pool.metadata).await?;
     }
     if pool.is_being_deleted() {
         return Ok(None);
     }
     let (status, stalls_at) = report::orphan_status(&pool, Timestamp::now());
     if pool.status.as_ref() != Some(&status) {
-        objects.write_status(Kind::Pool, &pool.metadata, &status, true).await?;
+        kube.write_status(Kind::Pool, &pool.metadata, &status, true).await?;
     }
     Ok(stalls_at)
 }

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use crate::{
     api::memory::FailureKind,
-    model::{ClusterId, Failure, LiveCluster, LivePool, Offers, Operation, Request, Size, UpgradeInfo},
-    plan::SizeNews,
+    model::{AvailableVersions, ClusterId, Failure, LiveCluster, LivePool, Operation, Request, Size, UpgradeInfo},
+    plan::SizeHint,
 };
 
 /// The provided methods ask Google every time. The controller overrides them to share answers between clusters.
@@ -29,11 +29,11 @@ pub trait Gke {
         unless_absent(self.call(&Request::get_cluster(id)).await)
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
+    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
         self.call(&Request::server_config(id)).await
     }
 
-    async fn size(&self, pool: &LivePool, news: SizeNews) -> Result<Size, Failure> {
+    async fn size(&self, pool: &LivePool, news: SizeHint) -> Result<Size, Failure> {
         find_size(self, pool, news).await
     }
 
@@ -71,8 +71,8 @@ pub async fn list_operations(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Resul
 }
 
 /// Asks Compute only if the size cannot be told without.
-pub async fn find_size(gke: &(impl Gke + ?Sized), pool: &LivePool, news: SizeNews) -> Result<Size, Failure> {
-    if news == SizeNews::AsCreated { Ok(Size::as_created(pool)) } else { read_size(gke, pool).await }
+pub async fn find_size(gke: &(impl Gke + ?Sized), pool: &LivePool, news: SizeHint) -> Result<Size, Failure> {
+    if news == SizeHint::AsCreated { Ok(Size::as_created(pool)) } else { read_size(gke, pool).await }
 }
 
 pub async fn read_size(gke: &(impl Gke + ?Sized), pool: &LivePool) -> Result<Size, Failure> {

@@ -100,7 +100,8 @@ impl Credentials {
             }),
             Source::Impersonated { by, http, url } => impersonate(by, http, url).await.map_err(|failure| {
                 // A 404 here is about the service account, and must never read as a missing cluster.
-                let kind = if failure.kind.patience().is_some() { FailureKind::Unauthenticated } else { failure.kind };
+                let kind =
+                    if failure.kind.stall_after().is_some() { FailureKind::Unauthenticated } else { failure.kind };
                 Failure::new(kind, &format!("cannot impersonate the tenant's service account: {failure}"))
             }),
         }

@@ -7,7 +7,7 @@ use super::{Gke, api::unless_absent};
 use crate::{
     api::memory::{FailureKind, Memory},
     model::{Desired, Failure, Observed, Request, UpgradeInfo},
-    plan::{self, Needs},
+    plan::{self, RequiredReads},
 };
 
 pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Timestamp) -> Result<Observed, Failure> {
@@ -24,7 +24,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     let mut observed =
         Observed { operations, operations_recalled, cluster: gke.cluster(id).await?, ..Observed::default() };
 
-    let Needs { offers, soak, sizes, last_upgrades } = plan::needs(desired, &observed, memory, now);
+    let RequiredReads { offers, soak, sizes, last_upgrades } = plan::required_reads(desired, &observed, memory, now);
     let offers = if offers { gke.offers(id).await? } else { observed.offers.clone() };
     let mut reads = Vec::new();
     for (pool, news) in sizes {
@@ -54,6 +54,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
 
 /// For a read that the planner can do without if GKE refuses it, but should wait for if GKE is only slow.
 fn optional<T>(answer: Result<Option<T>, Failure>) -> Result<Option<T>, Failure> {
-    let lasting = |failure: &Failure| failure.kind.patience().is_some() && failure.kind != FailureKind::Unauthenticated;
+    let lasting =
+        |failure: &Failure| failure.kind.stall_after().is_some() && failure.kind != FailureKind::Unauthenticated;
     answer.or_else(|failure| if lasting(&failure) { Ok(None) } else { Err(failure) })
 }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use super::{Client, Gke, api::list_operations};
-use crate::model::{ClusterId, Failure, Offers, Operation, Request};
+use crate::model::{AvailableVersions, ClusterId, Failure, Operation, Request};
 
 /// The least time between two operation lists of one location. Those who ask meanwhile share the next.
 const LIST_SPACING: Duration = Duration::from_millis(250);
@@ -21,7 +21,7 @@ pub struct SharedReads {
     /// How long a location's versions are trusted.
     offers_lifetime: Duration,
     operations: ByLocation<Listing>,
-    offers: ByLocation<Option<Read<Arc<Offers>>>>,
+    offers: ByLocation<Option<Read<Arc<AvailableVersions>>>>,
 }
 
 type ByLocation<T> = Mutex<HashMap<String, Arc<tokio::sync::Mutex<T>>>>;
@@ -78,7 +78,7 @@ impl Gke for SharedReads {
         Ok((all.iter().filter(|operation| operation.cluster == id.name).cloned().collect(), false))
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<Offers>, Failure> {
+    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
         let (asked, location) = (Instant::now(), entry(&self.offers, id));
         let mut last = location.lock().await;
         let usable = |read: &&Read<_>| {

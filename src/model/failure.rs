@@ -20,7 +20,7 @@ pub struct Failure {
 
 impl Failure {
     /// How long a failure that may pass by itself goes on before a person is called.
-    pub const PATIENCE: SignedDuration = SignedDuration::from_mins(10);
+    pub const STALL_AFTER: SignedDuration = SignedDuration::from_mins(10);
 
     pub fn new(kind: FailureKind, message: &str) -> Self {
         Self { kind, message: text::clip(message, MESSAGE_BYTES), retry_after: None }
@@ -59,11 +59,11 @@ impl FailureKind {
     }
 
     /// How long until it stalls; `None` for what needs no person.
-    pub fn patience(self) -> Option<SignedDuration> {
+    pub fn stall_after(self) -> Option<SignedDuration> {
         match self {
             Self::Busy | Self::Outdated | Self::Transient | Self::RateLimited => None,
             Self::Invalid => Some(SignedDuration::ZERO),
-            _ => Some(Failure::PATIENCE),
+            _ => Some(Failure::STALL_AFTER),
         }
     }
 

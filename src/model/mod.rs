@@ -10,18 +10,18 @@ mod observed;
 mod request;
 
 pub use self::{
-    desired::{Desired, DesiredCluster, DesiredPool, annotations::Orders},
+    desired::{Desired, DesiredCluster, DesiredPool, annotations::Annotations},
     failure::Failure,
     id::ClusterId,
     installation::Installation,
     maintenance::{Disruption, Maintenance},
-    objects::{Declared, Family, Managed},
+    objects::{ClusterObjects, Decoded, Managed},
     observed::{
         Observed, Size,
         cluster::{LiveCluster, LivePool, State},
         operation::Operation,
         upgrade_info::{LastUpgrade, UpgradeInfo},
-        versions::{NO_CHANNEL, Offers},
+        versions::{AvailableVersions, NO_CHANNEL},
         wave::{Peer, Wave},
     },
     request::{Request, Service, Verb},

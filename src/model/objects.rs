@@ -6,12 +6,12 @@ use crate::api::{DeletionPolicy, FINALIZER, GkeCluster, GkeNodePool};
 
 /// An object, or as much of it as could be decoded: one with a bad spec still counts as present.
 #[derive(Debug, Clone)]
-pub struct Declared<K> {
+pub struct Decoded<K> {
     pub object: K,
     pub undecodable: Option<String>,
 }
 
-impl<K> From<K> for Declared<K> {
+impl<K> From<K> for Decoded<K> {
     fn from(object: K) -> Self {
         Self { object, undecodable: None }
     }
@@ -19,9 +19,9 @@ impl<K> From<K> for Declared<K> {
 
 /// A GkeCluster and the GkeNodePools that refer to it, which are planned together.
 #[derive(Debug, Clone)]
-pub struct Family {
-    pub cluster: Declared<GkeCluster>,
-    pub pools: Vec<Declared<GkeNodePool>>,
+pub struct ClusterObjects {
+    pub cluster: Decoded<GkeCluster>,
+    pub pools: Vec<Decoded<GkeNodePool>>,
 }
 
 /// What the two kinds have in common.

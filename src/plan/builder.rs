@@ -11,7 +11,7 @@ use crate::{
     text,
 };
 
-pub struct Draft<'a> {
+pub struct PlanBuilder<'a> {
     pub desired: &'a Desired,
     pub observed: &'a Observed,
     pub now: Timestamp,
@@ -20,7 +20,7 @@ pub struct Draft<'a> {
     pub claim: Option<usize>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PlanBuilder<'a> {
     pub fn new(desired: &'a Desired, observed: &'a Observed, memory: Memory, now: Timestamp) -> Self {
         let pools =
             desired.pools.iter().map(|pool| PoolOutcome { object: pool.object.clone(), ..PoolOutcome::default() });
@@ -64,7 +64,7 @@ impl<'a> Draft<'a> {
     }
 
     /// A problem that may pass by itself, and stalls if it does not.
-    pub fn worry(&mut self, subject: Subject, reason: Reason, message: String) {
+    pub fn transient_problem(&mut self, subject: Subject, reason: Reason, message: String) {
         self.plan.problems.push(Problem { subject, reason, message, stalled: false, until: None });
     }
 
@@ -74,7 +74,7 @@ impl<'a> Draft<'a> {
             let object = if let Subject::Pool(object) = &problem.subject { &**object } else { "" };
             let key = format!("{}/{object}", problem.reason);
             let since = self.plan.memory.problems.get(&key).copied().unwrap_or(self.now);
-            let limit = since.saturating_add(Failure::PATIENCE).unwrap_or(since);
+            let limit = since.saturating_add(Failure::STALL_AFTER).unwrap_or(since);
             problem.stalled = self.now >= limit;
             problem.until = (!problem.stalled).then_some(limit);
             began.insert(key, since);
@@ -85,7 +85,7 @@ impl<'a> Draft<'a> {
         }
         // Other versions may solve a problem, or give a step that is held another one to go to.
         self.plan.follows_offers |= !self.plan.steps.is_empty() || !self.plan.problems.is_empty();
-        memory::tidy(&mut self);
+        memory::prune(&mut self);
         self.plan
     }
 }

@@ -16,7 +16,7 @@ mod tests;
 use jiff::Timestamp;
 
 use self::{
-    builder::Draft,
+    builder::PlanBuilder,
     propose::{cluster, pools, settings, undo, upgrade},
 };
 use crate::{
@@ -27,27 +27,27 @@ use crate::{
 pub use self::{
     memory::attempts::{backoff, record_answer, record_intent},
     outcome::{Finished, Plan, PoolOutcome, Problem, Subject},
-    reads::{Needs, SizeNews, needs},
+    reads::{RequiredReads, SizeHint, required_reads},
     step::{Step, Wait},
 };
 
 /// Steps are proposed in the order in which they run if nothing holds one back.
 pub fn plan(desired: &Desired, observed: &Observed, memory: &Memory, now: Timestamp) -> Plan {
-    let mut draft = Draft::new(desired, observed, memory.clone(), now);
-    memory::take_in(&mut draft);
+    let mut builder = PlanBuilder::new(desired, observed, memory.clone(), now);
+    memory::sync(&mut builder);
 
-    if let Some(live) = cluster::propose(&mut draft) {
-        let mut nodes = pools::survey(&mut draft, live);
-        undo::propose(&mut draft, live, &nodes);
-        let later = settings::propose_for_cluster(&mut draft, live, &nodes);
-        pools::propose(&mut draft, live, &mut nodes);
-        upgrade::propose(&mut draft, live, &nodes, later.channel);
-        pools::propose_rolls(&mut draft, live, nodes);
+    if let Some(live) = cluster::propose(&mut builder) {
+        let mut nodes = pools::survey(&mut builder, live);
+        undo::propose(&mut builder, live, &nodes);
+        let later = settings::propose_for_cluster(&mut builder, live, &nodes);
+        pools::propose(&mut builder, live, &mut nodes);
+        upgrade::propose(&mut builder, live, &nodes, later.channel);
+        pools::propose_rolls(&mut builder, live, nodes);
         // GKE validates a maintenance policy against the version.
-        draft.extend(later.maintenance);
+        builder.extend(later.maintenance);
     }
 
-    gates::apply(&mut draft);
-    schedule::admit(&mut draft);
-    draft.finish()
+    gates::apply(&mut builder);
+    schedule::schedule(&mut builder);
+    builder.finish()
 }

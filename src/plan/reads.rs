@@ -14,18 +14,18 @@ use crate::{
 const JUST_NOW: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Debug, Default)]
-pub struct Needs<'a> {
+pub struct RequiredReads<'a> {
     pub offers: bool,
     /// The control plane soaks, so its upgrade info must be current.
     pub soak: bool,
     /// The pools whose size matters.
-    pub sizes: Vec<(&'a LivePool, SizeNews)>,
+    pub sizes: Vec<(&'a LivePool, SizeHint)>,
     pub last_upgrades: Vec<&'a LivePool>,
 }
 
 /// What the operations and the cluster tell of a pool's size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SizeNews {
+pub enum SizeHint {
     /// An earlier read holds, unless the pool itself has changed.
     Nothing,
     /// Its cluster is new, and has the nodes that it was created with.
@@ -33,16 +33,23 @@ pub enum SizeNews {
     MayHaveMoved,
 }
 
-pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory, now: Timestamp) -> Needs<'a> {
+pub fn required_reads<'a>(
+    desired: &Desired,
+    observed: &'a Observed,
+    memory: &Memory,
+    now: Timestamp,
+) -> RequiredReads<'a> {
     let cluster = &desired.cluster;
     let acting = cluster.deleted.is_none() && cluster.invalid.is_none();
-    let Some(live) = &observed.cluster else { return Needs { offers: acting && !cluster.adopt, ..Needs::default() } };
-    let mut needs = Needs::default();
+    let Some(live) = &observed.cluster else {
+        return RequiredReads { offers: acting && !cluster.adopt, ..RequiredReads::default() };
+    };
+    let mut required_reads = RequiredReads::default();
     if live.owner() != Some(&cluster.owner) && !cluster.adopt {
-        return needs;
+        return required_reads;
     }
-    needs.soak = live.emulated.is_some();
-    needs.offers = acting && chooses_a_version(desired, live);
+    required_reads.soak = live.emulated.is_some();
+    required_reads.offers = acting && chooses_a_version(desired, live);
     let as_created = is_as_created(live, observed, now);
     for pool in &live.pools {
         let spec = desired.pools.iter().find(|spec| pool_name::belongs(&pool.name, &spec.name));
@@ -50,17 +57,17 @@ pub fn needs<'a>(desired: &Desired, observed: &'a Observed, memory: &Memory, now
         let news = || rolls().filter(|it| !it.done || it.end > memory.operations_seen_until);
         let failed = memory.unfinished.contains_key(&pool.name) || news().any(|it| it.failure.is_some());
         let not_ours = news().any(|it| memory.attempt_behind(it).is_none());
-        let ordered = cluster.orders.any_standing() || spec.is_some_and(|spec| spec.orders.any_standing());
+        let ordered = cluster.annotations.any_standing() || spec.is_some_and(|spec| spec.annotations.any_standing());
         let in_doubt = (failed && not_ours)
             || (ordered && (failed || not_ours))
             || news().any(|it| it.stopped_early && it.failure.is_none());
         if in_doubt && !live.is_autopilot() {
-            needs.last_upgrades.push(pool);
+            required_reads.last_upgrades.push(pool);
         }
         let news = spec.filter(|_| acting).and_then(|spec| size_news(spec, pool, observed, memory));
-        needs.sizes.extend(news.map(|news| (pool, if as_created { SizeNews::AsCreated } else { news })));
+        required_reads.sizes.extend(news.map(|news| (pool, if as_created { SizeHint::AsCreated } else { news })));
     }
-    needs
+    required_reads
 }
 
 fn chooses_a_version(desired: &Desired, live: &LiveCluster) -> bool {
@@ -82,14 +89,14 @@ fn chooses_a_version(desired: &Desired, live: &LiveCluster) -> bool {
 }
 
 /// `None` if the size does not matter.
-fn size_news(spec: &DesiredPool, pool: &LivePool, observed: &Observed, memory: &Memory) -> Option<SizeNews> {
+fn size_news(spec: &DesiredPool, pool: &LivePool, observed: &Observed, memory: &Memory) -> Option<SizeHint> {
     if spec.deleted.is_some() || matches!(pool.state, State::Provisioning | State::Stopping) {
         return None;
     }
     let due_for_replacement =
         spec.replaceable && !settings::compare(Kind::Pool, &spec.settings, &pool.settings).immutable.is_empty();
     if due_for_replacement || resize::was_short_of_capacity(pool) {
-        return Some(SizeNews::MayHaveMoved);
+        return Some(SizeHint::MayHaveMoved);
     }
     // A blue-green roll has two sets of groups, and neither says what the size will be.
     let enforced = spec.node_count.is_some()
@@ -101,7 +108,7 @@ fn size_news(spec: &DesiredPool, pool: &LivePool, observed: &Observed, memory: &
     let resized =
         memory.attempts.iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
     let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.end > memory.operations_seen_until);
-    Some(if resized || touched || pool.is_autoscaled() { SizeNews::MayHaveMoved } else { SizeNews::Nothing })
+    Some(if resized || touched || pool.is_autoscaled() { SizeHint::MayHaveMoved } else { SizeHint::Nothing })
 }
 
 /// Whether the cluster's creation has only just ended well, with as many nodes as it asked for.

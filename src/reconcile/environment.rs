@@ -6,8 +6,8 @@ use kube::api::ObjectMeta;
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
     gke::Gke,
-    model::{Family, Installation, LiveCluster, Wave},
-    report::Notice,
+    model::{ClusterObjects, Installation, LiveCluster, Wave},
+    report::Event,
     settings::Kind,
 };
 
@@ -21,7 +21,7 @@ pub enum Error {
 }
 
 /// Another live GkeCluster that names the same cluster in GKE.
-pub struct Rival {
+pub struct ConflictingOwner {
     /// `namespace/name`.
     pub name: String,
     /// The pools in GKE that its live GkeNodePools name.
@@ -47,13 +47,13 @@ pub trait World {
     /// Stores `metadata.finalizers` on the very version that was read, and returns the new version.
     async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error>;
 
-    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice);
+    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, event: Event);
 
     /// Whether one of our CRDs is being deleted. Not from a cache.
     async fn is_uninstalling(&self) -> Result<bool, Error>;
 
     /// Not from a cache.
-    async fn rivals(&self) -> Result<Vec<Rival>, Error>;
+    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error>;
 
     /// The metadata of every pool that refers to the cluster. Not from a cache.
     async fn current_pools(&self, cluster: &GkeCluster) -> Result<Vec<ObjectMeta>, Error>;
@@ -70,5 +70,5 @@ pub trait World {
     fn is_leading(&self) -> bool;
 
     /// Brings the objects of `spec.connection` up to date, and notes in `memory` which exist.
-    async fn connect(&self, family: &Family, live: &LiveCluster, memory: &mut Memory) -> Result<(), String>;
+    async fn connect(&self, objects: &ClusterObjects, live: &LiveCluster, memory: &mut Memory) -> Result<(), String>;
 }

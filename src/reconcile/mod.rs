@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use self::{
     environment::{Error, World},
-    status_writer::Books,
+    status_writer::StatusWriter,
 };
 use crate::{
     api::{
@@ -17,7 +17,7 @@ use crate::{
         memory::{FailureKind, Memory},
     },
     gke::{self, Gke},
-    model::{Desired, Failure, Family, Managed, Observed, Operation},
+    model::{ClusterObjects, Desired, Failure, Managed, Observed, Operation},
     plan::{self, Finished, Plan, Step, Wait},
     report::{self, Verdict},
 };
@@ -28,7 +28,7 @@ const BLIP: SignedDuration = SignedDuration::from_mins(1);
 /// What should bring on the next pass, beside a change to an object or to the live cluster.
 #[derive(Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is an independent reason to look again")]
-pub struct Next {
+pub struct Requeue {
     pub deadline: Option<Timestamp>,
     /// The end, or the progress, of one of these.
     pub operations: Vec<Operation>,
@@ -46,33 +46,33 @@ pub struct Next {
     pub finished: Vec<Finished>,
 }
 
-pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error> {
-    let mut books = Books::new(world, family);
-    let mut memory = books.memory();
-    finalizers::settle(world, &mut books.family, &mut memory).await?;
-    if books.family.cluster.object.is_released() {
-        return Ok(Next::default());
+pub async fn reconcile(world: &impl World, objects: ClusterObjects) -> Result<Requeue, Error> {
+    let mut writer = StatusWriter::new(world, objects);
+    let mut memory = writer.memory();
+    finalizers::settle(world, &mut writer.objects, &mut memory).await?;
+    if writer.objects.cluster.object.is_released() {
+        return Ok(Requeue::default());
     }
-    let desired = Desired::new(&books.family, world.installation());
+    let desired = Desired::new(&writer.objects, world.installation());
     let gke = match world.gke() {
         Ok(gke) => gke,
         Err(refusal) => {
             let verdict = Verdict { reason: Reason::ProjectNotAllowed, message: refusal.to_owned(), stalled: true };
-            books.write(report::blind(&books.family, memory, &verdict, false, world.now())).await?;
-            return Ok(Next::default());
+            writer.write(report::unreachable_status(&writer.objects, memory, &verdict, false, world.now())).await?;
+            return Ok(Requeue::default());
         }
     };
     let mut observed = match gke::observe(gke, &desired, &memory, world.now()).await {
         Ok(observed) => observed,
-        Err(failure) => return report_unreadable(world, &mut books, &desired, memory, &failure).await,
+        Err(failure) => return report_unreadable(world, &mut writer, &desired, memory, &failure).await,
     };
-    observed.wave = world.wave(&books.family.cluster.object).await?;
+    observed.wave = world.wave(&writer.objects.cluster.object).await?;
     let serving = observed
         .cluster
         .as_ref()
         .filter(|live| live.state.is_serving() && live.owner() == Some(&desired.cluster.owner));
     if let Some(live) = serving.filter(|_| desired.cluster.deleted.is_none() && desired.cluster.invalid.is_none()) {
-        observed.connection_failure = world.connect(&books.family, live, &mut memory).await.err();
+        observed.connection_failure = world.connect(&writer.objects, live, &mut memory).await.err();
     }
 
     let mut plan = plan::plan(&desired, &observed, &memory, world.now());
@@ -83,21 +83,21 @@ pub async fn reconcile(world: &impl World, family: Family) -> Result<Next, Error
         plan = plan::plan(&desired, &observed, &memory, world.now());
     }
     let finished = std::mem::take(&mut plan.finished);
-    finalizers::release_finished(world, &mut books.family, &plan).await?;
+    finalizers::release_finished(world, &mut writer.objects, &plan).await?;
     if plan.released {
-        return Ok(Next { finished, ..Next::default() });
+        return Ok(Requeue { finished, ..Requeue::default() });
     }
     if !observed.operations_recalled {
-        plan = start_steps(world, gke, &mut books, &desired, &mut observed, plan).await?;
+        plan = start_steps(world, gke, &mut writer, &desired, &mut observed, plan).await?;
     }
 
-    books.write(report::report(&books.family, &desired, &observed, &plan, world.now())).await?;
+    writer.write(report::report(&writer.objects, &desired, &observed, &plan, world.now())).await?;
     for finished in &finished {
         let object =
             plan.pools.iter().find(|pool| finished.pool.as_ref().is_some_and(|name| pool.members.contains(name)));
-        books.publish(object.map(|pool| &*pool.object), report::finished(finished)).await;
+        writer.publish(object.map(|pool| &*pool.object), report::finished(finished)).await;
     }
-    Ok(Next {
+    Ok(Requeue {
         deadline: if plan.startable().next().is_some() { Some(world.now()) } else { plan.next_deadline() },
         operations: observed.running().cloned().collect(),
         polls: plan.needs_polling,
@@ -118,7 +118,7 @@ fn is_about_to_disrupt(step: &Step) -> bool {
 async fn start_steps<W: World>(
     world: &W,
     gke: &impl Gke,
-    books: &mut Books<'_, W>,
+    writer: &mut StatusWriter<'_, W>,
     desired: &Desired,
     observed: &mut Observed,
     mut plan: Plan,
@@ -134,13 +134,13 @@ async fn start_steps<W: World>(
         return Ok(plan);
     }
     if starting.iter().any(|step| step.impact == Impact::Destroy) {
-        books.confirm_destruction().await?;
+        writer.confirm_destruction().await?;
     }
     for step in &starting {
         plan::record_intent(&mut plan.memory, step, observed, world.now());
     }
     // This write fails if the cluster that we planned from is not the current one.
-    books.write_intent(report::report(&books.family, desired, observed, &plan, world.now())).await?;
+    writer.write_intent(report::report(&writer.objects, desired, observed, &plan, world.now())).await?;
 
     for step in &starting {
         if !world.is_leading() {
@@ -152,16 +152,16 @@ async fn start_steps<W: World>(
         match operation {
             Ok(operation) => {
                 tracing::info!(operation, "started to {}", step.summary());
-                for notice in report::started(step, operation) {
-                    books.publish(step.object.as_deref(), notice).await;
+                for event in report::started(step, operation) {
+                    writer.publish(step.object.as_deref(), event).await;
                 }
             }
-            Err(failure) if failure.kind.patience().is_none() => {
+            Err(failure) if failure.kind.stall_after().is_none() => {
                 tracing::info!(%failure, "must wait to {}", step.summary());
             }
             Err(failure) => {
                 tracing::warn!(%failure, "could not {}", step.summary());
-                books.publish(step.object.as_deref(), report::refused(&step.summary(), failure)).await;
+                writer.publish(step.object.as_deref(), report::refused(&step.summary(), failure)).await;
             }
         }
         observed.operations.extend(answer.ok().flatten());
@@ -183,25 +183,33 @@ async fn send(gke: &impl Gke, step: &Step, cluster: &str) -> Result<Option<Opera
 
 async fn report_unreadable<W: World>(
     world: &W,
-    books: &mut Books<'_, W>,
+    writer: &mut StatusWriter<'_, W>,
     desired: &Desired,
     mut memory: Memory,
     failure: &Failure,
-) -> Result<Next, Error> {
+) -> Result<Requeue, Error> {
     let now = world.now();
     let since = *memory.unreadable_since.get_or_insert(now);
     let lasted = now.duration_since(since);
-    let patience = failure.kind.patience();
-    memory.refused_since = patience.map(|_| memory.refused_since.unwrap_or(now));
+    let stall_after = failure.kind.stall_after();
+    memory.refused_since = stall_after.map(|_| memory.refused_since.unwrap_or(now));
     let verdict = Verdict {
         reason: failure.kind.reason(),
         message: format!("Cannot read {} from GKE: {failure}", desired.cluster.id),
-        stalled: patience.zip(memory.refused_since).is_some_and(|(patience, since)| now >= since + patience),
+        stalled: stall_after.zip(memory.refused_since).is_some_and(|(stall_after, since)| now >= since + stall_after),
     };
     tracing::warn!(%failure, "cannot read the cluster");
     let rolling_out = memory.may_be_rolling_out();
-    books.write(report::blind(&books.family, memory, &verdict, patience.is_none() && lasted < BLIP, now)).await?;
+    writer
+        .write(report::unreachable_status(
+            &writer.objects,
+            memory,
+            &verdict,
+            stall_after.is_none() && lasted < BLIP,
+            now,
+        ))
+        .await?;
     // Waiting as long as the fault has lasted doubles the pause each time, with no count to store.
     let pause = plan::backoff(failure, lasted, &format!("{}{now}", desired.cluster.id));
-    Ok(Next { deadline: Some(now + pause), polls: failure.retry_after.is_none(), rolling_out, ..Next::default() })
+    Ok(Requeue { deadline: Some(now + pause), polls: failure.retry_after.is_none(), rolling_out, ..Requeue::default() })
 }

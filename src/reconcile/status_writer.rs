@@ -3,53 +3,55 @@
 use super::environment::{Error, World};
 use crate::{
     api::memory::Memory,
-    model::{Family, Managed},
-    report::{self, Notice, Report},
+    model::{ClusterObjects, Managed},
+    report::{self, Event, Report},
     settings::Kind,
 };
 
-pub struct Books<'a, W> {
+pub struct StatusWriter<'a, W> {
     world: &'a W,
     /// As last written.
-    pub family: Family,
+    pub objects: ClusterObjects,
     /// No write has yet proved that the cluster we read is the current one.
     unconfirmed: bool,
 }
 
-impl<'a, W: World> Books<'a, W> {
-    pub fn new(world: &'a W, family: Family) -> Self {
-        Self { world, family, unconfirmed: true }
+impl<'a, W: World> StatusWriter<'a, W> {
+    pub fn new(world: &'a W, objects: ClusterObjects) -> Self {
+        Self { world, objects, unconfirmed: true }
     }
 
     pub fn memory(&self) -> Memory {
-        self.family.cluster.object.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default()
+        self.objects.cluster.object.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default()
     }
 
     /// Writes the statuses that differ. The cluster's goes first, since it holds the intent to act.
     pub async fn write(&mut self, report: Report) -> Result<(), Error> {
-        let (world, cluster) = (self.world, &mut self.family.cluster.object);
+        let (world, cluster) = (self.world, &mut self.objects.cluster.object);
         if cluster.status.as_ref() != Some(&report.cluster) {
             let before = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
-            let notice = report::turned(before, &report.cluster.conditions);
+            let event = report::transition_event(before, &report.cluster.conditions);
             cluster.status = Some(report.cluster);
             // After a request has gone out, an edit to the spec must not cost us the record of it.
             world.write_cluster_status(cluster, self.unconfirmed).await?;
             self.unconfirmed = false;
-            if let Some(notice) = notice {
-                world.publish(Kind::Cluster, &cluster.metadata, notice).await;
+            if let Some(event) = event {
+                world.publish(Kind::Cluster, &cluster.metadata, event).await;
             }
         }
-        for (pool, status) in self.family.pools.iter_mut().map(|pool| &mut pool.object).zip(report.pools) {
+        for (pool, status) in self.objects.pools.iter_mut().map(|pool| &mut pool.object).zip(report.pools) {
             let Some(status) = status.filter(|status| pool.status.as_ref() != Some(status) && !pool.is_released())
             else {
                 continue;
             };
-            let notice =
-                report::turned(pool.status.as_ref().map_or(&[], |status| &status.conditions), &status.conditions);
+            let event = report::transition_event(
+                pool.status.as_ref().map_or(&[], |status| &status.conditions),
+                &status.conditions,
+            );
             pool.status = Some(status);
             world.write_pool_status(pool).await?;
-            if let Some(notice) = notice {
-                world.publish(Kind::Pool, &pool.metadata, notice).await;
+            if let Some(event) = event {
+                world.publish(Kind::Pool, &pool.metadata, event).await;
             }
         }
         Ok(())
@@ -57,7 +59,7 @@ impl<'a, W: World> Books<'a, W> {
 
     /// Writes what must be on record before a request goes out: the cluster's status, and each pool's new claim.
     pub async fn write_intent(&mut self, mut report: Report) -> Result<(), Error> {
-        for (pool, status) in self.family.pools.iter().zip(&mut report.pools) {
+        for (pool, status) in self.objects.pools.iter().zip(&mut report.pools) {
             let claimed = pool.object.status.as_ref().and_then(|status| status.claimed);
             status.take_if(|status| claimed != Some(false) || status.claimed != Some(true));
         }
@@ -65,31 +67,31 @@ impl<'a, W: World> Books<'a, W> {
     }
 
     /// On the pool's object if there is one, and on the cluster's otherwise.
-    pub async fn publish(&self, pool: Option<&str>, notice: Notice) {
+    pub async fn publish(&self, pool: Option<&str>, event: Event) {
         match self
-            .family
+            .objects
             .pools
             .iter()
-            .find(|declared| pool.is_some() && declared.object.metadata.name.as_deref() == pool)
+            .find(|decoded| pool.is_some() && decoded.object.metadata.name.as_deref() == pool)
         {
-            Some(pool) => self.world.publish(Kind::Pool, &pool.object.metadata, notice).await,
-            None => self.world.publish(Kind::Cluster, &self.family.cluster.object.metadata, notice).await,
+            Some(pool) => self.world.publish(Kind::Pool, &pool.object.metadata, event).await,
+            None => self.world.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
         }
     }
 
     /// Before anything is destroyed: a cached pool may since have been spared, or named by another object.
     pub async fn confirm_destruction(&self) -> Result<(), Error> {
-        let current = self.world.current_pools(&self.family.cluster.object).await?;
+        let current = self.world.current_pools(&self.objects.cluster.object).await?;
         let known = |now: &kube::api::ObjectMeta| {
-            self.family
+            self.objects
                 .pools
                 .iter()
                 .map(|pool| &pool.object.metadata)
                 .any(|then| (&then.uid, then.generation) == (&now.uid, now.generation))
         };
-        let remains = |pool: &&crate::model::Declared<_>| !Managed::is_released(&pool.object);
+        let remains = |pool: &&crate::model::Decoded<_>| !Managed::is_released(&pool.object);
         let none_lost = self
-            .family
+            .objects
             .pools
             .iter()
             .filter(remains)

@@ -8,20 +8,20 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Notice {
+pub struct Event {
     pub warning: bool,
     pub reason: String,
     pub note: String,
 }
 
-impl Notice {
+impl Event {
     fn new(warning: bool, reason: &impl ToString, note: &str) -> Self {
         // The API server refuses a longer note.
         Self { warning, reason: reason.to_string(), note: text::clip(note, 1024) }
     }
 }
 
-pub fn started(step: &Step, operation: Option<&str>) -> Vec<Notice> {
+pub fn started(step: &Step, operation: Option<&str>) -> Vec<Event> {
     let detail = match (&*step.differences, &*step.from) {
         ([], "") => String::new(),
         ([], from) => format!(", from {from}"),
@@ -29,31 +29,31 @@ pub fn started(step: &Step, operation: Option<&str>) -> Vec<Notice> {
     };
     let operation = operation.map(|name| format!(" ({name})")).unwrap_or_default();
     let note = format!("Started to {}{detail}{operation}", step.summary());
-    let warning = step.warning.as_ref().map(|warning| Notice::new(true, &Reason::VersionSubstituted, warning));
-    warning.into_iter().chain([Notice::new(false, &step.action.reason(), &note)]).collect()
+    let warning = step.warning.as_ref().map(|warning| Event::new(true, &Reason::VersionSubstituted, warning));
+    warning.into_iter().chain([Event::new(false, &step.action.reason(), &note)]).collect()
 }
 
-pub fn finished(finished: &Finished) -> Notice {
+pub fn finished(finished: &Finished) -> Event {
     match &finished.failure {
         Some(failure) => refused(&finished.summary, failure),
-        None => Notice::new(false, &Reason::StepSucceeded, &format!("Done: {}", finished.summary)),
+        None => Event::new(false, &Reason::StepSucceeded, &format!("Done: {}", finished.summary)),
     }
 }
 
-pub fn refused(summary: &str, failure: &Failure) -> Notice {
-    Notice::new(true, &failure.kind.reason(), &format!("Could not {summary}: {failure}"))
+pub fn refused(summary: &str, failure: &Failure) -> Event {
+    Event::new(true, &failure.kind.reason(), &format!("Could not {summary}: {failure}"))
 }
 
-pub fn orphaned(why: &str) -> Notice {
-    Notice::new(true, &Reason::Orphaned, &format!("Nothing is deleted in GKE, since {why}"))
+pub fn orphaned(why: &str) -> Event {
+    Event::new(true, &Reason::Orphaned, &format!("Nothing is deleted in GKE, since {why}"))
 }
 
 /// Becoming Ready, becoming Stalled, or staying Stalled for another reason.
-pub fn turned(before: &[Condition], after: &[Condition]) -> Option<Notice> {
+pub fn transition_event(before: &[Condition], after: &[Condition]) -> Option<Event> {
     [STALLED, READY].into_iter().find_map(|type_| {
         let now = api::condition(after, type_).filter(|condition| condition.status == "True")?;
         let already = api::condition(before, type_)
             .is_some_and(|earlier| earlier.status == "True" && earlier.reason == now.reason);
-        (!already).then(|| Notice::new(type_ == STALLED, &now.reason, &now.message))
+        (!already).then(|| Event::new(type_ == STALLED, &now.reason, &now.message))
     })
 }

@@ -6,7 +6,7 @@ mod status;
 mod verdict;
 
 pub use self::{
-    events::{Notice, finished, orphaned, refused, started, turned},
-    status::{Report, blind, orphan_status, plan_status, report},
+    events::{Event, finished, orphaned, refused, started, transition_event},
+    status::{Report, orphan_status, plan_status, report, unreachable_status},
     verdict::Verdict,
 };

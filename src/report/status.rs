@@ -13,7 +13,7 @@ use crate::{
         self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PlanStatus,
         PoolSummary, Reason, StepStatus, memory::Memory,
     },
-    model::{ClusterId, Desired, Failure, Family, LivePool, Managed, Observed, Operation},
+    model::{ClusterId, ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation},
     plan::{Plan, PoolOutcome},
     text,
 };
@@ -24,12 +24,12 @@ pub struct Report {
     pub pools: Vec<Option<GkeNodePoolStatus>>,
 }
 
-pub fn report(family: &Family, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) -> Report {
+pub fn report(objects: &ClusterObjects, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) -> Report {
     let scene = Scene { desired, observed, plan };
     let pool = |object: &GkeNodePool| Some(pool_status(scene, object, plan.pool(&object.name_any())?, now));
     Report {
-        cluster: cluster_status(scene, &family.cluster.object, now),
-        pools: family.pools.iter().map(|declared| pool(&declared.object)).collect(),
+        cluster: cluster_status(scene, &objects.cluster.object, now),
+        pools: objects.pools.iter().map(|decoded| pool(&decoded.object)).collect(),
     }
 }
 
@@ -196,9 +196,15 @@ fn unknown(verdict: &Verdict) -> Findings<'_> {
 }
 
 /// The statuses when GKE cannot be seen. With `briefly`, what was said of the current generations is left standing.
-pub fn blind(family: &Family, memory: Memory, verdict: &Verdict, briefly: bool, now: Timestamp) -> Report {
-    let generation = family.cluster.object.metadata.generation;
-    let mut cluster = GkeClusterStatus { memory, ..family.cluster.object.status.clone().unwrap_or_default() };
+pub fn unreachable_status(
+    objects: &ClusterObjects,
+    memory: Memory,
+    verdict: &Verdict,
+    briefly: bool,
+    now: Timestamp,
+) -> Report {
+    let generation = objects.cluster.object.metadata.generation;
+    let mut cluster = GkeClusterStatus { memory, ..objects.cluster.object.status.clone().unwrap_or_default() };
     if !briefly || cluster.observed_generation != generation {
         cluster.conditions = unknown(verdict).conditions(&cluster.conditions, generation, now);
         cluster.observed_generation = generation;
@@ -211,7 +217,7 @@ pub fn blind(family: &Family, memory: Memory, verdict: &Verdict, briefly: bool, 
         }
         (!object.is_released()).then_some(status)
     };
-    Report { cluster, pools: family.pools.iter().map(|declared| pool(&declared.object)).collect() }
+    Report { cluster, pools: objects.pools.iter().map(|decoded| pool(&decoded.object)).collect() }
 }
 
 /// The status of a pool whose GkeCluster is missing, and when it will stall: the cluster may only be on its way.
@@ -221,7 +227,7 @@ pub fn orphan_status(pool: &GkeNodePool, now: Timestamp) -> (GkeNodePoolStatus, 
         api::condition(before, api::READY).is_some_and(|ready| ready.reason == Reason::ClusterNotFound.to_string());
     let before = if already { before } else { &[] };
     let stalls_at =
-        api::condition(before, api::READY).map_or(now, |ready| ready.last_transition_time) + Failure::PATIENCE;
+        api::condition(before, api::READY).map_or(now, |ready| ready.last_transition_time) + Failure::STALL_AFTER;
     let message = format!("There is no GkeCluster {} in this namespace", pool.spec.cluster_ref.name);
     let verdict = Verdict { reason: Reason::ClusterNotFound, message, stalled: now >= stalls_at };
     let status = GkeNodePoolStatus {

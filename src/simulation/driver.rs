@@ -18,7 +18,7 @@ use super::{
 use crate::{
     api,
     model::Installation,
-    reconcile::{self, Next},
+    reconcile::{self, Requeue},
 };
 
 /// Stands for `--drift-interval`, but longer, to keep histories short.
@@ -27,7 +27,7 @@ const MAX_PASSES: u32 = 600;
 
 pub struct Driver {
     world: Simulated,
-    pub next: Next,
+    pub next: Requeue,
     /// When the next pass is due.
     due: Option<Timestamp>,
     /// GKE's operations, begun and ended, when the last pass began to read.
@@ -106,7 +106,7 @@ impl Driver {
         };
         Self {
             world: Simulated { state: RefCell::new(state), installation },
-            next: Next::default(),
+            next: Requeue::default(),
             due: None,
             seen: (0, 0),
             cache_lags: false,
@@ -159,8 +159,9 @@ impl Driver {
         state.advance(state.now + SignedDuration::from_millis(10));
         state.facts.blindsided = false;
         let objects = state.store.objects.len();
-        let family = state.stale_view.as_ref().unwrap_or(&state.store).family();
-        let outcome = family.map(|family| reconcile::reconcile(&self.world, family).now_or_never());
+        let cluster_objects = state.stale_view.as_ref().unwrap_or(&state.store).cluster_objects();
+        let outcome =
+            cluster_objects.map(|cluster_objects| reconcile::reconcile(&self.world, cluster_objects).now_or_never());
         self.seen = (self.operations().0, ended);
 
         let state = self.world.state.get_mut();
@@ -177,7 +178,7 @@ impl Driver {
             Some(Some(Ok(next))) => next,
             failed => {
                 again |= failed.is_some();
-                Next::default()
+                Requeue::default()
             }
         };
         if state.store.cluster().is_none() {

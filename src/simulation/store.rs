@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::history::CLUSTER;
 use crate::{
     api::{GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus},
-    model::Family,
+    model::ClusterObjects,
 };
 
 pub const NAMESPACE: &str = "platform";
@@ -126,7 +126,7 @@ impl Store {
         }
     }
 
-    pub fn family(&self) -> Option<Family> {
+    pub fn cluster_objects(&self) -> Option<ClusterObjects> {
         use serde::Deserialize;
         let cluster = self.cluster()?;
         let spec = Deserialize::deserialize(&cluster.spec).unwrap();
@@ -140,7 +140,7 @@ impl Store {
         };
         let cluster =
             GkeCluster { metadata: cluster.metadata.clone(), spec, status: cluster.cluster_status.clone() }.into();
-        Some(Family { cluster, pools: self.pools().map(pool).collect() })
+        Some(ClusterObjects { cluster, pools: self.pools().map(pool).collect() })
     }
 }
 

@@ -20,9 +20,9 @@ use crate::{
         memory::{FailureKind, Memory},
     },
     gke::{self, Gke},
-    model::{Failure, Family, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
-    reconcile::environment::{Error, Rival, World},
-    report::Notice,
+    model::{ClusterObjects, Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
+    reconcile::environment::{ConflictingOwner, Error, World},
+    report::Event,
     settings::Kind,
 };
 
@@ -276,13 +276,13 @@ impl World for Simulated {
         .await
     }
 
-    async fn publish(&self, _: Kind, _: &ObjectMeta, _: Notice) {}
+    async fn publish(&self, _: Kind, _: &ObjectMeta, _: Event) {}
 
     async fn is_uninstalling(&self) -> Result<bool, Error> {
         Ok(self.state.borrow().facts.uninstalling)
     }
 
-    async fn rivals(&self) -> Result<Vec<Rival>, Error> {
+    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error> {
         Ok(Vec::new())
     }
 
@@ -316,7 +316,7 @@ impl World for Simulated {
         true
     }
 
-    async fn connect(&self, _: &Family, _: &LiveCluster, _: &mut Memory) -> Result<(), String> {
+    async fn connect(&self, _: &ClusterObjects, _: &LiveCluster, _: &mut Memory) -> Result<(), String> {
         Ok(())
     }
 }

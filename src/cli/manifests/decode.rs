@@ -40,7 +40,7 @@ const METADATA: [&str; 15] = [
     "uid",
 ];
 
-pub enum Decoded {
+pub enum Manifest {
     Cluster(Box<GkeCluster>),
     Pool(Box<GkeNodePool>),
     /// Not ours.
@@ -59,14 +59,14 @@ impl Mistake {
     }
 }
 
-pub fn decode(value: Value, namespace: &str) -> Result<Decoded, Mistake> {
+pub fn decode(value: Value, namespace: &str) -> Result<Manifest, Mistake> {
     let [cluster, pool] = &*SCHEMAS;
     let group = value["apiVersion"].as_str().and_then(|version| version.split('/').next());
     match value["kind"].as_str() {
-        Some("GkeCluster") => typed(value, namespace, cluster, DesiredCluster::check).map(Decoded::Cluster),
-        Some("GkeNodePool") => typed(value, namespace, pool, DesiredPool::check).map(Decoded::Pool),
+        Some("GkeCluster") => typed(value, namespace, cluster, DesiredCluster::check).map(Manifest::Cluster),
+        Some("GkeNodePool") => typed(value, namespace, pool, DesiredPool::check).map(Manifest::Pool),
         _ if group == Some(GROUP) => Err(Mistake::new("kind", "must be GkeCluster or GkeNodePool")),
-        _ => Ok(Decoded::Other),
+        _ => Ok(Manifest::Other),
     }
 }
 

@@ -14,13 +14,13 @@ use kube::{Resource, ResourceExt};
 use serde_json::Value;
 
 use self::{
-    decode::{Decoded, Mistake},
+    decode::{Manifest, Mistake},
     source::Source,
 };
 use super::style::inert;
 use crate::{
     api::{GkeCluster, GkeNodePool},
-    model::Family,
+    model::ClusterObjects,
 };
 
 const MISTAKES_SHOWN: usize = 20;
@@ -48,7 +48,7 @@ struct Found<'a> {
 }
 
 /// The clusters in `paths` with their pools, by namespace and name. `namespace` is for objects that name none.
-pub fn read(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<Family>> {
+pub fn read(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<ClusterObjects>> {
     let sources = source::read(paths)?;
     let mut found = Found::default();
     for source in &sources {
@@ -75,21 +75,22 @@ impl<'a> Found<'a> {
                 }
             }
             object => match decode::decode(object, namespace) {
-                Ok(Decoded::Cluster(cluster)) => self.clusters.push((*cluster, place)),
-                Ok(Decoded::Pool(pool)) => self.pools.push((*pool, place)),
-                Ok(Decoded::Other) => {}
+                Ok(Manifest::Cluster(cluster)) => self.clusters.push((*cluster, place)),
+                Ok(Manifest::Pool(pool)) => self.pools.push((*pool, place)),
+                Ok(Manifest::Other) => {}
                 Err(mistake) => self.mistakes.push((place, mistake)),
             },
         }
     }
 
-    fn join(&mut self) -> Vec<Family> {
+    fn join(&mut self) -> Vec<ClusterObjects> {
         self.mistakes.extend(repeats(&self.clusters, |it| format!("GkeCluster {}", key(it))));
         self.mistakes.extend(repeats(&self.pools, |it| format!("GkeNodePool {}", key(it))));
         if self.mistakes.is_empty() {
             self.mistakes.extend(repeats(&self.clusters, |it| format!("the cluster {}", it.id())));
         }
-        let family = |(cluster, _): (GkeCluster, _)| (key(&cluster), Family { cluster: cluster.into(), pools: vec![] });
+        let family =
+            |(cluster, _): (GkeCluster, _)| (key(&cluster), ClusterObjects { cluster: cluster.into(), pools: vec![] });
         let mut families: BTreeMap<_, _> = self.clusters.drain(..).map(family).collect();
         for (pool, place) in self.pools.drain(..) {
             let cluster = format!("{}/{}", pool.namespace().unwrap_or_default(), pool.spec.cluster_ref.name);

@@ -8,7 +8,7 @@ use super::changes::{self, Change};
 use crate::{
     api::{Action, Reason, StepStatus, memory::Memory},
     gke::{self, Gke},
-    model::{Desired, DesiredCluster, Family, Installation, Observed},
+    model::{ClusterObjects, Desired, DesiredCluster, Installation, Observed},
     plan::{self, Plan, Step, Subject, Wait},
     report,
 };
@@ -58,8 +58,8 @@ pub struct Problem {
 }
 
 impl Preview {
-    pub async fn make(gke: &impl Gke, family: &Family, installation: &Installation) -> Self {
-        let (object, desired) = (&family.cluster.object, Desired::new(family, installation));
+    pub async fn make(gke: &impl Gke, objects: &ClusterObjects, installation: &Installation) -> Self {
+        let (object, desired) = (&objects.cluster.object, Desired::new(objects, installation));
         let mut preview = Self {
             namespace: object.namespace().unwrap_or_default(),
             name: object.name_any(),

@@ -83,8 +83,8 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
     let mut batches = pin!(stream::select(clusters, pools).ready_chunks(EVENTS_A_FRAME));
     let (mut stores, mut shown) = ([Store::default(), Store::default()], None);
     loop {
-        let patience = if shown.is_none() { FIRST_ANSWER } else { Duration::MAX };
-        let batch = tokio::time::timeout(patience, batches.next()).await.context("the API server did not answer")?;
+        let stall_after = if shown.is_none() { FIRST_ANSWER } else { Duration::MAX };
+        let batch = tokio::time::timeout(stall_after, batches.next()).await.context("the API server did not answer")?;
         for (kind, event) in batch.context("the watch has ended")? {
             match event {
                 Ok(event) => stores[kind].take_in(event),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::kube::{
     cached_object::Key,
-    client::{Objects, call, params},
+    client::{KubeClient, call, params},
 };
 use crate::{
     api::GkeCluster,
@@ -29,7 +29,7 @@ const SECRET: &str = "Secret";
 const CONFIG_MAP: &str = "ConfigMap";
 
 pub struct Connector<'a> {
-    pub objects: &'a Objects,
+    pub kube: &'a KubeClient,
     pub installation: &'a Installation,
     pub argocd_namespace: Option<&'a str>,
 }
@@ -133,7 +133,7 @@ impl Connector<'_> {
     fn api(&self, kind: &str, namespace: &str) -> (Api<DynamicObject>, ApiResource) {
         let resource =
             if kind == SECRET { ApiResource::erase::<Secret>(&()) } else { ApiResource::erase::<ConfigMap>(&()) };
-        (Api::namespaced_with(self.objects.client.clone(), namespace, &resource), resource)
+        (Api::namespaced_with(self.kube.client.clone(), namespace, &resource), resource)
     }
 
     async fn apply(&self, cluster: &GkeCluster, mut wanted: Wanted, owner: &str) -> Result<(), Error> {
@@ -214,10 +214,10 @@ impl Connector<'_> {
         for (secret, cluster) in register.data["data"].as_object().into_iter().flatten() {
             let Some((home, name)) = cluster.as_str().and_then(|cluster| cluster.split_once('/')) else { continue };
             let cluster = Key { namespace: home.to_owned(), name: name.to_owned() };
-            let in_scope = self.objects.scope.as_deref().is_none_or(|scope| scope == home);
+            let in_scope = self.kube.scope.as_deref().is_none_or(|scope| scope == home);
             if in_scope
-                && self.objects.cache.cluster(&cluster).is_none()
-                && !self.objects.exists(Kind::Cluster, &cluster).await?
+                && self.kube.cache.cluster(&cluster).is_none()
+                && !self.kube.exists(Kind::Cluster, &cluster).await?
             {
                 let owner = self.installation.owner(home, name);
                 self.delete(SECRET, &argo_secret(namespace, &owner), &owner).await?;

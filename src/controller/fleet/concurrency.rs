@@ -16,34 +16,34 @@ const PLACES: usize = 64;
 /// A pass that has waited this long for one answer from Google no longer counts against the others.
 const STUCK: Duration = Duration::from_secs(3);
 
-pub struct Turns {
+pub struct ConcurrencyLimiter {
     lanes: Mutex<HashMap<String, Arc<Semaphore>>>,
     places: Arc<Semaphore>,
 }
 
-pub struct Turn {
+pub struct ReconcileSlot {
     _lane: OwnedSemaphorePermit,
     place: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
-impl Turns {
+impl ConcurrencyLimiter {
     pub fn new() -> Self {
         Self { lanes: Mutex::default(), places: Arc::new(Semaphore::new(PLACES)) }
     }
 
     /// First come, first served, with at most a lane's width from each project in the line.
-    pub async fn take(&self, project: &str) -> Turn {
+    pub async fn take(&self, project: &str) -> ReconcileSlot {
         let lane = {
             let mut lanes = self.lanes.lock().expect("no holder panics");
             lanes.entry(project.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(LANE_WIDTH))).clone()
         };
         let lane = lane.acquire_owned().await.expect("it is never closed");
         let place = self.places.clone().acquire_owned().await.expect("it is never closed");
-        Turn { _lane: lane, place: Mutex::new(Some(place)) }
+        ReconcileSlot { _lane: lane, place: Mutex::new(Some(place)) }
     }
 }
 
-impl Turn {
+impl ReconcileSlot {
     /// Awaits a call to Google, and makes way for another pass if it is slow.
     pub async fn wait_for<T>(&self, call: impl Future<Output = T>) -> T {
         let mut call = pin!(call);
@@ -65,22 +65,22 @@ mod tests {
 
     #[test]
     fn a_full_lane_holds_up_only_its_own_project() {
-        let turns = Turns::new();
-        let _held: Vec<_> = (0..LANE_WIDTH).map(|_| turns.take("busy").now_or_never().unwrap()).collect();
-        assert!(turns.take("busy").now_or_never().is_none());
-        assert!(turns.take("other").now_or_never().is_some());
+        let limiter = ConcurrencyLimiter::new();
+        let _held: Vec<_> = (0..LANE_WIDTH).map(|_| limiter.take("busy").now_or_never().unwrap()).collect();
+        assert!(limiter.take("busy").now_or_never().is_none());
+        assert!(limiter.take("other").now_or_never().is_some());
     }
 
     #[tokio::test]
     async fn many_projects_share_the_places_and_a_pass_that_is_stuck_gives_its_own_up() {
-        let turns = Turns::new();
+        let limiter = ConcurrencyLimiter::new();
         let projects: Vec<_> = (0..PLACES).map(|index| index.to_string()).collect();
-        let held = join_all(projects.iter().map(|project| turns.take(project))).await;
+        let held = join_all(projects.iter().map(|project| limiter.take(project))).await;
         assert_eq!(held[0].wait_for(async { "prompt" }).await, "prompt");
-        assert!(turns.take("late").now_or_never().is_none());
+        assert!(limiter.take("late").now_or_never().is_none());
 
         tokio::select! {
-            _ = turns.take("late") => {}
+            _ = limiter.take("late") => {}
             () = held[0].wait_for(pending()) => unreachable!(),
             () = tokio::time::sleep(Duration::from_mins(1)) => panic!("the stuck pass kept its place"),
         }

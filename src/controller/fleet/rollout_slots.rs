@@ -4,13 +4,13 @@ use std::collections::{HashSet, VecDeque};
 
 use crate::controller::kube::cached_object::Key;
 
-pub struct Rollouts {
+pub struct RolloutSlots {
     limit: Option<usize>,
     holders: HashSet<Key>,
     waiting: VecDeque<Key>,
 }
 
-impl Rollouts {
+impl RolloutSlots {
     pub fn new(limit: Option<usize>) -> Self {
         Self { limit, holders: HashSet::new(), waiting: VecDeque::new() }
     }
@@ -53,7 +53,7 @@ mod tests {
 
     #[test]
     fn a_freed_place_goes_to_the_cluster_that_waited_longest() {
-        let mut rollouts = Rollouts::new(Some(1));
+        let mut rollouts = RolloutSlots::new(Some(1));
         assert_eq!(["a", "b", "c", "a"].map(|name| rollouts.enter(&key(name))), [true, false, false, true]);
         assert_eq!(["b", "c"].map(|name| rollouts.settle(&key(name), false, true)), [[], []]);
         assert_eq!(rollouts.settle(&key("a"), false, false), [key("b")]);

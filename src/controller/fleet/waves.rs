@@ -13,9 +13,9 @@ use super::tenants::Tenant;
 use crate::{
     api::{After, SelectorOperator},
     controller::kube::{
-        cache::ClusterEntry,
-        cached_object::{Entry, Key},
-        client::Objects,
+        cache::CachedCluster,
+        cached_object::{CachedObject, Key},
+        client::KubeClient,
     },
     model::Wave,
     reconcile::environment::Error,
@@ -24,7 +24,7 @@ use crate::{
 };
 
 pub struct Waves<'a> {
-    pub objects: &'a Objects,
+    pub kube: &'a KubeClient,
     pub tenant: &'a Tenant,
     pub other_shards: Option<&'a OtherShards>,
 }
@@ -36,26 +36,26 @@ pub struct OtherShards {
     listings: Mutex<HashMap<(String, String), Arc<Listing>>>,
 }
 
-type Listing = OnceCell<(Instant, Vec<ClusterEntry>)>;
+type Listing = OnceCell<(Instant, Vec<CachedCluster>)>;
 
 impl OtherShards {
     pub fn new(drift_interval: Duration) -> Self {
         Self { lifetime: (drift_interval / 2).min(Duration::from_secs(5)), listings: Mutex::default() }
     }
 
-    async fn list(&self, objects: &Objects, namespace: &str, selector: &Selector) -> Result<Vec<ClusterEntry>, Error> {
+    async fn list(&self, kube: &KubeClient, namespace: &str, selector: &Selector) -> Result<Vec<CachedCluster>, Error> {
         let listing = {
             let mut listings = self.listings.lock().expect("no holder panics");
             listings.retain(|_, listing| listing.get().is_none_or(|(at, _)| at.elapsed() < self.lifetime));
             listings.entry((namespace.to_owned(), selector.to_string())).or_default().clone()
         };
         let facts = |object| {
-            let mut entry = Entry::cluster(object);
+            let mut entry = CachedObject::cluster(object);
             entry.body = None;
             Some(Arc::new(entry))
         };
         let read = async || {
-            let clusters = objects.list(Kind::Cluster, Some(namespace), selector, facts).await?;
+            let clusters = kube.list(Kind::Cluster, Some(namespace), selector, facts).await?;
             Ok::<_, Error>((Instant::now(), clusters))
         };
         Ok(listing.get_or_try_init(read).await?.1.clone())
@@ -88,17 +88,17 @@ impl Waves<'_> {
         Ok(Wave { peers, cycle: None })
     }
 
-    async fn select(&self, home: &str, after: &After) -> Result<Vec<ClusterEntry>, Error> {
+    async fn select(&self, home: &str, after: &After) -> Result<Vec<CachedCluster>, Error> {
         let named = after.namespaces.iter().map(String::as_str).chain(after.namespaces.is_empty().then_some(home));
-        let in_scope = |namespace: &&str| self.objects.scope.as_deref().is_none_or(|scope| scope == *namespace);
+        let in_scope = |namespace: &&str| self.kube.scope.as_deref().is_none_or(|scope| scope == *namespace);
         let namespaces: Vec<_> =
             named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && text::is_object_name(it)).collect();
         let mut found = Vec::new();
         match self.other_shards {
-            None => found = self.objects.cache.clusters(),
+            None => found = self.kube.cache.clusters(),
             Some(shards) => {
                 for namespace in &namespaces {
-                    found.extend(shards.list(self.objects, namespace, &narrowing(after)).await?);
+                    found.extend(shards.list(self.kube, namespace, &narrowing(after)).await?);
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::{
 use kube::api::DynamicObject;
 
 use super::{
-    cached_object::{ClusterFacts, Entry, Key, PoolFacts},
+    cached_object::{CachedObject, ClusterFacts, Key, PoolFacts},
     queue::Queue,
 };
 use crate::{
@@ -16,8 +16,8 @@ use crate::{
     settings::Kind,
 };
 
-pub type ClusterEntry = Arc<Entry<ClusterFacts>>;
-pub type PoolEntry = Arc<Entry<PoolFacts>>;
+pub type CachedCluster = Arc<CachedObject<ClusterFacts>>;
+pub type CachedPool = Arc<CachedObject<PoolFacts>>;
 
 pub struct Cache {
     tables: Mutex<Tables>,
@@ -30,8 +30,8 @@ pub struct Cache {
 
 #[derive(Default)]
 struct Tables {
-    clusters: BTreeMap<Key, ClusterEntry>,
-    pools: BTreeMap<Key, PoolEntry>,
+    clusters: BTreeMap<Key, CachedCluster>,
+    pools: BTreeMap<Key, CachedPool>,
     /// The names of the pools that refer to each cluster.
     families: BTreeMap<Key, BTreeSet<String>>,
     /// The cluster, as `namespace/name`, that each waiting cluster of a later wave waits for.
@@ -57,25 +57,25 @@ impl Cache {
         self.tables.lock().expect("no holder panics")
     }
 
-    pub fn cluster(&self, key: &Key) -> Option<ClusterEntry> {
+    pub fn cluster(&self, key: &Key) -> Option<CachedCluster> {
         self.tables().clusters.get(key).cloned()
     }
 
-    pub fn clusters(&self) -> Vec<ClusterEntry> {
+    pub fn clusters(&self) -> Vec<CachedCluster> {
         self.tables().clusters.values().cloned().collect()
     }
 
-    pub fn pool(&self, key: &Key) -> Option<PoolEntry> {
+    pub fn pool(&self, key: &Key) -> Option<CachedPool> {
         self.tables().pools.get(key).cloned()
     }
 
-    pub fn pools_of(&self, cluster: &Key) -> Vec<PoolEntry> {
+    pub fn pools_of(&self, cluster: &Key) -> Vec<CachedPool> {
         let tables = self.tables();
         tables.pool_keys(cluster).filter_map(|key| tables.pools.get(&key).cloned()).collect()
     }
 
     /// The pools that this operator reports on.
-    pub fn own_pools(&self) -> Vec<PoolEntry> {
+    pub fn own_pools(&self) -> Vec<CachedPool> {
         self.tables().pools.values().filter(|pool| pool.body.is_some()).cloned().collect()
     }
 
@@ -90,12 +90,12 @@ impl Cache {
     pub fn put(&self, kind: Kind, object: DynamicObject, source: Source) {
         let key = Key::of(&object.metadata);
         match kind {
-            Kind::Cluster => self.put_cluster(&key, Entry::cluster(object), source),
-            Kind::Pool => self.put_pool(&key, Entry::pool(object), source),
+            Kind::Cluster => self.put_cluster(&key, CachedObject::cluster(object), source),
+            Kind::Pool => self.put_pool(&key, CachedObject::pool(object), source),
         }
     }
 
-    fn put_cluster(&self, key: &Key, entry: Entry<ClusterFacts>, source: Source) {
+    fn put_cluster(&self, key: &Key, entry: CachedObject<ClusterFacts>, source: Source) {
         let mut tables = self.tables();
         let earlier = tables.clusters.get(key);
         let Some(is_news) = admit(&entry, earlier, source) else { return };
@@ -108,7 +108,7 @@ impl Cache {
         }
     }
 
-    fn put_pool(&self, key: &Key, mut entry: Entry<PoolFacts>, source: Source) {
+    fn put_pool(&self, key: &Key, mut entry: CachedObject<PoolFacts>, source: Source) {
         let mut tables = self.tables();
         let Some(is_news) = admit(&entry, tables.pools.get(key), source) else { return };
         let cluster = entry.facts.cluster.clone();
@@ -156,7 +156,7 @@ impl Cache {
         }
     }
 
-    fn leave_family(&self, tables: &mut Tables, pool: &PoolEntry, key: &Key) {
+    fn leave_family(&self, tables: &mut Tables, pool: &CachedPool, key: &Key) {
         let cluster = &pool.facts.cluster;
         if tables.families.get_mut(cluster).is_some_and(|family| family.remove(&key.name) && family.is_empty()) {
             tables.families.remove(cluster);
@@ -182,7 +182,7 @@ impl Tables {
 }
 
 /// `None` if the entry is to be dropped; else whether it calls for a pass.
-fn admit<F>(entry: &Entry<F>, earlier: Option<&Arc<Entry<F>>>, source: Source) -> Option<bool> {
+fn admit<F>(entry: &CachedObject<F>, earlier: Option<&Arc<CachedObject<F>>>, source: Source) -> Option<bool> {
     match earlier {
         None => (source != Source::Answer).then_some(true),
         Some(earlier) if source == Source::Answer && earlier.metadata.uid != entry.metadata.uid => None,

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{
     api::{self, After, Condition, GkeCluster, GkeNodePool, annotation},
-    model::{ClusterId, Declared, Peer},
+    model::{ClusterId, Decoded, Peer},
     text,
     version::Version,
 };
@@ -41,7 +41,7 @@ impl std::fmt::Display for Key {
 
 pub const CONDITIONS: [&str; 5] = [api::READY, api::CONVERGED, api::AVAILABLE, api::RECONCILING, api::STALLED];
 
-pub struct Entry<F> {
+pub struct CachedObject<F> {
     pub metadata: ObjectMeta,
     /// The spec and the status. `None` for another shard's pool.
     pub body: Option<[Box<str>; 2]>,
@@ -65,7 +65,7 @@ pub struct PoolFacts {
     pub cluster: Key,
 }
 
-impl<F> Entry<F> {
+impl<F> CachedObject<F> {
     fn new(mut object: DynamicObject, facts: impl FnOnce(&ObjectMeta, &[Box<str>; 2]) -> (F, Vec<Condition>)) -> Self {
         // These two can each be as large as the rest of the object.
         object.metadata.managed_fields = None;
@@ -103,7 +103,7 @@ impl<F> Entry<F> {
     }
 }
 
-impl Entry<ClusterFacts> {
+impl CachedObject<ClusterFacts> {
     pub fn cluster(object: DynamicObject) -> Self {
         Self::new(object, |metadata, body| {
             let cluster = decode_cluster(metadata, body).object;
@@ -124,12 +124,12 @@ impl Entry<ClusterFacts> {
         })
     }
 
-    pub fn declared(&self) -> Option<Declared<GkeCluster>> {
+    pub fn decoded(&self) -> Option<Decoded<GkeCluster>> {
         Some(decode_cluster(&self.metadata, self.body.as_ref()?))
     }
 }
 
-impl Entry<PoolFacts> {
+impl CachedObject<PoolFacts> {
     pub fn pool(object: DynamicObject) -> Self {
         Self::new(object, |metadata, body| {
             let pool = decode_pool(metadata, body).object;
@@ -138,23 +138,23 @@ impl Entry<PoolFacts> {
         })
     }
 
-    pub fn declared(&self) -> Option<Declared<GkeNodePool>> {
+    pub fn decoded(&self) -> Option<Decoded<GkeNodePool>> {
         Some(decode_pool(&self.metadata, self.body.as_ref()?))
     }
 }
 
 /// A status that cannot be read counts as lost, which the planner is built to survive.
-fn decode_cluster(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Declared<GkeCluster> {
+fn decode_cluster(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Decoded<GkeCluster> {
     let (spec, undecodable) = decode_spec(spec, &["project", "location", "name", "deletionPolicy"]);
-    Declared {
+    Decoded {
         object: GkeCluster { metadata: metadata.clone(), spec, status: serde_json::from_str(status).ok() },
         undecodable,
     }
 }
 
-fn decode_pool(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Declared<GkeNodePool> {
+fn decode_pool(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Decoded<GkeNodePool> {
     let (spec, undecodable) = decode_spec(spec, &["clusterRef", "name", "deletionPolicy"]);
-    Declared {
+    Decoded {
         object: GkeNodePool { metadata: metadata.clone(), spec, status: serde_json::from_str(status).ok() },
         undecodable,
     }

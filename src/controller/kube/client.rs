@@ -29,7 +29,7 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 /// A page is held in memory as a tree.
 const PAGE_SIZE: u32 = 100;
 
-pub struct Objects {
+pub struct KubeClient {
     pub client: Client,
     pub cache: Arc<Cache>,
     /// `--namespace`.
@@ -58,7 +58,7 @@ pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<O
     }
 }
 
-impl Objects {
+impl KubeClient {
     pub fn new(client: Client, cache: Arc<Cache>, scope: Option<String>, identity: String) -> Self {
         Self { events: Events::new(client.clone(), identity), client, cache, scope }
     }

@@ -3,12 +3,12 @@
 use kube::{
     Client, Resource,
     api::{DynamicObject, ObjectMeta},
-    runtime::events::{Event, EventType, Recorder, Reporter},
+    runtime::events::{Event as KubeEvent, EventType, Recorder, Reporter},
 };
 use serde_json::json;
 
 use super::client::{call, resource};
-use crate::{report::Notice, settings::Kind, text};
+use crate::{report::Event, settings::Kind, text};
 
 pub struct Events {
     client: Client,
@@ -23,19 +23,19 @@ impl Events {
         Self { warnings: Recorder::new(client.clone(), reporter.clone()), client, reporter }
     }
 
-    pub async fn publish(&self, kind: Kind, metadata: &ObjectMeta, notice: Notice) {
+    pub async fn publish(&self, kind: Kind, metadata: &ObjectMeta, event: Event) {
         // A recorder holds every Event for minutes, at some kilobytes each, and only warnings repeat.
-        let (type_, recorder) = if notice.warning {
+        let (type_, recorder) = if event.warning {
             (EventType::Warning, self.warnings.clone())
         } else {
             (EventType::Normal, Recorder::new(self.client.clone(), self.reporter.clone()))
         };
-        let event = Event {
+        let event = KubeEvent {
             type_,
             // The recorder merges events that differ only in their note.
-            action: format!("Reconcile-{}", text::digest([&*notice.note], 6)),
-            reason: notice.reason,
-            note: Some(notice.note),
+            action: format!("Reconcile-{}", text::digest([&*event.note], 6)),
+            reason: event.reason,
+            note: Some(event.note),
             secondary: None,
         };
         let subject = DynamicObject { types: None, metadata: metadata.clone(), data: json!({}) };

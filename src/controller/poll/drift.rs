@@ -28,7 +28,7 @@ pub async fn poll(context: Arc<Context>) {
     loop {
         ticks.tick().await;
         let mut projects = BTreeMap::<_, Vec<_>>::new();
-        for cluster in context.objects.cache.clusters() {
+        for cluster in context.kube.cache.clusters() {
             let (key, id) = (Key::of(&cluster.metadata), cluster.facts.id.clone());
             if let Some(tenant) = context.tenants.find(&key.namespace, &id.project) {
                 projects.entry((tenant, id.project.clone())).or_default().push((key, id));
@@ -54,9 +54,9 @@ async fn check(
     clusters: Vec<(Key, ClusterId)>,
     failures: u32,
 ) -> u32 {
-    let (gke, queue) = (&context.tenants.get(tenant).reads, &context.objects.cache.cluster_queue);
+    let (gke, queue) = (&context.tenants.get(tenant).reads, &context.kube.cache.cluster_queue);
     for (key, id) in &clusters {
-        let followed = context.sightings.lock().get(key).and_then(|sighting| sighting.followed_offers.clone());
+        let followed = context.read_cache.lock().get(key).and_then(|reads| reads.followed_offers.clone());
         if let Some(followed) = followed {
             match gke.offers(id).await {
                 Ok(offers) if offers != followed => queue.wake(key),
@@ -70,7 +70,7 @@ async fn check(
         Err(failure) => {
             tracing::warn!(project, %failure, "cannot list clusters");
             if failure.kind != FailureKind::RateLimited
-                && (failure.kind.patience().is_some() || failures + 1 >= FAILURES_BORNE)
+                && (failure.kind.stall_after().is_some() || failures + 1 >= FAILURES_BORNE)
             {
                 for (key, _) in &clusters {
                     queue.wake(key);
@@ -83,13 +83,13 @@ async fn check(
         (list.clusters.iter().filter_map(|cluster| serde_json::from_str::<LiveCluster>(cluster.get()).ok()))
             .map(|live| ((live.text("location").to_owned(), live.text("name").to_owned()), fingerprint(Some(&live))))
             .collect();
-    let mut sightings = context.sightings.lock();
+    let mut read_cache = context.read_cache.lock();
     for (key, id) in clusters {
-        let Some(sighting) = sightings.get_mut(&key) else { continue };
+        let Some(reads) = read_cache.get_mut(&key) else { continue };
         let found = listed.get(&(id.location, id.name)).copied();
         let holes = found.is_none() && !list.missing_zones.is_empty();
-        if sighting.note_listed(found.unwrap_or_else(|| fingerprint(None)), holes) {
-            sighting.progress = None;
+        if reads.note_listed(found.unwrap_or_else(|| fingerprint(None)), holes) {
+            reads.progress = None;
             queue.wake(&key);
         }
     }

@@ -21,7 +21,7 @@ const TICK: Duration = Duration::from_millis(200);
 const LIST_FROM: usize = 8;
 
 #[derive(Default)]
-pub struct Tracker(Mutex<HashMap<Key, Watch>>);
+pub struct OperationPoller(Mutex<HashMap<Key, Watch>>);
 
 struct Watch {
     tenant: usize,
@@ -49,7 +49,7 @@ impl Watch {
     }
 }
 
-impl Tracker {
+impl OperationPoller {
     fn lock(&self) -> MutexGuard<'_, HashMap<Key, Watch>> {
         self.0.lock().expect("no holder panics")
     }
@@ -71,7 +71,7 @@ pub async fn poll(context: Arc<Context>) {
     loop {
         tokio::time::sleep(TICK).await;
         let now = Instant::now();
-        let mut watches = context.tracker.lock();
+        let mut watches = context.operation_poller.lock();
         let mut locations = BTreeMap::<_, Vec<_>>::new();
         for (key, watch) in watches.iter_mut() {
             locations.entry((watch.tenant, watch.id.location_path())).or_default().push((key, watch));
@@ -115,7 +115,7 @@ async fn poll_list(context: Arc<Context>, tenant: usize, clusters: Vec<(Key, Clu
 
 /// Wakes the cluster if its operations have news, or could not be read.
 fn take_in(context: &Context, key: &Key, answer: Option<Vec<Operation>>) {
-    let mut watches = context.tracker.lock();
+    let mut watches = context.operation_poller.lock();
     // A pass may have replaced the watch meanwhile.
     let Some(watch) = watches.get_mut(key).filter(|watch| watch.due.is_none()) else { return };
     let still_running = |fresh: &Vec<Operation>| {
@@ -136,6 +136,6 @@ fn take_in(context: &Context, key: &Key, answer: Option<Vec<Operation>>) {
         }
     }
     watches.remove(key);
-    context.sightings.with(key, |sighting| sighting.progress = running);
-    context.objects.cache.cluster_queue.wake(key);
+    context.read_cache.with(key, |reads| reads.progress = running);
+    context.kube.cache.cluster_queue.wake(key);
 }

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::{
     controller::kube::cached_object::Key,
-    model::{LiveCluster, LivePool, Offers, Operation, Size, UpgradeInfo},
+    model::{AvailableVersions, LiveCluster, LivePool, Operation, Size, UpgradeInfo},
     settings::Object,
 };
 
@@ -20,16 +20,16 @@ use crate::{
 const SLOW_READ_LIFETIME: Duration = Duration::from_hours(5);
 
 #[derive(Default)]
-pub struct Sightings(Mutex<HashMap<Key, Sighting>>);
+pub struct ReadCache(Mutex<HashMap<Key, CachedReads>>);
 
 #[derive(Default)]
-pub struct Sighting {
+pub struct CachedReads {
     /// The fingerprint of the last GET, if there was one.
     read: Option<u64>,
     /// The fingerprint in the last list since then, and how many lists in a row have had it.
     listed: (u64, u32),
     /// The versions on offer when the last plan was made, if others could change it.
-    pub followed_offers: Option<Arc<Offers>>,
+    pub followed_offers: Option<Arc<AvailableVersions>>,
     /// Set when the only news is progress: the running operations, for the next pass to report.
     pub progress: Option<Vec<Operation>>,
     pub node_count: Value,
@@ -54,7 +54,7 @@ impl<T: Clone> Kept<T> {
     }
 }
 
-impl Sighting {
+impl CachedReads {
     pub fn note_read(&mut self, fingerprint: u64) {
         if self.read.replace(fingerprint) != Some(fingerprint) {
             self.listed.1 = 0;
@@ -70,12 +70,12 @@ impl Sighting {
     }
 }
 
-impl Sightings {
-    pub fn lock(&self) -> MutexGuard<'_, HashMap<Key, Sighting>> {
+impl ReadCache {
+    pub fn lock(&self) -> MutexGuard<'_, HashMap<Key, CachedReads>> {
         self.0.lock().expect("no holder panics")
     }
 
-    pub fn with<T>(&self, key: &Key, visit: impl FnOnce(&mut Sighting) -> T) -> T {
+    pub fn with<T>(&self, key: &Key, visit: impl FnOnce(&mut CachedReads) -> T) -> T {
         visit(self.lock().entry(key.clone()).or_default())
     }
 }
@@ -113,11 +113,11 @@ mod tests {
 
     #[test]
     fn a_list_is_believed_until_two_reads_have_contradicted_it() {
-        let mut sighting = Sighting::default();
-        sighting.note_read(1);
+        let mut reads = CachedReads::default();
+        reads.note_read(1);
         let mut wakes = |listed, holes| {
-            let wakes = sighting.note_listed(listed, holes);
-            sighting.note_read(1);
+            let wakes = reads.note_listed(listed, holes);
+            reads.note_read(1);
             wakes
         };
         assert_eq!([1, 2, 2, 2, 2, 3, 1].map(|it| wakes(it, false)), [false, true, true, false, false, true, false]);

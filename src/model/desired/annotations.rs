@@ -9,7 +9,7 @@ use crate::{
 
 /// An object's annotations.
 #[derive(Debug, Clone, Default)]
-pub struct Orders {
+pub struct Annotations {
     pub approve: Option<String>,
     pub run_now: Option<String>,
     pub retry: Option<String>,
@@ -19,7 +19,7 @@ pub struct Orders {
     pub complete: Option<VersionRequest>,
 }
 
-impl Orders {
+impl Annotations {
     /// The orders, and what is wrong with one of them. A mistyped `cancel` must stop the upgrade, not be passed over.
     pub(crate) fn new(object: &impl ResourceExt) -> (Self, Option<String>) {
         let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
@@ -30,7 +30,7 @@ impl Orders {
                 None
             })
         };
-        let orders = Self {
+        let annotations = Self {
             approve: text(annotation::APPROVE),
             run_now: text(annotation::RUN_NOW),
             retry: text(annotation::RETRY),
@@ -39,13 +39,16 @@ impl Orders {
             rollback: target(annotation::ROLLBACK),
             complete: target(annotation::COMPLETE),
         };
-        (orders, problem)
+        (annotations, problem)
     }
 
     /// The annotation that stands against the upgrade to `version`.
     pub fn halts(&self, version: Version) -> Option<&'static str> {
-        let orders = [(self.rollback, annotation::ROLLBACK), (self.cancel, annotation::CANCEL)];
-        orders.into_iter().find(|(order, _)| order.is_some_and(|order| order.matches(version))).map(|(_, name)| name)
+        let annotations = [(self.rollback, annotation::ROLLBACK), (self.cancel, annotation::CANCEL)];
+        annotations
+            .into_iter()
+            .find(|(order, _)| order.is_some_and(|order| order.matches(version)))
+            .map(|(_, name)| name)
     }
 
     pub fn any_standing(&self) -> bool {

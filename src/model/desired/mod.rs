@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use serde_json::Value;
 
-use super::{ClusterId, Declared, Family, Installation, Maintenance, Managed, Orders};
+use super::{Annotations, ClusterId, ClusterObjects, Decoded, Installation, Maintenance, Managed};
 use crate::{
     api::{self, Approval, GkeCluster, GkeNodePool, MaintenanceRule, Replacement, UndeclaredPools},
     settings::{self, Invalid, Kind, Object, path},
@@ -39,7 +39,7 @@ pub struct DesiredCluster {
     pub respects_maintenance: bool,
     pub max_concurrent_pools: usize,
     pub undeclared_follow: bool,
-    pub orders: Orders,
+    pub annotations: Annotations,
     pub version: Option<VersionRequest>,
     pub initial_version: Option<VersionRequest>,
     /// The soak of `rollout.after`, if that is set.
@@ -63,7 +63,7 @@ pub struct DesiredPool {
     pub replaceable: bool,
     /// Known even if the spec is invalid.
     pub names_a_version: bool,
-    pub orders: Orders,
+    pub annotations: Annotations,
     pub version: Option<VersionRequest>,
     pub downgrade_from: Option<Version>,
     pub node_count: Option<i32>,
@@ -72,13 +72,13 @@ pub struct DesiredPool {
 }
 
 impl Desired {
-    pub fn new(family: &Family, installation: &Installation) -> Self {
-        let present = family.pools.iter().filter(|pool| !pool.object.is_released());
+    pub fn new(objects: &ClusterObjects, installation: &Installation) -> Self {
+        let present = objects.pools.iter().filter(|pool| !pool.object.is_released());
         let mut pools: Vec<_> = present.map(DesiredPool::new).collect();
         pools.sort_by(|a, b| {
             (a.deleted.is_some(), a.created, &a.object).cmp(&(b.deleted.is_some(), b.created, &b.object))
         });
-        Self { cluster: DesiredCluster::new(&family.cluster, installation), pools }
+        Self { cluster: DesiredCluster::new(&objects.cluster, installation), pools }
     }
 
     pub fn pool(&self, object: &str) -> Option<&DesiredPool> {
@@ -87,15 +87,15 @@ impl Desired {
 }
 
 impl DesiredCluster {
-    fn new(declared: &Declared<GkeCluster>, installation: &Installation) -> Self {
-        let (object, spec) = (&declared.object, &declared.object.spec);
+    fn new(decoded: &Decoded<GkeCluster>, installation: &Installation) -> Self {
+        let (object, spec) = (&decoded.object, &decoded.object.spec);
         let rollout = spec.rollout.clone().unwrap_or_default();
-        let (orders, bad_order) = Orders::new(object);
+        let (annotations, bad_order) = Annotations::new(object);
         let mut cluster = Self {
             id: object.id(),
             owner: installation.owner(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any()),
             // An undecodable spec may hold a `suspend` or an approval that we cannot see.
-            deleted: deleted(object).filter(|_| declared.undecodable.is_none()),
+            deleted: deleted(object).filter(|_| decoded.undecodable.is_none()),
             adopt: spec.adopt == Some(true),
             suspended: match (installation.read_only, spec.suspend) {
                 (true, _) => Some("--read-only"),
@@ -106,11 +106,11 @@ impl DesiredCluster {
             respects_maintenance: rollout.maintenance_policy != Some(MaintenanceRule::Ignore),
             max_concurrent_pools: rollout.max_concurrent_pools.and_then(|n| n.try_into().ok()).unwrap_or(1),
             undeclared_follow: rollout.undeclared_pools == Some(UndeclaredPools::Follow),
-            orders,
+            annotations,
             ..Self::default()
         };
         let invalid = || cluster.read(object).err().map(|invalid| invalid.to_string());
-        cluster.invalid = declared.undecodable.clone().or(bad_order).or_else(invalid);
+        cluster.invalid = decoded.undecodable.clone().or(bad_order).or_else(invalid);
         cluster
     }
 
@@ -162,9 +162,9 @@ impl GkeCluster {
 }
 
 impl DesiredPool {
-    fn new(declared: &Declared<GkeNodePool>) -> Self {
-        let object = &declared.object;
-        let (orders, bad_order) = Orders::new(object);
+    fn new(decoded: &Decoded<GkeNodePool>) -> Self {
+        let object = &decoded.object;
+        let (annotations, bad_order) = Annotations::new(object);
         let mut pool = Self {
             object: object.name_any(),
             name: object.name_in_gke(),
@@ -174,11 +174,11 @@ impl DesiredPool {
             order: object.spec.rollout_order.unwrap_or(0),
             names_a_version: !matches!(object.spec.version.as_deref(), None | Some("" | "-")),
             replaceable: object.spec.replacement == Some(Replacement::CreateBeforeDelete),
-            orders,
+            annotations,
             ..Self::default()
         };
         let invalid = || pool.read(object).err().map(|invalid| invalid.to_string());
-        pool.invalid = declared.undecodable.clone().or(bad_order).or_else(invalid);
+        pool.invalid = decoded.undecodable.clone().or(bad_order).or_else(invalid);
         pool
     }
 

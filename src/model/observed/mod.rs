@@ -8,7 +8,7 @@ pub mod wave;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Failure, LastUpgrade, LiveCluster, LivePool, Offers, Operation, UpgradeInfo, Wave};
+use super::{AvailableVersions, Failure, LastUpgrade, LiveCluster, LivePool, Operation, UpgradeInfo, Wave};
 use crate::settings::path;
 
 #[derive(Debug, Clone, Default)]
@@ -20,7 +20,7 @@ pub struct Observed {
     /// `None` only if a direct GET said 404.
     pub cluster: Option<LiveCluster>,
     /// Empty unless a version has to be chosen.
-    pub offers: Arc<Offers>,
+    pub offers: Arc<AvailableVersions>,
     /// By pool, where the size matters.
     pub sizes: BTreeMap<String, Result<Size, Failure>>,
     pub upgrade_info: Option<Arc<UpgradeInfo>>,

@@ -11,7 +11,7 @@ pub const NO_CHANNEL: &str = "UNSPECIFIED";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "ServerConfig")]
-pub struct Offers {
+pub struct AvailableVersions {
     channels: BTreeMap<String, Channel>,
     /// Ascending. Holds older patches than any channel does.
     pub for_nodes: Vec<Version>,
@@ -23,7 +23,7 @@ struct Channel {
     versions: Vec<Version>,
 }
 
-impl Offers {
+impl AvailableVersions {
     /// Ascending.
     pub fn versions(&self, channel: &str) -> &[Version] {
         self.channels.get(channel).map_or(&[], |channel| &channel.versions)
@@ -55,7 +55,7 @@ struct ChannelConfig {
     valid_versions: Vec<String>,
 }
 
-impl From<ServerConfig> for Offers {
+impl From<ServerConfig> for AvailableVersions {
     fn from(config: ServerConfig) -> Self {
         let channel = |default: &str, versions: &[String]| Channel {
             default: default.parse().ok(),

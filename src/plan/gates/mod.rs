@@ -2,47 +2,47 @@
 
 use jiff::Timestamp;
 
-use super::{Draft, Step, Subject, Wait};
+use super::{PlanBuilder, Step, Subject, Wait};
 use crate::{
     api::{Impact, Reason, annotation},
-    model::{Disruption, Maintenance, Orders, Peer},
+    model::{Annotations, Disruption, Maintenance, Peer},
     text,
     version::Version,
 };
 
-pub fn apply(draft: &mut Draft) {
-    draft.plan.id = plan_id(draft);
-    renew_grants(draft);
-    if let Some(cycle) = draft.observed.wave.cycle.as_ref().filter(|_| draft.desired.cluster.deleted.is_none()) {
-        draft.plan.needs_polling = true;
-        draft.stall(
+pub fn apply(builder: &mut PlanBuilder) {
+    builder.plan.id = plan_id(builder);
+    renew_grants(builder);
+    if let Some(cycle) = builder.observed.wave.cycle.as_ref().filter(|_| builder.desired.cluster.deleted.is_none()) {
+        builder.plan.needs_polling = true;
+        builder.stall(
             Subject::Cluster,
             Reason::WaveCycle,
             format!("rollout.after goes round in a circle: {}", cycle.join(" waits for ")),
         );
     }
-    let binding = draft.desired.cluster.respects_maintenance && draft.plan.steps.iter().any(Step::is_disruptive);
-    let maintenance = binding.then(|| maintenance(draft));
-    for index in 0..draft.plan.steps.len() {
-        let step = &draft.plan.steps[index];
+    let binding = builder.desired.cluster.respects_maintenance && builder.plan.steps.iter().any(Step::is_disruptive);
+    let maintenance = binding.then(|| maintenance(builder));
+    for index in 0..builder.plan.steps.len() {
+        let step = &builder.plan.steps[index];
         let suspended =
-            draft.desired.cluster.suspended.map(|by| Wait::new(Reason::Suspended, format!("the end of {by}")));
-        let mut wait = suspended.or_else(|| step.wait.clone()).or_else(|| approval(draft, step));
-        if wait.is_none() && step.is_disruptive() && !is_rushed(draft, step) {
-            let (wave, peer) = wave(draft, step).unzip();
-            wait = wave.or_else(|| window(maintenance.as_ref()?, step, draft.now));
+            builder.desired.cluster.suspended.map(|by| Wait::new(Reason::Suspended, format!("the end of {by}")));
+        let mut wait = suspended.or_else(|| step.wait.clone()).or_else(|| approval(builder, step));
+        if wait.is_none() && step.is_disruptive() && !is_rushed(builder, step) {
+            let (wave, peer) = wave(builder, step).unzip();
+            wait = wave.or_else(|| window(maintenance.as_ref()?, step, builder.now));
             // With no cluster to watch and no time to wait for, only looking again shows a change.
-            draft.plan.needs_polling |= peer == Some(None) && wait.as_ref().is_some_and(|wait| wait.until.is_none());
-            draft.plan.awaited_peer = draft.plan.awaited_peer.take().or(peer.flatten());
+            builder.plan.needs_polling |= peer == Some(None) && wait.as_ref().is_some_and(|wait| wait.until.is_none());
+            builder.plan.awaited_peer = builder.plan.awaited_peer.take().or(peer.flatten());
         }
 
-        draft.plan.steps[index].wait = wait;
+        builder.plan.steps[index].wait = wait;
     }
 }
 
 /// Made only of what `gke-operator plan` also sees, so that both arrive at the same id.
-fn plan_id(draft: &Draft) -> String {
-    let (steps, cluster) = (&draft.plan.steps, draft.id().to_string());
+fn plan_id(builder: &PlanBuilder) -> String {
+    let (steps, cluster) = (&builder.plan.steps, builder.id().to_string());
     let any_impact = steps.iter().any(|step| step.impact != Impact::None);
     let named = steps.iter().filter(|step| !any_impact || step.impact != Impact::None);
     let words = named.flat_map(|step| step.parts.iter().chain([&step.from])).map(String::as_str);
@@ -51,10 +51,13 @@ fn plan_id(draft: &Draft) -> String {
 }
 
 /// An id is good for the steps that its plan had when the annotation first matched it, and for no others.
-fn renew_grants(draft: &mut Draft) {
-    let orders = [&draft.desired.cluster.orders].into_iter().chain(draft.desired.pools.iter().map(|pool| &pool.orders));
-    let named: Vec<_> = orders.flat_map(|orders| [&orders.approve, &orders.run_now]).flatten().collect();
-    let plan = &mut draft.plan;
+fn renew_grants(builder: &mut PlanBuilder) {
+    let annotations = [&builder.desired.cluster.annotations]
+        .into_iter()
+        .chain(builder.desired.pools.iter().map(|pool| &pool.annotations));
+    let named: Vec<_> =
+        annotations.flat_map(|annotations| [&annotations.approve, &annotations.run_now]).flatten().collect();
+    let plan = &mut builder.plan;
     plan.memory.grants.retain(|id, _| named.contains(&id));
     for (value, limit) in named.iter().filter_map(|value| Some((*value, value.parse::<Version>().ok()?))) {
         // A version is good for one upgrade: from the first plan that leads there until nothing more does.
@@ -75,39 +78,42 @@ fn renew_grants(draft: &mut Draft) {
 }
 
 /// Whether an annotation on the cluster, or on the step's own pool, names this step.
-fn is_covered(draft: &Draft, step: &Step, annotation: fn(&Orders) -> &Option<String>) -> bool {
-    let pool = step.object.as_ref().and_then(|object| draft.desired.pool(object));
-    let orders = [&draft.desired.cluster.orders].into_iter().chain(pool.map(|pool| &pool.orders));
-    orders.filter_map(|orders| annotation(orders).as_ref()).any(|value| match value.parse::<Version>() {
+fn is_covered(builder: &PlanBuilder, step: &Step, annotation: fn(&Annotations) -> &Option<String>) -> bool {
+    let pool = step.object.as_ref().and_then(|object| builder.desired.pool(object));
+    let annotations = [&builder.desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
+    annotations.filter_map(|annotations| annotation(annotations).as_ref()).any(|value| match value.parse::<Version>() {
         Ok(limit) => {
             step.version.is_some_and(|version| version <= limit)
-                && draft.plan.memory.grants.get(value).is_some_and(|grant| !grant.is_empty())
+                && builder.plan.memory.grants.get(value).is_some_and(|grant| !grant.is_empty())
         }
-        Err(_) => {
-            draft.plan.memory.grants.get(value).is_some_and(|grant| step.parts.iter().all(|part| grant.contains(part)))
-        }
+        Err(_) => builder
+            .plan
+            .memory
+            .grants
+            .get(value)
+            .is_some_and(|grant| step.parts.iter().all(|part| grant.contains(part))),
     })
 }
 
-pub fn is_rushed(draft: &Draft, step: &Step) -> bool {
-    is_covered(draft, step, |orders| &orders.run_now)
+pub fn is_rushed(builder: &PlanBuilder, step: &Step) -> bool {
+    is_covered(builder, step, |annotations| &annotations.run_now)
 }
 
-fn approval(draft: &Draft, step: &Step) -> Option<Wait> {
-    let needed = draft.desired.cluster.manual_approval && step.impact != Impact::None && !step.undoes();
-    if !needed || is_covered(draft, step, |orders| &orders.approve) {
+fn approval(builder: &PlanBuilder, step: &Step) -> Option<Wait> {
+    let needed = builder.desired.cluster.manual_approval && step.impact != Impact::None && !step.undoes();
+    if !needed || is_covered(builder, step, |annotations| &annotations.approve) {
         return None;
     }
-    let id = &draft.plan.id;
-    let used_up = draft.desired.cluster.orders.approve.as_ref() == Some(id);
+    let id = &builder.plan.id;
+    let used_up = builder.desired.cluster.annotations.approve.as_ref() == Some(id);
     let hint = if used_up { " (that approval has been used: remove the annotation, then set it again)" } else { "" };
     Some(Wait::new(Reason::WaitingForApproval, format!("approval: {}={id}{hint}", annotation::APPROVE)))
 }
 
 /// The wait, and the cluster whose progress could end it.
-fn wave(draft: &Draft, step: &Step) -> Option<(Wait, Option<String>)> {
-    let (floor, soak) = step.wave_floor.zip(draft.desired.cluster.wave_soak)?;
-    let wave = &draft.observed.wave;
+fn wave(builder: &PlanBuilder, step: &Step) -> Option<(Wait, Option<String>)> {
+    let (floor, soak) = step.wave_floor.zip(builder.desired.cluster.wave_soak)?;
+    let wave = &builder.observed.wave;
     let wait = |what: String| Wait::new(Reason::WaitingForWave, what);
     if wave.peers.is_empty() || wave.cycle.is_some() {
         let fault = if wave.peers.is_empty() { "matches no cluster" } else { "is circular" };
@@ -126,14 +132,14 @@ fn wave(draft: &Draft, step: &Step) -> Option<(Wait, Option<String>)> {
     }
     let (since, peer) = wave.peers.iter().filter_map(|peer| Some((since(peer)?, &peer.name))).max()?;
     let until = since.checked_add(soak).unwrap_or(Timestamp::MAX);
-    (draft.now < until)
+    (builder.now < until)
         .then(|| (wait(format!("cluster {peer} of the earlier wave to soak until {until:.0}")).until(until), None))
 }
 
 /// The stricter of the spec's policy and the live one.
-fn maintenance(draft: &Draft) -> Result<Maintenance, String> {
-    let live = draft.observed.cluster.as_ref().map(|live| Maintenance::of(&live.settings)).transpose()?;
-    Ok(Maintenance::of(&draft.desired.cluster.settings)?.and(live.unwrap_or_default()))
+fn maintenance(builder: &PlanBuilder) -> Result<Maintenance, String> {
+    let live = builder.observed.cluster.as_ref().map(|live| Maintenance::of(&live.settings)).transpose()?;
+    Ok(Maintenance::of(&builder.desired.cluster.settings)?.and(live.unwrap_or_default()))
 }
 
 fn window(maintenance: &Result<Maintenance, String>, step: &Step, now: Timestamp) -> Option<Wait> {

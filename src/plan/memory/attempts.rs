@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     api::{
         Action, Reason,
-        memory::{Attempt, AttemptState, FailureKind, Memory, Setback},
+        memory::{Attempt, AttemptState, FailureKind, LastFailure, Memory},
     },
     model::{ClusterId, Failure, Observed},
     plan::{Step, Wait},
@@ -29,7 +29,7 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
         state: AttemptState::Unanswered,
         since: now,
         operation: step.acts_on.clone(),
-        setback: earlier.and_then(|earlier| earlier.setback),
+        last_failure: earlier.and_then(|earlier| earlier.last_failure),
     });
     if step.action == Action::CreateCluster {
         memory.claimed = Some(true);
@@ -61,11 +61,13 @@ pub fn record_answer(
 
 pub(crate) fn set_back(attempt: &mut Attempt, failure: &Failure, id: &ClusterId, now: Timestamp) {
     // Time spent waiting for GKE does not count towards the patience owed to a real failure.
-    let earlier =
-        attempt.setback.as_ref().filter(|it| it.kind.patience().is_some() == failure.kind.patience().is_some());
+    let earlier = attempt
+        .last_failure
+        .as_ref()
+        .filter(|it| it.kind.stall_after().is_some() == failure.kind.stall_after().is_some());
     let count = earlier.map_or(1, |earlier| earlier.count.saturating_add(1));
     let doubled = failure.kind.backoff().0 * (1 << (count - 1).min(16));
-    attempt.setback = Some(Setback {
+    attempt.last_failure = Some(LastFailure {
         kind: failure.kind,
         message: failure.message.clone(),
         count,
@@ -107,14 +109,14 @@ pub(crate) fn aftermath(
         let wait = Wait::new(Reason::UpdateIneffective, "a change to the spec, or a retry").stalled(true);
         return (Some(Wait { what, ..wait.clone() }), Some(wait));
     }
-    let Some(setback) = &attempt.setback else { return (None, None) };
-    let reason = setback.kind.reason();
-    let stalls_at = setback.kind.patience().map(|patience| setback.since + patience);
-    let trouble = Wait::new(reason, &*setback.message)
+    let Some(last_failure) = &attempt.last_failure else { return (None, None) };
+    let reason = last_failure.kind.reason();
+    let stalls_at = last_failure.kind.stall_after().map(|stall_after| last_failure.since + stall_after);
+    let trouble = Wait::new(reason, &*last_failure.message)
         .stalled(stalls_at.is_some_and(|at| now >= at))
         .until(stalls_at.filter(|at| now < *at));
-    let may_have_healed = setback.kind == FailureKind::Invalid && attempt.context != context(observed);
-    let retry = (now < setback.retry_at && !may_have_healed)
-        .then(|| Wait::new(reason, format!("a retry at {:.0}", setback.retry_at)).until(setback.retry_at));
+    let may_have_healed = last_failure.kind == FailureKind::Invalid && attempt.context != context(observed);
+    let retry = (now < last_failure.retry_at && !may_have_healed)
+        .then(|| Wait::new(reason, format!("a retry at {:.0}", last_failure.retry_at)).until(last_failure.retry_at));
     (Some(trouble), retry)
 }

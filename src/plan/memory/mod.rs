@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Draft, Finished, pool_name};
+use super::{Finished, PlanBuilder, pool_name};
 use crate::{
     api::{
         Action, Impact, Reason,
@@ -19,9 +19,9 @@ use crate::{
 /// Enough for a later wave to find the versions that it still has to go through.
 const CONVERGENCES_KEPT: usize = 8;
 
-pub fn take_in(draft: &mut Draft) {
-    obey_retries(draft);
-    let (observed, memory) = (draft.observed, &mut draft.plan.memory);
+pub fn sync(builder: &mut PlanBuilder) {
+    obey_retries(builder);
+    let (observed, memory) = (builder.observed, &mut builder.plan.memory);
     let live_id = observed.cluster.as_ref().map(|live| live.text("id"));
     if memory.cluster_id.as_deref().zip(live_id).is_some_and(|(known, live)| known != live) {
         // Another cluster under the same name.
@@ -52,37 +52,37 @@ pub fn take_in(draft: &mut Draft) {
     let mut ended: Vec<_> = observed.operations.iter().filter(|it| it.done && (is_news(it) || tracked(it))).collect();
     ended.sort_by_key(|operation| operation.end);
     for operation in ended {
-        judge_pool(draft, operation);
-        close_attempts(draft, operation);
-        let memory = &mut draft.plan.memory;
+        judge_pool(builder, operation);
+        close_attempts(builder, operation);
+        let memory = &mut builder.plan.memory;
         memory.operations_seen_until = memory.operations_seen_until.max(operation.end);
     }
 
-    let memory = &mut draft.plan.memory;
+    let memory = &mut builder.plan.memory;
     // GKE forgets old operations. The live state then has to speak for itself.
     memory.attempts.retain(|attempt| !attempt.is_running() || observed.operations.iter().any(|it| tracks(attempt, it)));
     let exists = |pool: &String| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some());
     memory.unfinished.retain(|pool, _| exists(pool));
 }
 
-fn obey_retries(draft: &mut Draft) {
-    let (desired, memory) = (draft.desired, &mut draft.plan.memory);
-    let pools = desired.pools.iter().map(|pool| (&*pool.object, Some(&*pool.name), &pool.orders));
+fn obey_retries(builder: &mut PlanBuilder) {
+    let (desired, memory) = (builder.desired, &mut builder.plan.memory);
+    let pools = desired.pools.iter().map(|pool| (&*pool.object, Some(&*pool.name), &pool.annotations));
     let mut obeyed = BTreeMap::new();
-    for (object, pool, orders) in [("", None, &desired.cluster.orders)].into_iter().chain(pools) {
-        let Some(value) = orders.retry.as_deref().map(|value| crate::text::digest([value], 12)) else { continue };
+    for (object, pool, annotations) in [("", None, &desired.cluster.annotations)].into_iter().chain(pools) {
+        let Some(value) = annotations.retry.as_deref().map(|value| crate::text::digest([value], 12)) else { continue };
         if memory.retries.get(object) != Some(&value) {
             let concerns =
                 |name: Option<&str>| pool.is_none_or(|pool| name.is_some_and(|name| pool_name::belongs(name, pool)));
             memory.attempts.retain(|attempt| attempt.is_running() || !concerns(attempt.pool.as_deref()));
             for attempt in memory.attempts.iter_mut().filter(|attempt| concerns(attempt.pool.as_deref())) {
-                attempt.setback = None;
+                attempt.last_failure = None;
             }
             for (_, unfinished) in memory.unfinished.iter_mut().filter(|(name, _)| concerns(Some(name))) {
                 unfinished.resume_at = None;
             }
             memory.problems.retain(|key, _| pool.is_some() && key.rsplit('/').next() != Some(object));
-            if pool.is_none() && draft.observed.cluster.is_none() {
+            if pool.is_none() && builder.observed.cluster.is_none() {
                 memory.cluster_id = None;
             }
         }
@@ -115,14 +115,14 @@ fn resembles(attempt: &Attempt, operation: &Operation) -> bool {
 }
 
 /// Whether an ended operation left its pool's nodes mixed, or made them whole again.
-fn judge_pool(draft: &mut Draft, operation: &Operation) {
+fn judge_pool(builder: &mut PlanBuilder, operation: &Operation) {
     let Some(pool) = &operation.pool else { return };
-    let memory = &mut draft.plan.memory;
+    let memory = &mut builder.plan.memory;
     if operation.kind == "CREATE_NODE_POOL" || operation.kind == "DELETE_NODE_POOL" && operation.failure.is_none() {
         memory.unfinished.remove(pool);
     }
     // The list still holds the operations of an earlier cluster of this name.
-    let born = draft.observed.cluster.as_ref().and_then(|live| live.text("createTime").parse::<Timestamp>().ok());
+    let born = builder.observed.cluster.as_ref().and_then(|live| live.text("createTime").parse::<Timestamp>().ok());
     if !operation.may_roll_nodes() || operation.start < born {
         return;
     }
@@ -133,8 +133,8 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
     {
         return;
     }
-    let (earlier, on_record) = (memory.unfinished.get(pool), draft.observed.last_upgrades.get(pool));
-    let cancelled_silently = was_cancelled_silently(draft.observed, operation);
+    let (earlier, on_record) = (memory.unfinished.get(pool), builder.observed.last_upgrades.get(pool));
+    let cancelled_silently = was_cancelled_silently(builder.observed, operation);
     if operation.failure.is_some() || we_cancelled || cancelled_silently {
         let unfinished = Unfinished {
             message: operation
@@ -148,7 +148,7 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
                 .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
                 .or_else(|| earlier?.version.clone()),
             resume_at: ((operation.cancelled || cancelled_silently) && !we_cancelled)
-                .then(|| draft.now + Failure::PATIENCE),
+                .then(|| builder.now + Failure::STALL_AFTER),
         };
         memory.unfinished.insert(pool.clone(), unfinished);
         // What succeeded before may have to be done again, and that is no sign of GKE ignoring us.
@@ -162,8 +162,9 @@ fn judge_pool(draft: &mut Draft, operation: &Operation) {
         // Someone else's success may have been a mere change of labels, or a rollback. Where the two look alike, a
         // pool with a version of its own is taken for rolled back: finishing the upgrade would override that version.
         None => on_record.is_none_or(|last| {
-            let version = draft.observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
-            let pinned = draft.desired.pools.iter().any(|it| it.names_a_version && pool_name::belongs(pool, &it.name));
+            let version = builder.observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
+            let pinned =
+                builder.desired.pools.iter().any(|it| it.names_a_version && pool_name::belongs(pool, &it.name));
             last.succeeded() || (pinned && version < last.target())
         }),
     };
@@ -182,9 +183,9 @@ fn was_cancelled_by_us(memory: &Memory, operation: &Operation) -> bool {
     memory.attempts.iter().any(|attempt| attempt.action == Action::CancelPoolUpgrade && tracks(attempt, operation))
 }
 
-fn close_attempts(draft: &mut Draft, operation: &Operation) {
-    let (now, id, plan) = (draft.now, draft.id(), &mut draft.plan);
-    let cancelled = was_cancelled_by_us(&plan.memory, operation) || was_cancelled_silently(draft.observed, operation);
+fn close_attempts(builder: &mut PlanBuilder, operation: &Operation) {
+    let (now, id, plan) = (builder.now, builder.id(), &mut builder.plan);
+    let cancelled = was_cancelled_by_us(&plan.memory, operation) || was_cancelled_silently(builder.observed, operation);
     let grants = &mut plan.memory.grants;
     plan.memory.attempts.retain_mut(|attempt| {
         if !tracks(attempt, operation) {
@@ -212,17 +213,17 @@ fn close_attempts(draft: &mut Draft, operation: &Operation) {
                 covered.retain(|part| !attempt.parts.contains(part));
             }
         }
-        (attempt.state, attempt.since, attempt.setback) = (AttemptState::Succeeded, now, None);
+        (attempt.state, attempt.since, attempt.last_failure) = (AttemptState::Succeeded, now, None);
         certain && !matches!(attempt.action.reason(), Reason::Creating | Reason::Replacing | Reason::Deleting)
     });
 }
 
 /// Forgets what no step refers to any more, and notes what later plans and later waves need.
-pub fn tidy(draft: &mut Draft) {
-    let (now, plan) = (draft.now, &mut draft.plan);
+pub fn prune(builder: &mut PlanBuilder) {
+    let (now, plan) = (builder.now, &mut builder.plan);
     let memory = &mut plan.memory;
     // A spec that is invalid for a while must not wipe the record of what GKE ignored or refused.
-    let desired = draft.desired;
+    let desired = builder.desired;
     let undecided = |attempt: &Attempt| {
         let of_pool =
             |pool: &DesiredPool| attempt.pool.as_ref().is_some_and(|name| pool_name::belongs(name, &pool.name));
@@ -238,7 +239,7 @@ pub fn tidy(draft: &mut Draft) {
     let creating = memory.attempts.iter().any(|attempt| attempt.action == Action::CreateCluster && attempt.is_open());
     memory.claimed = Some(plan.owned || creating);
 
-    let Some(live) = draft.observed.cluster.as_ref().filter(|_| plan.owned) else { return memory.converged.clear() };
+    let Some(live) = builder.observed.cluster.as_ref().filter(|_| plan.owned) else { return memory.converged.clear() };
     memory.absent_since = None;
     if live.state.is_serving() {
         memory.cluster_id = Some(live.text("id").to_owned());
@@ -249,7 +250,7 @@ pub fn tidy(draft: &mut Draft) {
     } else if let Some(version) = live.version {
         memory.converged.retain(|earlier| earlier.version.parse().is_ok_and(|earlier: Version| earlier <= version));
         let is_new = memory.converged.last().is_none_or(|last| last.version != version.to_string());
-        let upgrading = draft.observed.running().any(|operation| operation.kind == "UPGRADE_MASTER");
+        let upgrading = builder.observed.running().any(|operation| operation.kind == "UPGRADE_MASTER");
         if is_new
             && plan.behind.is_empty()
             && live.emulated.is_none()

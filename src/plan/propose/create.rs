@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::{Action, BOOTSTRAP_POOL, Impact, Reason},
     model::{DesiredPool, Request},
-    plan::{Draft, Step, Subject, Wait},
+    plan::{PlanBuilder, Step, Subject, Wait},
     settings::{self, Kind, OWNER_LABEL, Object, path},
     version::{Version, VersionRequest},
 };
@@ -23,16 +23,16 @@ const NEEDS_NO_POOL: &str = "1.36.4-gke.1469000";
 /// The zones that GKE picks for a regional cluster that names none.
 const REGIONAL_ZONES: usize = 3;
 
-pub fn propose_cluster(draft: &mut Draft) {
-    let (cluster, id) = (&draft.desired.cluster, draft.id());
+pub fn propose_cluster(builder: &mut PlanBuilder) {
+    let (cluster, id) = (&builder.desired.cluster, builder.id());
     let autopilot = path::is_true(&cluster.settings, "autopilot.enabled");
-    let mut wanted: Vec<_> = pools::managing(draft, autopilot)
+    let mut wanted: Vec<_> = pools::managing(builder, autopilot)
         .into_iter()
         .filter(|pool| pool.invalid.is_none() && pool.deleted.is_none())
         .collect();
     // The order of arrival must not change the request, and with it the plan's id.
     wanted.sort_by_key(|pool| &pool.name);
-    let Some(resolved) = initial_version(draft) else { return };
+    let Some(resolved) = initial_version(builder) else { return };
     let version = resolved.version;
     // Given REGULAR's default in full, GKE would choose STABLE if that had it too.
     let sent = (cluster.channel().is_some() || cluster.version.or(cluster.initial_version).is_some())
@@ -48,10 +48,10 @@ pub fn propose_cluster(draft: &mut Draft) {
     let mut inline = Vec::new();
     let mut afterwards = Vec::new();
     for pool in wanted {
-        let own = pool_version(draft, pool, version, version, cluster.channel().unwrap_or("REGULAR"));
-        draft.outcome(&pool.object).target = Some(own.version);
+        let own = pool_version(builder, pool, version, version, cluster.channel().unwrap_or("REGULAR"));
+        builder.outcome(&pool.object).target = Some(own.version);
         if needs_scarce_capacity(pool) || own.version != version || uses_later_ranges(pool, &later) {
-            afterwards.push(pool_step(draft, pool, own, None, zones));
+            afterwards.push(pool_step(builder, pool, own, None, zones));
         } else {
             inline.push(Value::from(pool_body(pool, sent.clone(), zones)));
         }
@@ -73,16 +73,16 @@ pub fn propose_cluster(draft: &mut Draft) {
     let content = Value::from(body.clone()).to_string();
     let mut step = Step::new(Action::CreateCluster, None, Impact::None, Request::create_cluster(id, body));
     step.warning = resolved.warning;
-    let step = step.going("", version.to_string()).identified_by(&content).held(gathering(draft, autopilot));
-    draft.claim = Some(draft.push(step));
-    draft.plan.target = Some(version);
-    draft.extend(later.into_iter().flat_map(|change| updates::cluster_steps(id, &Object::new(), change)));
-    draft.extend(afterwards);
-    draft.extend(bootstrap.then(|| remove_bootstrap(draft)));
+    let step = step.going("", version.to_string()).identified_by(&content).held(gathering(builder, autopilot));
+    builder.claim = Some(builder.push(step));
+    builder.plan.target = Some(version);
+    builder.extend(later.into_iter().flat_map(|change| updates::cluster_steps(id, &Object::new(), change)));
+    builder.extend(afterwards);
+    builder.extend(bootstrap.then(|| remove_bootstrap(builder)));
 }
 
-fn initial_version(draft: &mut Draft) -> Option<Resolved> {
-    let (cluster, offers) = (&draft.desired.cluster, &*draft.observed.offers);
+fn initial_version(builder: &mut PlanBuilder) -> Option<Resolved> {
+    let (cluster, offers) = (&builder.desired.cluster, &*builder.observed.offers);
     let channel = cluster.channel();
     let resolve = |request| {
         let resolved = match channel {
@@ -101,17 +101,17 @@ fn initial_version(draft: &mut Draft) -> Option<Resolved> {
     match asked.and_then(|asked| asked.into_iter().max_by_key(|resolved| resolved.version).map_or_else(default, Ok)) {
         Ok(resolved) => Some(resolved),
         Err(message) => {
-            draft.stall(Subject::Everything, Reason::VersionNotOffered, message);
+            builder.stall(Subject::Everything, Reason::VersionNotOffered, message);
             None
         }
     }
 }
 
-fn gathering(draft: &mut Draft, autopilot: bool) -> Option<Wait> {
-    let since = *draft.plan.memory.absent_since.get_or_insert(draft.now);
-    let last_arrival = draft.desired.pools.iter().filter_map(|pool| pool.created).fold(since, Ord::max);
+fn gathering(builder: &mut PlanBuilder, autopilot: bool) -> Option<Wait> {
+    let since = *builder.plan.memory.absent_since.get_or_insert(builder.now);
+    let last_arrival = builder.desired.pools.iter().filter_map(|pool| pool.created).fold(since, Ord::max);
     let until = (last_arrival + GATHERING.0).min(since + GATHERING.1);
-    (draft.now < until && !autopilot).then(|| Wait::new(Reason::Creating, "pools applied along with it").until(until))
+    (builder.now < until && !autopilot).then(|| Wait::new(Reason::Creating, "pools applied along with it").until(until))
 }
 
 /// A stockout in such a pool must not fail the whole cluster.
@@ -139,7 +139,7 @@ fn uses_later_ranges(pool: &DesiredPool, later: &[settings::Change]) -> bool {
 
 /// The version for a new pool: `ceiling`, unless the spec holds the pool at a lower one that may run.
 pub fn pool_version(
-    draft: &Draft,
+    builder: &PlanBuilder,
     pool: &DesiredPool,
     control_plane: Version,
     ceiling: Version,
@@ -147,19 +147,25 @@ pub fn pool_version(
 ) -> Resolved {
     let Some(request) = pool.version.filter(|request| !request.matches(ceiling)) else { return ceiling.into() };
     let usable = |version: &Version| *version <= ceiling && version.within_skew_of(control_plane);
-    let offers = &draft.observed.offers;
+    let offers = &builder.observed.offers;
     let in_channel: Vec<_> = offers.versions(channel).iter().copied().filter(usable).collect();
     let exact = resolve::for_nodes(request, channel, offers, usable).map(Resolved::from);
     exact.or_else(|| resolve::for_creation(request, &in_channel)).unwrap_or_else(|| ceiling.into())
 }
 
 /// `spelling` is how GKE writes the version, if that differs from our way.
-pub fn pool_step(draft: &Draft, pool: &DesiredPool, version: Resolved, spelling: Option<&str>, zones: usize) -> Step {
+pub fn pool_step(
+    builder: &PlanBuilder,
+    pool: &DesiredPool,
+    version: Resolved,
+    spelling: Option<&str>,
+    zones: usize,
+) -> Step {
     let text = spelling.map_or_else(|| version.version.to_string(), str::to_owned);
     let body = pool_body(pool, Some(text.clone()), zones);
     let content = Value::from(body.clone()).to_string();
     let mut step =
-        Step::new(Action::CreatePool, Some(&pool.name), Impact::None, Request::create_pool(draft.id(), body));
+        Step::new(Action::CreatePool, Some(&pool.name), Impact::None, Request::create_pool(builder.id(), body));
     step.warning = version.warning.filter(|_| pool.version != Some(VersionRequest::Latest));
     step.going("", text).identified_by(&content).asked_by(Some(&pool.object))
 }
@@ -181,6 +187,11 @@ pub fn initial_count(pool: &DesiredPool, cluster_zones: usize) -> u64 {
     named.or(bound("minNodeCount").max(spread)).unwrap_or(1)
 }
 
-pub fn remove_bootstrap(draft: &Draft) -> Step {
-    Step::new(Action::DeletePool, Some(BOOTSTRAP_POOL), Impact::None, Request::delete_pool(draft.id(), BOOTSTRAP_POOL))
+pub fn remove_bootstrap(builder: &PlanBuilder) -> Step {
+    Step::new(
+        Action::DeletePool,
+        Some(BOOTSTRAP_POOL),
+        Impact::None,
+        Request::delete_pool(builder.id(), BOOTSTRAP_POOL),
+    )
 }

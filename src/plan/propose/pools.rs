@@ -4,7 +4,7 @@ use super::{cluster, create, replace, resize, settings as updates, undo};
 use crate::{
     api::{Action, BOOTSTRAP_POOL, Impact, Reason, memory::FailureKind},
     model::{DesiredPool, LiveCluster, LivePool, Request, State},
-    plan::{Draft, Step, Subject, pool_name},
+    plan::{PlanBuilder, Step, Subject, pool_name},
     settings::{self, Change, Kind, path},
     version::{Version, VersionRequest},
 };
@@ -19,7 +19,7 @@ pub enum Mode {
 }
 
 /// A pool that is live, or that the plan creates.
-pub struct Nodes<'a> {
+pub struct PoolState<'a> {
     pub name: &'a str,
     pub spec: Option<&'a DesiredPool>,
     pub live: Option<&'a LivePool>,
@@ -33,7 +33,7 @@ pub struct Nodes<'a> {
     pub rolls: Vec<Change>,
 }
 
-impl<'a> Nodes<'a> {
+impl<'a> PoolState<'a> {
     fn new(live: &'a LivePool, spec: Option<&'a DesiredPool>, mode: Mode) -> Self {
         let (after, rolls) = (Vec::new(), Vec::new());
         Self { name: &live.name, spec, live: Some(live), version: live.version, mode, is_current: false, after, rolls }
@@ -49,9 +49,9 @@ impl<'a> Nodes<'a> {
 }
 
 /// The pool objects that have their pool to themselves. The others are stalled or let go.
-pub fn managing<'a>(draft: &mut Draft<'a>, autopilot: bool) -> Vec<&'a DesiredPool> {
+pub fn managing<'a>(builder: &mut PlanBuilder<'a>, autopilot: bool) -> Vec<&'a DesiredPool> {
     let mut managing: Vec<&DesiredPool> = Vec::new();
-    for pool in &draft.desired.pools {
+    for pool in &builder.desired.pools {
         let related = |other: &&&DesiredPool| {
             pool_name::belongs(&pool.name, &other.name) || pool_name::belongs(&other.name, &pool.name)
         };
@@ -66,13 +66,13 @@ pub fn managing<'a>(draft: &mut Draft<'a>, autopilot: bool) -> Vec<&'a DesiredPo
         };
         match refusal {
             Some((_, message)) if pool.deleted.is_some() => {
-                let outcome = draft.outcome(&pool.object);
+                let outcome = builder.outcome(&pool.object);
                 (outcome.released, outcome.orphaned) = (true, Some(message));
             }
-            Some((reason, message)) => draft.stall(Subject::Pool(pool.object.clone()), reason, message),
+            Some((reason, message)) => builder.stall(Subject::Pool(pool.object.clone()), reason, message),
             None => {
                 if let Some(invalid) = pool.invalid.as_ref().filter(|_| pool.deleted.is_none()) {
-                    draft.stall(Subject::Pool(pool.object.clone()), Reason::InvalidSpec, invalid.clone());
+                    builder.stall(Subject::Pool(pool.object.clone()), Reason::InvalidSpec, invalid.clone());
                 }
                 managing.push(pool);
             }
@@ -82,30 +82,30 @@ pub fn managing<'a>(draft: &mut Draft<'a>, autopilot: bool) -> Vec<&'a DesiredPo
 }
 
 /// Every live pool and every missing one, in the order in which they roll.
-pub fn survey<'a>(draft: &mut Draft<'a>, live: &'a LiveCluster) -> Vec<Nodes<'a>> {
-    let explained = |pool: &&LivePool| draft.observed.running().any(|it| it.pool.is_none() || it.is_on(&pool.name));
+pub fn survey<'a>(builder: &mut PlanBuilder<'a>, live: &'a LiveCluster) -> Vec<PoolState<'a>> {
+    let explained = |pool: &&LivePool| builder.observed.running().any(|it| it.pool.is_none() || it.is_on(&pool.name));
     let busy = live
         .pools
         .iter()
         .filter(|pool| matches!(pool.state, State::Provisioning | State::Reconciling | State::Stopping));
-    draft.plan.unexplained = busy.filter(|pool| !explained(pool)).map(|pool| pool.name.clone()).collect();
-    draft.plan.needs_polling |= !draft.plan.unexplained.is_empty();
-    draft.plan.assessed = true;
+    builder.plan.unexplained = busy.filter(|pool| !explained(pool)).map(|pool| pool.name.clone()).collect();
+    builder.plan.needs_polling |= !builder.plan.unexplained.is_empty();
+    builder.plan.assessed = true;
 
     let mut all = Vec::new();
-    for spec in managing(draft, live.is_autopilot()) {
+    for spec in managing(builder, live.is_autopilot()) {
         let members: Vec<_> = live.pools.iter().filter(|pool| pool_name::belongs(&pool.name, &spec.name)).collect();
-        let current = replace::current(draft, spec, &members);
-        let serving = replace::serving(draft, spec, &members, current);
-        let recovered = serving.is_some_and(|pool| resize::has_recovered(draft, pool));
-        let outcome = draft.outcome(&spec.object);
+        let current = replace::current(builder, spec, &members);
+        let serving = replace::serving(builder, spec, &members, current);
+        let recovered = serving.is_some_and(|pool| resize::has_recovered(builder, pool));
+        let outcome = builder.outcome(&spec.object);
         outcome.members = members.iter().map(|pool| pool.name.clone()).collect();
         outcome.serving = serving.map(|pool| pool.name.clone());
         outcome.recovered = recovered;
         outcome.following = wish(spec, serving) == Mode::Following;
         if members.is_empty() && spec.invalid.is_none() && spec.deleted.is_none() {
             let (mode, after, rolls) = (wish(spec, None), Vec::new(), Vec::new());
-            all.push(Nodes {
+            all.push(PoolState {
                 name: &spec.name,
                 spec: Some(spec),
                 live: None,
@@ -123,22 +123,22 @@ pub fn survey<'a>(draft: &mut Draft<'a>, live: &'a LiveCluster) -> Vec<Nodes<'a>
                 (_, Some(_)) => Mode::Held("has an invalid spec"),
                 _ if !is_current && spec.replaceable => Mode::Held("is being replaced"),
                 _ if !is_current => Mode::Held("is left over from a replacement"),
-                _ => fitness(draft, pool).unwrap_or_else(|| wish(spec, Some(pool))),
+                _ => fitness(builder, pool).unwrap_or_else(|| wish(spec, Some(pool))),
             };
-            all.push(Nodes { is_current, ..Nodes::new(pool, Some(spec), mode) });
+            all.push(PoolState { is_current, ..PoolState::new(pool, Some(spec), mode) });
         }
     }
-    for pool in live.pools.iter().filter(|pool| !draft.plan.manages(&pool.name)) {
+    for pool in live.pools.iter().filter(|pool| !builder.plan.manages(&pool.name)) {
         let mode = if live.is_autopilot() || path::is_true(&pool.settings, "autopilotConfig.enabled") {
             Mode::Held("is Autopilot's")
-        } else if !draft.desired.cluster.undeclared_follow || pool.name == BOOTSTRAP_POOL {
+        } else if !builder.desired.cluster.undeclared_follow || pool.name == BOOTSTRAP_POOL {
             Mode::Held("has no GkeNodePool")
         } else if is_excluded(&pool.settings) == Some(true) {
             EXCLUDED
         } else {
-            fitness(draft, pool).unwrap_or(Mode::Following)
+            fitness(builder, pool).unwrap_or(Mode::Following)
         };
-        all.push(Nodes::new(pool, None, mode));
+        all.push(PoolState::new(pool, None, mode));
     }
     all.sort_by_key(|nodes| (nodes.order(), nodes.name));
     all
@@ -161,8 +161,8 @@ fn wish(spec: &DesiredPool, live: Option<&LivePool>) -> Mode {
 }
 
 /// Why a pool's state keeps it from rolling. One that a roll left in error is made whole by another.
-fn fitness(draft: &Draft, pool: &LivePool) -> Option<Mode> {
-    let excused = draft.plan.memory.unfinished.contains_key(&pool.name) || resize::has_recovered(draft, pool);
+fn fitness(builder: &PlanBuilder, pool: &LivePool) -> Option<Mode> {
+    let excused = builder.plan.memory.unfinished.contains_key(&pool.name) || resize::has_recovered(builder, pool);
     match pool.state {
         State::Stopping => Some(Mode::Held("is being deleted")),
         State::Error if !excused => Some(Mode::Held("is in error")),
@@ -171,71 +171,76 @@ fn fitness(draft: &Draft, pool: &LivePool) -> Option<Mode> {
 }
 
 /// Creates, deletes, resizes, and the updates that roll no nodes.
-pub fn propose<'a>(draft: &mut Draft<'a>, live: &'a LiveCluster, all: &mut [Nodes<'a>]) {
+pub fn propose<'a>(builder: &mut PlanBuilder<'a>, live: &'a LiveCluster, all: &mut [PoolState<'a>]) {
     for nodes in all.iter_mut() {
         match (nodes.spec, nodes.live) {
-            (Some(spec), None) => create(draft, live, spec, nodes),
+            (Some(spec), None) => create(builder, live, spec, nodes),
             (Some(spec), Some(pool)) if spec.deleted.is_some() => {
-                let step = delete(draft, spec, pool).held(spec.deleted.and_then(|at| cluster::grace(at, draft.now)));
-                draft.push(step);
+                let step =
+                    delete(builder, spec, pool).held(spec.deleted.and_then(|at| cluster::grace(at, builder.now)));
+                builder.push(step);
             }
             (Some(spec), Some(pool)) if nodes.is_current && spec.invalid.is_none() => {
-                maintain(draft, live, spec, pool, nodes);
+                maintain(builder, live, spec, pool, nodes);
             }
             _ => {}
         }
     }
-    for spec in draft.desired.pools.iter().filter(|spec| spec.deleted.is_some()) {
-        let busy = draft
+    for spec in builder.desired.pools.iter().filter(|spec| spec.deleted.is_some()) {
+        let busy = builder
             .observed
             .running()
             .any(|operation| operation.kind == "CREATE_NODE_POOL" && operation.is_on(&spec.name));
-        let outcome = draft.outcome(&spec.object);
+        let outcome = builder.outcome(&spec.object);
         outcome.released |= outcome.members.is_empty() && !busy;
     }
     if live.pool(BOOTSTRAP_POOL).is_some() {
-        draft.push(create::remove_bootstrap(draft));
+        builder.push(create::remove_bootstrap(builder));
     }
 }
 
-pub fn delete(draft: &Draft, spec: &DesiredPool, pool: &LivePool) -> Step {
-    let step =
-        Step::new(Action::DeletePool, Some(&pool.name), Impact::Destroy, Request::delete_pool(draft.id(), &pool.name));
+pub fn delete(builder: &PlanBuilder, spec: &DesiredPool, pool: &LivePool) -> Step {
+    let step = Step::new(
+        Action::DeletePool,
+        Some(&pool.name),
+        Impact::Destroy,
+        Request::delete_pool(builder.id(), &pool.name),
+    );
     step.asked_by(Some(&spec.object))
 }
 
 /// The highest version that a pool may have: the control plane's or, while that soaks, the one before.
-pub fn ceiling(draft: &Draft, live: &LiveCluster) -> Option<Version> {
+pub fn ceiling(builder: &PlanBuilder, live: &LiveCluster) -> Option<Version> {
     let Some(emulated) = live.emulated else { return live.version };
-    let previous = draft.observed.upgrade_info.as_ref().and_then(|info| info.previous_version());
-    let offered = || draft.observed.offers.for_nodes.iter().copied().rfind(|version| version.minor == emulated);
+    let previous = builder.observed.upgrade_info.as_ref().and_then(|info| info.previous_version());
+    let offered = || builder.observed.offers.for_nodes.iter().copied().rfind(|version| version.minor == emulated);
     previous.filter(|previous| previous.minor == emulated).or_else(offered)
 }
 
-fn create(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool, nodes: &mut Nodes) {
-    let Some((control_plane, ceiling)) = live.version.zip(ceiling(draft, live)) else {
+fn create(builder: &mut PlanBuilder, live: &LiveCluster, spec: &DesiredPool, nodes: &mut PoolState) {
+    let Some((control_plane, ceiling)) = live.version.zip(ceiling(builder, live)) else {
         let message = format!("no version for a new pool can be told from {:?}", live.text("currentMasterVersion"));
-        return draft.worry(Subject::Pool(spec.object.clone()), Reason::UnknownVersion, message);
+        return builder.transient_problem(Subject::Pool(spec.object.clone()), Reason::UnknownVersion, message);
     };
-    let version = create::pool_version(draft, spec, control_plane, ceiling, live.channel());
+    let version = create::pool_version(builder, spec, control_plane, ceiling, live.channel());
     nodes.version = Some(version.version);
     let spelling = (version.version == control_plane).then(|| live.text("currentMasterVersion"));
-    let step = create::pool_step(draft, spec, version, spelling, live.zones().len());
-    nodes.after.push(draft.push(step.after(updates::prerequisites(draft, spec))));
+    let step = create::pool_step(builder, spec, version, spelling, live.zones().len());
+    nodes.after.push(builder.push(step.after(updates::prerequisites(builder, spec))));
 }
 
-fn maintain(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool, pool: &LivePool, nodes: &mut Nodes) {
+fn maintain(builder: &mut PlanBuilder, live: &LiveCluster, spec: &DesiredPool, pool: &LivePool, nodes: &mut PoolState) {
     // GKE fills a pool in as it goes, so there is nothing to compare yet.
     if matches!(pool.state, State::Provisioning | State::Stopping) || live.state == State::Provisioning {
         return;
     }
     let subject = || Subject::Pool(spec.object.clone());
-    let explained = draft.plan.memory.unfinished.contains_key(&pool.name) || resize::has_recovered(draft, pool);
+    let explained = builder.plan.memory.unfinished.contains_key(&pool.name) || resize::has_recovered(builder, pool);
     if matches!(pool.state, State::Error | State::Degraded) && !explained {
         let complaint = pool.complaint();
         let reason = FailureKind::shortage(&complaint).map_or(Reason::PoolError, FailureKind::reason);
-        draft.plan.needs_polling |= reason != Reason::PoolError;
-        draft.worry(subject(), reason, complaint);
+        builder.plan.needs_polling |= reason != Reason::PoolError;
+        builder.transient_problem(subject(), reason, complaint);
     }
     let comparison = settings::compare(Kind::Pool, &spec.settings, &pool.settings);
     if !comparison.immutable.is_empty() {
@@ -244,34 +249,34 @@ fn maintain(draft: &mut Draft, live: &LiveCluster, spec: &DesiredPool, pool: &Li
         } else {
             "Revert the change, or set replacement: CreateBeforeDelete"
         };
-        draft.stall(subject(), Reason::ImmutableField, updates::immutable(&comparison.immutable, remedy));
+        builder.stall(subject(), Reason::ImmutableField, updates::immutable(&comparison.immutable, remedy));
     }
     for change in comparison.changes {
         if change.impact == Impact::None {
-            draft.push(updates::pool_step(draft, live, spec, pool, change));
+            builder.push(updates::pool_step(builder, live, spec, pool, change));
         } else {
             nodes.rolls.push(change);
         }
     }
     for setting in ["upgradeSettings", "maintenancePolicy"] {
-        nodes.after.extend(draft.updating(Some(&pool.name), setting));
+        nodes.after.extend(builder.updating(Some(&pool.name), setting));
     }
-    resize::propose(draft, spec, pool);
+    resize::propose(builder, spec, pool);
 }
 
 /// The updates that roll nodes, and replacements.
-pub fn propose_rolls<'a>(draft: &mut Draft<'a>, live: &'a LiveCluster, mut all: Vec<Nodes<'a>>) {
+pub fn propose_rolls<'a>(builder: &mut PlanBuilder<'a>, live: &'a LiveCluster, mut all: Vec<PoolState<'a>>) {
     for index in 0..all.len() {
         let rolls = std::mem::take(&mut all[index].rolls);
         let nodes = &all[index];
         let Some((spec, pool)) = nodes.spec.zip(nodes.live) else { continue };
         for change in rolls {
-            let halted = undo::hold_half_upgraded(draft, live, nodes);
-            let step = updates::pool_step(draft, live, spec, pool, change).after(nodes.after.iter().copied());
-            draft.push(step.after(updates::prerequisites(draft, spec)).held(halted));
+            let halted = undo::hold_half_upgraded(builder, live, nodes);
+            let step = updates::pool_step(builder, live, spec, pool, change).after(nodes.after.iter().copied());
+            builder.push(step.after(updates::prerequisites(builder, spec)).held(halted));
         }
         if !nodes.is_current && spec.replaceable && spec.deleted.is_none() && spec.invalid.is_none() {
-            replace::propose(draft, live, spec, pool, &all);
+            replace::propose(builder, live, spec, pool, &all);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! From a version request to a full version that GKE will take.
 
 use crate::{
-    model::{NO_CHANNEL, Offers},
+    model::{AvailableVersions, NO_CHANNEL},
     text,
     version::{Version, VersionRequest},
 };
@@ -64,7 +64,7 @@ pub fn for_upgrade(
 pub fn for_nodes(
     request: VersionRequest,
     channel: &str,
-    offers: &Offers,
+    offers: &AvailableVersions,
     usable: impl Fn(&Version) -> bool,
 ) -> Option<Version> {
     let highest = |versions: &[Version]| versions.iter().copied().filter(&usable).rfind(|it| request.matches(*it));
@@ -72,7 +72,7 @@ pub fn for_nodes(
 }
 
 /// For a new cluster with no channel named, which lands in the most cautious channel that has its version.
-pub fn without_channel(request: VersionRequest, offers: &Offers) -> Option<Resolved> {
+pub fn without_channel(request: VersionRequest, offers: &AvailableVersions) -> Option<Resolved> {
     let candidates: Vec<_> =
         PICKING_ORDER.iter().filter_map(|name| for_creation(request, offers.versions(name))).collect();
     let exact = candidates.iter().find(|candidate| candidate.warning.is_none());
@@ -80,7 +80,7 @@ pub fn without_channel(request: VersionRequest, offers: &Offers) -> Option<Resol
 }
 
 /// A patch that only a faster channel has, which GKE allows on a cluster that runs its minor.
-pub fn rushed(request: VersionRequest, running: Version, channel: &str, offers: &Offers) -> Option<Version> {
+pub fn rushed(request: VersionRequest, running: Version, channel: &str, offers: &AvailableVersions) -> Option<Version> {
     let VersionRequest::Full(version) = request else { return None };
     let faster: &[&str] = match channel {
         "EXTENDED" | "STABLE" => &["REGULAR", "RAPID"],
@@ -93,7 +93,12 @@ pub fn rushed(request: VersionRequest, running: Version, channel: &str, offers: 
 }
 
 /// Says what is offered instead, and where `request` is.
-pub fn not_offered(request: VersionRequest, channel: Option<&str>, location: &str, offers: &Offers) -> String {
+pub fn not_offered(
+    request: VersionRequest,
+    channel: Option<&str>,
+    location: &str,
+    offers: &AvailableVersions,
+) -> String {
     let has_it = |name: &&str| Some(*name) != channel && highest_match(request, offers.versions(name), None).is_some();
     let elsewhere = match text::list(offers.channels().filter(has_it)) {
         none if none.is_empty() => "No other channel has it".to_owned(),
@@ -112,7 +117,7 @@ mod tests {
 
     use super::*;
 
-    fn offers() -> Offers {
+    fn offers() -> AvailableVersions {
         let config = json!({
             "channels": [
                 {"channel": "STABLE", "validVersions": ["1.32.4-gke.1"]},

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::pools::Nodes;
+use super::pools::PoolState;
 use crate::{
     api::Reason,
     model::{ClusterId, DesiredPool, LiveCluster, LivePool, Request, State},
-    plan::{Draft, Step, Subject},
+    plan::{PlanBuilder, Step, Subject},
     settings::{self, Change, Difference, Kind, Object, path},
     text,
 };
@@ -23,16 +23,16 @@ pub struct Later {
     pub maintenance: Option<Step>,
 }
 
-pub fn propose_for_cluster(draft: &mut Draft, live: &LiveCluster, nodes: &[Nodes]) -> Later {
+pub fn propose_for_cluster(builder: &mut PlanBuilder, live: &LiveCluster, nodes: &[PoolState]) -> Later {
     let mut later = Later::default();
     if live.state == State::Provisioning {
         return later;
     }
-    let spec = &draft.desired.cluster.settings;
+    let spec = &builder.desired.cluster.settings;
     let mut comparison = settings::compare(Kind::Cluster, spec, &live.settings);
     if !comparison.immutable.is_empty() {
         let message = immutable(&comparison.immutable, "Revert the change, or create another cluster");
-        draft.stall(Subject::Cluster, Reason::ImmutableField, message);
+        builder.stall(Subject::Cluster, Reason::ImmutableField, message);
     }
     // Network policy goes on after its add-on, and off before it.
     let switching_off = *path::get(spec, "networkPolicy.enabled") == false;
@@ -44,15 +44,15 @@ pub fn propose_for_cluster(draft: &mut Draft, live: &LiveCluster, nodes: &[Nodes
     }
     for change in comparison.changes {
         let setting = change.setting;
-        if setting == "locations" && !may_move_zones(draft, live, nodes) {
+        if setting == "locations" && !may_move_zones(builder, live, nodes) {
             continue;
         }
-        let mut after = if setting == second { draft.updating(None, first) } else { Vec::new() };
-        for step in cluster_steps(draft.id(), &live.settings, change) {
+        let mut after = if setting == second { builder.updating(None, first) } else { Vec::new() };
+        for step in cluster_steps(builder.id(), &live.settings, change) {
             match setting {
                 "releaseChannel" => later.channel = Some(step),
                 "maintenancePolicy" => later.maintenance = Some(step),
-                _ => after = vec![draft.push(step.after(after))],
+                _ => after = vec![builder.push(step.after(after))],
             }
         }
     }
@@ -87,9 +87,9 @@ pub fn cluster_steps(id: &ClusterId, live: &Object, change: Change) -> Vec<Step>
 }
 
 /// A cluster's `locations` overwrites those of every pool.
-fn may_move_zones(draft: &mut Draft, live: &LiveCluster, all: &[Nodes]) -> bool {
-    let target: BTreeSet<_> = path::texts(&draft.desired.cluster.settings, "locations").collect();
-    let has_its_own = |nodes: &&Nodes| {
+fn may_move_zones(builder: &mut PlanBuilder, live: &LiveCluster, all: &[PoolState]) -> bool {
+    let target: BTreeSet<_> = path::texts(&builder.desired.cluster.settings, "locations").collect();
+    let has_its_own = |nodes: &&PoolState| {
         let declared: BTreeSet<_> =
             nodes.spec.into_iter().flat_map(|spec| path::texts(&spec.settings, "locations")).collect();
         nodes.live.map(LivePool::zones).is_some_and(|zones| {
@@ -104,29 +104,35 @@ fn may_move_zones(draft: &mut Draft, live: &LiveCluster, all: &[Nodes]) -> bool 
             spec.deleted.is_some() || path::texts(&spec.settings, "locations").collect::<BTreeSet<_>>() == target
         };
         if all.iter().filter(has_its_own).all(|nodes| nodes.spec.is_some_and(leaves_them)) {
-            draft.worry(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+            builder.transient_problem(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
         } else {
-            draft.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
+            builder.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
         }
     }
     pools.is_empty()
 }
 
-pub fn pool_step(draft: &Draft, live: &LiveCluster, spec: &DesiredPool, pool: &LivePool, change: Change) -> Step {
-    let request = Request::change(draft.id(), &live.settings, Some((&pool.name, &pool.settings)), &change);
+pub fn pool_step(
+    builder: &PlanBuilder,
+    live: &LiveCluster,
+    spec: &DesiredPool,
+    pool: &LivePool,
+    change: Change,
+) -> Step {
+    let request = Request::change(builder.id(), &live.settings, Some((&pool.name, &pool.settings)), &change);
     Step::update(Some(&pool.name), change, request).asked_by(Some(&spec.object))
 }
 
 /// The cluster's steps without which GKE refuses this pool's settings.
-pub fn prerequisites(draft: &Draft, pool: &DesiredPool) -> Vec<usize> {
-    let needs = [
+pub fn prerequisites(builder: &PlanBuilder, pool: &DesiredPool) -> Vec<usize> {
+    let required_reads = [
         ("config.workloadMetadataConfig", "workloadIdentityConfig"),
         ("networkConfig.podRange", POD_RANGES),
         ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
         ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),
     ];
-    let needed = needs.iter().filter(|(own, _)| !path::get(&pool.settings, own).is_null());
-    needed.flat_map(|(_, setting)| draft.updating(None, setting)).collect()
+    let needed = required_reads.iter().filter(|(own, _)| !path::get(&pool.settings, own).is_null());
+    needed.flat_map(|(_, setting)| builder.updating(None, setting)).collect()
 }
 
 pub fn immutable(differences: &[Difference], remedy: &str) -> String {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::{
     api::memory::FailureKind,
     gke::{self, Gke},
-    model::{Desired, Failure, Family, Installation, Observed, Peer, Request, Wave},
+    model::{ClusterObjects, Desired, Failure, Installation, Observed, Peer, Request, Wave},
     plan::{self, Plan},
     report::{self, Report},
 };
@@ -58,7 +58,7 @@ pub struct Planned {
 impl Fixture {
     pub fn plan(&self) -> Planned {
         let now = NOW.parse().unwrap();
-        let family = Family {
+        let objects = ClusterObjects {
             cluster: self
                 .cluster
                 .decode::<crate::api::GkeCluster>("c", json!({"project": "p", "location": "us-east4-a"}))
@@ -69,12 +69,12 @@ impl Fixture {
                 })
                 .collect(),
         };
-        let desired = Desired::new(&family, &Installation::default());
-        let memory = family.cluster.object.status.clone().unwrap_or_default().memory;
+        let desired = Desired::new(&objects, &Installation::default());
+        let memory = objects.cluster.object.status.clone().unwrap_or_default().memory;
         let observed = gke::observe(self, &desired, &memory, now).now_or_never().unwrap().unwrap();
         let observed = Observed { wave: self.wave(), fleet_is_busy: self.no_rollout_slot, ..observed };
         let plan = plan::plan(&desired, &observed, &memory, now);
-        Planned { report: report::report(&family, &desired, &observed, &plan, now), plan }
+        Planned { report: report::report(&objects, &desired, &observed, &plan, now), plan }
     }
 
     pub fn pool_names(&self) -> impl Iterator<Item = &str> {

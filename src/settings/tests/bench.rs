@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::object;
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::Memory},
-    model::{Desired, Family, Installation, Observed, Request},
+    model::{ClusterObjects, Desired, Installation, Observed, Request},
     plan::{self, Plan},
     settings::{Kind, OWNER_LABEL, Object, path},
 };
@@ -61,7 +61,7 @@ impl Bench {
                 ..Observed::default()
             };
             let now = self.gke.now();
-            if plan::needs(&desired, &observed, &self.memory, now).offers {
+            if plan::required_reads(&desired, &observed, &self.memory, now).offers {
                 observed.offers = serde_json::from_value(self.send(&Request::server_config(id))).unwrap();
             }
             let plan = plan::plan(&desired, &observed, &self.memory, now);
@@ -89,7 +89,7 @@ impl Bench {
         let pool = manifest("p", Kind::Pool, json!({"clusterRef": {"name": "c"}}));
         let pool: GkeNodePool = serde_json::from_value(pool).unwrap();
         let pools = if self.kind == Kind::Pool { vec![pool.into()] } else { Vec::new() };
-        Desired::new(&Family { cluster: cluster.into(), pools }, &Installation::default())
+        Desired::new(&ClusterObjects { cluster: cluster.into(), pools }, &Installation::default())
     }
 
     fn send(&mut self, request: &Request) -> Value {

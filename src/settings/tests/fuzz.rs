@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     gke::classify,
-    model::{Disruption, LiveCluster, Maintenance, Offers, Operation, UpgradeInfo},
+    model::{AvailableVersions, Disruption, LiveCluster, Maintenance, Operation, UpgradeInfo},
     settings::{Kind, compare, create_only, for_creation, inherit, seconds, settable, validate},
     version::{Version, VersionRequest},
 };
@@ -212,7 +212,7 @@ fn any_answer_is_refused_or_read_with_a_short_one_line_message() {
             check(&live.complaint());
             live.pools.iter().for_each(|pool| check(&pool.complaint()));
         }
-        if let Ok(offers) = serde_json::from_value::<Offers>(input.clone()) {
+        if let Ok(offers) = serde_json::from_value::<AvailableVersions>(input.clone()) {
             assert!(offers.channels().all(|channel| offers.versions(channel).is_sorted()));
         }
         if let Ok(info) = serde_json::from_value::<UpgradeInfo>(input.clone()) {

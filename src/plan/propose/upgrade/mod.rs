@@ -5,21 +5,21 @@ mod route;
 use serde_json::json;
 
 use super::{
-    pools::{Mode, Nodes},
+    pools::{Mode, PoolState},
     resolve::{self, Resolved},
     undo,
 };
 use crate::{
     api::{Action, Impact, Reason},
     model::{LiveCluster, Request, State},
-    plan::{Draft, Step, Subject, Wait},
+    plan::{PlanBuilder, Step, Subject, Wait},
     settings::Object,
     version::{Version, VersionRequest},
 };
 
 /// A pool on its way along the path.
-struct Traveller<'n, 'a> {
-    nodes: &'n Nodes<'a>,
+struct PoolUpgrade<'n, 'a> {
+    nodes: &'n PoolState<'a>,
     version: Version,
     /// The highest version that we take it to.
     goal: Resolved,
@@ -28,66 +28,71 @@ struct Traveller<'n, 'a> {
     last_roll: Option<usize>,
 }
 
-pub fn propose<'a>(draft: &mut Draft<'a>, live: &LiveCluster, all: &[Nodes<'a>], mut channel_step: Option<Step>) {
+pub fn propose<'a>(
+    builder: &mut PlanBuilder<'a>,
+    live: &LiveCluster,
+    all: &[PoolState<'a>],
+    mut channel_step: Option<Step>,
+) {
     let Some(current) = live.version else {
         if live.state != State::Provisioning {
             let message =
                 format!("the control plane's version, {:?}, is of an unknown form", live.text("currentMasterVersion"));
-            draft.stall(Subject::Cluster, Reason::UnknownVersion, message);
+            builder.stall(Subject::Cluster, Reason::UnknownVersion, message);
         }
-        return draft.extend(channel_step);
+        return builder.extend(channel_step);
     };
-    let floor = route::floor(draft, live);
-    let route = route::find(draft, live, current, floor, channel_step.is_some());
+    let floor = route::floor(builder, live);
+    let route = route::find(builder, live, current, floor, channel_step.is_some());
     let stuck = route.is_err();
     let hops = route.unwrap_or_else(|message| {
-        draft.stall(Subject::Cluster, Reason::VersionNotOffered, message);
+        builder.stall(Subject::Cluster, Reason::VersionNotOffered, message);
         Vec::new()
     });
     let stops: Vec<_> = [current].into_iter().chain(hops.iter().map(|hop| hop.to.version)).collect();
     let last = stops[stops.len() - 1];
-    draft.plan.target = Some(last).filter(|_| !stuck);
-    let mut pools: Vec<_> = all.iter().filter_map(|nodes| Traveller::new(draft, live, nodes, &stops)).collect();
-    assess(draft, live, current, floor, all, &pools);
+    builder.plan.target = Some(last).filter(|_| !stuck);
+    let mut pools: Vec<_> = all.iter().filter_map(|nodes| PoolUpgrade::new(builder, live, nodes, &stops)).collect();
+    assess(builder, live, current, floor, all, &pools);
 
     let mut previous = None;
     for (hop, &from) in hops.into_iter().zip(&stops) {
-        let switch = channel_step.take_if(|_| hop.in_new_channel).map(|step| draft.push(step.after(previous)));
+        let switch = channel_step.take_if(|_| hop.in_new_channel).map(|step| builder.push(step.after(previous)));
         let to = hop.to.version;
         let rolls =
-            roll(draft, live, &mut pools, from, previous, |pool| pool.mixed || !pool.version.within_skew_of(to));
+            roll(builder, live, &mut pools, from, previous, |pool| pool.mixed || !pool.version.within_skew_of(to));
         let in_the_way = pools.iter().find(|pool| {
             pool.nodes.live.is_some() && to.minor > from.minor && (pool.mixed || !pool.version.within_skew_of(to))
         });
-        let wait = undo::hold(draft, None, to)
-            .or_else(|| soak(draft, live))
+        let wait = undo::hold(builder, None, to)
+            .or_else(|| soak(builder, live))
             .or_else(|| in_the_way.map(|pool| pool.obstacle(to)));
-        let step = route::hop_step(draft, &live.settings, from, hop).after(rolls).after(previous).after(switch);
-        previous = Some(draft.push(step.held(wait)));
+        let step = route::hop_step(builder, &live.settings, from, hop).after(rolls).after(previous).after(switch);
+        previous = Some(builder.push(step.held(wait)));
     }
     if let Some(step) = channel_step {
-        route::change_channel(draft, step.after(previous), last, stuck);
+        route::change_channel(builder, step.after(previous), last, stuck);
     }
     // With the target out of reach nothing starts, but a roll that was left half done is finished.
-    roll(draft, live, &mut pools, last, previous, |pool| pool.mixed || !stuck);
+    roll(builder, live, &mut pools, last, previous, |pool| pool.mixed || !stuck);
 }
 
-fn soak(draft: &Draft, live: &LiveCluster) -> Option<Wait> {
+fn soak(builder: &PlanBuilder, live: &LiveCluster) -> Option<Wait> {
     live.emulated?;
-    let end = draft.observed.upgrade_info.as_ref().and_then(|info| info.soak_end());
+    let end = builder.observed.upgrade_info.as_ref().and_then(|info| info.soak_end());
     let when = end.map(|end| format!(" at {end:.0}")).unwrap_or_default();
     let wait = Wait::new(Reason::WaitingForSoak, format!("the control plane's soak to end{when}"));
-    Some(wait.until(end.filter(|end| *end > draft.now)))
+    Some(wait.until(end.filter(|end| *end > builder.now)))
 }
 
 /// Rolls each `due` pool as far as it goes under a control plane at `ceiling`. Returns the rolls of live pools.
 fn roll(
-    draft: &mut Draft,
+    builder: &mut PlanBuilder,
     live: &LiveCluster,
-    pools: &mut [Traveller],
+    pools: &mut [PoolUpgrade],
     ceiling: Version,
     hop: Option<usize>,
-    due: impl Fn(&Traveller) -> bool,
+    due: impl Fn(&PoolUpgrade) -> bool,
 ) -> Vec<usize> {
     let mut rolls: Vec<(usize, i32)> = Vec::new();
     for pool in pools.iter_mut().filter(|pool| !matches!(pool.nodes.mode, Mode::Held(_)) && due(pool)) {
@@ -97,7 +102,8 @@ fn roll(
             pool.mixed && live.emulated.is_some() && hop.is_none() && pool.version.within_skew_of(ceiling);
         let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
         // Some nodes are already where the roll was going, and GKE takes none of them back down.
-        let interrupted = draft.plan.memory.unfinished.get(nodes.name).and_then(|it| it.version.as_ref()?.parse().ok());
+        let interrupted =
+            builder.plan.memory.unfinished.get(nodes.name).and_then(|it| it.version.as_ref()?.parse().ok());
         let to = interrupted.filter(|it| pool.mixed && *it <= ceiling).map_or(to, |interrupted| to.max(interrupted));
         if to == pool.version && !pool.mixed {
             continue;
@@ -108,12 +114,12 @@ fn roll(
                 to.minor
             );
             let subject = nodes.object().map_or(Subject::Cluster, |object| Subject::Pool(object.to_owned()));
-            draft.stall(subject, Reason::VersionOutOfSkew, message);
+            builder.stall(subject, Reason::VersionOutOfSkew, message);
             continue;
         }
         let settings = nodes.live.map(|pool| &pool.settings);
         let request = Request::update_pool(
-            draft.id(),
+            builder.id(),
             nodes.name,
             settings.unwrap_or(&Object::new()),
             json!({"nodeVersion": to.to_string()}),
@@ -123,7 +129,7 @@ fn roll(
         step.warning = pool.goal.warning.clone().filter(|_| to == pool.goal.version);
         // A lower order goes first, and a pool that is halted stops all that come after it.
         let halted = |index: usize| {
-            draft.plan.steps[index].wait.as_ref().is_some_and(|wait| wait.reason == Reason::UpgradeHalted)
+            builder.plan.steps[index].wait.as_ref().is_some_and(|wait| wait.reason == Reason::UpgradeHalted)
         };
         let earlier = rolls.iter().filter(|(index, order)| !pool.mixed && (*order < nodes.order() || halted(*index)));
         let step = step
@@ -131,11 +137,11 @@ fn roll(
             .after(hop)
             .after(pool.last_roll)
             .after(nodes.after.iter().copied());
-        let wait = undo::hold(draft, nodes.spec, to)
-            .or_else(|| undo::hold_half_upgraded(draft, live, nodes).filter(|_| pool.mixed))
-            .or_else(|| soak(draft, live).filter(|_| live.emulated.is_some_and(|emulated| to.minor > emulated)))
-            .or_else(|| pause_after_cancel(draft, nodes.name).filter(|_| pool.mixed));
-        let index = draft.push(step.asked_by(nodes.object()).held(wait));
+        let wait = undo::hold(builder, nodes.spec, to)
+            .or_else(|| undo::hold_half_upgraded(builder, live, nodes).filter(|_| pool.mixed))
+            .or_else(|| soak(builder, live).filter(|_| live.emulated.is_some_and(|emulated| to.minor > emulated)))
+            .or_else(|| pause_after_cancel(builder, nodes.name).filter(|_| pool.mixed));
+        let index = builder.push(step.asked_by(nodes.object()).held(wait));
         (pool.version, pool.mixed, pool.last_roll) = (to, false, Some(index));
         // A pool that may never come to exist must not hold up the others.
         if nodes.live.is_some() {
@@ -145,34 +151,34 @@ fn roll(
     rolls.into_iter().map(|(index, _)| index).collect()
 }
 
-fn pause_after_cancel(draft: &Draft, pool: &str) -> Option<Wait> {
-    let until = draft.plan.memory.unfinished.get(pool)?.resume_at.filter(|until| *until > draft.now)?;
+fn pause_after_cancel(builder: &PlanBuilder, pool: &str) -> Option<Wait> {
+    let until = builder.plan.memory.unfinished.get(pool)?.resume_at.filter(|until| *until > builder.now)?;
     let what =
         format!("{until:.0}, since someone cancelled it in GKE; {} keeps it stopped", crate::api::annotation::CANCEL);
     Some(Wait::new(Reason::UpgradeHalted, what).until(until))
 }
 
-impl<'n, 'a> Traveller<'n, 'a> {
-    fn new(draft: &mut Draft, live: &LiveCluster, nodes: &'n Nodes<'a>, stops: &[Version]) -> Option<Self> {
+impl<'n, 'a> PoolUpgrade<'n, 'a> {
+    fn new(builder: &mut PlanBuilder, live: &LiveCluster, nodes: &'n PoolState<'a>, stops: &[Version]) -> Option<Self> {
         let Some(version) = nodes.version else {
             if let Some((object, pool)) =
                 nodes.object().zip(nodes.live).filter(|(_, pool)| pool.state != State::Provisioning)
             {
                 let message = format!("the pool's version, {:?}, is of an unknown form", pool.version_text());
-                draft.stall(Subject::Pool(object.to_owned()), Reason::UnknownVersion, message);
+                builder.stall(Subject::Pool(object.to_owned()), Reason::UnknownVersion, message);
             }
             return None;
         };
         // A roll of settings that failed is finished by that same change, if it is still to be made.
-        let unfinished = draft.plan.memory.unfinished.get(nodes.name);
+        let unfinished = builder.plan.memory.unfinished.get(nodes.name);
         let mixed = unfinished
             .is_some_and(|it| !it.settings_only || (nodes.rolls.is_empty() && !matches!(nodes.mode, Mode::Held(_))));
-        if let Some(lower) = undo::downgrade(draft, live, nodes) {
+        if let Some(lower) = undo::downgrade(builder, live, nodes) {
             return Some(Self { nodes, version: lower, goal: lower.into(), mixed: false, last_roll: None });
         }
         let goal = match nodes.mode {
             Mode::Following => stops.last().copied().max(Some(version)).map(Resolved::from),
-            Mode::Pinned(request) => pinned_goal(draft, live, nodes, request, version, stops),
+            Mode::Pinned(request) => pinned_goal(builder, live, nodes, request, version, stops),
             Mode::Held(_) => None,
         };
         Some(Self { nodes, version, goal: goal.unwrap_or_else(|| version.into()), mixed, last_roll: None })
@@ -194,9 +200,9 @@ impl<'n, 'a> Traveller<'n, 'a> {
 
 /// Where a pool with a version of its own has to go, if anywhere.
 fn pinned_goal(
-    draft: &mut Draft,
+    builder: &mut PlanBuilder,
     live: &LiveCluster,
-    nodes: &Nodes,
+    nodes: &PoolState,
     request: VersionRequest,
     version: Version,
     stops: &[Version],
@@ -211,20 +217,20 @@ fn pinned_goal(
     if !request.is_met_by(last) {
         let message =
             format!("version {request} is above the control plane's {last}; raise the cluster's version first");
-        draft.worry(subject, Reason::VersionAboveControlPlane, message);
+        builder.transient_problem(subject, Reason::VersionAboveControlPlane, message);
         return None;
     }
-    let offers = &draft.observed.offers;
+    let offers = &builder.observed.offers;
     let usable = |version: &Version| *version <= last;
     let in_channel: Vec<_> = offers.versions(live.channel()).iter().copied().filter(usable).collect();
     let exact = resolve::for_nodes(request, live.channel(), offers, usable).map(Resolved::from);
     let goal =
         exact.or_else(|| [&in_channel, stops].into_iter().find_map(|it| resolve::for_upgrade(request, it, None)));
     if goal.is_none() {
-        draft.stall(
+        builder.stall(
             subject,
             Reason::VersionNotOffered,
-            resolve::not_offered(request, Some(live.channel()), &draft.id().location, offers),
+            resolve::not_offered(request, Some(live.channel()), &builder.id().location, offers),
         );
     }
     goal
@@ -232,12 +238,12 @@ fn pinned_goal(
 
 /// Says who meets the spec, and who runs the control plane's version, as things stand.
 fn assess(
-    draft: &mut Draft,
+    builder: &mut PlanBuilder,
     live: &LiveCluster,
     current: Version,
     floor: Option<VersionRequest>,
-    all: &[Nodes],
-    pools: &[Traveller],
+    all: &[PoolState],
+    pools: &[PoolUpgrade],
 ) {
     let meets =
         |version: Option<Version>| floor.is_none_or(|floor| version.is_some_and(|version| floor.is_met_by(version)));
@@ -245,24 +251,24 @@ fn assess(
         .emulated
         .zip(floor.and_then(VersionRequest::floor))
         .is_none_or(|(emulated, floor)| emulated >= floor.minor);
-    draft.plan.meets_version = meets(Some(current)) && soaked;
+    builder.plan.meets_version = meets(Some(current)) && soaked;
     for nodes in all {
-        let outcome = nodes.object().and_then(|object| draft.plan.pool(object));
+        let outcome = nodes.object().and_then(|object| builder.plan.pool(object));
         let stands_for_object =
             outcome.is_some_and(|it| it.serving.as_deref().is_none_or(|serving| serving == nodes.name));
         let following = outcome.map_or(nodes.mode == Mode::Following, |outcome| outcome.following && stands_for_object);
         if following && nodes.live.is_some_and(|pool| pool.state != State::Provisioning) {
-            let rolling = draft.observed.roll_of(nodes.name).is_some_and(|roll| !draft.plan.memory.is_update(roll));
-            let rolling = rolling || draft.plan.unexplained.iter().any(|name| name == nodes.name);
-            if nodes.version < Some(current) || rolling || draft.plan.memory.unfinished.contains_key(nodes.name) {
-                draft.plan.behind.push(nodes.name.to_owned());
+            let rolling = builder.observed.roll_of(nodes.name).is_some_and(|roll| !builder.plan.memory.is_update(roll));
+            let rolling = rolling || builder.plan.unexplained.iter().any(|name| name == nodes.name);
+            if nodes.version < Some(current) || rolling || builder.plan.memory.unfinished.contains_key(nodes.name) {
+                builder.plan.behind.push(nodes.name.to_owned());
             }
             // Pools with no object do not bear on Ready, even those that follow.
-            draft.plan.meets_version &= nodes.spec.is_none() || meets(nodes.version);
+            builder.plan.meets_version &= nodes.spec.is_none() || meets(nodes.version);
         }
         let Some(spec) = nodes.spec.filter(|_| stands_for_object) else { continue };
         let goal = pools.iter().find(|pool| pool.nodes.name == nodes.name).map(|pool| pool.goal.version);
-        let outcome = draft.outcome(&spec.object);
+        let outcome = builder.outcome(&spec.object);
         outcome.target = goal;
         outcome.meets_version = match spec.version {
             Some(VersionRequest::Latest) => nodes.version >= goal,

@@ -6,7 +6,7 @@ use crate::{
     api::{Action, Impact, Reason},
     model::{LiveCluster, Request},
     plan::{
-        Draft, Step, Subject,
+        PlanBuilder, Step, Subject,
         propose::resolve::{self, Resolved},
     },
     settings::{Object, path},
@@ -26,35 +26,35 @@ pub struct Hop {
 }
 
 /// `spec.version`, with `latest` made concrete.
-pub fn floor(draft: &mut Draft, live: &LiveCluster) -> Option<VersionRequest> {
-    let cluster = &draft.desired.cluster;
+pub fn floor(builder: &mut PlanBuilder, live: &LiveCluster) -> Option<VersionRequest> {
+    let cluster = &builder.desired.cluster;
     if cluster.version != Some(VersionRequest::Latest) {
         return cluster.version;
     }
-    draft.plan.follows_offers = true;
-    let newest = draft.observed.offers.versions(cluster.channel().unwrap_or(live.channel())).last();
+    builder.plan.follows_offers = true;
+    let newest = builder.observed.offers.versions(cluster.channel().unwrap_or(live.channel())).last();
     Some(newest.map_or(VersionRequest::Latest, |newest| VersionRequest::Full(*newest)))
 }
 
 /// Every step to the floor, or why there is no such path.
 pub fn find(
-    draft: &Draft,
+    builder: &PlanBuilder,
     live: &LiveCluster,
     current: Version,
     floor: Option<VersionRequest>,
     switching: bool,
 ) -> Result<Vec<Hop>, String> {
-    let (offers, location) = (&*draft.observed.offers, &draft.id().location);
-    let new_channel = draft.desired.cluster.channel().filter(|_| switching);
+    let (offers, location) = (&*builder.observed.offers, &builder.id().location);
+    let new_channel = builder.desired.cluster.channel().filter(|_| switching);
     let Some(request) = floor.filter(|request| !request.is_met_by(current)) else { return Ok(Vec::new()) };
     let target =
         request.floor().ok_or_else(|| resolve::not_offered(request, Some(live.channel()), location, offers))?;
     // So as not to get ahead of the earlier wave.
-    let limit = draft.observed.wave.peers.iter().filter_map(|peer| peer.version).min();
+    let limit = builder.observed.wave.peers.iter().filter_map(|peer| peer.version).min();
 
     let (mut hops, mut at, mut in_new_channel) = (Vec::new(), current, false);
     while at < target {
-        in_new_channel |= new_channel.is_some_and(|channel| has_minor(draft, channel, at));
+        in_new_channel |= new_channel.is_some_and(|channel| has_minor(builder, channel, at));
         let channel = new_channel.filter(|_| in_new_channel).unwrap_or(live.channel());
         let wanted = if at.minor.behind(target.minor) > 1 { VersionRequest::Minor(at.minor.next()) } else { request };
         let to = resolve::rushed(wanted, current, channel, offers)
@@ -73,30 +73,34 @@ pub fn find(
     Ok(hops)
 }
 
-fn has_minor(draft: &Draft, channel: &str, version: Version) -> bool {
-    draft.observed.offers.versions(channel).iter().any(|offered| offered.minor == version.minor)
+fn has_minor(builder: &PlanBuilder, channel: &str, version: Version) -> bool {
+    builder.observed.offers.versions(channel).iter().any(|offered| offered.minor == version.minor)
 }
 
 /// GKE lets a cluster into a channel only if that offers its minor.
-pub fn change_channel(draft: &mut Draft, step: Step, version: Version, stuck: bool) {
-    let channel = draft.desired.cluster.channel().unwrap_or_default();
-    if has_minor(draft, channel, version) {
-        draft.push(step);
+pub fn change_channel(builder: &mut PlanBuilder, step: Step, version: Version, stuck: bool) {
+    let channel = builder.desired.cluster.channel().unwrap_or_default();
+    if has_minor(builder, channel, version) {
+        builder.push(step);
     } else if !stuck {
         let lack = resolve::not_offered(
             VersionRequest::Minor(version.minor),
             Some(channel),
-            &draft.id().location,
-            &draft.observed.offers,
+            &builder.id().location,
+            &builder.observed.offers,
         );
-        draft.stall(Subject::Cluster, Reason::VersionNotOffered, format!("The cluster cannot change channel: {lack}"));
+        builder.stall(
+            Subject::Cluster,
+            Reason::VersionNotOffered,
+            format!("The cluster cannot change channel: {lack}"),
+        );
     }
 }
 
-pub fn hop_step(draft: &Draft, live: &Object, from: Version, hop: Hop) -> Step {
+pub fn hop_step(builder: &PlanBuilder, live: &Object, from: Version, hop: Hop) -> Step {
     let to = hop.to.version;
     let mut update = json!({"desiredMasterVersion": to.to_string()});
-    let two_step = path::get(&draft.desired.cluster.settings, "rollbackSafeUpgrade");
+    let two_step = path::get(&builder.desired.cluster.settings, "rollbackSafeUpgrade");
     if !two_step["controlPlaneSoakDuration"].is_null()
         && to.minor > from.minor
         && FIRST_TWO_STEP.parse().is_ok_and(|first| to >= first)
@@ -107,7 +111,7 @@ pub fn hop_step(draft: &Draft, live: &Object, from: Version, hop: Hop) -> Step {
         Action::UpgradeControlPlane,
         None,
         Impact::ControlPlane,
-        Request::update_cluster(draft.id(), live, update),
+        Request::update_cluster(builder.id(), live, update),
     );
     Step { warning: hop.to.warning, wave_floor: Some(hop.floor), ..step.between(from, to) }
 }

@@ -99,11 +99,6 @@ impl Attempt {
     pub fn is_open(&self) -> bool {
         self.is_running() || self.state == AttemptState::Unanswered
     }
-
-    /// Whether it may be restarting a control plane or rolling nodes.
-    pub fn is_disruptive(&self) -> bool {
-        self.is_open() && matches!(self.impact, Impact::ControlPlane | Impact::Nodes)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

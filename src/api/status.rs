@@ -155,6 +155,13 @@ pub enum Action {
     DeletePool,
 }
 
+impl Impact {
+    /// Whether it restarts a control plane or rolls nodes.
+    pub(crate) fn is_disruptive(self) -> bool {
+        matches!(self, Self::ControlPlane | Self::Nodes)
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PoolSummary {

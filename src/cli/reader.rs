@@ -1,4 +1,4 @@
-//! GKE as a command that runs once reads it: a few calls at a time, and again after a hiccup.
+//! GKE as a command that runs once reads it: a few calls at a time, and again after a transient error.
 
 use std::{sync::Arc, time::Duration};
 
@@ -36,8 +36,8 @@ impl Gke for Reader {
         retried(|| self.shared.operations(id)).await
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
-        retried(|| self.shared.offers(id)).await
+    async fn versions(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
+        retried(|| self.shared.versions(id)).await
     }
 }
 

@@ -12,7 +12,7 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// Others' text on one line, so that it can neither steer a terminal nor pass for a line of ours.
+/// Untrusted text on one line, with no control characters, so that it cannot fake a line of our output.
 pub fn inert(text: &str) -> String {
     text::clip(text, 4000)
 }

@@ -1,4 +1,4 @@
-//! The controller: watches, passes, pollers, leadership and probes.
+//! The controller: watches, reconciles, pollers, leadership and probes.
 
 mod clusters;
 mod connection;
@@ -10,11 +10,7 @@ mod orphans;
 mod poll;
 mod server;
 
-use std::{
-    future::pending,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{future::pending, sync::Arc, time::Duration};
 
 use ::kube::runtime::controller::Action;
 use futures::{
@@ -24,7 +20,7 @@ use futures::{
 use jiff::Timestamp;
 use tokio::{net::TcpListener, sync::oneshot};
 
-use self::kube::cached_object::Key;
+use self::{kube::cached_object::Key, server::probes};
 use crate::{reconcile::environment::Error, settings::Kind};
 
 pub use self::{
@@ -32,7 +28,7 @@ pub use self::{
     fleet::tenants::read_grants,
 };
 
-/// How long passes that are under way get to record what they sent. Cutting one short is safe.
+/// How long reconciles that are under way get to record what they sent. Cutting one short is safe.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 type Stop = Shared<BoxFuture<'static, ()>>;
@@ -40,14 +36,14 @@ type Stop = Shared<BoxFuture<'static, ()>>;
 /// Runs until `stop`, or fails on losing the Lease.
 pub async fn run(context: Context, listener: TcpListener, stop: BoxFuture<'static, ()>) -> anyhow::Result<()> {
     let (context, stop) = (Arc::new(context), stop.shared());
-    tokio::spawn(axum::serve(listener, probes::router(context.clone())).into_future());
+    tokio::spawn(axum::serve(listener, probes::router(context.health.clone(), context.metrics.clone())).into_future());
     let Some(election) = &context.election else {
         lead(context.clone(), stop).await;
         return Ok(());
     };
     tracing::info!("waiting for the Lease");
     let won = tokio::select! {
-        () = election.win(|reachable| context.ready.store(reachable, Ordering::Relaxed)) => true,
+        () = election.win(|reachable| context.health.set_ready(reachable)) => true,
         () = stop.clone() => false,
     };
     if won {
@@ -62,7 +58,7 @@ pub async fn run(context: Context, listener: TcpListener, stop: BoxFuture<'stati
 
 async fn lead(context: Arc<Context>, stop: Stop) {
     context.metrics.leader.set(1);
-    // No pass may run before both lists are in, or it would take a declared pool for an undeclared one.
+    // No reconcile may run before both lists are in, or it would take a declared pool for an undeclared one.
     for kind in [Kind::Cluster, Kind::Pool] {
         let (synced, first_list) = oneshot::channel();
         tokio::spawn(watch(context.clone(), kind, synced));
@@ -72,13 +68,11 @@ async fn lead(context: Arc<Context>, stop: Stop) {
         }
     }
     let cache = &context.kube.cache;
-    for cluster in cache.clusters().iter().filter(|cluster| cluster.facts.rolling_out) {
-        context.settle_rollout(&Key::of(&cluster.metadata), true, false);
-    }
-    tokio::spawn(drift::poll(context.clone()));
-    tokio::spawn(operations::poll(context.clone()));
+    context.rollout_slots.restore();
+    tokio::spawn(context.drift_poller.clone().run());
+    tokio::spawn(context.operation_poller.clone().run());
     tokio::spawn(sweep_connections(context.clone()));
-    context.ready.store(true, Ordering::Relaxed);
+    context.health.set_ready(true);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "running");
 
     let clusters = cache.cluster_queue.controller().graceful_shutdown_on(stop.clone()).run(
@@ -136,14 +130,9 @@ fn retry(error: &Error) -> Action {
     let pause = match error {
         Error::Outdated => Duration::from_millis(200),
         Error::Other(_) => {
-            tracing::warn!(%error, "the pass failed");
+            tracing::warn!(%error, "the reconcile failed");
             Duration::from_secs(3)
         }
     };
     Action::requeue(pause.mul_f64(1.0 + fastrand::f64()))
 }
-
-use self::{
-    poll::{drift, operations},
-    server::probes,
-};

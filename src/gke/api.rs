@@ -17,7 +17,7 @@ pub trait Gke {
     /// Sends one request, once.
     async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure>;
 
-    /// The cluster's operations, and whether they are only recalled from an earlier read.
+    /// The cluster's operations, and whether they are only the running ones, from the poller's last read.
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
         let mut operations = list_operations(self, id).await?;
         operations.retain(|operation| operation.cluster == id.name);
@@ -29,15 +29,15 @@ pub trait Gke {
         unless_absent(self.call(&Request::get_cluster(id)).await)
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
+    async fn versions(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
         self.call(&Request::server_config(id)).await
     }
 
-    async fn size(&self, pool: &LivePool, news: SizeHint) -> Result<Size, Failure> {
-        find_size(self, pool, news).await
+    async fn size(&self, pool: &LivePool, hint: SizeHint) -> Result<Size, Failure> {
+        find_size(self, pool, hint).await
     }
 
-    /// `None` if it is only wanted for the outlook, and there is no news.
+    /// `None` if it is needed only for `status.outlook`, and GKE refused it the last time.
     async fn upgrade_info(
         &self,
         id: &ClusterId,
@@ -71,8 +71,8 @@ pub async fn list_operations(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Resul
 }
 
 /// Asks Compute only if the size cannot be told without.
-pub async fn find_size(gke: &(impl Gke + ?Sized), pool: &LivePool, news: SizeHint) -> Result<Size, Failure> {
-    if news == SizeHint::AsCreated { Ok(Size::as_created(pool)) } else { read_size(gke, pool).await }
+pub async fn find_size(gke: &(impl Gke + ?Sized), pool: &LivePool, hint: SizeHint) -> Result<Size, Failure> {
+    if hint == SizeHint::AsCreated { Ok(Size::as_created(pool)) } else { read_size(gke, pool).await }
 }
 
 pub async fn read_size(gke: &(impl Gke + ?Sized), pool: &LivePool) -> Result<Size, Failure> {

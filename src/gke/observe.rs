@@ -1,5 +1,7 @@
 //! Reads all that one plan needs, in the one order that is safe.
 
+use std::collections::BTreeMap;
+
 use futures::future::join_all;
 use jiff::Timestamp;
 
@@ -13,7 +15,7 @@ use crate::{
 pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Timestamp) -> Result<Observed, Failure> {
     let id = &desired.cluster.id;
     // Operations first. In the other order one could end in between, and we would plan from the state before it.
-    let (mut operations, operations_recalled) = gke.operations(id).await?;
+    let (mut operations, operations_are_partial) = gke.operations(id).await?;
     for name in
         memory.attempts.iter().filter(|attempt| attempt.is_open()).filter_map(|attempt| attempt.operation.as_ref())
     {
@@ -21,35 +23,32 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
             operations.extend(unless_absent(gke.call(&Request::get_operation(id, name)).await)?);
         }
     }
-    let mut observed =
-        Observed { operations, operations_recalled, cluster: gke.cluster(id).await?, ..Observed::default() };
+    let basics =
+        Observed { operations, operations_are_partial, cluster: gke.cluster(id).await?, ..Observed::default() };
 
-    let RequiredReads { offers, soak, sizes, last_upgrades } = plan::required_reads(desired, &observed, memory, now);
-    let offers = if offers { gke.offers(id).await? } else { observed.offers.clone() };
+    let RequiredReads { versions, soak, sizes, last_upgrades } = plan::required_reads(desired, &basics, memory, now);
+    let versions = if versions { Some(gke.versions(id).await?) } else { None };
     let mut reads = Vec::new();
-    for (pool, news) in sizes {
-        reads.push(async move { (pool.name.clone(), gke.size(pool, news).await) });
+    for (pool, hint) in sizes {
+        reads.push(async move { (pool.name.clone(), gke.size(pool, hint).await) });
     }
-    let sizes = join_all(reads).await;
-    let mut upgrades = Vec::new();
+    let sizes = join_all(reads).await.into_iter().collect();
+    let mut upgrades = BTreeMap::new();
     for pool in last_upgrades {
         let info = optional(gke.call::<UpgradeInfo>(&Request::pool_upgrade_info(id, &pool.name)).await.map(Some))?;
         upgrades.extend(info.and_then(UpgradeInfo::last_upgrade).map(|upgrade| (pool.name.clone(), upgrade)));
     }
-    let ours = observed
+    let ours = basics
         .cluster
         .as_ref()
         .filter(|live| live.state.is_serving() && (soak || live.owner() == Some(&desired.cluster.owner)));
-    observed.upgrade_info = match ours {
+    let upgrade_info = match ours {
         Some(live) if soak => optional(gke.upgrade_info(id, live, true).await)?,
-        // The outlook is not worth failing for.
+        // Only `status.outlook` needs it, which is not worth failing for.
         Some(live) => gke.upgrade_info(id, live, false).await.unwrap_or_default(),
         None => None,
     };
-    observed.offers = offers;
-    observed.sizes.extend(sizes);
-    observed.last_upgrades.extend(upgrades);
-    Ok(observed)
+    Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, ..basics })
 }
 
 /// For a read that the planner can do without if GKE refuses it, but should wait for if GKE is only slow.

@@ -1,11 +1,8 @@
 //! Reads that cover a whole location, shared by the clusters in it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -19,9 +16,9 @@ const LIST_SPACING: Duration = Duration::from_millis(250);
 pub struct SharedReads {
     client: Client,
     /// How long a location's versions are trusted.
-    offers_lifetime: Duration,
+    versions_lifetime: Duration,
     operations: ByLocation<Listing>,
-    offers: ByLocation<Option<Read<Arc<AvailableVersions>>>>,
+    versions: ByLocation<Option<Read<Arc<AvailableVersions>>>>,
 }
 
 type ByLocation<T> = Mutex<HashMap<String, Arc<tokio::sync::Mutex<T>>>>;
@@ -39,12 +36,12 @@ struct Read<T> {
 }
 
 fn entry<T: Default>(table: &ByLocation<T>, id: &ClusterId) -> Arc<tokio::sync::Mutex<T>> {
-    table.lock().expect("no holder panics").entry(id.location_path()).or_default().clone()
+    table.lock().entry(id.location_path()).or_default().clone()
 }
 
 impl SharedReads {
-    pub fn new(client: Client, offers_lifetime: Duration) -> Self {
-        Self { client, offers_lifetime, operations: Mutex::default(), offers: Mutex::default() }
+    pub fn new(client: Client, versions_lifetime: Duration) -> Self {
+        Self { client, versions_lifetime, operations: Mutex::default(), versions: Mutex::default() }
     }
 
     /// The location's operations, from a read that began after this call did.
@@ -78,11 +75,11 @@ impl Gke for SharedReads {
         Ok((all.iter().filter(|operation| operation.cluster == id.name).cloned().collect(), false))
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
-        let (asked, location) = (Instant::now(), entry(&self.offers, id));
+    async fn versions(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
+        let (asked, location) = (Instant::now(), entry(&self.versions, id));
         let mut last = location.lock().await;
         let usable = |read: &&Read<_>| {
-            read.ended >= asked || (read.answer.is_ok() && read.ended.elapsed() < self.offers_lifetime)
+            read.ended >= asked || (read.answer.is_ok() && read.ended.elapsed() < self.versions_lifetime)
         };
         if let Some(read) = last.as_ref().filter(usable) {
             return read.answer.clone();

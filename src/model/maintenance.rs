@@ -12,7 +12,7 @@ const DAILY_LENGTH: SignedDuration = SignedDuration::from_hours(4);
 const MAX_OCCURRENCES: usize = 50_000;
 
 /// What an exclusion's scope looks at in a step.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Disruption {
     pub raises_minor: bool,
     pub rolls_nodes: bool,
@@ -82,11 +82,11 @@ impl Maintenance {
     }
 
     pub fn hold(&self, now: Timestamp, disruption: Disruption) -> Option<Hold> {
-        // Two windows that never overlap would pass the turn back and forth for ever.
-        const MAX_TURNS: usize = 64;
+        // With two windows that never overlap, each would put the time off to its next opening for ever.
+        const MAX_ROUNDS: usize = 64;
         let mut time = Some(now);
         let mut settled = false;
-        for _ in 0..MAX_TURNS {
+        for _ in 0..MAX_ROUNDS {
             let Some(before) = time else { break };
             let past = self.exclusion_at(before, disruption).map_or(before, |exclusion| exclusion.end);
             let start = Some(past).filter(|past| *past < Timestamp::MAX);

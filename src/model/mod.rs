@@ -10,16 +10,22 @@ mod observed;
 mod request;
 
 pub use self::{
-    desired::{Desired, DesiredCluster, DesiredPool, annotations::Annotations},
+    desired::{
+        Desired,
+        annotations::Annotations,
+        cluster::ClusterSpec,
+        pool::{DesiredPool, PoolSpec},
+    },
     failure::Failure,
     id::ClusterId,
     installation::Installation,
     maintenance::{Disruption, Maintenance},
     objects::{ClusterObjects, Decoded, Managed},
     observed::{
-        Observed, Size,
+        NotRead, Observed,
         cluster::{LiveCluster, LivePool, State},
-        operation::Operation,
+        operation::{Operation, OperationKind, OperationState},
+        size::Size,
         upgrade_info::{LastUpgrade, UpgradeInfo},
         versions::{AvailableVersions, NO_CHANNEL},
         wave::{Peer, Wave},

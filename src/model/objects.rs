@@ -1,7 +1,9 @@
 //! The objects as people wrote them.
 
+use jiff::Timestamp;
 use kube::{Resource, ResourceExt};
 
+use super::ClusterId;
 use crate::api::{DeletionPolicy, FINALIZER, GkeCluster, GkeNodePool};
 
 /// An object, or as much of it as could be decoded: one with a bad spec still counts as present.
@@ -38,6 +40,11 @@ pub trait Managed: Resource<DynamicType = ()> + Sized {
         self.meta().deletion_timestamp.is_some()
     }
 
+    /// When the object was deleted, if that is to delete its resource in GKE.
+    fn deletion_time(&self) -> Option<Timestamp> {
+        self.meta().deletion_timestamp.as_ref().filter(|_| !self.is_released()).map(|time| time.0)
+    }
+
     /// Being deleted, with nothing left for us to do.
     fn is_released(&self) -> bool {
         self.is_being_deleted() && !(self.has_finalizer() && self.deletion_policy() == DeletionPolicy::Delete)
@@ -61,5 +68,11 @@ impl Managed for GkeNodePool {
 
     fn name_in_gke(&self) -> String {
         self.spec.name.clone().unwrap_or_else(|| self.name_any())
+    }
+}
+
+impl GkeCluster {
+    pub(crate) fn id(&self) -> ClusterId {
+        ClusterId { project: self.spec.project.clone(), location: self.spec.location.clone(), name: self.name_in_gke() }
     }
 }

@@ -1,42 +1,31 @@
-//! A plan in the making.
+//! Collects the steps and problems that are proposed.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-
-use super::{Plan, PoolOutcome, Problem, Step, Subject, memory};
-use crate::{
-    api::{Reason, memory::Memory},
-    model::{ClusterId, Desired, Failure, Observed},
-    text,
+use super::{
+    problem::{Problem, Subject},
+    step::{Step, StepId},
 };
+use crate::api::Reason;
 
-pub struct PlanBuilder<'a> {
-    pub desired: &'a Desired,
-    pub observed: &'a Observed,
-    pub now: Timestamp,
-    pub plan: Plan,
-    /// The step that makes the cluster ours, which all others wait for.
-    pub claim: Option<usize>,
+/// It can only be added to, so a `StepId` stays valid.
+#[derive(Default)]
+pub struct PlanBuilder {
+    steps: Vec<Step>,
+    problems: Vec<Problem>,
+    /// The step that creates or adopts the cluster.
+    claim: Option<StepId>,
 }
 
-impl<'a> PlanBuilder<'a> {
-    pub fn new(desired: &'a Desired, observed: &'a Observed, memory: Memory, now: Timestamp) -> Self {
-        let pools =
-            desired.pools.iter().map(|pool| PoolOutcome { object: pool.object.clone(), ..PoolOutcome::default() });
-        Self { desired, observed, now, plan: Plan { memory, pools: pools.collect(), ..Plan::default() }, claim: None }
-    }
-
-    pub fn id(&self) -> &'a ClusterId {
-        &self.desired.cluster.id
-    }
-
-    /// Returns the step's position, for later ones to name.
-    pub fn push(&mut self, step: Step) -> usize {
+impl PlanBuilder {
+    pub fn push(&mut self, step: Step) -> StepId {
         let to = step.to.clone();
         let step = if step.parts.is_empty() { step.identified_by(&to) } else { step };
-        self.plan.steps.push(step.after(self.claim));
-        self.plan.steps.len() - 1
+        self.steps.push(step.after(self.claim));
+        StepId(self.steps.len() - 1)
+    }
+
+    /// Adds the step that makes the cluster ours. All later steps wait for it.
+    pub fn push_claim(&mut self, step: Step) {
+        self.claim = Some(self.push(step));
     }
 
     pub fn extend(&mut self, steps: impl IntoIterator<Item = Step>) {
@@ -45,47 +34,32 @@ impl<'a> PlanBuilder<'a> {
         }
     }
 
-    /// The positions of the steps that send this setting of the cluster, or of a pool.
-    pub fn updating(&self, pool: Option<&str>, setting: &str) -> Vec<usize> {
-        let steps = self.plan.steps.iter().enumerate();
-        steps
-            .filter(|(_, step)| step.setting == setting && step.pool.as_deref() == pool)
-            .map(|(index, _)| index)
-            .collect()
+    pub fn step(&self, id: StepId) -> &Step {
+        &self.steps[id.0]
     }
 
-    pub fn outcome(&mut self, object: &str) -> &mut PoolOutcome {
-        self.plan.pools.iter_mut().find(|pool| pool.object == object).expect("every pool object has an outcome")
+    pub fn find(&self, fits: impl Fn(&Step) -> bool) -> impl Iterator<Item = StepId> {
+        self.steps.iter().enumerate().filter(move |(_, step)| fits(step)).map(|(index, _)| StepId(index))
     }
 
-    /// A problem that a person must solve.
-    pub fn stall(&mut self, subject: Subject, reason: Reason, message: String) {
-        self.plan.problems.push(Problem { subject, reason, message, stalled: true, until: None });
+    /// The steps that send this setting of the cluster, or of a pool.
+    pub fn updating(&self, pool: Option<&str>, setting: &str) -> Vec<StepId> {
+        self.find(|step| step.setting == setting && step.pool.as_deref() == pool).collect()
     }
 
-    /// A problem that may pass by itself, and stalls if it does not.
-    pub fn transient_problem(&mut self, subject: Subject, reason: Reason, message: String) {
-        self.plan.problems.push(Problem { subject, reason, message, stalled: false, until: None });
+    pub fn problem(&mut self, problem: Problem) {
+        self.problems.push(problem);
     }
 
-    pub fn finish(mut self) -> Plan {
-        let mut began = BTreeMap::new();
-        for problem in self.plan.problems.iter_mut().filter(|problem| !problem.stalled) {
-            let object = if let Subject::Pool(object) = &problem.subject { &**object } else { "" };
-            let key = format!("{}/{object}", problem.reason);
-            let since = self.plan.memory.problems.get(&key).copied().unwrap_or(self.now);
-            let limit = since.saturating_add(Failure::STALL_AFTER).unwrap_or(since);
-            problem.stalled = self.now >= limit;
-            problem.until = (!problem.stalled).then_some(limit);
-            began.insert(key, since);
-        }
-        self.plan.memory.problems = began;
-        for problem in &mut self.plan.problems {
-            problem.message = text::clip(&problem.message, 2000);
-        }
-        // Other versions may solve a problem, or give a step that is held another one to go to.
-        self.plan.follows_offers |= !self.plan.steps.is_empty() || !self.plan.problems.is_empty();
-        memory::prune(&mut self);
-        self.plan
+    pub fn stall(&mut self, subject: Subject, reason: Reason, message: &str) {
+        self.problem(Problem::stalled(subject, reason, message));
+    }
+
+    pub fn transient_problem(&mut self, subject: Subject, reason: Reason, message: &str) {
+        self.problem(Problem::transient(subject, reason, message));
+    }
+
+    pub fn finish(self) -> (Vec<Step>, Vec<Problem>) {
+        (self.steps, self.problems)
     }
 }

@@ -1,79 +1,61 @@
-//! What the planner concludes.
+//! What the planner concludes, and what that says about when to plan again.
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Step;
+use super::{
+    problem::Problem,
+    step::{Step, StepId},
+    wait::{Trigger, Wait},
+};
 use crate::{
-    api::{Reason, memory::Memory},
-    model::Failure,
+    api::{Action, memory::Memory},
+    model::{Failure, OperationKind},
     version::Version,
 };
 
 #[derive(Debug, Clone, Default)]
-#[expect(clippy::struct_excessive_bools, reason = "each is an independent finding")]
 pub struct Plan {
-    /// Names the steps that have an impact, so that it holds still while the others run.
+    /// A digest of the steps that have an impact, so it stays the same while the others run.
     pub id: String,
     pub steps: Vec<Step>,
     pub problems: Vec<Problem>,
     /// One for each pool object.
     pub pools: Vec<PoolOutcome>,
-    /// Whether the live cluster is this object's to manage.
+    /// The live cluster carries this object's owner label.
     pub owned: bool,
     /// The object is being deleted, and there is nothing of ours left in GKE.
     pub released: bool,
-    /// The planner got as far as the live pools and their versions.
-    pub assessed: bool,
-    /// The pools that GKE reports as busy, though it lists no operation for them.
-    pub unexplained: Vec<String>,
-    /// Where the path takes the control plane.
+    /// The control plane's version once all steps are done.
     pub target: Option<Version>,
-    /// The control plane and its following pools meet `spec.version`.
-    pub meets_version: bool,
-    /// The following pools that do not yet run the control plane's version.
-    pub behind: Vec<String>,
+    /// `None` if the planner stopped before the live pools, as it does for an invalid spec or a missing cluster.
+    pub assessment: Option<Assessment>,
     /// Our operations that ended since the last plan.
     pub finished: Vec<Finished>,
-    /// The next plan's memory.
+    /// What to store in `status.memory`.
     pub memory: Memory,
-    /// A disruptive step is running, or may be. That takes a place under `--max-concurrent-rollouts`.
+    /// A disruptive step is running, or may be, so the cluster keeps its slot under `--max-concurrent-rollouts`.
     pub rolling_out: bool,
-    /// A newly offered version could change this plan.
-    pub follows_offers: bool,
-    /// The plan waits for something that only a fresh read will show.
-    pub needs_polling: bool,
-    /// The earlier wave's cluster that a step waits for, as `namespace/name`.
-    pub awaited_peer: Option<String>,
 }
 
-impl Plan {
-    pub fn startable(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| step.wait.is_none())
-    }
-
-    /// When the passing of time alone changes the plan.
-    pub fn next_deadline(&self) -> Option<Timestamp> {
-        let waits = self.steps.iter().flat_map(|step| [&step.wait, &step.trouble]).flatten().map(|wait| wait.until);
-        waits.chain(self.problems.iter().map(|problem| problem.until)).flatten().min()
-    }
-
-    pub fn pool(&self, object: &str) -> Option<&PoolOutcome> {
-        self.pools.iter().find(|pool| pool.object == object)
-    }
-
-    /// Whether an object manages the live pool of this name.
-    pub fn manages(&self, pool: &str) -> bool {
-        self.pools.iter().any(|outcome| outcome.members.iter().any(|member| member == pool))
-    }
+/// How the live versions compare with the spec and with each other.
+#[derive(Debug, Clone, Default)]
+pub struct Assessment {
+    /// The control plane and its following pools meet `spec.version`.
+    pub meets_version: bool,
+    /// `spec.version` is `latest`.
+    pub tracks_latest: bool,
+    /// The following pools that do not yet run the control plane's version.
+    pub behind: Vec<String>,
+    /// The pools that GKE reports as busy, though it lists no operation for them.
+    pub unexplained: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
-#[expect(clippy::struct_excessive_bools, reason = "each is an independent finding")]
 pub struct PoolOutcome {
     pub object: String,
     /// The live pools that are this object's: two, during a replacement.
     pub members: Vec<String>,
-    /// The one of them that stands for the object.
+    /// The member that the object's status describes.
     pub serving: Option<String>,
     /// GKE reports an error for it, but all its nodes have since come up.
     pub recovered: bool,
@@ -81,38 +63,100 @@ pub struct PoolOutcome {
     pub target: Option<Version>,
     /// It meets its own version or, if it follows, the cluster's.
     pub meets_version: bool,
-    /// The object is being deleted, and there is nothing more to delete for it.
-    pub released: bool,
-    /// Why a released object's pool is left in GKE.
-    pub orphaned: Option<String>,
+    /// Set once a deleted object's finalizer can go.
+    pub release: Option<Release>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Subject {
-    /// The cluster, and so its pools.
-    Everything,
-    Cluster,
-    /// A pool object, by name.
-    Pool(String),
+impl PoolOutcome {
+    pub(super) fn new(object: &str) -> Self {
+        Self { object: object.to_owned(), ..Self::default() }
+    }
 }
 
-/// Something in the way that no step can remove.
 #[derive(Debug, Clone)]
-pub struct Problem {
-    pub subject: Subject,
-    pub reason: Reason,
-    pub message: String,
-    pub stalled: bool,
-    /// When it will stall.
-    pub until: Option<Timestamp>,
+pub enum Release {
+    NothingLeft,
+    /// The pool stays in GKE, for this reason.
+    Orphaned(String),
 }
 
 #[derive(Debug, Clone)]
 pub struct Finished {
     pub summary: String,
     pub pool: Option<String>,
-    /// The operation's type.
-    pub kind: String,
+    pub kind: OperationKind,
     pub took: Option<SignedDuration>,
     pub failure: Option<Failure>,
+}
+
+impl Plan {
+    pub fn step(&self, id: StepId) -> &Step {
+        &self.steps[id.0]
+    }
+
+    pub fn startable(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.waits.is_empty())
+    }
+
+    pub fn pool(&self, object: &str) -> Option<&PoolOutcome> {
+        self.pools.iter().find(|pool| pool.object == object)
+    }
+
+    /// The object that manages the live pool of this name.
+    pub fn manager_of(&self, pool: &str) -> Option<&PoolOutcome> {
+        self.pools.iter().find(|outcome| outcome.members.iter().any(|member| member == pool))
+    }
+
+    pub fn manages(&self, pool: &str) -> bool {
+        self.manager_of(pool).is_some()
+    }
+
+    pub fn meets_version(&self) -> bool {
+        self.assessment.as_ref().is_some_and(|assessment| assessment.meets_version)
+    }
+
+    pub fn behind(&self) -> &[String] {
+        self.assessment.as_ref().map_or(&[], |assessment| &assessment.behind)
+    }
+
+    pub fn unexplained(&self) -> &[String] {
+        self.assessment.as_ref().map_or(&[], |assessment| &assessment.unexplained)
+    }
+
+    /// When the passing of time alone changes the plan.
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        let waits = self.steps.iter().flat_map(|step| [step.wait(), step.last_failure.as_ref()]).flatten();
+        waits.map(|wait| wait.until).chain(self.problems.iter().map(|problem| problem.until)).flatten().min()
+    }
+
+    /// Whether the plan waits for something that only a fresh read will show.
+    pub fn needs_polling(&self) -> bool {
+        // Only Compute shows when the machines that a failed resize lacked have arrived.
+        let is_failed_resize = |step: &Step| step.action == Action::ResizePool && self.memory.has_failed(step);
+        self.triggers().any(|trigger| *trigger == Trigger::Poll)
+            || self.problems.iter().any(|problem| problem.polls)
+            || !self.unexplained().is_empty()
+            || self.steps.iter().any(is_failed_resize)
+    }
+
+    /// The earlier wave's cluster that a step waits for, as `namespace/name`.
+    pub fn awaited_peer(&self) -> Option<&str> {
+        self.triggers().find_map(|trigger| if let Trigger::Peer(peer) = trigger { Some(&**peer) } else { None })
+    }
+
+    pub fn awaits_rollout_slot(&self) -> bool {
+        self.triggers().any(|trigger| *trigger == Trigger::RolloutSlot)
+    }
+
+    /// Whether a change in the available versions could change the plan.
+    pub fn follows_versions(&self) -> bool {
+        !self.steps.is_empty()
+            || !self.problems.is_empty()
+            || self.assessment.as_ref().is_some_and(|assessment| assessment.tracks_latest)
+    }
+
+    /// A step's later waits do not matter until its first has ended.
+    fn triggers(&self) -> impl Iterator<Item = &Trigger> {
+        self.steps.iter().filter_map(Step::wait).filter_map(|wait: &Wait| wait.trigger.as_ref())
+    }
 }

@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use crate::{
-    model::DesiredPool,
+    model::PoolSpec,
     settings::{self, Kind},
     text,
 };
@@ -15,7 +15,7 @@ const STEM_LENGTH: usize = 28;
 const HALF: usize = 5;
 
 /// `<name>-<hash of the create-only settings>`.
-pub fn successor(pool: &DesiredPool) -> String {
+pub fn successor(pool: &PoolSpec) -> String {
     let settings = Value::from(settings::create_only(Kind::Pool, &pool.settings)).to_string();
     named(&pool.name, &text::digest([&*settings], HALF))
 }
@@ -32,15 +32,20 @@ pub fn belongs(live: &str, name: &str) -> bool {
     live == name || suffix.and_then(|suffix| suffix.get(..HALF)).is_some_and(|hash| named(name, hash) == live)
 }
 
+/// Whether two objects with these pool names could claim the same live pool.
+pub fn overlap(one: &str, other: &str) -> bool {
+    belongs(one, other) || belongs(other, one)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
 
-    fn pool(name: &str, config: &Value) -> DesiredPool {
+    fn pool(name: &str, config: &Value) -> PoolSpec {
         let settings = json!({"config": config}).as_object().unwrap().clone();
-        DesiredPool { name: name.to_owned(), settings, ..DesiredPool::default() }
+        PoolSpec { name: name.to_owned(), settings, ..PoolSpec::default() }
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! One call to GKE, with what it disturbs and what it waits for.
 
-use jiff::Timestamp;
+use std::fmt;
 
+use super::wait::Wait;
 use crate::{
     api::{Action, Impact, Reason, memory::Attempt},
     model::{ClusterId, Request},
@@ -9,6 +10,16 @@ use crate::{
     text,
     version::Version,
 };
+
+/// A step's position in its plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StepId(pub(super) usize);
+
+impl fmt::Display for StepId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "step {}", self.0 + 1)
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -24,10 +35,10 @@ pub struct Step {
     pub request: Request,
     /// Said in a Warning event when the step starts.
     pub warning: Option<String>,
-    /// `None` if the step may start now.
-    pub wait: Option<Wait>,
-    /// Why the step is in trouble, whatever else it waits for.
-    pub trouble: Option<Wait>,
+    /// All that holds the step, in the order in which status will name it. Empty if the step may start now.
+    pub waits: Vec<Wait>,
+    /// Why its last attempt failed, whatever else it waits for.
+    pub last_failure: Option<Wait>,
     /// A digest of each change that the step makes. Approvals and attempts name these.
     pub(super) parts: Vec<String>,
     /// The version that a version step leads to.
@@ -41,39 +52,10 @@ pub struct Step {
     pub(super) acts_on: Option<String>,
     /// It is part of a pool's replacement.
     pub(super) replaces: bool,
-    /// The steps, by position, that must be done first.
-    pub(super) after: Vec<usize>,
+    /// The steps that must be done first.
+    pub(super) after: Vec<StepId>,
     /// The version that an earlier wave must have run.
     pub(super) wave_floor: Option<Version>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Wait {
-    pub reason: Reason,
-    /// What is waited for, as a noun phrase.
-    pub what: String,
-    /// When to look again, if nothing else will say so.
-    pub until: Option<Timestamp>,
-    /// A person must act.
-    pub stalled: bool,
-}
-
-impl Wait {
-    pub fn new(reason: Reason, what: impl Into<String>) -> Self {
-        Self { reason, what: what.into(), until: None, stalled: false }
-    }
-
-    pub(super) fn for_unfinished(pool: &str) -> Self {
-        Self::new(Reason::WaitingForPool, format!("pool {pool}, whose last roll did not finish"))
-    }
-
-    pub fn until(self, until: impl Into<Option<Timestamp>>) -> Self {
-        Self { until: until.into(), ..self }
-    }
-
-    pub fn stalled(self, stalled: bool) -> Self {
-        Self { stalled, ..self }
-    }
 }
 
 impl Step {
@@ -88,8 +70,8 @@ impl Step {
             impact,
             request,
             warning: None,
-            wait: None,
-            trouble: None,
+            waits: Vec::new(),
+            last_failure: None,
             parts: Vec::new(),
             version: None,
             setting: "",
@@ -117,6 +99,12 @@ impl Step {
         step
     }
 
+    /// The deletion of a live pool, which the GkeNodePool `object` asks for.
+    pub(super) fn delete_pool(id: &ClusterId, pool: &str, object: &str) -> Self {
+        Self::new(Action::DeletePool, Some(pool), Impact::Destroy, Request::delete_pool(id, pool))
+            .asked_by(Some(object))
+    }
+
     pub(super) fn going(self, from: impl Into<String>, to: impl Into<String>) -> Self {
         Self { from: from.into(), to: to.into(), ..self }
     }
@@ -129,17 +117,17 @@ impl Step {
         Self { object: object.map(str::to_owned), ..self }
     }
 
-    pub(super) fn after(mut self, steps: impl IntoIterator<Item = usize>) -> Self {
+    pub(super) fn after(mut self, steps: impl IntoIterator<Item = StepId>) -> Self {
         self.after.extend(steps);
         self
     }
 
-    /// Holds the step, unless something already does.
-    pub(super) fn held(self, wait: Option<Wait>) -> Self {
-        Self { wait: self.wait.clone().or(wait), ..self }
+    pub(super) fn held(mut self, waits: impl IntoIterator<Item = Wait>) -> Self {
+        self.waits.extend(waits);
+        self
     }
 
-    /// Makes the step another one whenever `content` differs, not only when `to` does.
+    /// Makes `content`, in place of `to`, what tells this step from others in attempts and approvals.
     pub(super) fn identified_by(mut self, content: &str) -> Self {
         self.parts = vec![self.digest(content)];
         self
@@ -147,6 +135,11 @@ impl Step {
 
     fn digest(&self, content: &str) -> String {
         text::digest([&*format!("{:?}", self.action), self.pool.as_deref().unwrap_or_default(), content], 12)
+    }
+
+    /// The first of its waits, which is the one that status names.
+    pub fn wait(&self) -> Option<&Wait> {
+        self.waits.first()
     }
 
     /// Whether that attempt sent all that this step would.
@@ -160,13 +153,18 @@ impl Step {
             || matches!(self.action, Action::CompletePoolUpgrade | Action::CompleteControlPlaneUpgrade)
     }
 
-    /// Whether windows and `--max-concurrent-rollouts` bind it.
+    /// Whether waves, windows and `--max-concurrent-rollouts` apply to it.
     pub fn is_disruptive(&self) -> bool {
-        !self.undoes() && (self.replaces || matches!(self.impact, Impact::ControlPlane | Impact::Nodes))
+        !self.undoes() && (self.replaces || self.impact.is_disruptive())
     }
 
-    /// The position of the first step that must be done before this one.
-    pub fn first_prerequisite(&self) -> Option<usize> {
+    /// Whether it counts towards `maxConcurrentPools`.
+    pub(super) fn rolls_nodes(&self) -> bool {
+        self.pool.is_some() && (self.impact == Impact::Nodes || self.replaces)
+    }
+
+    /// The first step that must be done before this one.
+    pub fn first_prerequisite(&self) -> Option<StepId> {
         self.after.iter().copied().min()
     }
 

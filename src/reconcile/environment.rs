@@ -1,35 +1,85 @@
-//! All that a pass needs from outside. The controller gives it the real thing, and the simulation a model.
+//! All that a reconcile needs from outside, as one trait for each neighbour.
 
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
 use crate::{
-    api::{GkeCluster, GkeNodePool, memory::Memory},
+    api::{GkeCluster, GkeNodePool},
     gke::Gke,
-    model::{ClusterObjects, Installation, LiveCluster, Wave},
+    model::{Installation, LiveCluster, Wave},
     report::Event,
     settings::Kind,
 };
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// An object has changed since the pass read it. The next pass will have the new one.
-    #[error("an object changed during the pass")]
+    /// Something has changed since the reconcile read it. The next reconcile will see the change.
+    #[error("an object changed during the reconcile")]
     Outdated,
     #[error("{0:#}")]
     Other(#[from] anyhow::Error),
 }
 
-/// Another live GkeCluster that names the same cluster in GKE.
+/// Another GkeCluster that names the same cluster in GKE, and is not being deleted.
 pub struct ConflictingOwner {
     /// `namespace/name`.
     pub name: String,
-    /// The pools in GKE that its live GkeNodePools name.
+    /// The pools in GKE that its GkeNodePools name.
     pub pools: Vec<String>,
 }
 
-/// The world as one cluster's pass sees it.
-pub trait World {
+/// The API server. Its reads go past the cache.
+pub trait Kubernetes {
+    /// If `conditional`, this fails if the object has changed since it was read.
+    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<(), Error>;
+
+    async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error>;
+
+    /// Stores `metadata.finalizers`, unless the object has changed since it was read. Returns the new resource version.
+    async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error>;
+
+    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, event: Event);
+
+    /// Whether one of our CRDs is being deleted.
+    async fn is_uninstalling(&self) -> Result<bool, Error>;
+
+    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error>;
+
+    /// The metadata of every pool that refers to the cluster.
+    async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error>;
+}
+
+/// The other clusters, and the limits that they share with this one.
+pub trait Fleet {
+    /// The clusters that `rollout.after` selects.
+    async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error>;
+
+    /// Whether the cluster has, or could take, a slot under `--max-concurrent-rollouts`.
+    fn may_roll_out(&self) -> bool;
+
+    /// Takes such a slot, if one is still free. It is freed after the reconcile, unless `Requeue` keeps it.
+    fn take_rollout_slot(&self) -> bool;
+
+    /// Takes one write from the project's quota, or says when there will be one.
+    fn take_write(&self) -> Result<(), Timestamp>;
+
+    /// Whether this process may still act.
+    fn is_leading(&self) -> bool;
+}
+
+/// The Secrets and ConfigMaps of `spec.connection`.
+pub trait Connections {
+    /// Brings them up to date, and keeps `written` a list of those that may exist.
+    async fn sync_connections(
+        &self,
+        cluster: &GkeCluster,
+        live: &LiveCluster,
+        written: &mut Vec<String>,
+    ) -> Result<(), String>;
+}
+
+/// The controller provides the real one, and the simulation a model.
+pub trait Environment: Kubernetes + Fleet + Connections {
     type Gke: Gke;
 
     fn now(&self) -> Timestamp;
@@ -38,37 +88,4 @@ pub trait World {
 
     /// GKE as the cluster's tenant may reach it, or why it may not.
     fn gke(&self) -> Result<&Self::Gke, &str>;
-
-    /// Stores the object's status. If `guarded`, only on the very version that was read.
-    async fn write_cluster_status(&self, cluster: &GkeCluster, guarded: bool) -> Result<(), Error>;
-
-    async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error>;
-
-    /// Stores `metadata.finalizers` on the very version that was read, and returns the new version.
-    async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error>;
-
-    async fn publish(&self, kind: Kind, metadata: &ObjectMeta, event: Event);
-
-    /// Whether one of our CRDs is being deleted. Not from a cache.
-    async fn is_uninstalling(&self) -> Result<bool, Error>;
-
-    /// Not from a cache.
-    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error>;
-
-    /// The metadata of every pool that refers to the cluster. Not from a cache.
-    async fn current_pools(&self, cluster: &GkeCluster) -> Result<Vec<ObjectMeta>, Error>;
-
-    async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error>;
-
-    /// Claims a place under `--max-concurrent-rollouts`.
-    fn enter_rollout(&self) -> bool;
-
-    /// Takes one write from the project's quota, or says when there will be one.
-    fn take_write(&self) -> Result<(), Timestamp>;
-
-    /// Whether this process may still act.
-    fn is_leading(&self) -> bool;
-
-    /// Brings the objects of `spec.connection` up to date, and notes in `memory` which exist.
-    async fn connect(&self, objects: &ClusterObjects, live: &LiveCluster, memory: &mut Memory) -> Result<(), String>;
 }

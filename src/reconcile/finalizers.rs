@@ -1,20 +1,23 @@
-//! Who carries our finalizer, and who is let go.
+//! The first stage: which objects carry our finalizer.
 
 use kube::ResourceExt;
 
-use super::environment::{Error, World};
+use super::environment::{Error, Kubernetes};
 use crate::{
     api::{DeletionPolicy, FINALIZER, GkeNodePool, memory::Memory},
     model::{ClusterObjects, Managed},
-    plan::Plan,
+    plan::{Plan, Release, memory},
     report,
     settings::Kind,
 };
 
-/// Gives the finalizer to objects with `Delete`, and takes it from all that can go with no word from GKE.
-pub async fn settle(world: &impl World, objects: &mut ClusterObjects, memory: &mut Memory) -> Result<(), Error> {
+/// Gives the finalizer to objects with `Delete`, and takes it from all that can go without a call to GKE.
+///
+/// Returns the memory to plan from.
+pub async fn sync(kube: &impl Kubernetes, objects: &mut ClusterObjects) -> Result<Memory, Error> {
     let cluster = &mut objects.cluster.object;
-    memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
+    let mut memory = cluster.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default();
+    memory::record_arrival(&mut memory, cluster.has_finalizer());
     // Once GKE is deleting something, it is too late to ask who else wants it.
     let cluster_at_stake = awaits_deletion(cluster) && memory.claimed != Some(false) && !memory.is_deleting(None);
     let at_stake = |pool: &GkeNodePool| {
@@ -22,9 +25,9 @@ pub async fn settle(world: &impl World, objects: &mut ClusterObjects, memory: &m
     };
     let pools = || objects.pools.iter().map(|pool| &pool.object);
     let any_deleted = awaits_deletion(cluster) || pools().any(awaits_deletion);
-    let uninstalling = (any_deleted && world.is_uninstalling().await?).then_some("the operator's CRD is being deleted");
+    let uninstalling = (any_deleted && kube.is_uninstalling().await?).then_some("the operator's CRD is being deleted");
     let contested = uninstalling.is_none() && (cluster_at_stake || pools().any(at_stake));
-    let conflicting_owners = if contested { world.conflicting_owners().await? } else { Vec::new() };
+    let conflicting_owners = if contested { kube.conflicting_owners().await? } else { Vec::new() };
 
     for pool in objects.pools.iter_mut().map(|pool| &mut pool.object) {
         let other_owner = conflicting_owners
@@ -32,22 +35,25 @@ pub async fn settle(world: &impl World, objects: &mut ClusterObjects, memory: &m
             .find(|other_owner| at_stake(pool) && other_owner.pools.contains(&pool.name_in_gke()));
         let other_owner = other_owner
             .map(|other_owner| format!("a GkeNodePool of GkeCluster {} names the same pool", other_owner.name));
-        settle_one(world, Kind::Pool, pool, claim(pool), uninstalling.or(other_owner.as_deref())).await?;
+        sync_one(kube, Kind::Pool, pool, claim(pool), uninstalling.or(other_owner.as_deref())).await?;
     }
     let other_owner = conflicting_owners.first().filter(|_| cluster_at_stake);
     let other_owner = other_owner.map(|other_owner| format!("GkeCluster {} names the same cluster", other_owner.name));
-    settle_one(world, Kind::Cluster, cluster, memory.claimed, uninstalling.or(other_owner.as_deref())).await
+    sync_one(kube, Kind::Cluster, cluster, memory.claimed, uninstalling.or(other_owner.as_deref())).await?;
+    Ok(memory)
 }
 
 /// Lets go of the objects that the plan is done with.
-pub async fn release_finished(world: &impl World, objects: &mut ClusterObjects, plan: &Plan) -> Result<(), Error> {
+pub async fn release_finished(kube: &impl Kubernetes, objects: &mut ClusterObjects, plan: &Plan) -> Result<(), Error> {
     for pool in objects.pools.iter_mut().map(|pool| &mut pool.object) {
-        if let Some(outcome) = plan.pool(&pool.name_any()).filter(|outcome| outcome.released) {
-            release(world, Kind::Pool, pool, outcome.orphaned.as_deref()).await?;
+        match plan.pool(&pool.name_any()).and_then(|outcome| outcome.release.as_ref()) {
+            Some(Release::NothingLeft) => release(kube, Kind::Pool, pool, None).await?,
+            Some(Release::Orphaned(why)) => release(kube, Kind::Pool, pool, Some(why)).await?,
+            None => {}
         }
     }
     if plan.released {
-        release(world, Kind::Cluster, &mut objects.cluster.object, None).await?;
+        release(kube, Kind::Cluster, &mut objects.cluster.object, None).await?;
     }
     Ok(())
 }
@@ -63,8 +69,8 @@ fn awaits_deletion(object: &impl Managed) -> bool {
     object.is_being_deleted() && !object.is_released()
 }
 
-async fn settle_one<K: Managed>(
-    world: &impl World,
+async fn sync_one<K: Managed>(
+    kube: &impl Kubernetes,
     kind: Kind,
     object: &mut K,
     claimed: Option<bool>,
@@ -72,12 +78,12 @@ async fn settle_one<K: Managed>(
 ) -> Result<(), Error> {
     let deletes = object.deletion_policy() == DeletionPolicy::Delete;
     if !deletes || (object.is_being_deleted() && claimed == Some(false)) {
-        release(world, kind, object, None).await
+        release(kube, kind, object, None).await
     } else if object.is_being_deleted() && spared.is_some() {
-        release(world, kind, object, spared).await
+        release(kube, kind, object, spared).await
     } else if !object.is_being_deleted() && !object.has_finalizer() {
         object.finalizers_mut().push(FINALIZER.to_owned());
-        object.meta_mut().resource_version = world.write_finalizers(kind, object.meta()).await?;
+        object.meta_mut().resource_version = kube.write_finalizers(kind, object.meta()).await?;
         Ok(())
     } else {
         Ok(())
@@ -85,7 +91,7 @@ async fn settle_one<K: Managed>(
 }
 
 async fn release<K: Managed>(
-    world: &impl World,
+    kube: &impl Kubernetes,
     kind: Kind,
     object: &mut K,
     orphaned: Option<&str>,
@@ -94,9 +100,9 @@ async fn release<K: Managed>(
         return Ok(());
     }
     if let Some(why) = orphaned {
-        world.publish(kind, object.meta(), report::orphaned(why)).await;
+        kube.publish(kind, object.meta(), report::orphaned(why)).await;
     }
     object.finalizers_mut().retain(|finalizer| finalizer != FINALIZER);
-    object.meta_mut().resource_version = world.write_finalizers(kind, object.meta()).await?;
+    object.meta_mut().resource_version = kube.write_finalizers(kind, object.meta()).await?;
     Ok(())
 }

@@ -1,42 +1,37 @@
-//! A pass's writes of statuses and events.
+//! A reconcile's writes of statuses and events.
 
-use super::environment::{Error, World};
+use super::environment::{Error, Kubernetes};
 use crate::{
-    api::memory::Memory,
     model::{ClusterObjects, Managed},
     report::{self, Event, Report},
     settings::Kind,
 };
 
-pub struct StatusWriter<'a, W> {
-    world: &'a W,
+pub struct StatusWriter<'a, K> {
+    kube: &'a K,
     /// As last written.
     pub objects: ClusterObjects,
-    /// No write has yet proved that the cluster we read is the current one.
+    /// No write has succeeded yet, so the GkeCluster may have changed since it was read.
     unconfirmed: bool,
 }
 
-impl<'a, W: World> StatusWriter<'a, W> {
-    pub fn new(world: &'a W, objects: ClusterObjects) -> Self {
-        Self { world, objects, unconfirmed: true }
-    }
-
-    pub fn memory(&self) -> Memory {
-        self.objects.cluster.object.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default()
+impl<'a, K: Kubernetes> StatusWriter<'a, K> {
+    pub fn new(kube: &'a K, objects: ClusterObjects) -> Self {
+        Self { kube, objects, unconfirmed: true }
     }
 
     /// Writes the statuses that differ. The cluster's goes first, since it holds the intent to act.
     pub async fn write(&mut self, report: Report) -> Result<(), Error> {
-        let (world, cluster) = (self.world, &mut self.objects.cluster.object);
+        let (kube, cluster) = (self.kube, &mut self.objects.cluster.object);
         if cluster.status.as_ref() != Some(&report.cluster) {
             let before = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
             let event = report::transition_event(before, &report.cluster.conditions);
             cluster.status = Some(report.cluster);
             // After a request has gone out, an edit to the spec must not cost us the record of it.
-            world.write_cluster_status(cluster, self.unconfirmed).await?;
+            kube.write_cluster_status(cluster, self.unconfirmed).await?;
             self.unconfirmed = false;
             if let Some(event) = event {
-                world.publish(Kind::Cluster, &cluster.metadata, event).await;
+                kube.publish(Kind::Cluster, &cluster.metadata, event).await;
             }
         }
         for (pool, status) in self.objects.pools.iter_mut().map(|pool| &mut pool.object).zip(report.pools) {
@@ -49,9 +44,9 @@ impl<'a, W: World> StatusWriter<'a, W> {
                 &status.conditions,
             );
             pool.status = Some(status);
-            world.write_pool_status(pool).await?;
+            kube.write_pool_status(pool).await?;
             if let Some(event) = event {
-                world.publish(Kind::Pool, &pool.metadata, event).await;
+                kube.publish(Kind::Pool, &pool.metadata, event).await;
             }
         }
         Ok(())
@@ -74,14 +69,14 @@ impl<'a, W: World> StatusWriter<'a, W> {
             .iter()
             .find(|decoded| pool.is_some() && decoded.object.metadata.name.as_deref() == pool)
         {
-            Some(pool) => self.world.publish(Kind::Pool, &pool.object.metadata, event).await,
-            None => self.world.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
+            Some(pool) => self.kube.publish(Kind::Pool, &pool.object.metadata, event).await,
+            None => self.kube.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
         }
     }
 
     /// Before anything is destroyed: a cached pool may since have been spared, or named by another object.
     pub async fn confirm_destruction(&self) -> Result<(), Error> {
-        let current = self.world.current_pools(&self.objects.cluster.object).await?;
+        let current = self.kube.current_pools().await?;
         let known = |now: &kube::api::ObjectMeta| {
             self.objects
                 .pools
@@ -96,7 +91,7 @@ impl<'a, W: World> StatusWriter<'a, W> {
             .iter()
             .filter(remains)
             .all(|pool| current.iter().any(|now| now.uid == pool.object.metadata.uid));
-        if current.iter().all(known) && none_lost && !self.world.is_uninstalling().await? {
+        if current.iter().all(known) && none_lost && !self.kube.is_uninstalling().await? {
             Ok(())
         } else {
             Err(Error::Outdated)

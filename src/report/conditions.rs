@@ -2,67 +2,67 @@
 
 use jiff::Timestamp;
 
-use super::Verdict;
+use super::NotReady;
 use crate::{
     api::{self, AVAILABLE, CONVERGED, Condition, READY, RECONCILING, Reason, STALLED},
     text,
 };
 
 /// A condition before it has a time.
-pub struct Finding {
+pub struct ConditionValue {
     /// `None` for Unknown.
     pub holds: Option<bool>,
     pub reason: Reason,
     pub message: String,
 }
 
-impl Finding {
+impl ConditionValue {
     pub fn new(holds: bool, reason: Reason, message: impl Into<String>) -> Self {
         Self { holds: Some(holds), reason, message: message.into() }
     }
 
-    pub fn of(holds: Option<bool>, verdict: &Verdict) -> Self {
-        Self { holds, reason: verdict.reason, message: verdict.message.clone() }
+    pub fn of(holds: Option<bool>, not_ready: &NotReady) -> Self {
+        Self { holds, reason: not_ready.reason, message: not_ready.message.clone() }
     }
 }
 
-pub struct Findings<'a> {
-    pub ready: Finding,
-    pub converged: Finding,
-    pub available: Finding,
+pub struct ConditionValues<'a> {
+    pub ready: ConditionValue,
+    pub converged: ConditionValue,
+    pub available: ConditionValue,
     /// Why the object is not Ready.
-    pub verdict: Option<&'a Verdict>,
+    pub not_ready: Option<&'a NotReady>,
 }
 
-impl Findings<'_> {
+impl ConditionValues<'_> {
     /// A condition keeps its time while its status stays, so that nothing is written at rest.
     pub fn conditions(self, before: &[Condition], generation: Option<i64>, now: Timestamp) -> Vec<Condition> {
-        let abnormal = |stalled: bool| match self.verdict.filter(|verdict| verdict.stalled == stalled) {
-            Some(verdict) => Finding::of(Some(true), verdict),
-            None => Finding::new(false, Reason::AsExpected, ""),
+        let abnormal = |stalled: bool| match self.not_ready.filter(|not_ready| not_ready.stalled == stalled) {
+            Some(not_ready) => ConditionValue::of(Some(true), not_ready),
+            None => ConditionValue::new(false, Reason::AsExpected, ""),
         };
         let (reconciling, stalled) = (abnormal(false), abnormal(true));
-        let findings = [
+        let values = [
             (READY, self.ready),
             (CONVERGED, self.converged),
             (AVAILABLE, self.available),
             (RECONCILING, reconciling),
             (STALLED, stalled),
         ];
-        let condition = |(type_, finding): (&str, Finding)| {
-            let status = finding.holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
+        let condition = |(type_, value): (&str, ConditionValue)| {
+            let status = value.holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
             let unchanged = api::condition(before, type_).filter(|earlier| earlier.status == status);
             Condition {
                 type_: type_.to_owned(),
                 status: status.to_owned(),
-                reason: finding.reason.to_string(),
-                message: text::clip(&finding.message, 2000),
+                reason: value.reason.to_string(),
+                message: text::clip(&value.message, 2000),
                 observed_generation: generation,
                 last_transition_time: unchanged
                     .map_or_else(|| whole_second(now), |earlier| earlier.last_transition_time),
             }
         };
-        findings.into_iter().map(condition).collect()
+        values.into_iter().map(condition).collect()
     }
 }
 

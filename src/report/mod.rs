@@ -2,11 +2,11 @@
 
 mod conditions;
 mod events;
+mod not_ready;
 mod status;
-mod verdict;
 
 pub use self::{
     events::{Event, finished, orphaned, refused, started, transition_event},
+    not_ready::NotReady,
     status::{Report, orphan_status, plan_status, report, unreachable_status},
-    verdict::Verdict,
 };

@@ -4,31 +4,32 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::{
-    Verdict,
-    conditions::{Finding, Findings, whole_second},
-    verdict::Scene,
+    NotReady,
+    conditions::{ConditionValue, ConditionValues, whole_second},
+    not_ready::Reporter,
 };
 use crate::{
     api::{
         self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PlanStatus,
         PoolSummary, Reason, StepStatus, memory::Memory,
     },
-    model::{ClusterId, ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation},
+    model::{ClusterId, ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind},
     plan::{Plan, PoolOutcome},
     text,
+    version::{Version, VersionRequest},
 };
 
 pub struct Report {
     pub cluster: GkeClusterStatus,
-    /// In the order of the family's pools. `None` for one that is on its way out.
+    /// In the order of `ClusterObjects::pools`. `None` for one that is deleted and no longer ours to report on.
     pub pools: Vec<Option<GkeNodePoolStatus>>,
 }
 
 pub fn report(objects: &ClusterObjects, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) -> Report {
-    let scene = Scene { desired, observed, plan };
-    let pool = |object: &GkeNodePool| Some(pool_status(scene, object, plan.pool(&object.name_any())?, now));
+    let reporter = Reporter { desired, observed, plan };
+    let pool = |object: &GkeNodePool| Some(pool_status(reporter, object, plan.pool(&object.name_any())?, now));
     Report {
-        cluster: cluster_status(scene, &objects.cluster.object, now),
+        cluster: cluster_status(reporter, &objects.cluster.object, now),
         pools: objects.pools.iter().map(|decoded| pool(&decoded.object)).collect(),
     }
 }
@@ -41,77 +42,88 @@ pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
         from: side(&step.from),
         to: side(&step.to),
         impact: step.impact,
-        waiting_for: step.wait.as_ref().map(|wait| text::clip(&wait.what, 500)),
+        waiting_for: step.wait().map(|wait| text::clip(&wait.what, 500)),
     });
     (!plan.steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps: steps.collect() })
 }
 
-fn operation_status(scene: Scene, operation: &Operation) -> OperationStatus {
+fn operation_status(reporter: Reporter, operation: &Operation) -> OperationStatus {
     OperationStatus {
         name: operation.name.clone(),
-        type_: operation.kind.clone(),
-        target: scene.desired.cluster.id.target(operation.pool.as_deref()),
+        type_: operation.kind.to_string(),
+        target: reporter.desired.cluster.id.target(operation.pool.as_deref()),
         start_time: operation.start.map(whole_second),
-        progress: scene.progress(operation),
+        progress: reporter.progress(operation),
     }
 }
 
 /// Why these pools have not caught up with the control plane.
-fn lag(scene: Scene, pools: &[String]) -> Finding {
+fn lag(reporter: Reporter, pools: &[String]) -> ConditionValue {
     let is_on_one = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| pools.contains(pool));
-    let running = scene.observed.running().find(|it| is_on_one(&it.pool)).map(|it| scene.of_operation(it, &[]));
-    let next = || scene.plan.steps.iter().find(|step| step.action == Action::UpgradePool && is_on_one(&step.pool));
-    match running.or_else(|| next().map(|step| scene.of_step(step))) {
-        Some(verdict) => Finding::of(Some(false), &verdict),
-        None => Finding::new(false, Reason::NodesBehind, format!("Behind the control plane: {}", text::list(pools))),
+    let running = reporter.observed.running().find(|it| is_on_one(&it.pool)).map(|it| reporter.of_operation(it, &[]));
+    let next = || reporter.plan.steps.iter().find(|step| step.action == Action::UpgradePool && is_on_one(&step.pool));
+    match running.or_else(|| next().map(|step| reporter.of_step(step))) {
+        Some(not_ready) => ConditionValue::of(Some(false), &not_ready),
+        None => {
+            ConditionValue::new(false, Reason::NodesBehind, format!("Behind the control plane: {}", text::list(pools)))
+        }
     }
 }
 
-fn ready(verdict: Option<&Verdict>, state: &str, converged: &Finding) -> Finding {
+fn ready(not_ready: Option<&NotReady>, state: &str, converged: &ConditionValue) -> ConditionValue {
     let lag = if converged.holds == Some(true) { String::new() } else { format!(". {}", converged.message) };
-    verdict.map_or_else(
-        || Finding::new(true, Reason::UpToDate, format!("{state}{lag}")),
-        |verdict| Finding::of(Some(false), verdict),
+    not_ready.map_or_else(
+        || ConditionValue::new(true, Reason::UpToDate, format!("{state}{lag}")),
+        |not_ready| ConditionValue::of(Some(false), not_ready),
     )
 }
 
-fn available(serving: bool, what: &str) -> Finding {
+fn available(serving: bool, what: &str) -> ConditionValue {
     if serving {
-        Finding::new(true, Reason::Serving, format!("The {what} is serving"))
+        ConditionValue::new(true, Reason::Serving, format!("The {what} is serving"))
     } else {
-        Finding::new(false, Reason::NotServing, format!("The {what} is not serving"))
+        ConditionValue::new(false, Reason::NotServing, format!("The {what} is not serving"))
     }
 }
 
 /// Says so where GKE has moved past what the spec names.
-fn at_version(what: &str, version: &str, floor: Option<crate::version::VersionRequest>) -> String {
-    let ahead = floor.filter(|floor| {
-        crate::version::Version::reported(version).is_some_and(|it| floor.is_met_by(it) && !floor.matches(it))
-    });
+fn at_version(what: &str, version: &str, floor: Option<VersionRequest>) -> String {
+    let ahead =
+        floor.filter(|floor| Version::reported(version).is_some_and(|it| floor.is_met_by(it) && !floor.matches(it)));
     format!(
         "{what} runs {version}{}",
         ahead.map(|floor| format!(", ahead of spec.version {floor}")).unwrap_or_default()
     )
 }
 
-fn cluster_status(scene: Scene, object: &GkeCluster, now: Timestamp) -> GkeClusterStatus {
-    let Scene { desired, observed, plan } = scene;
+fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> GkeClusterStatus {
+    let Reporter { desired, observed, plan } = reporter;
     // Nothing is shown of a cluster that is someone else's.
     let visible = plan.owned || !plan.steps.is_empty();
     let live = observed.cluster.as_ref().filter(|_| visible);
-    let verdict = scene.of_cluster();
+    let not_ready = reporter.of_cluster();
     let serving = plan.owned && live.is_some_and(|live| live.state.is_serving());
-    let upgrading = observed.running().any(|operation| operation.kind == "UPGRADE_MASTER");
-    let converged = match &verdict {
-        _ if !plan.behind.is_empty() => lag(scene, &plan.behind),
-        Some(verdict) if !serving || !plan.assessed || upgrading => Finding::of(Some(false), verdict),
-        _ => Finding::new(true, Reason::Converged, "Every following pool runs the control plane's version"),
+    let upgrading = observed.is_running(&OperationKind::UpgradeMaster);
+    let converged = match &not_ready {
+        _ if !plan.behind().is_empty() => lag(reporter, plan.behind()),
+        Some(not_ready) if !serving || plan.assessment.is_none() || upgrading => {
+            ConditionValue::of(Some(false), not_ready)
+        }
+        _ => ConditionValue::new(true, Reason::Converged, "Every following pool runs the control plane's version"),
     };
     let version = live.map_or("", |live| live.text("currentMasterVersion"));
-    let ready = ready(verdict.as_ref(), &at_version("The control plane", version, desired.cluster.version), &converged);
+    let ready = ready(
+        not_ready.as_ref(),
+        &at_version("The control plane", version, desired.cluster.spec.as_ref().ok().and_then(|spec| spec.version)),
+        &converged,
+    );
     let before = object.status.as_ref();
-    let findings =
-        Findings { ready, converged, available: available(serving, "control plane"), verdict: verdict.as_ref() };
+    let values = ConditionValues {
+        ready,
+        converged,
+        available: available(serving, "control plane"),
+        not_ready: not_ready.as_ref(),
+    };
     let pools = || live.into_iter().flat_map(|live| &live.pools);
     let summary = |pool: &LivePool| PoolSummary {
         name: pool.name.clone(),
@@ -122,11 +134,7 @@ fn cluster_status(scene: Scene, object: &GkeCluster, now: Timestamp) -> GkeClust
         |channel| observed.upgrade_info.as_ref().map(|info| info.outlook(channel)).or_else(|| before?.outlook.clone());
     GkeClusterStatus {
         observed_generation: object.metadata.generation,
-        conditions: findings.conditions(
-            before.map_or(&[], |status| &status.conditions),
-            object.metadata.generation,
-            now,
-        ),
+        conditions: values.conditions(before.map_or(&[], |status| &status.conditions), object.metadata.generation, now),
         control_plane_version: text::non_empty(version),
         emulated_version: live.and_then(|live| live.emulated).map(|minor| minor.to_string()),
         oldest_node_version: pools().filter_map(|pool| pool.version).min().map(|version| version.to_string()),
@@ -138,29 +146,32 @@ fn cluster_status(scene: Scene, object: &GkeCluster, now: Timestamp) -> GkeClust
         operations: observed
             .running()
             .filter(|_| visible)
-            .map(|operation| operation_status(scene, operation))
+            .map(|operation| operation_status(reporter, operation))
             .collect(),
         outlook: live.and_then(|live| outlook(live.channel())),
         memory: plan.memory.clone(),
     }
 }
 
-fn pool_status(scene: Scene, object: &GkeNodePool, outcome: &PoolOutcome, now: Timestamp) -> GkeNodePoolStatus {
-    let Scene { desired, observed, plan } = scene;
+fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, now: Timestamp) -> GkeNodePoolStatus {
+    let Reporter { desired, observed, plan } = reporter;
     let live = observed.cluster.as_ref().zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
-    let verdict = scene.of_pool(outcome);
+    let not_ready = reporter.of_pool(outcome);
     let serving = plan.owned && live.is_some_and(|pool| pool.state.is_serving() || outcome.recovered);
-    let behind = outcome.serving.as_slice().iter().any(|pool| plan.behind.contains(pool));
-    let converged = match &verdict {
-        _ if behind => lag(scene, outcome.serving.as_slice()),
-        Some(verdict) if !serving => Finding::of(Some(false), verdict),
-        _ if outcome.following => Finding::new(true, Reason::Converged, "The pool runs the control plane's version"),
-        _ => Finding::new(true, Reason::NotFollowing, "The pool does not follow the control plane"),
+    let behind = outcome.serving.as_slice().iter().any(|pool| plan.behind().contains(pool));
+    let converged = match &not_ready {
+        _ if behind => lag(reporter, outcome.serving.as_slice()),
+        Some(not_ready) if !serving => ConditionValue::of(Some(false), not_ready),
+        _ if outcome.following => {
+            ConditionValue::new(true, Reason::Converged, "The pool runs the control plane's version")
+        }
+        _ => ConditionValue::new(true, Reason::NotFollowing, "The pool does not follow the control plane"),
     };
     let version = live.map_or("", LivePool::version_text);
-    let floor = desired.pool(&outcome.object).and_then(|pool| pool.version);
-    let ready = ready(verdict.as_ref(), &at_version("The pool", version, floor), &converged);
-    let findings = Findings { ready, converged, available: available(serving, "pool"), verdict: verdict.as_ref() };
+    let floor = desired.pool(&outcome.object).and_then(|pool| pool.valid_spec()?.version);
+    let ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
+    let values =
+        ConditionValues { ready, converged, available: available(serving, "pool"), not_ready: not_ready.as_ref() };
     let before = object.status.as_ref();
     let being_created =
         plan.memory.attempts.iter().filter(|attempt| attempt.is_open()).any(|attempt| match attempt.action {
@@ -169,7 +180,7 @@ fn pool_status(scene: Scene, object: &GkeNodePool, outcome: &PoolOutcome, now: T
             _ => false,
         });
     // A plan that never came to the pools says nothing of whose they are.
-    let claimed = if plan.assessed || !plan.owned {
+    let claimed = if plan.assessment.is_some() || !plan.owned {
         Some(plan.owned && live.is_some())
     } else {
         before.and_then(|it| it.claimed)
@@ -177,42 +188,43 @@ fn pool_status(scene: Scene, object: &GkeNodePool, outcome: &PoolOutcome, now: T
     let on_it = |operation: &&Operation| outcome.members.iter().any(|pool| operation.is_on(pool));
     GkeNodePoolStatus {
         observed_generation: object.metadata.generation,
-        conditions: findings.conditions(
-            before.map_or(&[], |status| &status.conditions),
-            object.metadata.generation,
-            now,
-        ),
+        conditions: values.conditions(before.map_or(&[], |status| &status.conditions), object.metadata.generation, now),
         version: text::non_empty(version),
         target_version: outcome.target.map(|version| version.to_string()),
         pool_name: outcome.serving.clone(),
-        operations: observed.running().filter(on_it).map(|operation| operation_status(scene, operation)).collect(),
+        operations: observed.running().filter(on_it).map(|operation| operation_status(reporter, operation)).collect(),
         claimed: if being_created { Some(true) } else { claimed },
     }
 }
 
-fn unknown(verdict: &Verdict) -> Findings<'_> {
-    let finding = |holds| Finding::of(holds, verdict);
-    Findings { ready: finding(Some(false)), converged: finding(None), available: finding(None), verdict: Some(verdict) }
+fn unknown(not_ready: &NotReady) -> ConditionValues<'_> {
+    let value = |holds| ConditionValue::of(holds, not_ready);
+    ConditionValues {
+        ready: value(Some(false)),
+        converged: value(None),
+        available: value(None),
+        not_ready: Some(not_ready),
+    }
 }
 
 /// The statuses when GKE cannot be seen. With `briefly`, what was said of the current generations is left standing.
 pub fn unreachable_status(
     objects: &ClusterObjects,
     memory: Memory,
-    verdict: &Verdict,
+    not_ready: &NotReady,
     briefly: bool,
     now: Timestamp,
 ) -> Report {
     let generation = objects.cluster.object.metadata.generation;
     let mut cluster = GkeClusterStatus { memory, ..objects.cluster.object.status.clone().unwrap_or_default() };
     if !briefly || cluster.observed_generation != generation {
-        cluster.conditions = unknown(verdict).conditions(&cluster.conditions, generation, now);
+        cluster.conditions = unknown(not_ready).conditions(&cluster.conditions, generation, now);
         cluster.observed_generation = generation;
     }
     let pool = |object: &GkeNodePool| {
         let mut status = object.status.clone().unwrap_or_default();
         if !briefly || status.observed_generation != object.metadata.generation {
-            status.conditions = unknown(verdict).conditions(&status.conditions, object.metadata.generation, now);
+            status.conditions = unknown(not_ready).conditions(&status.conditions, object.metadata.generation, now);
             status.observed_generation = object.metadata.generation;
         }
         (!object.is_released()).then_some(status)
@@ -229,12 +241,12 @@ pub fn orphan_status(pool: &GkeNodePool, now: Timestamp) -> (GkeNodePoolStatus, 
     let stalls_at =
         api::condition(before, api::READY).map_or(now, |ready| ready.last_transition_time) + Failure::STALL_AFTER;
     let message = format!("There is no GkeCluster {} in this namespace", pool.spec.cluster_ref.name);
-    let verdict = Verdict { reason: Reason::ClusterNotFound, message, stalled: now >= stalls_at };
+    let not_ready = NotReady { reason: Reason::ClusterNotFound, message, stalled: now >= stalls_at };
     let status = GkeNodePoolStatus {
         observed_generation: pool.metadata.generation,
-        conditions: unknown(&verdict).conditions(before, pool.metadata.generation, now),
+        conditions: unknown(&not_ready).conditions(before, pool.metadata.generation, now),
         claimed: pool.status.as_ref().and_then(|status| status.claimed),
         ..GkeNodePoolStatus::default()
     };
-    (status, (!verdict.stalled).then_some(stalls_at))
+    (status, (!not_ready.stalled).then_some(stalls_at))
 }

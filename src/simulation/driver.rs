@@ -1,4 +1,4 @@
-//! Plays a history. A pass runs only when the real controller would be woken, so that a lost wake-up shows.
+//! Plays a history. A reconcile runs only when the real controller would be woken, so that a lost wake-up shows.
 
 use std::{cell::RefCell, collections::BTreeSet};
 
@@ -18,22 +18,22 @@ use super::{
 use crate::{
     api,
     model::Installation,
-    reconcile::{self, Requeue},
+    reconcile::{self, Requeue, SlotNeed},
 };
 
 /// Stands for `--drift-interval`, but longer, to keep histories short.
 const POLL: SignedDuration = SignedDuration::from_mins(11);
-const MAX_PASSES: u32 = 600;
+const MAX_RECONCILES: u32 = 600;
 
 pub struct Driver {
     world: Simulated,
     pub next: Requeue,
-    /// When the next pass is due.
+    /// When the next reconcile is due.
     due: Option<Timestamp>,
-    /// GKE's operations, begun and ended, when the last pass began to read.
+    /// GKE's operations, begun and ended, when the last reconcile began to read.
     seen: (usize, usize),
     cache_lags: bool,
-    passes: u32,
+    reconciles: u32,
 }
 
 /// Returns how the history ended, and the kinds of step that it took.
@@ -45,16 +45,16 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
     }
     driver.calm_down();
 
-    // A refused request is retried for ever, so rest is a run of passes in which GKE does nothing.
-    let mut idle_passes = 0;
+    // A refused request is retried for ever, so rest is a run of reconciles in which GKE does nothing.
+    let mut idle_reconciles = 0;
     loop {
         let enough = if driver.next.deadline.is_some() { 16 } else { 3 };
-        let at_rest = idle_passes >= enough && driver.state().gke.next_event_time().is_none();
+        let at_rest = idle_reconciles >= enough && driver.state().gke.next_event_time().is_none();
         if at_rest || !driver.step(Timestamp::MAX)? {
             break;
         }
-        idle_passes = if driver.state().gke.is_idle() { idle_passes + 1 } else { 0 };
-        if idle_passes >= 3 {
+        idle_reconciles = if driver.state().gke.is_idle() { idle_reconciles + 1 } else { 0 };
+        if idle_reconciles >= 3 {
             // More polls would show the same.
             driver.due = driver.next.deadline;
         }
@@ -65,10 +65,10 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
             driver.state().now += SignedDuration::from_hours(7);
         } else if driver.state().store.cluster().is_some_and(|it| !it.spec["maintenancePolicy"].is_null()) {
             // A step that is still held may have come to wait for a window as well, and the plan would say so.
-            driver.pass()?;
+            driver.reconcile()?;
         }
         let writes = driver.state().writes;
-        driver.pass()?;
+        driver.reconcile()?;
         if driver.state().writes != writes {
             return Err(("nothing is written at rest", format!("after {ending}")));
         }
@@ -110,7 +110,7 @@ impl Driver {
             due: None,
             seen: (0, 0),
             cache_lags: false,
-            passes: 0,
+            reconciles: 0,
         }
     }
 
@@ -123,7 +123,7 @@ impl Driver {
         (operations.len(), operations.iter().filter(|operation| operation.is_done()).count())
     }
 
-    /// Lets time go by, with the passes that fall due in it.
+    /// Lets time go by, with the reconciles that fall due in it.
     pub fn wait(&mut self, seconds: i64) -> Result<(), Violation> {
         let until = self.state().now + SignedDuration::from_secs(seconds);
         while seconds > 0 && self.step(until)? {}
@@ -131,7 +131,7 @@ impl Driver {
         Ok(())
     }
 
-    /// Runs the next pass that is due by `limit`, if there is one.
+    /// Runs the next reconcile that is due by `limit`, if there is one.
     fn step(&mut self, limit: Timestamp) -> Result<bool, Violation> {
         while self.operations() == self.seen {
             let due = self.due.filter(|due| *due <= limit);
@@ -145,19 +145,19 @@ impl Driver {
                 (None, None) => return Ok(false),
             }
         }
-        self.pass().map(|()| true)
+        self.reconcile().map(|()| true)
     }
 
-    fn pass(&mut self) -> Result<(), Violation> {
-        self.passes += 1;
-        if self.passes > MAX_PASSES {
-            return Err(("the operator comes to rest", format!("still busy after {MAX_PASSES} passes")));
+    fn reconcile(&mut self) -> Result<(), Violation> {
+        self.reconciles += 1;
+        if self.reconciles > MAX_RECONCILES {
+            return Err(("the operator comes to rest", format!("still busy after {MAX_RECONCILES} reconciles")));
         }
         let (_, ended) = self.operations();
         let state = self.state();
         // Two things never happen at the very same instant.
         state.advance(state.now + SignedDuration::from_millis(10));
-        state.facts.blindsided = false;
+        state.facts.gke.changed_unseen = false;
         let objects = state.store.objects.len();
         let cluster_objects = state.stale_view.as_ref().unwrap_or(&state.store).cluster_objects();
         let outcome =
@@ -166,14 +166,14 @@ impl Driver {
 
         let state = self.world.state.get_mut();
         state.say(|| match &outcome {
-            Some(Some(Ok(_))) => format!("pass: {}", summary(&state.store)),
-            Some(Some(Err(error))) => format!("pass failed: {error}"),
+            Some(Some(Ok(_))) => format!("reconcile: {}", summary(&state.store)),
+            Some(Some(Err(error))) => format!("reconcile failed: {error}"),
             Some(None) => "the process died".to_owned(),
             None => "there is no GkeCluster".to_owned(),
         });
-        // The real cache catches up and tells of objects that went, and the drift poller sees what a pass could not.
+        // The real cache catches up and tells of objects that went, and the drift poller sees what a reconcile could not.
         let mut again =
-            state.stale_view.take().is_some() || state.store.objects.len() != objects || state.facts.blindsided;
+            state.stale_view.take().is_some() || state.store.objects.len() != objects || state.facts.gke.changed_unseen;
         self.next = match outcome {
             Some(Some(Ok(next))) => next,
             failed => {
@@ -223,7 +223,7 @@ impl Driver {
             Event::Retry => {
                 state.facts.seen_running = false;
                 state.facts.repeats_allowed += 1;
-                state.store.annotate(CLUSTER, "retry", Some(&format!("{now}{}", self.passes)));
+                state.store.annotate(CLUSTER, "retry", Some(&format!("{now}{}", self.reconciles)));
             }
             Event::Restore => {
                 state.facts.forget();
@@ -240,12 +240,14 @@ impl Driver {
                     .into_iter()
                     .for_each(|name| state.store.delete(name, now));
             }
-            Event::Peer(version) => state.facts.peer = Some((Version::parse(version).unwrap(), now)),
-            Event::FleetBusy(busy) => (state.facts.fleet_busy, wakes) = (busy, self.next.awaits_rollout),
+            Event::Peer(version) => state.facts.fleet.peer = Some((Version::parse(version).unwrap(), now)),
+            Event::FleetBusy(busy) => {
+                (state.facts.fleet.busy, wakes) = (busy, self.next.rollout_slot == SlotNeed::Awaits)
+            }
             Event::Gke(ref happening) => {
                 state.happen(happening);
                 wakes = match happening {
-                    Happening::Withdraw(_) | Happening::Offer(_) => self.next.follows_offers,
+                    Happening::Withdraw(_) | Happening::Offer(_) => self.next.follows_versions,
                     Happening::FailNext(..) | Happening::Stockout(true) => false,
                     _ => true,
                 };
@@ -293,7 +295,7 @@ impl Driver {
 /// Sets up a fault that strikes later.
 fn arm(state: &mut State, event: &Event) {
     match *event {
-        Event::MidPass(ref happening) => state.faults.mid_pass = Some(happening.clone()),
+        Event::MidReconcile(ref happening) => state.faults.mid_reconcile = Some(happening.clone()),
         Event::FailCalls { writes, ref fault, count } => {
             state.gke.inject(if writes { Calls::writes() } else { Calls::reads() }, fault.clone(), count);
         }

@@ -63,8 +63,8 @@ pub enum Event {
     Peer(&'static str),
     FleetBusy(bool),
     Gke(Happening),
-    /// It happens between two reads of the next pass.
-    MidPass(Happening),
+    /// It happens between two reads of the next reconcile.
+    MidReconcile(Happening),
     FailCalls {
         writes: bool,
         fault: Fault,
@@ -360,7 +360,7 @@ fn fault(rng: &mut Rng, pool: &'static str) -> Event {
         },
         10 | 11 => Event::Restore,
         12 => pick(rng, &[Event::StaleCache, Event::StaleList]),
-        13 => Event::MidPass(happening(rng, pool)),
+        13 => Event::MidReconcile(happening(rng, pool)),
         _ => Event::SlowReads(rng.u32(1..8)),
     }
 }

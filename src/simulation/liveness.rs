@@ -114,11 +114,11 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         }
         "PoolError" | "QuotaExceeded" | "Stockout" => pools.iter().any(|pool| is_broken(state, pool)),
         // Drift between an update's end and the next read looks just like an update that was ignored.
-        "UpdateIneffective" => state.facts.drifted,
+        "UpdateIneffective" => state.facts.gke.drifted,
         _ => false,
     };
     // A failure stays on show for as long as a pool keeps its step from being tried again.
-    let has_failed = state.facts.refused || state.gke.operations().iter().any(|it| it.error().is_some());
+    let has_failed = state.facts.gke.refused || state.gke.operations().iter().any(|it| it.error().is_some());
     let retry_is_held =
         has_failed && conditions(object).iter().any(|it| it.message.contains("The next try waits for pool"));
     if is(object, "Stalled") && (stalled_truly || !retry_is_held) {

@@ -1,4 +1,4 @@
-//! A deterministic simulation: the controller's real pass against the emulator's core, on a virtual clock.
+//! A deterministic simulation: the controller's real reconcile against the emulator's core, on a virtual clock.
 //!
 //! `SIMULATION_HISTORIES` says how many seeded histories to run, and `SIMULATION_SEED` which is the first.
 

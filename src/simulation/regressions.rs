@@ -261,7 +261,7 @@ fn history_09() {
         ),
         (0, Edit("c", json!({"version": "1.37"}))),
         (1400, FailCalls { writes: true, fault: Status(401), count: 3 }),
-        (1, MidPass(Update)),
+        (1, MidReconcile(Update)),
         (0, Edit("c", json!({"version": "1.35"}))),
         (700, Crash(10)),
         (0, Edit("c", json!({"version": "1.33"}))),
@@ -320,7 +320,7 @@ fn history_10() {
         (0, Edit("c", json!({"version": "1.37"}))),
         (700, Gke(FailNext(UpgradeNodes, Generic("Internal error".to_owned())))),
         (30, Edit("c", json!({"version": "latest"}))),
-        (100, MidPass(UpgradeControlPlane { minor: true, soak: false })),
+        (100, MidReconcile(UpgradeControlPlane { minor: true, soak: false })),
         (400, Edit("c", json!({"version": "1.34"}))),
         (1, Order("a", "cancel")),
     ];

@@ -19,25 +19,35 @@ use crate::api::StepStatus;
 
 /// What the checker knows of the history so far.
 #[derive(Default)]
-#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 pub struct Facts {
     pub owner: String,
     pub uninstalling: bool,
-    pub fleet_busy: bool,
-    /// What the earlier wave runs, and since when.
-    pub peer: Option<(Version, Timestamp)>,
     /// The steps that a person saw when naming a plan.
     pub shown: BTreeMap<String, Vec<StepStatus>>,
     /// The status has said that the cluster was serving.
     pub seen_running: bool,
     /// Each loss of status may cost one repeated update.
     pub repeats_allowed: u32,
-    /// Someone else has changed a setting in GKE.
+    pub fleet: FleetFacts,
+    pub gke: GkeFacts,
+}
+
+#[derive(Default)]
+pub struct FleetFacts {
+    /// Other clusters have all the rollout slots.
+    pub busy: bool,
+    /// What the earlier wave runs, and since when.
+    pub peer: Option<(Version, Timestamp)>,
+}
+
+#[derive(Default)]
+pub struct GkeFacts {
+    /// Someone else has changed a setting.
     pub drifted: bool,
-    /// GKE has answered a write with an error.
+    /// A write was answered with an error.
     pub refused: bool,
-    /// In this pass, GKE did something that no read could have shown.
-    pub blindsided: bool,
+    /// In this reconcile, GKE did something that no read could have shown.
+    pub changed_unseen: bool,
 }
 
 impl Facts {
@@ -89,7 +99,7 @@ pub fn check_write(
         && cluster.spec["adopt"] == true
         && live.label("gke-operator-owner").is_none();
     let owned = live.label("gke-operator-owner") == Some(&state.facts.owner);
-    require(owned || adopts || state.facts.blindsided, "nothing unowned is touched", detail)?;
+    require(owned || adopts || state.facts.gke.changed_unseen, "nothing unowned is touched", detail)?;
     // A pool's spec may have changed a moment before a step starts. Only what destroys is held to the very latest.
     let view = state.stale_view.as_ref().unwrap_or(&state.store);
     let pool = operation.pool.as_ref().and_then(|name| live.pool(name));
@@ -98,7 +108,7 @@ pub fn check_write(
     if request.method == Method::Delete {
         require(step.is_asked_to_delete(), "nothing is deleted unless the spec says so", detail)?;
     }
-    if state.facts.blindsided {
+    if state.facts.gke.changed_unseen {
         return Ok(());
     }
     step.check_versions()?;
@@ -149,7 +159,7 @@ impl Write<'_> {
             status["status"] == "RUNNING"
                 || status["status"] == "RECONCILING"
                 || short_of_capacity_once
-                || self.state.facts.blindsided
+                || self.state.facts.gke.changed_unseen
         };
         let named_by_another = self
             .state
@@ -293,12 +303,12 @@ impl Write<'_> {
             .iter()
             .all(|it| is_open(&it["maintenancePolicy"]["window"], now, minor, rolls));
         self.require(open, "no step starts outside its window")?;
-        self.require(!self.state.facts.fleet_busy, "no step passes the fleet cap")?;
+        self.require(!self.state.facts.fleet.busy, "no step passes the fleet cap")?;
         let soaked = |(runs, since): (Version, Timestamp)| {
             self.sent_version().is_some_and(|to| runs.minor >= to.minor) && now >= since + SignedDuration::from_mins(20)
         };
         let in_a_wave = operation.kind == OperationKind::UpgradeMaster && !spec["rollout"]["after"].is_null();
-        self.require(!in_a_wave || self.state.facts.peer.is_some_and(soaked), "no step starts before its wave")
+        self.require(!in_a_wave || self.state.facts.fleet.peer.is_some_and(soaked), "no step starts before its wave")
     }
 }
 
@@ -320,8 +330,9 @@ fn is_open(window: &Value, now: Timestamp, minor: bool, rolls: bool) -> bool {
 fn claimed_ready<'a>(state: &'a State, object: &Object) -> Result<Option<&'a Cluster>, Violation> {
     let current = conditions(object).first().is_some_and(|it| it.observed_generation == object.metadata.generation);
     let memory = state.store.cluster().and_then(|cluster| cluster.cluster_status.as_ref()).map(|status| &status.memory);
-    let excused =
-        state.facts.blindsided || state.stale_view.is_some() || memory.is_some_and(|it| it.unreadable_since.is_some());
+    let excused = state.facts.gke.changed_unseen
+        || state.stale_view.is_some()
+        || memory.is_some_and(|it| it.unreadable_since.is_some());
     if !(current && is(object, "Ready")) || excused {
         return Ok(None);
     }
@@ -411,7 +422,9 @@ pub fn check_finalizers(state: &State, name: &str, written: &ObjectMeta) -> Resu
         state.store.manager_of(&pool.name).is_some_and(|manager| manager.metadata.uid == object.metadata.uid)
     };
     let remains = live.is_some_and(|live| name == CLUSTER || live.pools.iter().any(manages));
-    let excused =
-        state.facts.uninstalling || state.facts.blindsided || state.stale_view.is_some() || !is(object, "Available");
+    let excused = state.facts.uninstalling
+        || state.facts.gke.changed_unseen
+        || state.stale_view.is_some()
+        || !is(object, "Available");
     require(!(deletes && remains) || excused, "a finalizer stays until the resource is gone", || name.to_owned())
 }

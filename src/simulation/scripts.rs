@@ -8,6 +8,7 @@ use super::{
     history::{CLUSTER, Event, Happening, Setup},
     liveness::{conditions, is, reason},
 };
+use crate::reconcile::SlotNeed;
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
@@ -42,6 +43,10 @@ impl Script {
 
     fn message(&mut self, name: &str) -> &str {
         &conditions(&self.0.state().store.objects[name])[0].message
+    }
+
+    fn keeps_its_slot(&self) -> bool {
+        self.0.next.rollout_slot == SlotNeed::Keeps
     }
 
     fn control_plane_minor(&mut self) -> u32 {
@@ -112,10 +117,10 @@ fn a_hiccup_gives_way_to_the_gate_that_closed_after_it_and_gives_up_its_place_un
     script.0.apply(&Event::FailCalls { writes: true, fault: Fault::Status(503), count: u32::MAX });
     script.edit(CLUSTER, json!({"version": "1.33"}));
     assert_eq!(script.after(MINUTE, CLUSTER), ("GkeUnavailable", false));
-    assert!(script.0.next.rolling_out, "the request may have arrived");
+    assert!(script.keeps_its_slot(), "the request may have arrived");
     script.edit(CLUSTER, json!({"rollout": {"approval": "Manual"}}));
     assert_eq!(script.after(MINUTE, CLUSTER), ("WaitingForApproval", false));
-    assert!(!script.0.next.rolling_out);
+    assert!(!script.keeps_its_slot());
 }
 
 #[test]
@@ -125,7 +130,7 @@ fn a_replacement_keeps_its_place_under_the_cap_until_the_old_pool_is_drained() {
     while !script.0.state().gke.running_operations(CLUSTER).any(|it| it.kind == OperationKind::DeleteNodePool) {
         assert!(matches!(script.after(10, "a"), ("Replacing" | "Updating" | "Deleting", false)));
     }
-    assert!(script.0.next.rolling_out);
+    assert!(script.keeps_its_slot());
     assert_eq!(script.after(HOUR, "a"), ("UpToDate", false));
-    assert!(!script.0.next.rolling_out);
+    assert!(!script.keeps_its_slot());
 }

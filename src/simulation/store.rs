@@ -1,4 +1,4 @@
-//! As much of an API server as a pass can tell apart: versions, generations and finalizers.
+//! As much of an API server as a reconcile can tell apart: versions, generations and finalizers.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The world that a simulated pass runs in. Nothing in it ever waits, so a pass that is pending has crashed.
+//! The world that a simulated reconcile runs in. Nothing in it ever waits, so a reconcile that is pending has crashed.
 
 use std::{cell::RefCell, collections::BTreeSet, future::pending, time::Duration};
 
@@ -15,13 +15,10 @@ use super::{
     store::Store,
 };
 use crate::{
-    api::{
-        GkeCluster, GkeNodePool,
-        memory::{FailureKind, Memory},
-    },
+    api::{GkeCluster, GkeNodePool, memory::FailureKind},
     gke::{self, Gke},
-    model::{ClusterObjects, Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
-    reconcile::environment::{ConflictingOwner, Error, World},
+    model::{Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
+    reconcile::environment::{ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
     report::Event,
     settings::Kind,
 };
@@ -30,7 +27,7 @@ pub struct State {
     pub now: Timestamp,
     pub gke: gke_emulator::Gke,
     pub store: Store,
-    /// The objects as a lagging cache shows them to the current pass.
+    /// The objects as a lagging cache shows them to the current reconcile.
     pub stale_view: Option<Store>,
     pub facts: Facts,
     pub faults: Faults,
@@ -47,7 +44,7 @@ pub struct Faults {
     pub crash_in: Option<u32>,
     pub stale_list: bool,
     pub slow_reads: u32,
-    pub mid_pass: Option<Happening>,
+    pub mid_reconcile: Option<Happening>,
     last_list: Option<Value>,
 }
 
@@ -94,18 +91,18 @@ impl State {
             Happening::Repair(pool) => gke.auto_repair_pool(CLUSTER, pool).map(drop),
             Happening::Update => gke.auto_update_cluster(CLUSTER).map(drop),
             Happening::Autoscale(pool, size) => {
-                self.facts.drifted = true;
+                self.facts.gke.drifted = true;
                 gke.autoscale(CLUSTER, pool, size)
             }
             Happening::Relabel(name) => {
-                self.facts.drifted = true;
+                self.facts.gke.drifted = true;
                 match name {
                     CLUSTER => gke.patch_cluster(CLUSTER, json!({"resourceLabels": {"team": "drift"}})),
                     pool => gke.patch_pool(CLUSTER, pool, json!({"config": {"labels": {"team": "drift"}}})),
                 }
             }
             Happening::Disown => {
-                self.facts.drifted = true;
+                self.facts.gke.drifted = true;
                 gke.patch_cluster(CLUSTER, json!({"resourceLabels": {"gke-operator-owner": "another"}}))
             }
             Happening::Vanish(CLUSTER) => gke.vanish_cluster(CLUSTER),
@@ -126,13 +123,13 @@ impl State {
             let earlier = self.faults.last_list.replace(response.body.clone());
             if let Some(earlier) = earlier.filter(|_| std::mem::take(&mut self.faults.stale_list)) {
                 self.say(|| "  the operation list is stale".to_owned());
-                (response.body, self.facts.blindsided) = (earlier, true);
+                (response.body, self.facts.gke.changed_unseen) = (earlier, true);
             }
         }
-        if let Some(happening) = self.faults.mid_pass.take() {
+        if let Some(happening) = self.faults.mid_reconcile.take() {
             self.say(|| format!("  between two reads: {happening:?}"));
             self.happen(&happening);
-            self.facts.blindsided = true;
+            self.facts.gke.changed_unseen = true;
         }
         if self.faults.slow_reads > 0 && !self.gke.is_idle() {
             self.faults.slow_reads -= 1;
@@ -156,11 +153,11 @@ impl State {
         });
         let started = self.gke.operations().get(operations).cloned();
         self.writes += u64::from(started.is_some() || response.status == 200);
-        self.facts.refused |= response.status != 200;
+        self.facts.gke.refused |= response.status != 200;
         let verdict = safety::check_write(self, request, before.as_ref(), started.as_ref());
         self.judge(verdict);
         // GKE's etags would hide such a fault from the other rules, though not every call has one.
-        let current = response.status != 409 || self.facts.blindsided;
+        let current = response.status != 409 || self.facts.gke.changed_unseen;
         self.judge(safety::require(current, "no step is planned from a state that is over", || request.path.clone()));
         response
     }
@@ -188,10 +185,10 @@ impl Simulated {
     }
 }
 
-/// The name under which the store has this very object, and if `guarded` this very version of it.
-fn current(state: &mut State, metadata: &ObjectMeta, guarded: bool) -> Result<&'static str, Error> {
+/// The name under which the store has this very object, and if `conditional` this very version of it.
+fn current(state: &mut State, metadata: &ObjectMeta, conditional: bool) -> Result<&'static str, Error> {
     let same = |stored: &ObjectMeta| {
-        stored.uid == metadata.uid && (!guarded || stored.resource_version == metadata.resource_version)
+        stored.uid == metadata.uid && (!conditional || stored.resource_version == metadata.resource_version)
     };
     let (name, _) = state.store.objects.iter().find(|(_, object)| same(&object.metadata)).ok_or(Error::Outdated)?;
     state.writes += 1;
@@ -226,7 +223,7 @@ impl Gke for Simulated {
     }
 }
 
-impl World for Simulated {
+impl Environment for Simulated {
     type Gke = Self;
 
     fn now(&self) -> Timestamp {
@@ -240,10 +237,12 @@ impl World for Simulated {
     fn gke(&self) -> Result<&Self, &str> {
         Ok(self)
     }
+}
 
-    async fn write_cluster_status(&self, cluster: &GkeCluster, guarded: bool) -> Result<(), Error> {
+impl Kubernetes for Simulated {
+    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<(), Error> {
         self.side_effect(|state| {
-            let name = current(state, &cluster.metadata, guarded)?;
+            let name = current(state, &cluster.metadata, conditional)?;
             state.store.change(name, |object| object.cluster_status.clone_from(&cluster.status));
             let attempts = cluster.status.iter().flat_map(|status| &status.memory.attempts);
             state.actions.extend(attempts.filter(|attempt| attempt.is_running()).map(|attempt| attempt.action as u8));
@@ -286,26 +285,33 @@ impl World for Simulated {
         Ok(Vec::new())
     }
 
-    async fn current_pools(&self, _: &GkeCluster) -> Result<Vec<ObjectMeta>, Error> {
+    async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error> {
         Ok(self.state.borrow().store.pools().map(|pool| pool.metadata.clone()).collect())
     }
+}
 
+impl Fleet for Simulated {
     async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error> {
         if cluster.spec.rollout.as_ref().is_none_or(|rollout| rollout.after.is_none()) {
             return Ok(Wave::default());
         }
-        let runs = self.state.borrow().facts.peer.map(|(version, since)| (version.to_string().parse().unwrap(), since));
+        let runs =
+            self.state.borrow().facts.fleet.peer.map(|(version, since)| (version.to_string().parse().unwrap(), since));
         let peer = runs.map(|runs| Peer {
             name: "earlier/wave".to_owned(),
             version: Some(runs.0),
-            doubt: None,
+            unready: None,
             converged: vec![runs],
         });
         Ok(Wave { peers: peer.into_iter().collect(), cycle: None })
     }
 
-    fn enter_rollout(&self) -> bool {
-        !self.state.borrow().facts.fleet_busy
+    fn may_roll_out(&self) -> bool {
+        !self.state.borrow().facts.fleet.busy
+    }
+
+    fn take_rollout_slot(&self) -> bool {
+        self.may_roll_out()
     }
 
     fn take_write(&self) -> Result<(), Timestamp> {
@@ -315,8 +321,10 @@ impl World for Simulated {
     fn is_leading(&self) -> bool {
         true
     }
+}
 
-    async fn connect(&self, _: &ClusterObjects, _: &LiveCluster, _: &mut Memory) -> Result<(), String> {
+impl Connections for Simulated {
+    async fn sync_connections(&self, _: &GkeCluster, _: &LiveCluster, _: &mut Vec<String>) -> Result<(), String> {
         Ok(())
     }
 }

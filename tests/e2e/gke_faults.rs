@@ -226,7 +226,7 @@ fn projects_and_a_cluster_that_never_answer_hold_up_no_other() {
     let _operator = scene.operator(&["--request-timeout=1h"]);
     scene.gke().inject(Calls::any().path_contains("projects/silent-"), Fault::Hang, ALWAYS);
     scene.gke().inject(Calls::any().path_contains("/clusters/stuck"), Fault::Hang, ALWAYS);
-    // More than the operator has places for passes.
+    // More than the operator has slots for reconciles.
     let silent = |index| cluster(&format!("s{index}"), json!({"project": format!("silent-{}", index % 4)}));
     let silent: Vec<_> = (0..72).map(silent).collect();
     scene.apply(&silent);

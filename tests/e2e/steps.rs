@@ -43,7 +43,7 @@ pub fn await_writes(scene: &Scene, count: usize) -> Vec<String> {
     eventually(|| scene.writes(), |writes| writes.len() >= count)
 }
 
-/// Asserts that GKE got these writes, and that a further pass over the cluster adds none.
+/// Asserts that GKE got these writes, and that a further reconcile over the cluster adds none.
 #[track_caller]
 pub fn assert_stops_at(scene: &Scene, cluster: &str, expected: &[String]) {
     await_writes(scene, expected.len());

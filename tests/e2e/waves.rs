@@ -211,7 +211,7 @@ fn a_cluster_that_is_deleted_during_its_pass_keeps_no_place_under_the_cap() {
     establish(&scene, &["gone", "c"].map(|name| regular(name, json!({}))));
     drop(operator);
     raise(&scene, "gone", "1.33");
-    // The pass waits out this read, and then goes on without it.
+    // The reconcile waits out this read, and then goes on without it.
     let outlook = "/gone:fetchClusterUpgradeInfo";
     scene.gke().inject(Calls::reads().path_ends_with(outlook), Fault::Hang, 1);
     let _operator = scene.operator(&["--max-concurrent-rollouts", "1", "--request-timeout", "5s"]);

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{self, GROUP, GkeCluster, GkeNodePool},
-    model::{DesiredCluster, DesiredPool},
+    model::{ClusterSpec, PoolSpec},
     settings::Invalid,
     text,
 };
 
-/// Of a cluster and of a pool. A CRD leaves the envelope unsaid, and a status is no part of a manifest.
+/// The schemas of a cluster and of a pool, with `apiVersion`, `kind` and `metadata` added and `status` left out.
 static SCHEMAS: LazyLock<[Value; 2]> = LazyLock::new(|| {
     let metadata: Value = METADATA.into_iter().map(|field| (field, json!({}))).collect();
     api::definitions().map(|mut crd| {
@@ -43,7 +43,7 @@ const METADATA: [&str; 15] = [
 pub enum Manifest {
     Cluster(Box<GkeCluster>),
     Pool(Box<GkeNodePool>),
-    /// Not ours.
+    /// An object of another API group.
     Other,
 }
 
@@ -63,8 +63,10 @@ pub fn decode(value: Value, namespace: &str) -> Result<Manifest, Mistake> {
     let [cluster, pool] = &*SCHEMAS;
     let group = value["apiVersion"].as_str().and_then(|version| version.split('/').next());
     match value["kind"].as_str() {
-        Some("GkeCluster") => typed(value, namespace, cluster, DesiredCluster::check).map(Manifest::Cluster),
-        Some("GkeNodePool") => typed(value, namespace, pool, DesiredPool::check).map(Manifest::Pool),
+        Some("GkeCluster") => {
+            typed(value, namespace, cluster, |it| ClusterSpec::new(it).map(drop)).map(Manifest::Cluster)
+        }
+        Some("GkeNodePool") => typed(value, namespace, pool, |it| PoolSpec::new(it).map(drop)).map(Manifest::Pool),
         _ if group == Some(GROUP) => Err(Mistake::new("kind", "must be GkeCluster or GkeNodePool")),
         _ => Ok(Manifest::Other),
     }

@@ -92,7 +92,7 @@ impl Source {
                 max_nodes: MAX_NODES,
                 max_events: 2 * MAX_NODES,
                 max_total_scalar_bytes: 2 * MAX_BYTES,
-                // One anchor may well serve a whole fleet.
+                // Allow many aliases of one anchor: a fleet's file may use one for every cluster.
                 enforce_alias_anchor_ratio: false,
             },
             alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_NODES },

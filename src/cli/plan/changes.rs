@@ -23,7 +23,7 @@ pub struct Change {
 
 impl Change {
     fn new(path: String, live: &Value, wanted: &Value) -> Self {
-        // A difference's texts hide registry credentials.
+        // Use the difference's own texts, since they redact registry credentials.
         let sides = Difference { path: "", live: live.clone(), wanted: wanted.clone() };
         Self {
             path,

@@ -8,8 +8,8 @@ use super::changes::{self, Change};
 use crate::{
     api::{Action, Reason, StepStatus, memory::Memory},
     gke::{self, Gke},
-    model::{ClusterObjects, Desired, DesiredCluster, Installation, Observed},
-    plan::{self, Plan, Step, Subject, Wait},
+    model::{ClusterObjects, Desired, Installation, Observed},
+    plan::{self, Step, Subject, Wait},
     report,
 };
 
@@ -43,7 +43,7 @@ pub struct PreviewStep {
     pub changes: Vec<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
-    /// All that the step waits for, in the order in which the controller will name them.
+    /// In the order in which the controller will name them.
     #[serde(skip)]
     pub waits: Vec<Wait>,
 }
@@ -70,7 +70,7 @@ impl Preview {
             problems: Vec::new(),
         };
         match gke::observe(gke, &desired, &Memory::default(), Timestamp::now()).await {
-            Ok(observed) => preview.fill_in(desired, &observed),
+            Ok(observed) => preview.fill_in(&desired, &observed),
             Err(failure) => preview.problems.push(Problem {
                 reason: failure.kind.reason().to_string(),
                 message: format!("cannot read the cluster from GKE: {failure}"),
@@ -80,26 +80,12 @@ impl Preview {
         preview
     }
 
-    fn fill_in(&mut self, mut desired: Desired, observed: &Observed) {
-        let now = Timestamp::now();
-        let plan = plan::plan(&desired, observed, &Memory::default(), now);
+    fn fill_in(&mut self, desired: &Desired, observed: &Observed) {
+        let plan = plan::plan(desired, observed, &Memory::default(), Timestamp::now());
         let (id, statuses) = report::plan_status(&plan, &desired.cluster.id).map(|it| (it.id, it.steps)).unzip();
         self.id = id;
         self.steps = plan.steps.iter().zip(statuses.unwrap_or_default()).map(PreviewStep::new).collect();
         self.problems = plan.problems.iter().map(Problem::new).collect();
-
-        // A step names only its first closed gate. Opening each in turn shows those behind it.
-        let openings: [fn(&mut DesiredCluster) -> bool; 3] = [
-            |cluster| cluster.suspended.take().is_some(),
-            |cluster| std::mem::take(&mut cluster.manual_approval),
-            |cluster| cluster.wave_soak.take().is_some(),
-        ];
-        self.note_waits(&plan);
-        for open in openings {
-            if open(&mut desired.cluster) && !self.steps.is_empty() {
-                self.note_waits(&plan::plan(&desired, observed, &Memory::default(), now));
-            }
-        }
         for step in &mut self.steps {
             let waits: Vec<_> = step.waits.iter().map(|wait| &*wait.what).collect();
             step.status.waiting_for = (!waits.is_empty()).then(|| waits.join(", then "));
@@ -117,25 +103,31 @@ impl Preview {
             Outcome::Changes
         };
     }
+}
 
-    fn note_waits(&mut self, plan: &Plan) {
-        for (shown, step) in self.steps.iter_mut().zip(&plan.steps) {
-            let wait = step.wait.clone().and_then(|wait| match wait.reason {
-                // The moment that the controller gives a new cluster's pools to arrive.
-                Reason::Creating if step.action == Action::CreateCluster => None,
-                // Only Kubernetes knows the earlier wave's clusters.
-                Reason::WaitingForWave => Some(Wait::new(wait.reason, "the earlier wave of rollout.after")),
-                _ => Some(wait),
-            });
-            shown.waits.extend(wait.filter(|wait| !shown.waits_for(wait.reason)));
+/// Every gate's wait, and the first of the others: which of those comes next depends on when the first ends.
+fn shown_waits(step: &Step) -> Vec<Wait> {
+    let mut shown = Vec::new();
+    for wait in &step.waits {
+        match wait.reason {
+            Reason::Suspended | Reason::WaitingForApproval => shown.push(wait.clone()),
+            // Only Kubernetes knows the earlier wave's clusters.
+            Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),
+            // The few seconds that the controller gives a new cluster's pools to arrive are not worth showing.
+            Reason::Creating if step.action == Action::CreateCluster => break,
+            _ => {
+                shown.push(wait.clone());
+                break;
+            }
         }
     }
+    shown
 }
 
 impl PreviewStep {
     fn new((step, status): (&Step, StepStatus)) -> Self {
         let (summary, warning) = (step.summary(), step.warning.clone());
-        Self { status, summary, changes: changes::of(step), warning, waits: Vec::new() }
+        Self { status, summary, changes: changes::of(step), warning, waits: shown_waits(step) }
     }
 
     pub fn waits_for(&self, reason: Reason) -> bool {

@@ -3,7 +3,6 @@
 mod tree;
 
 use std::{
-    collections::BTreeMap,
     io::{IsTerminal, Write},
     pin::pin,
     time::Duration,
@@ -17,6 +16,7 @@ use kube::{
     runtime::{WatchStreamExt, watcher},
 };
 
+use self::tree::Objects;
 use super::style::inert;
 use crate::{
     api::{GkeCluster, GkeNodePool},
@@ -43,9 +43,6 @@ pub struct Args {
     #[arg(short, long, env = "GKE_OPERATOR_WATCH")]
     watch: bool,
 }
-
-/// By namespace and name. Untyped, so that one object that cannot be decoded does not fail a whole list.
-type Objects = BTreeMap<(String, String), DynamicObject>;
 
 #[derive(Default)]
 struct Store {

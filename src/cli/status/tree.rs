@@ -6,13 +6,15 @@ use anstyle::Style;
 use kube::{ResourceExt, api::DynamicObject};
 use serde::de::DeserializeOwned;
 
-use super::Objects;
 use crate::{
     api::{self, Condition, GkeClusterStatus, GkeNodePoolStatus, OperationStatus, PoolSummary},
     cli::style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, count, inert, paint},
 };
 
 const BAR_WIDTH: u64 = 20;
+
+/// By namespace and name. Untyped, so that one object that cannot be decoded does not fail a whole list.
+pub type Objects = BTreeMap<(String, String), DynamicObject>;
 
 /// A cluster or a pool.
 #[derive(Default)]
@@ -53,7 +55,7 @@ fn branch(cluster: &Row, pools: &[Row]) -> String {
         let name = format!("{joint}{:1$}", inert(&row.name), names - width(joint));
         let name = paint(if joint.is_empty() { BOLD } else { PLAIN }, &name);
         lines.push(format!("{name}  {:versions$}  {}\n", inert(&row.version), paint(row.style, &inert(&row.state))));
-        // Pools that share their cluster's fate need not repeat it.
+        // A pool need not repeat its cluster's message.
         let message = row.message.iter().filter(|_| joint.is_empty() || row.message != cluster.message);
         lines.extend(message.chain(&row.details).map(|detail| format!("{trunk}{}\n", inert(detail))));
     };

@@ -1,4 +1,6 @@
-//! `spec.connection`: keyless ways for other tools to reach a cluster.
+//! Keeps the Secrets and ConfigMaps of `spec.connection` up to date.
+
+mod render;
 
 use std::collections::BTreeMap;
 
@@ -9,8 +11,9 @@ use kube::{
     Api, Resource,
     api::{ApiResource, DeleteParams, DynamicObject, Patch, PostParams, Preconditions},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
+use self::render::{CONFIG_MAP, Rendered, SECRET, argo_secret};
 use super::kube::{
     cached_object::Key,
     client::{KubeClient, call, params},
@@ -19,26 +22,17 @@ use crate::{
     api::GkeCluster,
     model::{Installation, LiveCluster},
     reconcile::environment::Error,
-    settings::{Kind, path},
+    settings::Kind,
     text,
 };
 
 /// Marks an object as ours. Its value is the cluster's owner label.
 const OWNER: &str = "gke-operator.dev/owner";
-const SECRET: &str = "Secret";
-const CONFIG_MAP: &str = "ConfigMap";
 
 pub struct Connector<'a> {
     pub kube: &'a KubeClient,
     pub installation: &'a Installation,
     pub argocd_namespace: Option<&'a str>,
-}
-
-struct Wanted {
-    kind: &'static str,
-    key: Key,
-    labels: BTreeMap<String, String>,
-    data: BTreeMap<&'static str, String>,
 }
 
 impl Connector<'_> {
@@ -51,7 +45,7 @@ impl Connector<'_> {
     ) -> anyhow::Result<()> {
         let home = Key::of(&cluster.metadata);
         let owner = self.installation.owner(&home.namespace, &home.name);
-        let wanted = self.wanted(cluster, live, &owner)?;
+        let wanted = render::render(cluster, live, &owner, self.argocd_namespace);
         // One object that cannot be written must not leave the others out of date.
         let mut failures = Vec::new();
         let registers = cluster.spec.connection.as_ref().is_some_and(|connection| connection.argo_cd.is_some());
@@ -80,63 +74,13 @@ impl Connector<'_> {
         Ok(())
     }
 
-    fn wanted(&self, cluster: &GkeCluster, live: &LiveCluster, owner: &str) -> anyhow::Result<Vec<Wanted>> {
-        let Some(connection) = &cluster.spec.connection else { return Ok(Vec::new()) };
-        let (id, home) = (cluster.id(), Key::of(&cluster.metadata));
-        // The DNS endpoint has a public certificate, which the cluster's own authority would not verify.
-        let (server, authority) = if *path::get(&live.settings, "controlPlaneEndpointsConfig.ipEndpointsConfig")
-            != Value::Null
-            && !path::is_true(&live.settings, "controlPlaneEndpointsConfig.ipEndpointsConfig.enabled")
-        {
-            (live.text("controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint"), None)
-        } else {
-            (live.text("endpoint"), Some(live.text("masterAuth.clusterCaCertificate")))
-        };
-        let server = format!("https://{server}");
-        let local = |kind, name: &String, data| Wanted {
-            kind,
-            key: Key { name: name.clone(), ..home.clone() },
-            labels: BTreeMap::new(),
-            data,
-        };
-        let mut wanted = Vec::new();
-        if let Some(name) = &connection.kubeconfig_secret {
-            let context = format!("gke_{}_{}_{}", id.project, id.location, id.name);
-            wanted.push(local(SECRET, name, [("value", kubeconfig(&context, &server, authority)?)].into()));
-        }
-        if let Some(name) = &connection.flux_config_map {
-            let mut data = BTreeMap::from([("provider", "gcp".to_owned()), ("cluster", id.path())]);
-            data.extend(authority.is_none().then(|| ("address", server.clone())));
-            wanted.push(local(CONFIG_MAP, name, data));
-        }
-        if let (Some(argo), Some(namespace)) = (&connection.argo_cd, self.argocd_namespace) {
-            let mut config = json!({
-                "execProviderConfig": {"command": "argocd-k8s-auth", "args": ["gcp"], "apiVersion": "client.authentication.k8s.io/v1beta1"},
-                "tlsClientConfig": {"insecure": false},
-            });
-            if let Some(authority) = authority {
-                config["tlsClientConfig"]["caData"] = authority.into();
-            }
-            let mut labels = argo.labels.clone();
-            labels.insert("argocd.argoproj.io/secret-type".to_owned(), "cluster".to_owned());
-            let data = [
-                ("name", format!("{}-{}", home.namespace, home.name)),
-                ("server", server),
-                ("config", config.to_string()),
-            ]
-            .into();
-            wanted.push(Wanted { kind: SECRET, key: argo_secret(namespace, owner), labels, data });
-        }
-        Ok(wanted)
-    }
-
     fn api(&self, kind: &str, namespace: &str) -> (Api<DynamicObject>, ApiResource) {
         let resource =
             if kind == SECRET { ApiResource::erase::<Secret>(&()) } else { ApiResource::erase::<ConfigMap>(&()) };
         (Api::namespaced_with(self.kube.client.clone(), namespace, &resource), resource)
     }
 
-    async fn apply(&self, cluster: &GkeCluster, mut wanted: Wanted, owner: &str) -> Result<(), Error> {
+    async fn apply(&self, cluster: &GkeCluster, mut wanted: Rendered, owner: &str) -> Result<(), Error> {
         let (api, resource) = self.api(wanted.kind, &wanted.key.namespace);
         let encode = |value: String| if wanted.kind == SECRET { BASE64_STANDARD.encode(value) } else { value };
         let data: BTreeMap<_, _> = wanted.data.into_iter().map(|(key, value)| (key, encode(value))).collect();
@@ -185,7 +129,8 @@ impl Connector<'_> {
         Ok(())
     }
 
-    /// An owner reference cannot cross namespaces, and we may not list Secrets, so a ConfigMap notes whose each is.
+    /// An owner reference cannot cross namespaces, and we may not list Secrets, so a ConfigMap records which
+    /// GkeCluster each of our Secrets in Argo CD's namespace belongs to.
     fn register_name(&self) -> String {
         format!("gke-operator-clusters-{}", text::digest([&*self.installation.instance], 6))
     }
@@ -197,7 +142,7 @@ impl Connector<'_> {
         if call(api.patch(&name, &params, &patch)).await?.is_none() && cluster.is_some() {
             let register = DynamicObject::new(&name, &resource).data(entry.clone());
             match call(api.create(&PostParams::default(), &register)).await {
-                // Another cluster's pass has just made it.
+                // Another cluster's reconcile has just made it.
                 Err(Error::Outdated) => call(api.patch(&name, &params, &patch)).await?,
                 created => created?,
             };
@@ -230,24 +175,4 @@ impl Connector<'_> {
 
 fn is_ours(object: &DynamicObject, owner: &str) -> bool {
     object.metadata.labels.as_ref().and_then(|labels| labels.get(OWNER)).is_some_and(|value| value == owner)
-}
-
-fn argo_secret(namespace: &str, owner: &str) -> Key {
-    Key { namespace: namespace.to_owned(), name: format!("gke-{}", owner.replace('_', "-")) }
-}
-
-fn kubeconfig(name: &str, server: &str, authority: Option<&str>) -> anyhow::Result<String> {
-    let mut cluster = json!({"server": server});
-    if let Some(authority) = authority {
-        cluster["certificate-authority-data"] = authority.into();
-    }
-    let exec = json!({"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "gke-gcloud-auth-plugin", "provideClusterInfo": true});
-    Ok(serde_json::to_string_pretty(&json!({
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": name,
-        "clusters": [{"name": name, "cluster": cluster}],
-        "users": [{"name": name, "user": {"exec": exec}}],
-        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-    }))?)
 }

@@ -68,11 +68,11 @@ impl Tenant {
 pub struct Tenants(Vec<Tenant>);
 
 impl Tenants {
-    pub fn new(grants: Option<Vec<Grant>>, client: &Client, iam: &Url, offers_lifetime: Duration) -> Self {
+    pub fn new(grants: Option<Vec<Grant>>, client: &Client, iam: &Url, versions_lifetime: Duration) -> Self {
         let tenant = |grant: Option<Grant>| {
             let account = grant.as_ref().and_then(|grant| grant.impersonate.as_ref());
             let client = account.map_or_else(|| client.clone(), |account| client.impersonating(iam, account));
-            Tenant { grant, reads: SharedReads::new(client, offers_lifetime) }
+            Tenant { grant, reads: SharedReads::new(client, versions_lifetime) }
         };
         Self(grants.map_or_else(|| vec![tenant(None)], |grants| grants.into_iter().map(Some).map(tenant).collect()))
     }

@@ -1,13 +1,14 @@
 //! Finds the clusters that `rollout.after` selects, and whether they wait for the one that waits for them.
 
 use std::{
-    collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex},
-    time::{Duration, Instant},
+    collections::{BTreeMap, HashMap, VecDeque},
+    sync::Arc,
+    time::Duration,
 };
 
-use kube::core::{Expression, Selector};
-use tokio::sync::OnceCell;
+use kube::core::{Expression, Selector, SelectorExt};
+use parking_lot::Mutex;
+use tokio::{sync::OnceCell, time::Instant};
 
 use super::tenants::Tenant;
 use crate::{
@@ -45,7 +46,7 @@ impl OtherShards {
 
     async fn list(&self, kube: &KubeClient, namespace: &str, selector: &Selector) -> Result<Vec<CachedCluster>, Error> {
         let listing = {
-            let mut listings = self.listings.lock().expect("no holder panics");
+            let mut listings = self.listings.lock();
             listings.retain(|_, listing| listing.get().is_none_or(|(at, _)| at.elapsed() < self.lifetime));
             listings.entry((namespace.to_owned(), selector.to_string())).or_default().clone()
         };
@@ -102,10 +103,10 @@ impl Waves<'_> {
                 }
             }
         }
-        let no_labels = std::collections::BTreeMap::new();
+        let (selector, no_labels) = (selector(after), BTreeMap::new());
         found.retain(|entry| {
             namespaces.contains(&entry.metadata.namespace.as_deref().unwrap_or_default())
-                && after.cluster_selector.matches(entry.metadata.labels.as_ref().unwrap_or(&no_labels))
+                && selector.matches(entry.metadata.labels.as_ref().unwrap_or(&no_labels))
         });
         Ok(found)
     }
@@ -121,17 +122,22 @@ fn is_label_key(key: &str) -> bool {
         .map_or(is_label_value(key), |(domain, name)| text::is_object_name(domain) && is_label_value(name))
 }
 
+fn selector(after: &After) -> Selector {
+    let labels = after.cluster_selector.match_labels.iter();
+    let requirements = after.cluster_selector.match_expressions.iter().map(|requirement| {
+        let (key, values) = (requirement.key.clone(), requirement.values.iter().cloned().collect());
+        match requirement.operator {
+            SelectorOperator::In => Expression::In(key, values),
+            SelectorOperator::NotIn => Expression::NotIn(key, values),
+            SelectorOperator::Exists => Expression::Exists(key),
+            SelectorOperator::DoesNotExist => Expression::DoesNotExist(key),
+        }
+    });
+    labels.map(|(key, value)| Expression::In(key.clone(), [value.clone()].into())).chain(requirements).collect()
+}
+
 /// As much of the selector as the API server is sure to take. The whole of it is applied afterwards.
 fn narrowing(after: &After) -> Selector {
-    let selector = &after.cluster_selector;
-    let labels = selector.match_labels.iter().map(|(key, value)| (key, std::slice::from_ref(value)));
-    let lists = selector
-        .match_expressions
-        .iter()
-        .filter(|it| it.operator == SelectorOperator::In)
-        .map(|it| (&it.key, &*it.values));
-    let safe = labels
-        .chain(lists)
-        .filter(|(key, values)| is_label_key(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it)));
-    safe.map(|(key, values)| Expression::In(key.clone(), values.iter().cloned().collect())).collect()
+    let is_safe = |expression: &Expression| matches!(expression, Expression::In(key, values) if is_label_key(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it)));
+    selector(after).into_iter().filter(is_safe).collect()
 }

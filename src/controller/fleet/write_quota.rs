@@ -3,35 +3,51 @@
 use std::collections::{HashMap, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 
 use crate::controller::kube::cached_object::Key;
 
 const MINUTE: SignedDuration = SignedDuration::from_mins(1);
 
+pub struct WriteQuotas {
+    per_minute: usize,
+    by_project: Mutex<HashMap<String, WriteQuota>>,
+}
+
+impl WriteQuotas {
+    pub fn new(per_minute: usize) -> Self {
+        Self { per_minute, by_project: Mutex::default() }
+    }
+
+    /// Takes a write, or reserves one and says when it is due.
+    pub fn take(&self, project: &str, cluster: &Key, now: Timestamp) -> Result<(), Timestamp> {
+        self.by_project.lock().entry(project.to_owned()).or_default().take(cluster, self.per_minute, now)
+    }
+}
+
 #[derive(Default)]
-pub struct WriteQuota {
-    /// The times of the latest writes, booked ones included.
+struct WriteQuota {
+    /// The times of the latest writes, reserved ones included.
     times: VecDeque<Timestamp>,
-    /// One place in the line for each cluster, however many steps it has.
-    booked: HashMap<Key, Timestamp>,
+    /// One reservation for each cluster, however many steps it has.
+    reserved: HashMap<Key, Timestamp>,
 }
 
 impl WriteQuota {
-    /// Takes a write, or books one and says when it is due.
-    pub fn take(&mut self, cluster: &Key, per_minute: usize, now: Timestamp) -> Result<(), Timestamp> {
-        // A booking that was never taken up must not add to a later minute.
-        self.booked.retain(|_, turn| *turn + MINUTE / 4 > now);
-        let turn = self.booked.remove(cluster).unwrap_or_else(|| {
+    fn take(&mut self, cluster: &Key, per_minute: usize, now: Timestamp) -> Result<(), Timestamp> {
+        // A reservation that was never used must not add to a later minute.
+        self.reserved.retain(|_, due| *due + MINUTE / 4 > now);
+        let due = self.reserved.remove(cluster).unwrap_or_else(|| {
             let freed = (self.times.len() >= per_minute).then(|| self.times.pop_front()).flatten();
-            let turn = freed.map_or(now, |freed| (freed + MINUTE).max(now));
-            self.times.push_back(turn);
-            turn
+            let due = freed.map_or(now, |freed| (freed + MINUTE).max(now));
+            self.times.push_back(due);
+            due
         });
-        if turn <= now {
+        if due <= now {
             return Ok(());
         }
-        self.booked.insert(cluster.clone(), turn);
-        Err(turn)
+        self.reserved.insert(cluster.clone(), due);
+        Err(due)
     }
 }
 

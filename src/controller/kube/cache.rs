@@ -1,11 +1,12 @@
-//! The watched objects, and the passes that their changes call for.
+//! The watched objects, and the reconciles that their changes call for.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
-    sync::{Arc, Mutex, MutexGuard},
+    sync::Arc,
 };
 
 use kube::api::DynamicObject;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{
     cached_object::{CachedObject, ClusterFacts, Key, PoolFacts},
@@ -33,7 +34,7 @@ struct Tables {
     clusters: BTreeMap<Key, CachedCluster>,
     pools: BTreeMap<Key, CachedPool>,
     /// The names of the pools that refer to each cluster.
-    families: BTreeMap<Key, BTreeSet<String>>,
+    pools_by_cluster: BTreeMap<Key, BTreeSet<String>>,
     /// The cluster, as `namespace/name`, that each waiting cluster of a later wave waits for.
     awaited: BTreeMap<Key, String>,
 }
@@ -41,7 +42,7 @@ struct Tables {
 /// Where an object comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    /// A list, which is right even if the store behind it went back in time.
+    /// A list. It wins over a higher resource version in the cache, since etcd may have been restored.
     List,
     Watch,
     /// The answer to a call of ours, which may arrive after the news of the object's deletion.
@@ -54,7 +55,7 @@ impl Cache {
     }
 
     fn tables(&self) -> MutexGuard<'_, Tables> {
-        self.tables.lock().expect("no holder panics")
+        self.tables.lock()
     }
 
     pub fn cluster(&self, key: &Key) -> Option<CachedCluster> {
@@ -98,19 +99,19 @@ impl Cache {
     fn put_cluster(&self, key: &Key, entry: CachedObject<ClusterFacts>, source: Source) {
         let mut tables = self.tables();
         let earlier = tables.clusters.get(key);
-        let Some(is_news) = admit(&entry, earlier, source) else { return };
+        let Some(needs_reconcile) = admit(&entry, earlier, source) else { return };
         if earlier.is_none_or(|it| it.facts.peer != entry.facts.peer || it.metadata.labels != entry.metadata.labels) {
             self.wake_later_waves(&tables, key);
         }
         tables.clusters.insert(key.clone(), Arc::new(entry));
-        if is_news {
+        if needs_reconcile {
             self.cluster_queue.add(key);
         }
     }
 
     fn put_pool(&self, key: &Key, mut entry: CachedObject<PoolFacts>, source: Source) {
         let mut tables = self.tables();
-        let Some(is_news) = admit(&entry, tables.pools.get(key), source) else { return };
+        let Some(needs_reconcile) = admit(&entry, tables.pools.get(key), source) else { return };
         let cluster = entry.facts.cluster.clone();
         let has_cluster = tables.clusters.contains_key(&cluster);
         entry.body.take_if(|_| self.sharded && !has_cluster);
@@ -118,10 +119,10 @@ impl Cache {
         if let Some(earlier) =
             tables.pools.insert(key.clone(), Arc::new(entry)).filter(|it| it.facts.cluster != cluster)
         {
-            self.leave_family(&mut tables, &earlier, key);
+            self.detach_pool(&mut tables, &earlier, key);
         }
-        tables.families.entry(cluster.clone()).or_default().insert(key.name.clone());
-        match (is_news, has_cluster) {
+        tables.pools_by_cluster.entry(cluster.clone()).or_default().insert(key.name.clone());
+        match (needs_reconcile, has_cluster) {
             (true, true) => self.cluster_queue.wake(&cluster),
             (true, false) => self.orphan_queue.add(key),
             (false, _) => {}
@@ -141,7 +142,7 @@ impl Cache {
             Kind::Pool => {
                 self.orphan_queue.remove(key);
                 if let Some(pool) = tables.pools.remove(key) {
-                    self.leave_family(&mut tables, &pool, key);
+                    self.detach_pool(&mut tables, &pool, key);
                 }
             }
         }
@@ -156,10 +157,10 @@ impl Cache {
         }
     }
 
-    fn leave_family(&self, tables: &mut Tables, pool: &CachedPool, key: &Key) {
+    fn detach_pool(&self, tables: &mut Tables, pool: &CachedPool, key: &Key) {
         let cluster = &pool.facts.cluster;
-        if tables.families.get_mut(cluster).is_some_and(|family| family.remove(&key.name) && family.is_empty()) {
-            tables.families.remove(cluster);
+        if tables.pools_by_cluster.get_mut(cluster).is_some_and(|names| names.remove(&key.name) && names.is_empty()) {
+            tables.pools_by_cluster.remove(cluster);
         }
         self.cluster_queue.wake(cluster);
     }
@@ -176,17 +177,17 @@ impl Cache {
 
 impl Tables {
     fn pool_keys(&self, cluster: &Key) -> impl Iterator<Item = Key> {
-        let names = self.families.get(cluster).into_iter().flatten();
+        let names = self.pools_by_cluster.get(cluster).into_iter().flatten();
         names.map(|name| Key { namespace: cluster.namespace.clone(), name: name.clone() })
     }
 }
 
-/// `None` if the entry is to be dropped; else whether it calls for a pass.
+/// `None` if the entry is to be dropped; else whether it calls for a reconcile.
 fn admit<F>(entry: &CachedObject<F>, earlier: Option<&Arc<CachedObject<F>>>, source: Source) -> Option<bool> {
     match earlier {
         None => (source != Source::Answer).then_some(true),
         Some(earlier) if source == Source::Answer && earlier.metadata.uid != entry.metadata.uid => None,
         Some(earlier) if entry.is_older_than(earlier) => (source == Source::List).then_some(true),
-        Some(earlier) => Some(entry.is_news_since(earlier)),
+        Some(earlier) => Some(entry.needs_reconcile_since(earlier)),
     }
 }

@@ -25,6 +25,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// From `namespace/name`.
+    pub fn parse(text: &str) -> Option<Self> {
+        text.split_once('/').map(|(namespace, name)| Self { namespace: namespace.to_owned(), name: name.to_owned() })
+    }
+
     pub fn of(metadata: &ObjectMeta) -> Self {
         Self {
             namespace: metadata.namespace.clone().unwrap_or_default(),
@@ -45,7 +50,7 @@ pub struct CachedObject<F> {
     pub metadata: ObjectMeta,
     /// The spec and the status. `None` for another shard's pool.
     pub body: Option<[Box<str>; 2]>,
-    /// Changes with all that people ask for, and not with what we write.
+    /// A hash of all that people ask for: the generation, the annotations and deletion. Our own writes do not change it.
     intent: u64,
     has_status: bool,
     pub conditions: [bool; 5],
@@ -86,8 +91,8 @@ impl<F> CachedObject<F> {
         }
     }
 
-    /// Whether the step from `earlier` to this calls for a pass.
-    pub fn is_news_since(&self, earlier: &Self) -> bool {
+    /// Whether the step from `earlier` to this calls for a reconcile.
+    pub fn needs_reconcile_since(&self, earlier: &Self) -> bool {
         let finalizers =
             |entry: &Self| entry.metadata.finalizers.iter().flatten().filter(|it| *it == api::FINALIZER).count();
         self.intent != earlier.intent

@@ -127,15 +127,15 @@ impl KubeClient {
         Ok(kept)
     }
 
-    /// Replaces the status of this very object, not of a later one of its name; if `guarded`, of this very version.
+    /// Replaces the status of this very object, not of a later one of its name; if `conditional`, of this very version.
     pub async fn write_status(
         &self,
         kind: Kind,
         metadata: &ObjectMeta,
         status: &impl Serialize,
-        guarded: bool,
+        conditional: bool,
     ) -> Result<(), Error> {
-        let guard = if guarded {
+        let guard = if conditional {
             json!({"op": "replace", "path": "/metadata/resourceVersion", "value": metadata.resource_version})
         } else {
             json!({"op": "test", "path": "/metadata/uid", "value": metadata.uid})

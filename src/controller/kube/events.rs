@@ -1,4 +1,4 @@
-//! Kubernetes Events. They are a courtesy: a namespace that is being deleted refuses them, and the work must go on.
+//! Kubernetes Events. A failure to publish one is only logged: a namespace that is being deleted refuses them.
 
 use kube::{
     Client, Resource,

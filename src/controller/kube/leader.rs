@@ -3,10 +3,7 @@
 //! Every write names the version that it read, and expiry is timed on this process's own monotonic clock, so neither a
 //! race nor clock skew can make two leaders.
 
-use std::{
-    sync::Mutex,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
@@ -14,6 +11,7 @@ use kube::{
     Api, Client,
     api::{ObjectMeta, PostParams},
 };
+use parking_lot::Mutex;
 
 /// How long a standby must see the Lease unchanged before it takes it.
 const LEASE_SECONDS: u16 = 15;
@@ -36,7 +34,7 @@ impl Election {
     }
 
     fn term_ends(&self) -> Option<Instant> {
-        *self.term_ends.lock().expect("no holder panics")
+        *self.term_ends.lock()
     }
 
     pub fn is_leading(&self) -> bool {
@@ -79,14 +77,14 @@ impl Election {
             match tokio::time::timeout_at(end.into(), renewal).await {
                 Ok(Ok(true)) => {}
                 Ok(Err(error)) => tracing::warn!("cannot renew the Lease: {error:#}"),
-                Ok(Ok(false)) | Err(_) => *self.term_ends.lock().expect("no holder panics") = None,
+                Ok(Ok(false)) | Err(_) => *self.term_ends.lock() = None,
             }
         }
     }
 
     /// Hands over at once, instead of leaving the standby to wait out the Lease.
     pub async fn resign(&self) {
-        *self.term_ends.lock().expect("no holder panics") = None;
+        *self.term_ends.lock() = None;
         let release = async {
             let mut lease = self.api.get(&self.name).await?;
             if holder(&lease) == self.identity {
@@ -124,7 +122,7 @@ impl Election {
         };
         let won = tokio::time::timeout(CALL_TIMEOUT, attempt).await??;
         if won {
-            *self.term_ends.lock().expect("no holder panics") = Some(began + TERM);
+            *self.term_ends.lock() = Some(began + TERM);
         }
         Ok(won)
     }

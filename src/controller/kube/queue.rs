@@ -1,6 +1,6 @@
 //! A kube-runtime controller that is told when to run, instead of running on every event of its own writes.
 
-use std::{fmt::Debug, sync::Mutex, time::Duration};
+use std::{fmt::Debug, time::Duration};
 
 use futures::{
     channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
@@ -16,6 +16,7 @@ use kube::{
         watcher::Event,
     },
 };
+use parking_lot::Mutex;
 
 use super::cached_object::Key;
 
@@ -45,7 +46,7 @@ impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + Sync + 'static> Queu
             name: Some(key.name.clone()),
             ..ObjectMeta::default()
         };
-        self.names.lock().expect("no holder panics").apply_watcher_event(&event(metadata.into_response_partial()));
+        self.names.lock().apply_watcher_event(&event(metadata.into_response_partial()));
     }
 
     pub fn add(&self, key: &Key) {
@@ -63,8 +64,8 @@ impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + Sync + 'static> Queu
     }
 
     pub fn controller(&self) -> Controller<Stub<K>> {
-        let requests = self.receiver.lock().expect("no holder panics").take().expect("a queue has one controller");
-        let names = self.names.lock().expect("no holder panics").as_reader();
+        let requests = self.receiver.lock().take().expect("a queue has one controller");
+        let names = self.names.lock().as_reader();
         Controller::for_stream(stream::pending(), names)
             .reconcile_on(requests)
             .with_config(controller::Config::default().debounce(DEBOUNCE))

@@ -1,33 +1,20 @@
-//! GKE for one cluster's pass, which reads again only what may have changed.
+//! GKE for one cluster's reconcile, which reads again only what may have changed.
 
-use std::{
-    collections::HashMap,
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::read_cache::{Kept, ReadCache, fingerprint};
+use super::read_cache::ReadCache;
 use crate::{
     controller::{fleet::concurrency::ReconcileSlot, kube::cached_object::Key},
     gke::{self, Gke, SharedReads},
     model::{AvailableVersions, ClusterId, Failure, LiveCluster, LivePool, Operation, Request, Size, UpgradeInfo},
     plan::SizeHint,
-    settings::{Object, path},
 };
-
-fn basis(resource: &Object, fields: &[&str]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for field in fields {
-        path::get(resource, field).hash(&mut hasher);
-    }
-    hasher.finish()
-}
 
 pub struct CachedGke<'a> {
     pub shared: &'a SharedReads,
-    pub read_cache: &'a ReadCache,
+    pub cache: &'a ReadCache,
     pub key: &'a Key,
     pub slot: &'a ReconcileSlot,
 }
@@ -38,7 +25,7 @@ impl Gke for CachedGke<'_> {
     }
 
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
-        match self.read_cache.with(self.key, |reads| reads.progress.take()) {
+        match self.cache.take_progress(self.key) {
             Some(running) => Ok((running, true)),
             None => self.slot.wait_for(self.shared.operations(id)).await,
         }
@@ -46,38 +33,23 @@ impl Gke for CachedGke<'_> {
 
     async fn cluster(&self, id: &ClusterId) -> Result<Option<LiveCluster>, Failure> {
         let live = self.slot.wait_for(self.shared.cluster(id)).await?;
-        let read = fingerprint(live.as_ref());
-        let node_count =
-            live.as_ref().map(|live| path::get(&live.settings, "currentNodeCount").clone()).unwrap_or_default();
-        self.read_cache.with(self.key, |reads| {
-            reads.note_read(read);
-            if reads.node_count != node_count {
-                (reads.node_count, reads.sizes) = (node_count, HashMap::new());
-            }
-        });
+        self.cache.note_cluster(self.key, live.as_ref());
         Ok(live)
     }
 
-    async fn offers(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
-        let offers = self.slot.wait_for(self.shared.offers(id)).await?;
-        self.read_cache.with(self.key, |reads| reads.followed_offers = Some(offers.clone()));
-        Ok(offers)
+    async fn versions(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {
+        let versions = self.slot.wait_for(self.shared.versions(id)).await?;
+        self.cache.follow_versions(self.key, Some(versions.clone()));
+        Ok(versions)
     }
 
-    async fn size(&self, pool: &LivePool, news: SizeHint) -> Result<Size, Failure> {
-        // A resize through GKE rewrites `initialNodeCount`.
-        let basis = basis(&pool.settings, &["etag", "initialNodeCount", "instanceGroupUrls", "status"]);
-        let kept = self.read_cache.with(self.key, |reads| reads.sizes.get(&pool.name)?.get(basis));
-        if let Some(size) = kept.filter(|_| news == SizeHint::Nothing) {
+    async fn size(&self, pool: &LivePool, hint: SizeHint) -> Result<Size, Failure> {
+        if let Some(size) = self.cache.size(self.key, pool).filter(|_| hint == SizeHint::Unchanged) {
             return Ok(size);
         }
-        self.read_cache.with(self.key, |reads| reads.sizes.remove(&pool.name));
-        let size = gke::find_size(self, pool, news).await?;
-        if size.stable {
-            let kept = Kept::new(basis, size.clone());
-            self.read_cache.with(self.key, |reads| reads.sizes.insert(pool.name.clone(), kept));
-        }
-        Ok(size)
+        let size = gke::find_size(self, pool, hint).await;
+        self.cache.set_size(self.key, pool, size.clone().ok().filter(|size| size.stable));
+        size
     }
 
     async fn upgrade_info(
@@ -86,18 +58,12 @@ impl Gke for CachedGke<'_> {
         live: &LiveCluster,
         soaking: bool,
     ) -> Result<Option<Arc<UpgradeInfo>>, Failure> {
-        let basis = basis(
-            &live.settings,
-            &["currentMasterVersion", "currentEmulatedVersion", "releaseChannel", "maintenancePolicy"],
-        );
-        let kept = self.read_cache.with(self.key, |reads| reads.upgrade_info.as_ref()?.get(basis));
-        if let Some(kept) = kept.filter(|_| !soaking) {
-            return Ok(kept);
+        if let Some(cached) = self.cache.upgrade_info(self.key, live).filter(|_| !soaking) {
+            return Ok(cached);
         }
         let answer = self.call(&Request::cluster_upgrade_info(id)).await;
         if !answer.as_ref().is_err_and(|failure| failure.kind.stall_after().is_none()) {
-            let kept = Kept::new(basis, answer.as_ref().ok().cloned());
-            self.read_cache.with(self.key, |reads| reads.upgrade_info = Some(kept));
+            self.cache.set_upgrade_info(self.key, live, answer.as_ref().ok().cloned());
         }
         answer.map(Some)
     }

@@ -2,5 +2,6 @@
 
 pub mod cached_gke;
 pub mod drift;
+mod fingerprint;
 pub mod operations;
 pub mod read_cache;

@@ -43,8 +43,12 @@ impl Metrics {
             leader: Gauge::default(),
         };
         let registry = &mut metrics.registry;
-        registry.register("reconciles", "Passes over a cluster and its pools", metrics.reconciles.clone());
-        registry.register("reconcile_duration_seconds", "How long a pass takes", metrics.reconcile_duration.clone());
+        registry.register("reconciles", "Reconciles of a cluster and its pools", metrics.reconciles.clone());
+        registry.register(
+            "reconcile_duration_seconds",
+            "How long a reconcile takes",
+            metrics.reconcile_duration.clone(),
+        );
         registry.register("gke_requests", "Calls to GKE and Compute", metrics.requests.clone());
         registry.register(
             "operation_duration_seconds",
@@ -72,7 +76,7 @@ impl Metrics {
 
     pub fn finished(&self, operation: &Finished) {
         let result = if operation.failure.is_none() { "succeeded" } else { "failed" };
-        let kind = operation.kind.chars().filter(|c| c.is_ascii_uppercase() || *c == '_').collect();
+        let kind = operation.kind.to_string().chars().filter(|c| c.is_ascii_uppercase() || *c == '_').collect();
         if let Some(took) = operation.took {
             self.operations.get_or_create(&[("type", kind), ("result", result.to_owned())]).observe(took.as_secs_f64());
         }

@@ -1,6 +1,9 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use axum::{
     Router,
@@ -10,26 +13,36 @@ use axum::{
     routing::get,
 };
 
-use crate::controller::Context;
+use super::metrics::Metrics;
 
-pub fn router(context: Arc<Context>) -> Router {
-    let routes = Router::new()
-        .route("/healthz", get(async || "ok\n"))
-        .route("/readyz", get(ready))
-        .route("/metrics", get(metrics));
-    routes.with_state(context)
+#[derive(Default)]
+pub struct Health {
+    ready: AtomicBool,
 }
 
-/// A leader is ready once it has listed the objects, and a standby once it has seen the Lease.
-async fn ready(State(context): State<Arc<Context>>) -> impl IntoResponse {
-    if context.ready.load(Ordering::Relaxed) {
+impl Health {
+    /// A leader is ready once it has listed the objects, and a standby once it has seen the Lease.
+    pub fn set_ready(&self, ready: bool) {
+        self.ready.store(ready, Ordering::Relaxed);
+    }
+}
+
+pub fn router(health: Arc<Health>, metrics: Arc<Metrics>) -> Router {
+    Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready).with_state(health))
+        .route("/metrics", get(scrape).with_state(metrics))
+}
+
+async fn ready(State(health): State<Arc<Health>>) -> impl IntoResponse {
+    if health.ready.load(Ordering::Relaxed) {
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "waiting for the API server\n")
     }
 }
 
-async fn metrics(State(context): State<Arc<Context>>) -> impl IntoResponse {
+async fn scrape(State(metrics): State<Arc<Metrics>>) -> impl IntoResponse {
     let content_type = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
-    context.metrics.render().map(|page| (content_type, page)).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+    metrics.render().map(|page| (content_type, page)).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
 }

@@ -1,4 +1,4 @@
-//! What people say through annotations.
+//! The annotations through which people steer a rollout.
 
 use kube::ResourceExt;
 
@@ -7,7 +7,6 @@ use crate::{
     version::{Version, VersionRequest},
 };
 
-/// An object's annotations.
 #[derive(Debug, Clone, Default)]
 pub struct Annotations {
     pub approve: Option<String>,
@@ -20,8 +19,8 @@ pub struct Annotations {
 }
 
 impl Annotations {
-    /// The orders, and what is wrong with one of them. A mistyped `cancel` must stop the upgrade, not be passed over.
-    pub(crate) fn new(object: &impl ResourceExt) -> (Self, Option<String>) {
+    /// Also returns what is wrong with one of them: a mistyped `cancel` must stop the upgrade, not be passed over.
+    pub(super) fn new(object: &impl ResourceExt) -> (Self, Option<String>) {
         let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
         let mut problem = None;
         let mut target = |key: &str| {
@@ -47,10 +46,11 @@ impl Annotations {
         let annotations = [(self.rollback, annotation::ROLLBACK), (self.cancel, annotation::CANCEL)];
         annotations
             .into_iter()
-            .find(|(order, _)| order.is_some_and(|order| order.matches(version)))
+            .find(|(target, _)| target.is_some_and(|target| target.matches(version)))
             .map(|(_, name)| name)
     }
 
+    /// Whether `cancel`, `rollback` or `complete` is set.
     pub fn any_standing(&self) -> bool {
         self.cancel.or(self.rollback).or(self.complete).is_some()
     }

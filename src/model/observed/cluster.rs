@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
+    api::memory::FailureKind,
     model::NO_CHANNEL,
     settings::{OWNER_LABEL, Object, path},
     text,
@@ -112,8 +113,8 @@ impl LiveCluster {
         self.pools.iter().find(|pool| pool.name == name)
     }
 
-    pub fn complaint(&self) -> String {
-        complaint(&self.settings)
+    pub fn error_message(&self) -> String {
+        error_message(&self.settings)
     }
 }
 
@@ -139,17 +140,22 @@ impl LivePool {
         path::texts(&self.settings, "instanceGroupUrls")
     }
 
+    /// Whether its error is a stockout or a lack of quota.
+    pub fn was_short_of_capacity(&self) -> bool {
+        matches!(self.state, State::Error | State::Degraded) && FailureKind::shortage(&self.error_message()).is_some()
+    }
+
     pub fn blue_green_phase(&self) -> Option<&str> {
         path::get(&self.settings, "updateInfo.blueGreenInfo.phase").as_str()
     }
 
-    pub fn complaint(&self) -> String {
-        complaint(&self.settings)
+    pub fn error_message(&self) -> String {
+        error_message(&self.settings)
     }
 }
 
 /// What GKE says is wrong with a resource.
-fn complaint(resource: &Object) -> String {
+fn error_message(resource: &Object) -> String {
     let conditions = path::get(resource, "conditions").as_array().into_iter().flatten();
     let condition = |condition: &Value| {
         let message = condition["message"].as_str().unwrap_or_default();

@@ -1,65 +1,74 @@
-//! All that was read for one plan.
+//! All that was read for one plan. Nothing changes it once it is built.
 
 pub mod cluster;
 pub mod operation;
+pub mod size;
 pub mod upgrade_info;
 pub mod versions;
 pub mod wave;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{AvailableVersions, Failure, LastUpgrade, LiveCluster, LivePool, Operation, UpgradeInfo, Wave};
-use crate::settings::path;
+use self::{
+    cluster::{LiveCluster, LivePool},
+    operation::{Operation, OperationKind},
+    size::Size,
+    upgrade_info::{LastUpgrade, UpgradeInfo},
+    versions::AvailableVersions,
+    wave::Wave,
+};
+use super::Failure;
 
 #[derive(Debug, Clone, Default)]
 pub struct Observed {
     /// The cluster's operations, finished ones included. Read before `cluster`.
     pub operations: Vec<Operation>,
-    /// The operations are an earlier list with newer progress: enough to report on, not to start anything.
-    pub operations_recalled: bool,
+    /// The operations are the poller's progress report, not a fresh list: enough for status, not to start a step.
+    pub operations_are_partial: bool,
     /// `None` only if a direct GET said 404.
     pub cluster: Option<LiveCluster>,
-    /// Empty unless a version has to be chosen.
-    pub offers: Arc<AvailableVersions>,
+    /// Read only if a version has to be chosen.
+    pub versions: Option<Arc<AvailableVersions>>,
     /// By pool, where the size matters.
     pub sizes: BTreeMap<String, Result<Size, Failure>>,
     pub upgrade_info: Option<Arc<UpgradeInfo>>,
-    /// By pool, where the operations leave doubt.
+    /// By pool, where the operations do not show how its last roll ended.
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
     pub wave: Wave,
-    /// Why the objects of `spec.connection` could not be written.
-    pub connection_failure: Option<String>,
-    /// `--max-concurrent-rollouts` other clusters have a disruptive step running.
-    pub fleet_is_busy: bool,
+    /// Other clusters hold every slot of `--max-concurrent-rollouts`.
+    pub no_rollout_slot: bool,
 }
 
+/// The planner asked for something that was not read. That must not pass for an empty answer from GKE.
+#[derive(Debug, Clone, Copy)]
+pub struct NotRead;
+
 impl Observed {
+    pub fn versions(&self) -> Result<&AvailableVersions, NotRead> {
+        self.versions.as_deref().ok_or(NotRead)
+    }
+
     pub fn running(&self) -> impl Iterator<Item = &Operation> {
-        self.operations.iter().filter(|operation| !operation.done)
+        self.operations.iter().filter(|operation| !operation.is_done())
+    }
+
+    pub fn is_running(&self, kind: &OperationKind) -> bool {
+        self.running().any(|operation| operation.kind == *kind)
     }
 
     pub fn roll_of(&self, pool: &str) -> Option<&Operation> {
         self.running().find(|operation| operation.may_roll_nodes() && operation.is_on(pool))
     }
-}
 
-/// A pool's instance groups, one a zone.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Size {
-    pub targets: Vec<i32>,
-    /// Every node asked for is there.
-    pub stable: bool,
-}
-
-impl Size {
-    /// The size that the pool's create call asked for.
-    pub fn as_created(pool: &LivePool) -> Self {
-        let count = path::get(&pool.settings, "initialNodeCount").as_i64().and_then(|count| count.try_into().ok());
-        Self { targets: pool.instance_groups().map(|_| count.unwrap_or(0)).collect(), stable: true }
+    /// GKE shows a pool's error for days after the machines that it was short of have arrived.
+    pub fn has_recovered(&self, pool: &LivePool) -> bool {
+        pool.was_short_of_capacity()
+            && self.sizes.get(&pool.name).is_some_and(|size| size.as_ref().is_ok_and(Size::has_all_its_nodes))
     }
 
-    /// An empty pool is stable too, but shows nothing about whether machines can be had.
-    pub fn has_all_its_nodes(&self) -> bool {
-        self.stable && self.targets.iter().any(|target| *target > 0)
+    /// The same, with the operations that a reconcile has just started.
+    pub fn with_started(mut self, operations: Vec<Operation>) -> Self {
+        self.operations.extend(operations);
+        self
     }
 }

@@ -1,21 +1,20 @@
 //! GKE's operations.
 
+use std::fmt;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::{api::memory::FailureKind, model::Failure};
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(from = "Wire")]
-#[expect(clippy::struct_excessive_bools, reason = "GKE reports each by other means, and not always consistently")]
 pub struct Operation {
     pub name: String,
-    /// Such as `UPGRADE_NODES`.
-    pub kind: String,
+    pub kind: OperationKind,
     pub cluster: String,
     pub pool: Option<String>,
-    pub done: bool,
-    pub aborting: bool,
+    pub state: OperationState,
     pub start: Option<Timestamp>,
     pub end: Option<Timestamp>,
     /// DONE covers success, failure and cancellation alike; only this tells them apart.
@@ -26,10 +25,68 @@ pub struct Operation {
     pub progress: Option<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OperationState {
+    /// Also pending, and any state that we do not know.
+    Running,
+    Aborting,
+    Done,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum OperationKind {
+    CreateCluster,
+    DeleteCluster,
+    UpdateCluster,
+    UpgradeMaster,
+    CreateNodePool,
+    DeleteNodePool,
+    UpgradeNodes,
+    AutoUpgradeNodes,
+    AutoRepairNodes,
+    SetNodePoolSize,
+    SetNodePoolManagement,
+    /// A type that the planner treats like any other, by GKE's name.
+    Other(String),
+}
+
+const KINDS: [(OperationKind, &str); 11] = [
+    (OperationKind::CreateCluster, "CREATE_CLUSTER"),
+    (OperationKind::DeleteCluster, "DELETE_CLUSTER"),
+    (OperationKind::UpdateCluster, "UPDATE_CLUSTER"),
+    (OperationKind::UpgradeMaster, "UPGRADE_MASTER"),
+    (OperationKind::CreateNodePool, "CREATE_NODE_POOL"),
+    (OperationKind::DeleteNodePool, "DELETE_NODE_POOL"),
+    (OperationKind::UpgradeNodes, "UPGRADE_NODES"),
+    (OperationKind::AutoUpgradeNodes, "AUTO_UPGRADE_NODES"),
+    (OperationKind::AutoRepairNodes, "AUTO_REPAIR_NODES"),
+    (OperationKind::SetNodePoolSize, "SET_NODE_POOL_SIZE"),
+    (OperationKind::SetNodePoolManagement, "SET_NODE_POOL_MANAGEMENT"),
+];
+
+impl From<String> for OperationKind {
+    fn from(name: String) -> Self {
+        KINDS.into_iter().find(|(_, known)| *known == name).map_or(Self::Other(name), |(kind, _)| kind)
+    }
+}
+
+impl fmt::Display for OperationKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Other(name) => f.write_str(name),
+            known => f.write_str(KINDS.iter().find(|(kind, _)| kind == known).map_or("", |(_, name)| name)),
+        }
+    }
+}
+
 impl Operation {
+    pub fn is_done(&self) -> bool {
+        self.state == OperationState::Done
+    }
+
     /// Most changes to a pool have this type, not only those of its version.
     pub fn may_roll_nodes(&self) -> bool {
-        matches!(&*self.kind, "UPGRADE_NODES" | "AUTO_UPGRADE_NODES") && self.pool.is_some()
+        matches!(self.kind, OperationKind::UpgradeNodes | OperationKind::AutoUpgradeNodes) && self.pool.is_some()
     }
 
     pub fn is_on(&self, pool: &str) -> bool {
@@ -78,12 +135,16 @@ impl From<Wire> for Operation {
         let mut tail = wire.target_link.split('/').skip_while(|part| !matches!(*part, "zones" | "locations")).skip(3);
         let cluster = tail.next().unwrap_or_default().to_owned();
         let pool = (tail.next() == Some("nodePools")).then(|| tail.next().map(str::to_owned)).flatten();
-        let done = wire.status == "DONE";
+        let state = match &*wire.status {
+            "DONE" => OperationState::Done,
+            "ABORTING" => OperationState::Aborting,
+            _ => OperationState::Running,
+        };
+        let done = state == OperationState::Done;
         Self {
             cluster,
             pool,
-            done,
-            aborting: wire.status == "ABORTING",
+            state,
             start: wire.start_time.parse().ok(),
             end: wire.end_time.parse().ok(),
             failure: done.then(|| wire.failure()).flatten(),
@@ -92,7 +153,7 @@ impl From<Wire> for Operation {
                 && wire.progress.metric("NODES_DONE").unwrap_or(0) < wire.progress.metric("NODES_TOTAL").unwrap_or(0),
             progress: wire.progress.text(),
             name: wire.name,
-            kind: wire.operation_type,
+            kind: wire.operation_type.into(),
         }
     }
 }

@@ -20,8 +20,8 @@ pub struct Peer {
     /// `namespace/name`.
     pub name: String,
     pub version: Option<Version>,
-    /// Why it vouches for no version just now.
-    pub doubt: Option<&'static str>,
+    /// Why no later wave may go by it just now, such as "is stalled".
+    pub unready: Option<&'static str>,
     /// When it converged on each recent version, oldest first.
     pub converged: Vec<(Version, Timestamp)>,
 }
@@ -30,7 +30,7 @@ impl Peer {
     pub fn new(cluster: &GkeCluster) -> Self {
         let default = api::GkeClusterStatus::default();
         let status = cluster.status.as_ref().unwrap_or(&default);
-        let doubt = if api::is_true(&status.conditions, api::STALLED) {
+        let unready = if api::is_true(&status.conditions, api::STALLED) {
             Some("is stalled")
         } else if !api::is_true(&status.conditions, api::CONVERGED) {
             Some("has not converged")
@@ -45,7 +45,7 @@ impl Peer {
                 metadata.name.as_deref().unwrap_or_default()
             ),
             version: status.control_plane_version.as_deref().and_then(Version::reported),
-            doubt,
+            unready,
             converged: status
                 .memory
                 .converged

@@ -1,11 +1,99 @@
-//! Proposes the steps.
+//! Proposes every step between live GKE and the specs, without regard to gates or to what is running.
 
-pub mod cluster;
-pub mod create;
-pub mod pools;
-pub mod replace;
-pub mod resize;
-pub mod resolve;
-pub mod settings;
-pub mod undo;
-pub mod upgrade;
+mod cluster;
+mod context;
+mod create;
+mod downgrade;
+mod managers;
+mod members;
+mod new_pool;
+mod pool_state;
+mod pools;
+mod replace;
+mod resize;
+mod resolve;
+mod settings;
+mod undo;
+mod upgrade;
+
+use self::{cluster::Lifecycle, context::Context};
+use super::{
+    builder::PlanBuilder,
+    input::Input,
+    outcome::{Plan, PoolOutcome, Release},
+    problem::{Problem, Subject},
+    step::Step,
+};
+use crate::{
+    api::{Impact, Reason},
+    model::{ClusterId, DesiredPool, NotRead, OperationKind},
+    text,
+};
+
+pub fn propose(input: &Input) -> Plan {
+    let mut builder = PlanBuilder::default();
+    let findings = match cluster::propose(input, &mut builder) {
+        Lifecycle::Stop => Ok(Plan::default()),
+        Lifecycle::Create(spec) => create::propose(input, spec, &mut builder),
+        Lifecycle::Manage(spec, live) => manage(&Context::new(input, spec, live), &mut builder),
+    };
+    let findings = findings.unwrap_or_else(|NotRead| {
+        debug_assert!(false, "`required_reads` must ask for all that the planner uses");
+        builder = PlanBuilder::default();
+        builder.problem(
+            Problem::transient(Subject::Everything, Reason::UnknownVersion, "the available versions were not read")
+                .polled(),
+        );
+        Plan::default()
+    });
+    let (steps, problems) = builder.finish();
+
+    let (cluster, live) = (&input.desired.cluster, input.observed.cluster.as_ref());
+    let owned = live.is_some_and(|live| live.owner() == Some(&cluster.owner));
+    // What we cannot have made is not ours to delete. A create can be under way before a GET shows the cluster.
+    let nothing_is_ours = !owned && !(live.is_none() && input.observed.is_running(&OperationKind::CreateCluster));
+    let outcome = |pool: &DesiredPool| {
+        let outcome = findings.pool(&pool.object).cloned().unwrap_or_else(|| PoolOutcome::new(&pool.object));
+        let release = outcome.release.or((pool.deleted.is_some() && nothing_is_ours).then_some(Release::NothingLeft));
+        PoolOutcome { release, ..outcome }
+    };
+    Plan {
+        id: plan_id(input.id(), &steps),
+        steps,
+        problems,
+        pools: input.desired.pools.iter().map(outcome).collect(),
+        owned,
+        released: cluster.deleted.is_some() && nothing_is_ours,
+        ..findings
+    }
+}
+
+/// Proposes the steps for a live cluster that is ours, or is about to be. Returns what it found out on the way.
+fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead> {
+    let survey = pool_state::survey(context, builder);
+    undo::propose(context, builder, &survey.pools);
+    let deferred = settings::propose_for_cluster(context, builder, &survey.pools);
+    let pools = pools::propose(context, builder, survey.pools)?;
+    let versions = upgrade::propose(context, builder, &pools, deferred.channel)?;
+    pools::propose_rolls(context, builder, &pools, &survey.outcomes)?;
+    // GKE validates a maintenance policy against the version, so it goes last.
+    builder.extend(deferred.maintenance);
+
+    let (assessment, outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
+    Ok(Plan {
+        target: versions.and_then(|it| it.target),
+        assessment: Some(assessment),
+        pools: outcomes,
+        ..Plan::default()
+    })
+}
+
+/// Made only of what `gke-operator plan` also sees, so that both arrive at the same id. It must never change.
+fn plan_id(cluster: &ClusterId, steps: &[Step]) -> String {
+    let any_impact = steps.iter().any(|step| step.impact != Impact::None);
+    let named = steps.iter().filter(|step| !any_impact || step.impact != Impact::None);
+    let cluster = cluster.to_string();
+    let words = named.flat_map(|step| step.parts.iter().chain([&step.from]));
+    // The letter keeps YAML from reading an unquoted id as a number.
+    format!("p{}", text::digest([&cluster].into_iter().chain(words).map(String::as_str), 11))
+}

@@ -64,31 +64,36 @@ pub fn for_upgrade(
 pub fn for_nodes(
     request: VersionRequest,
     channel: &str,
-    offers: &AvailableVersions,
+    available: &AvailableVersions,
     usable: impl Fn(&Version) -> bool,
 ) -> Option<Version> {
     let highest = |versions: &[Version]| versions.iter().copied().filter(&usable).rfind(|it| request.matches(*it));
-    highest(offers.versions(channel)).or_else(|| highest(&offers.for_nodes))
+    highest(available.versions(channel)).or_else(|| highest(&available.for_nodes))
 }
 
 /// For a new cluster with no channel named, which lands in the most cautious channel that has its version.
-pub fn without_channel(request: VersionRequest, offers: &AvailableVersions) -> Option<Resolved> {
+pub fn without_channel(request: VersionRequest, available: &AvailableVersions) -> Option<Resolved> {
     let candidates: Vec<_> =
-        PICKING_ORDER.iter().filter_map(|name| for_creation(request, offers.versions(name))).collect();
+        PICKING_ORDER.iter().filter_map(|name| for_creation(request, available.versions(name))).collect();
     let exact = candidates.iter().find(|candidate| candidate.warning.is_none());
     exact.or_else(|| candidates.iter().min_by_key(|candidate| candidate.version)).cloned()
 }
 
 /// A patch that only a faster channel has, which GKE allows on a cluster that runs its minor.
-pub fn rushed(request: VersionRequest, running: Version, channel: &str, offers: &AvailableVersions) -> Option<Version> {
+pub fn rushed(
+    request: VersionRequest,
+    running: Version,
+    channel: &str,
+    available: &AvailableVersions,
+) -> Option<Version> {
     let VersionRequest::Full(version) = request else { return None };
     let faster: &[&str] = match channel {
         "EXTENDED" | "STABLE" => &["REGULAR", "RAPID"],
         "REGULAR" => &["RAPID"],
         _ => &[],
     };
-    let in_our_channel = offers.versions(channel).iter().any(|offered| offered.minor == version.minor);
-    let offered = faster.iter().any(|name| offers.versions(name).contains(&version));
+    let in_our_channel = available.versions(channel).iter().any(|offered| offered.minor == version.minor);
+    let offered = faster.iter().any(|name| available.versions(name).contains(&version));
     (version.minor == running.minor && in_our_channel && offered).then_some(version)
 }
 
@@ -97,17 +102,18 @@ pub fn not_offered(
     request: VersionRequest,
     channel: Option<&str>,
     location: &str,
-    offers: &AvailableVersions,
+    available: &AvailableVersions,
 ) -> String {
-    let has_it = |name: &&str| Some(*name) != channel && highest_match(request, offers.versions(name), None).is_some();
-    let elsewhere = match text::list(offers.channels().filter(has_it)) {
+    let has_it =
+        |name: &&str| Some(*name) != channel && highest_match(request, available.versions(name), None).is_some();
+    let elsewhere = match text::list(available.channels().filter(has_it)) {
         none if none.is_empty() => "No other channel has it".to_owned(),
         channels => format!("It is in {channels}"),
     };
     let name = channel.unwrap_or("REGULAR");
     let place =
         if name == NO_CHANNEL { "for clusters with no channel".to_owned() } else { format!("in the {name} channel") };
-    let offered = text::list(offers.versions(name).iter().rev());
+    let offered = text::list(available.versions(name).iter().rev());
     format!("{request} is not offered {place} in {location}. {elsewhere}. On offer: {offered}")
 }
 
@@ -117,7 +123,7 @@ mod tests {
 
     use super::*;
 
-    fn offers() -> AvailableVersions {
+    fn available() -> AvailableVersions {
         let config = json!({
             "channels": [
                 {"channel": "STABLE", "validVersions": ["1.32.4-gke.1"]},
@@ -142,8 +148,8 @@ mod tests {
 
     #[test]
     fn each_use_resolves_a_request_by_its_own_rule() {
-        let offers = offers();
-        let regular = offers.versions("REGULAR");
+        let available = available();
+        let regular = available.versions("REGULAR");
         for (asked, expected) in [
             // A new cluster, one with no channel named, an upgrade, and a pool.
             ("1.32", ["1.32.7", "1.32.4", "1.32.7", "1.32.7"]),
@@ -157,9 +163,9 @@ mod tests {
         ] {
             let resolved = [
                 short(for_creation(request(asked), regular)),
-                short(without_channel(request(asked), &offers)),
+                short(without_channel(request(asked), &available)),
                 short(for_upgrade(request(asked), regular, None)),
-                short(for_nodes(request(asked), "REGULAR", &offers, |_| true)),
+                short(for_nodes(request(asked), "REGULAR", &available, |_| true)),
             ];
             assert_eq!(resolved, expected, "{asked}");
         }
@@ -168,7 +174,10 @@ mod tests {
     #[test]
     fn an_upgrade_stays_at_or_below_the_earlier_wave_where_it_can() {
         for (limit, expected) in [("1.33.2-gke.1", "1.33.2"), ("1.33.4-gke.1", "1.33.2"), ("1.32.7-gke.1", "1.33.5")] {
-            assert_eq!(short(for_upgrade(request("1.33"), offers().versions("REGULAR"), limit.parse().ok())), expected);
+            assert_eq!(
+                short(for_upgrade(request("1.33"), available().versions("REGULAR"), limit.parse().ok())),
+                expected
+            );
         }
     }
 
@@ -181,7 +190,7 @@ mod tests {
             ("1.33.8-gke.1", "1.33.2-gke.1", "STABLE", "none"),
             ("1.33.5-gke.1", "1.33.2-gke.1", "RAPID", "none"),
         ] {
-            let resolved = rushed(request(asked), running.parse().unwrap(), channel, &offers());
+            let resolved = rushed(request(asked), running.parse().unwrap(), channel, &available());
             assert_eq!(short(resolved), expected, "{asked} from {running} in {channel}");
         }
     }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::pools::PoolState;
+use super::{context::Context, pool_state::PoolState};
 use crate::{
     api::Reason,
-    model::{ClusterId, DesiredPool, LiveCluster, LivePool, Request, State},
-    plan::{PlanBuilder, Step, Subject},
+    model::{ClusterId, LivePool, PoolSpec, Request, State},
+    plan::{Step, Subject, builder::PlanBuilder, step::StepId},
     settings::{self, Change, Difference, Kind, Object, path},
     text,
 };
@@ -18,21 +18,22 @@ const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig";
 
 /// The cluster's steps whose place depends on the upgrade.
 #[derive(Default)]
-pub struct Later {
+pub struct Deferred {
     pub channel: Option<Step>,
     pub maintenance: Option<Step>,
 }
 
-pub fn propose_for_cluster(builder: &mut PlanBuilder, live: &LiveCluster, nodes: &[PoolState]) -> Later {
-    let mut later = Later::default();
+pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) -> Deferred {
+    let live = context.live;
+    let mut deferred = Deferred::default();
     if live.state == State::Provisioning {
-        return later;
+        return deferred;
     }
-    let spec = &builder.desired.cluster.settings;
+    let spec = &context.spec.settings;
     let mut comparison = settings::compare(Kind::Cluster, spec, &live.settings);
     if !comparison.immutable.is_empty() {
-        let message = immutable(&comparison.immutable, "Revert the change, or create another cluster");
-        builder.stall(Subject::Cluster, Reason::ImmutableField, message);
+        let message = immutable_message(&comparison.immutable, "Revert the change, or create another cluster");
+        builder.stall(Subject::Cluster, Reason::ImmutableField, &message);
     }
     // Network policy goes on after its add-on, and off before it.
     let switching_off = *path::get(spec, "networkPolicy.enabled") == false;
@@ -44,19 +45,19 @@ pub fn propose_for_cluster(builder: &mut PlanBuilder, live: &LiveCluster, nodes:
     }
     for change in comparison.changes {
         let setting = change.setting;
-        if setting == "locations" && !may_move_zones(builder, live, nodes) {
+        if setting == "locations" && !may_move_zones(context, builder, pools) {
             continue;
         }
         let mut after = if setting == second { builder.updating(None, first) } else { Vec::new() };
-        for step in cluster_steps(builder.id(), &live.settings, change) {
+        for step in cluster_steps(context.id, &live.settings, change) {
             match setting {
-                "releaseChannel" => later.channel = Some(step),
-                "maintenancePolicy" => later.maintenance = Some(step),
+                "releaseChannel" => deferred.channel = Some(step),
+                "maintenancePolicy" => deferred.maintenance = Some(step),
                 _ => after = vec![builder.push(step.after(after))],
             }
         }
     }
-    later
+    deferred
 }
 
 /// One step, or two for the lists that GKE will not add to and take from in one call.
@@ -87,54 +88,51 @@ pub fn cluster_steps(id: &ClusterId, live: &Object, change: Change) -> Vec<Step>
 }
 
 /// A cluster's `locations` overwrites those of every pool.
-fn may_move_zones(builder: &mut PlanBuilder, live: &LiveCluster, all: &[PoolState]) -> bool {
-    let target: BTreeSet<_> = path::texts(&builder.desired.cluster.settings, "locations").collect();
-    let has_its_own = |nodes: &&PoolState| {
-        let declared: BTreeSet<_> =
-            nodes.spec.into_iter().flat_map(|spec| path::texts(&spec.settings, "locations")).collect();
-        nodes.live.map(LivePool::zones).is_some_and(|zones| {
-            (zones != live.zones() && zones != target) || (!declared.is_empty() && declared != target)
+fn may_move_zones(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) -> bool {
+    fn declared<'a>(pool: &PoolState<'a>) -> BTreeSet<&'a str> {
+        pool.spec().into_iter().flat_map(|spec| path::texts(&spec.settings, "locations")).collect()
+    }
+    let target: BTreeSet<_> = path::texts(&context.spec.settings, "locations").collect();
+    let has_its_own = |pool: &&PoolState| {
+        pool.live.map(LivePool::zones).is_some_and(|zones| {
+            (zones != context.live.zones() && zones != target)
+                || (!declared(pool).is_empty() && declared(pool) != target)
         })
     };
-    let pools = text::list(all.iter().filter(has_its_own).map(|nodes| nodes.name));
-    if !pools.is_empty() {
-        let message =
-            format!("changing spec.locations would overwrite the zones of these pools, which have their own: {pools}");
-        let leaves_them = |spec: &DesiredPool| {
-            spec.deleted.is_some() || path::texts(&spec.settings, "locations").collect::<BTreeSet<_>>() == target
-        };
-        if all.iter().filter(has_its_own).all(|nodes| nodes.spec.is_some_and(leaves_them)) {
-            builder.transient_problem(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
-        } else {
-            builder.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, message);
-        }
+    let in_the_way: Vec<_> = pools.iter().filter(has_its_own).collect();
+    if in_the_way.is_empty() {
+        return true;
     }
-    pools.is_empty()
+    let names = text::list(in_the_way.iter().map(|pool| pool.name));
+    let message =
+        format!("changing spec.locations would overwrite the zones of these pools, which have their own: {names}");
+    let gives_them_up =
+        |pool: &&PoolState| pool.desired.is_some_and(|it| it.deleted.is_some() || declared(pool) == target);
+    if in_the_way.iter().all(gives_them_up) {
+        builder.transient_problem(Subject::Cluster, Reason::PoolsHaveOwnZones, &message);
+    } else {
+        builder.stall(Subject::Cluster, Reason::PoolsHaveOwnZones, &message);
+    }
+    false
 }
 
-pub fn pool_step(
-    builder: &PlanBuilder,
-    live: &LiveCluster,
-    spec: &DesiredPool,
-    pool: &LivePool,
-    change: Change,
-) -> Step {
-    let request = Request::change(builder.id(), &live.settings, Some((&pool.name, &pool.settings)), &change);
+pub fn pool_step(context: &Context, spec: &PoolSpec, pool: &LivePool, change: Change) -> Step {
+    let request = Request::change(context.id, &context.live.settings, Some((&pool.name, &pool.settings)), &change);
     Step::update(Some(&pool.name), change, request).asked_by(Some(&spec.object))
 }
 
 /// The cluster's steps without which GKE refuses this pool's settings.
-pub fn prerequisites(builder: &PlanBuilder, pool: &DesiredPool) -> Vec<usize> {
-    let required_reads = [
+pub fn prerequisites(builder: &PlanBuilder, pool: &PoolSpec) -> Vec<StepId> {
+    let needs = [
         ("config.workloadMetadataConfig", "workloadIdentityConfig"),
         ("networkConfig.podRange", POD_RANGES),
         ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
         ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),
     ];
-    let needed = required_reads.iter().filter(|(own, _)| !path::get(&pool.settings, own).is_null());
+    let needed = needs.iter().filter(|(own, _)| !path::get(&pool.settings, own).is_null());
     needed.flat_map(|(_, setting)| builder.updating(None, setting)).collect()
 }
 
-pub fn immutable(differences: &[Difference], remedy: &str) -> String {
+pub fn immutable_message(differences: &[Difference], remedy: &str) -> String {
     format!("GKE cannot change {}. {remedy}", text::list(differences))
 }

@@ -72,7 +72,7 @@ impl Fixture {
         let desired = Desired::new(&objects, &Installation::default());
         let memory = objects.cluster.object.status.clone().unwrap_or_default().memory;
         let observed = gke::observe(self, &desired, &memory, now).now_or_never().unwrap().unwrap();
-        let observed = Observed { wave: self.wave(), fleet_is_busy: self.no_rollout_slot, ..observed };
+        let observed = Observed { wave: self.wave(), no_rollout_slot: self.no_rollout_slot, ..observed };
         let plan = plan::plan(&desired, &observed, &memory, now);
         Planned { report: report::report(&objects, &desired, &observed, &plan, now), plan }
     }

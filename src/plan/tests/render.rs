@@ -22,10 +22,12 @@ pub fn golden(fixture: &Fixture) -> String {
     let pools = fixture.pool_names().zip(&report.pools);
     lines.extend(pools.filter_map(|(name, status)| Some(ready(&format!("pool {name}"), &status.as_ref()?.conditions))));
     lines.extend(plan.released.then(|| "the cluster's finalizer goes".to_owned()));
-    lines.extend(plan.pools.iter().filter(|it| it.released).map(|it| format!("the finalizer of {} goes", it.object)));
+    lines.extend(
+        plan.pools.iter().filter(|it| it.release.is_some()).map(|it| format!("the finalizer of {} goes", it.object)),
+    );
     lines.extend(plan.next_deadline().map(|deadline| format!("wakes at {deadline}")));
-    lines.extend(plan.needs_polling.then(|| "wakes at each drift interval".to_owned()));
-    lines.extend(plan.awaited_peer.as_ref().map(|peer| format!("wakes when {peer} changes")));
+    lines.extend(plan.needs_polling().then(|| "wakes at each drift interval".to_owned()));
+    lines.extend(plan.awaited_peer().map(|peer| format!("wakes when {peer} changes")));
     lines.extend(plan.rolling_out.then(|| "keeps its rollout slot".to_owned()));
     lines.push(format!("memory {}\n", json!(plan.memory)));
     lines.join("\n")
@@ -41,8 +43,8 @@ fn step_lines(step: &Step, number: usize) -> Vec<String> {
     ];
     let describe = |label: &str, wait: &Wait| format!("   {label} {}: {}", wait.reason, wait.what);
     lines.extend(step.warning.as_ref().map(|warning| format!("   warns: {warning}")));
-    lines.extend(step.wait.as_ref().map(|wait| describe("waits", wait)));
-    lines.extend(step.trouble.as_ref().map(|wait| describe("failed", wait)));
+    lines.extend(step.wait().map(|wait| describe("waits", wait)));
+    lines.extend(step.last_failure.as_ref().map(|wait| describe("failed", wait)));
     lines
 }
 

@@ -61,16 +61,16 @@ impl Bench {
                 ..Observed::default()
             };
             let now = self.gke.now();
-            if plan::required_reads(&desired, &observed, &self.memory, now).offers {
-                observed.offers = serde_json::from_value(self.send(&Request::server_config(id))).unwrap();
+            if plan::required_reads(&desired, &observed, &self.memory, now).versions {
+                observed.versions = serde_json::from_value(self.send(&Request::server_config(id))).unwrap();
             }
             let plan = plan::plan(&desired, &observed, &self.memory, now);
             self.memory = plan.memory.clone();
             let Some(step) = plan.startable().next().cloned() else { return plan };
-            plan::record_intent(&mut self.memory, &step, &observed, now);
+            plan::memory::record_intent(&mut self.memory, &step, &observed, now);
             let answer = self.send(&step.request);
             let Some(operation) = answer["name"].as_str() else { return plan };
-            plan::record_answer(&mut self.memory, &step, Ok(Some(operation)), id, now);
+            plan::memory::record_answer(&mut self.memory, &step, Ok(Some(operation)), id, now);
             while let Some(next) = self.gke.next_event_time() {
                 self.gke.advance(next);
             }

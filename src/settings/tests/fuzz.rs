@@ -205,12 +205,12 @@ fn any_answer_is_refused_or_read_with_a_short_one_line_message() {
             assert!(!failure.is_absent() || (code == 404 && input["error"]["message"].is_string()));
         }
         if let Ok(operation) = serde_json::from_value::<Operation>(input.clone()) {
-            assert!(operation.done || operation.failure.is_none());
+            assert!(operation.is_done() || operation.failure.is_none());
             operation.failure.iter().for_each(|failure| check(&failure.message));
         }
         if let Ok(live) = serde_json::from_value::<LiveCluster>(input.clone()) {
-            check(&live.complaint());
-            live.pools.iter().for_each(|pool| check(&pool.complaint()));
+            check(&live.error_message());
+            live.pools.iter().for_each(|pool| check(&pool.error_message()));
         }
         if let Ok(offers) = serde_json::from_value::<AvailableVersions>(input.clone()) {
             assert!(offers.channels().all(|channel| offers.versions(channel).is_sorted()));

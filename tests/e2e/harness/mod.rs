@@ -155,7 +155,7 @@ impl Scene {
         self.gke().writes().iter().map(describe).collect()
     }
 
-    /// Makes the operator read the cluster afresh, and returns once a second such pass shows that the first has ended.
+    /// Makes the operator read the cluster afresh, and returns once a second such reconcile shows that the first has ended.
     #[track_caller]
     pub fn full_pass(&self, cluster: &str) {
         static COUNT: AtomicU32 = AtomicU32::new(0);

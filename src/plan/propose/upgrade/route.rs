@@ -4,12 +4,15 @@ use serde_json::json;
 
 use crate::{
     api::{Action, Impact, Reason},
-    model::{LiveCluster, Request},
+    model::{AvailableVersions, NotRead, Request},
     plan::{
-        PlanBuilder, Step, Subject,
-        propose::resolve::{self, Resolved},
+        Step, Wait,
+        propose::{
+            context::Context,
+            resolve::{self, Resolved},
+        },
     },
-    settings::{Object, path},
+    settings::path,
     version::{Version, VersionRequest},
 };
 
@@ -26,46 +29,46 @@ pub struct Hop {
 }
 
 /// `spec.version`, with `latest` made concrete.
-pub fn floor(builder: &mut PlanBuilder, live: &LiveCluster) -> Option<VersionRequest> {
-    let cluster = &builder.desired.cluster;
-    if cluster.version != Some(VersionRequest::Latest) {
-        return cluster.version;
+pub fn floor(context: &Context) -> Result<Option<VersionRequest>, NotRead> {
+    if context.spec.version != Some(VersionRequest::Latest) {
+        return Ok(context.spec.version);
     }
-    builder.plan.follows_offers = true;
-    let newest = builder.observed.offers.versions(cluster.channel().unwrap_or(live.channel())).last();
-    Some(newest.map_or(VersionRequest::Latest, |newest| VersionRequest::Full(*newest)))
+    let newest = context.observed.versions()?.versions(context.spec.channel().unwrap_or(context.live.channel())).last();
+    Ok(Some(newest.map_or(VersionRequest::Latest, |newest| VersionRequest::Full(*newest))))
 }
 
-/// Every step to the floor, or why there is no such path.
+/// Every step from `current` to `request`, or why there is no such route.
 pub fn find(
-    builder: &PlanBuilder,
-    live: &LiveCluster,
+    context: &Context,
+    available: &AvailableVersions,
     current: Version,
-    floor: Option<VersionRequest>,
-    switching: bool,
+    request: VersionRequest,
+    changes_channel: bool,
 ) -> Result<Vec<Hop>, String> {
-    let (offers, location) = (&*builder.observed.offers, &builder.id().location);
-    let new_channel = builder.desired.cluster.channel().filter(|_| switching);
-    let Some(request) = floor.filter(|request| !request.is_met_by(current)) else { return Ok(Vec::new()) };
+    let (live, location) = (context.live, &context.id.location);
+    let new_channel = context.spec.channel().filter(|_| changes_channel);
     let target =
-        request.floor().ok_or_else(|| resolve::not_offered(request, Some(live.channel()), location, offers))?;
-    // So as not to get ahead of the earlier wave.
-    let limit = builder.observed.wave.peers.iter().filter_map(|peer| peer.version).min();
+        request.floor().ok_or_else(|| resolve::not_offered(request, Some(live.channel()), location, available))?;
+    // Prefer builds that the earlier wave has run.
+    let limit = context.observed.wave.peers.iter().filter_map(|peer| peer.version).min();
 
     let (mut hops, mut at, mut in_new_channel) = (Vec::new(), current, false);
     while at < target {
-        in_new_channel |= new_channel.is_some_and(|channel| has_minor(builder, channel, at));
+        in_new_channel |= new_channel.is_some_and(|channel| has_minor(available, channel, at));
         let channel = new_channel.filter(|_| in_new_channel).unwrap_or(live.channel());
         let wanted = if at.minor.behind(target.minor) > 1 { VersionRequest::Minor(at.minor.next()) } else { request };
-        let to = resolve::rushed(wanted, current, channel, offers)
+        let to = resolve::rushed(wanted, current, channel, available)
             .map(Resolved::from)
-            .or_else(|| resolve::for_upgrade(wanted, offers.versions(channel), limit));
+            .or_else(|| resolve::for_upgrade(wanted, available.versions(channel), limit));
         let Some(to) = to else {
             // Name what was asked for, unless it is only a step on the way that is missing.
-            let missing =
-                if resolve::for_upgrade(request, offers.versions(channel), None).is_some() { wanted } else { request };
+            let missing = if resolve::for_upgrade(request, available.versions(channel), None).is_some() {
+                wanted
+            } else {
+                request
+            };
             let on_the_way = if missing == request { String::new() } else { format!("On the way to {request}: ") };
-            return Err(format!("{on_the_way}{}", resolve::not_offered(missing, Some(channel), location, offers)));
+            return Err(format!("{on_the_way}{}", resolve::not_offered(missing, Some(channel), location, available)));
         };
         at = to.version;
         hops.push(Hop { to, floor: wanted.floor().unwrap_or(at), in_new_channel });
@@ -73,45 +76,41 @@ pub fn find(
     Ok(hops)
 }
 
-fn has_minor(builder: &PlanBuilder, channel: &str, version: Version) -> bool {
-    builder.observed.offers.versions(channel).iter().any(|offered| offered.minor == version.minor)
+fn has_minor(available: &AvailableVersions, channel: &str, version: Version) -> bool {
+    available.versions(channel).iter().any(|offered| offered.minor == version.minor)
 }
 
 /// GKE lets a cluster into a channel only if that offers its minor.
-pub fn change_channel(builder: &mut PlanBuilder, step: Step, version: Version, stuck: bool) {
-    let channel = builder.desired.cluster.channel().unwrap_or_default();
-    if has_minor(builder, channel, version) {
-        builder.push(step);
-    } else if !stuck {
-        let lack = resolve::not_offered(
-            VersionRequest::Minor(version.minor),
-            Some(channel),
-            &builder.id().location,
-            &builder.observed.offers,
-        );
-        builder.stall(
-            Subject::Cluster,
-            Reason::VersionNotOffered,
-            format!("The cluster cannot change channel: {lack}"),
-        );
+pub fn may_change_channel(context: &Context, available: &AvailableVersions, version: Version) -> Result<(), String> {
+    let channel = context.spec.channel().unwrap_or_default();
+    if has_minor(available, channel, version) {
+        return Ok(());
     }
+    let lack =
+        resolve::not_offered(VersionRequest::Minor(version.minor), Some(channel), &context.id.location, available);
+    Err(format!("The cluster cannot change channel: {lack}"))
 }
 
-pub fn hop_step(builder: &PlanBuilder, live: &Object, from: Version, hop: Hop) -> Step {
+pub fn hop_step(context: &Context, from: Version, hop: Hop) -> Step {
     let to = hop.to.version;
     let mut update = json!({"desiredMasterVersion": to.to_string()});
-    let two_step = path::get(&builder.desired.cluster.settings, "rollbackSafeUpgrade");
+    let two_step = path::get(&context.spec.settings, "rollbackSafeUpgrade");
     if !two_step["controlPlaneSoakDuration"].is_null()
         && to.minor > from.minor
         && FIRST_TWO_STEP.parse().is_ok_and(|first| to >= first)
     {
         update["desiredRollbackSafeUpgrade"] = two_step.clone();
     }
-    let step = Step::new(
-        Action::UpgradeControlPlane,
-        None,
-        Impact::ControlPlane,
-        Request::update_cluster(builder.id(), live, update),
-    );
+    let request = Request::update_cluster(context.id, &context.live.settings, update);
+    let step = Step::new(Action::UpgradeControlPlane, None, Impact::ControlPlane, request);
     Step { warning: hop.to.warning, wave_floor: Some(hop.floor), ..step.between(from, to) }
+}
+
+/// The wait for the end of a two-step upgrade, if the control plane is in the middle of one.
+pub fn soak(context: &Context) -> Option<Wait> {
+    context.live.emulated?;
+    let end = context.observed.upgrade_info.as_ref().and_then(|info| info.soak_end());
+    let when = end.map(|end| format!(" at {end:.0}")).unwrap_or_default();
+    let wait = Wait::gate(Reason::WaitingForSoak, format!("the control plane's soak to end{when}"));
+    Some(wait.until(end.filter(|end| *end > context.now)))
 }

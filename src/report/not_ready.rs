@@ -1,48 +1,52 @@
-//! The one thing to say of an object that is not Ready.
+//! Picks the reason and the message of an object that is not Ready.
 
 use crate::{
     api::{Action, Reason},
-    model::{Desired, Observed, Operation},
+    model::{Desired, Observed, Operation, OperationKind, State},
     plan::{Plan, PoolOutcome, Step, Subject},
+    text,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Verdict {
+pub struct NotReady {
     pub reason: Reason,
     pub message: String,
     pub stalled: bool,
 }
 
-impl Verdict {
-    pub fn passing(reason: Reason, message: impl Into<String>) -> Self {
+impl NotReady {
+    pub fn transient(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into(), stalled: false }
     }
 }
 
-/// All that a verdict is drawn from.
+/// What conditions are worked out from.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct Reporter<'a> {
     pub desired: &'a Desired,
     pub observed: &'a Observed,
     pub plan: &'a Plan,
 }
 
-impl Scene<'_> {
+impl Reporter<'_> {
     /// `None` if the cluster is Ready.
-    pub fn of_cluster(self) -> Option<Verdict> {
+    pub fn of_cluster(self) -> Option<NotReady> {
         let plan = self.plan;
         let bears_on_it = |step: &Step| match (&step.pool, &step.object) {
             (None, _) => true,
             (Some(_), None) => step.action == Action::DeletePool,
-            (Some(_), Some(_)) if step.action == Action::UpgradePool => !plan.meets_version || self.is_due(step),
+            (Some(_), Some(_)) if step.action == Action::UpgradePool => !plan.meets_version() || self.is_due(step),
             (Some(_), Some(_)) => step.action.reason() == Reason::RollingBack,
         };
         let busies_it = |operation: &Operation| match (&operation.pool, plan.memory.attempt_behind(operation)) {
             (None, Some(attempt)) => attempt.pool.is_none(),
-            (None, None) => matches!(&*operation.kind, "CREATE_CLUSTER" | "DELETE_CLUSTER" | "UPGRADE_MASTER"),
+            (None, None) => matches!(
+                &operation.kind,
+                OperationKind::CreateCluster | OperationKind::DeleteCluster | OperationKind::UpgradeMaster
+            ),
             (Some(pool), _) => operation.may_roll_nodes() && plan.manages(pool) && !plan.memory.is_update(operation),
         };
-        self.judge(|subject| !matches!(subject, Subject::Pool(_)), bears_on_it, busies_it)
+        self.most_pressing(|subject| !matches!(subject, Subject::Pool(_)), bears_on_it, busies_it)
             .or_else(|| {
                 plan.memory.unfinished.keys().filter(|pool| plan.manages(pool)).find_map(|pool| self.unfinished(pool))
             })
@@ -51,7 +55,7 @@ impl Scene<'_> {
     }
 
     /// `None` if the pool is Ready.
-    pub fn of_pool(self, outcome: &PoolOutcome) -> Option<Verdict> {
+    pub fn of_pool(self, outcome: &PoolOutcome) -> Option<NotReady> {
         let (plan, object) = (self.plan, &outcome.object);
         let is_member = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| outcome.members.contains(pool));
         let concerns_it = |subject: &Subject| match subject {
@@ -65,9 +69,9 @@ impl Scene<'_> {
             Action::UpgradePool => !outcome.meets_version || self.is_due(step),
             _ => true,
         };
-        let busies_it = |operation: &Operation| match &*operation.kind {
-            "CREATE_CLUSTER" | "DELETE_CLUSTER" => true,
-            "AUTO_REPAIR_NODES" => false,
+        let busies_it = |operation: &Operation| match &operation.kind {
+            OperationKind::CreateCluster | OperationKind::DeleteCluster => true,
+            OperationKind::AutoRepairNodes => false,
             _ => {
                 is_member(&operation.pool)
                     || plan.memory.attempt_behind(operation).is_some_and(|it| is_member(&it.pool))
@@ -75,42 +79,40 @@ impl Scene<'_> {
         };
         let live =
             self.observed.cluster.as_ref().zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
-        let serving = live.is_some_and(|pool| pool.state == crate::model::State::Running || outcome.recovered);
+        let serving = live.is_some_and(|pool| pool.state == State::Running || outcome.recovered);
         let repairing = || self.observed.running().any(|operation| is_member(&operation.pool));
-        self.judge(concerns_it, bears_on_it, busies_it)
+        self.most_pressing(concerns_it, bears_on_it, busies_it)
             .or_else(|| outcome.members.iter().find_map(|pool| self.unfinished(pool)))
             .or_else(|| self.not_serving())
             .or_else(|| {
-                let busy = Verdict::passing(Reason::WaitingForOperation, "GKE is at work on the pool");
+                let busy = NotReady::transient(Reason::WaitingForOperation, "GKE is at work on the pool");
                 (!serving && !repairing()).then_some(busy)
             })
             .or_else(|| {
-                let behind =
-                    Verdict::passing(Reason::WaitingForCluster, "The pool waits for its control plane to be upgraded");
+                let behind = NotReady::transient(
+                    Reason::WaitingForCluster,
+                    "The pool waits for its control plane to be upgraded",
+                );
                 (!outcome.meets_version).then_some(behind)
             })
     }
 
     /// Whether a roll that no spec demands keeps an object from Ready: it does unless a gate holds it.
     fn is_due(self, step: &Step) -> bool {
-        use Reason::{Suspended, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow};
-        let gated = [Suspended, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow];
         let unfinished = step.pool.as_ref().is_some_and(|pool| self.plan.memory.unfinished.contains_key(pool));
-        unfinished
-            || step.trouble.is_some()
-            || self.root(step).wait.as_ref().is_none_or(|wait| !gated.contains(&wait.reason))
+        unfinished || step.last_failure.is_some() || self.root(step).wait().is_none_or(|wait| !wait.is_gate)
     }
 
     /// What needs a person comes first, then what is running, then what is waited for.
-    fn judge(
+    fn most_pressing(
         self,
         concerns: impl Fn(&Subject) -> bool,
         bears: impl Fn(&Step) -> bool,
         busies: impl Fn(&Operation) -> bool,
-    ) -> Option<Verdict> {
+    ) -> Option<NotReady> {
         let problems = self.plan.problems.iter().filter(|problem| concerns(&problem.subject));
         let problems =
-            problems.map(|it| Verdict { reason: it.reason, message: it.message.clone(), stalled: it.stalled });
+            problems.map(|it| NotReady { reason: it.reason, message: it.message.clone(), stalled: it.stalled });
         let steps: Vec<_> = self.plan.steps.iter().filter(|step| bears(step)).collect();
         let running = self
             .observed
@@ -118,11 +120,11 @@ impl Scene<'_> {
             .find(|operation| busies(operation))
             .map(|operation| self.of_operation(operation, &steps));
         // A step that is starting says more than one that waits.
-        let (starting, waiting): (Vec<&Step>, Vec<_>) = steps.iter().partition(|step| step.wait.is_none());
-        let mut verdicts: Vec<_> = running.into_iter().chain(problems).collect();
-        verdicts.extend(starting.into_iter().chain(waiting).map(|step| self.of_step(step)));
-        let worst = verdicts.iter().position(|verdict| verdict.stalled).unwrap_or(0);
-        verdicts.into_iter().nth(worst)
+        let (starting, waiting): (Vec<&Step>, Vec<_>) = steps.iter().partition(|step| step.waits.is_empty());
+        let mut causes: Vec<_> = running.into_iter().chain(problems).collect();
+        causes.extend(starting.into_iter().chain(waiting).map(|step| self.of_step(step)));
+        let worst = causes.iter().position(|not_ready| not_ready.stalled).unwrap_or(0);
+        causes.into_iter().nth(worst)
     }
 
     /// The step that `step` is held up by, in the end.
@@ -130,16 +132,16 @@ impl Scene<'_> {
     where
         Self: 's,
     {
-        match step.first_prerequisite().and_then(|index| self.plan.steps.get(index)) {
-            Some(earlier) if step.wait.as_ref().is_some_and(|wait| wait.reason == Reason::WaitingForStep) => {
+        match step.first_prerequisite().map(|id| self.plan.step(id)) {
+            Some(earlier) if step.wait().is_some_and(|wait| wait.reason == Reason::WaitingForStep) => {
                 self.root(earlier)
             }
             _ => step,
         }
     }
 
-    pub fn of_step(self, step: &Step) -> Verdict {
-        let step = if step.trouble.is_some() { step } else { self.root(step) };
+    pub fn of_step(self, step: &Step) -> NotReady {
+        let step = if step.last_failure.is_some() { step } else { self.root(step) };
         let is_its = |operation: &&Operation| {
             self.plan.memory.attempt_behind(operation).is_some_and(|attempt| step.repeats(attempt))
         };
@@ -150,30 +152,30 @@ impl Scene<'_> {
         let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished.get(pool));
         let earlier_failure =
             earlier_failure.map(|it| format!(". Its last roll did not finish: {}", it.message)).unwrap_or_default();
-        match (&step.trouble, &step.wait) {
-            (Some(trouble), _) => {
-                let held = self.root(step).wait.as_ref().filter(|wait| wait.reason != trouble.reason);
+        match (&step.last_failure, step.wait()) {
+            (Some(last_failure), _) => {
+                let held = self.root(step).wait().filter(|wait| wait.reason != last_failure.reason);
                 let held = held.map(|wait| format!(". The next try waits for {}", wait.what)).unwrap_or_default();
-                let message = format!("Could not {summary}: {}{held}", trouble.what);
-                Verdict { reason: trouble.reason, message, stalled: trouble.stalled }
+                let message = format!("Could not {summary}: {}{held}", last_failure.what);
+                NotReady { reason: last_failure.reason, message, stalled: last_failure.stalled }
             }
             (None, Some(wait)) => {
                 let message = format!("Next: {summary}. Waiting for {}{earlier_failure}", wait.what);
-                Verdict { reason: wait.reason, message, stalled: wait.stalled }
+                NotReady { reason: wait.reason, message, stalled: wait.stalled }
             }
-            (None, None) => Verdict::passing(step.action.reason(), format!("Starting to {summary}")),
+            (None, None) => NotReady::transient(step.action.reason(), format!("Starting to {summary}")),
         }
     }
 
-    pub fn of_operation(self, operation: &Operation, steps: &[&Step]) -> Verdict {
+    pub fn of_operation(self, operation: &Operation, steps: &[&Step]) -> NotReady {
         let ours = self.plan.memory.attempt_behind(operation);
-        let (reason, what) = match (ours, &*operation.kind) {
+        let (reason, what) = match (ours, &operation.kind) {
             (Some(attempt), _) => (attempt.action.reason(), attempt.summary.clone()),
             (None, kind) => {
                 let reason = match kind {
-                    "CREATE_CLUSTER" | "CREATE_NODE_POOL" => Reason::Creating,
-                    "DELETE_CLUSTER" | "DELETE_NODE_POOL" => Reason::Deleting,
-                    "UPGRADE_MASTER" | "UPGRADE_NODES" => Reason::Upgrading,
+                    OperationKind::CreateCluster | OperationKind::CreateNodePool => Reason::Creating,
+                    OperationKind::DeleteCluster | OperationKind::DeleteNodePool => Reason::Deleting,
+                    OperationKind::UpgradeMaster | OperationKind::UpgradeNodes => Reason::Upgrading,
                     _ => Reason::WaitingForOperation,
                 };
                 (reason, format!("{kind} on {}", self.desired.cluster.id.target(operation.pool.as_deref())))
@@ -185,7 +187,7 @@ impl Scene<'_> {
             1 => "; 1 more step".to_owned(),
             count => format!("; {count} more steps"),
         };
-        Verdict::passing(reason, format!("Running: {what}{progress}{to_come} ({})", operation.name))
+        NotReady::transient(reason, format!("Running: {what}{progress}{to_come} ({})", operation.name))
     }
 
     pub fn progress(self, operation: &Operation) -> Option<String> {
@@ -198,39 +200,41 @@ impl Scene<'_> {
             .reduce(|nodes, phase| format!("{nodes}, {phase}"))
     }
 
-    fn unfinished(self, pool: &str) -> Option<Verdict> {
+    fn unfinished(self, pool: &str) -> Option<NotReady> {
         let unfinished = self.plan.memory.unfinished.get(pool)?;
-        Some(Verdict::passing(
+        Some(NotReady::transient(
             Reason::UpgradeUnfinished,
             format!("The last roll of pool {pool} did not finish: {}", unfinished.message),
         ))
     }
 
-    fn not_serving(self) -> Option<Verdict> {
+    fn not_serving(self) -> Option<NotReady> {
         let live = self.observed.cluster.as_ref();
         if self.desired.cluster.deleted.is_some() {
-            return Some(Verdict::passing(Reason::Deleting, "The cluster is being deleted"));
+            return Some(NotReady::transient(Reason::Deleting, "The cluster is being deleted"));
         }
         let status = live.map_or("absent", |live| live.text("status"));
         (!live.is_some_and(|live| live.state.is_serving()))
-            .then(|| Verdict::passing(Reason::NotServing, format!("The cluster is {status}")))
+            .then(|| NotReady::transient(Reason::NotServing, format!("The cluster is {status}")))
     }
 
-    fn short_of_version(self) -> Option<Verdict> {
+    fn short_of_version(self) -> Option<NotReady> {
         let live = self.observed.cluster.as_ref()?;
-        let busy =
-            live.pools.iter().find(|pool| self.plan.unexplained.contains(&pool.name) && self.plan.manages(&pool.name));
-        match (self.plan.meets_version, live.emulated) {
+        let busy = live
+            .pools
+            .iter()
+            .find(|pool| self.plan.unexplained().contains(&pool.name) && self.plan.manages(&pool.name));
+        match (self.plan.meets_version(), live.emulated) {
             (true, _) => busy.map(|pool| {
-                Verdict::passing(Reason::WaitingForOperation, format!("GKE is at work on pool {}", pool.name))
+                NotReady::transient(Reason::WaitingForOperation, format!("GKE is at work on pool {}", pool.name))
             }),
-            (false, Some(_)) => Some(Verdict::passing(Reason::WaitingForSoak, "The control plane is soaking")),
+            (false, Some(_)) => Some(NotReady::transient(Reason::WaitingForSoak, "The control plane is soaking")),
             (false, None) => {
                 let message = format!(
                     "These pools are below spec.version and cannot be rolled just now: {}",
-                    crate::text::list(&self.plan.behind)
+                    text::list(self.plan.behind())
                 );
-                Some(Verdict::passing(Reason::WaitingForPool, message))
+                Some(NotReady::transient(Reason::WaitingForPool, message))
             }
         }
     }

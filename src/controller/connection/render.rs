@@ -1,0 +1,93 @@
+//! The content of the objects that `spec.connection` asks for. None of them holds a key.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::{api::GkeCluster, controller::kube::cached_object::Key, model::LiveCluster, settings::path};
+
+pub const SECRET: &str = "Secret";
+pub const CONFIG_MAP: &str = "ConfigMap";
+
+pub struct Rendered {
+    pub kind: &'static str,
+    pub key: Key,
+    pub labels: BTreeMap<String, String>,
+    pub data: BTreeMap<&'static str, String>,
+}
+
+pub fn render(cluster: &GkeCluster, live: &LiveCluster, owner: &str, argocd_namespace: Option<&str>) -> Vec<Rendered> {
+    let Some(connection) = &cluster.spec.connection else { return Vec::new() };
+    let (id, home) = (cluster.id(), Key::of(&cluster.metadata));
+    let (server, authority) = endpoint(live);
+    let local = |kind, name: &String, data| Rendered {
+        kind,
+        key: Key { name: name.clone(), ..home.clone() },
+        labels: BTreeMap::new(),
+        data,
+    };
+    let mut objects = Vec::new();
+    if let Some(name) = &connection.kubeconfig_secret {
+        let context = format!("gke_{}_{}_{}", id.project, id.location, id.name);
+        objects.push(local(SECRET, name, [("value", kubeconfig(&context, &server, authority))].into()));
+    }
+    if let Some(name) = &connection.flux_config_map {
+        let mut data = BTreeMap::from([("provider", "gcp".to_owned()), ("cluster", id.path())]);
+        data.extend(authority.is_none().then(|| ("address", server.clone())));
+        objects.push(local(CONFIG_MAP, name, data));
+    }
+    if let (Some(argo), Some(namespace)) = (&connection.argo_cd, argocd_namespace) {
+        let mut labels = argo.labels.clone();
+        labels.insert("argocd.argoproj.io/secret-type".to_owned(), "cluster".to_owned());
+        let data = [("name", argo_name(&home)), ("server", server), ("config", argo_config(authority))].into();
+        objects.push(Rendered { kind: SECRET, key: argo_secret(namespace, owner), labels, data });
+    }
+    objects
+}
+
+/// What Argo CD calls the cluster of this GkeCluster.
+pub fn argo_name(cluster: &Key) -> String {
+    format!("{}-{}", cluster.namespace, cluster.name)
+}
+
+pub fn argo_secret(namespace: &str, owner: &str) -> Key {
+    Key { namespace: namespace.to_owned(), name: format!("gke-{}", owner.replace('_', "-")) }
+}
+
+/// The server's URL, and the certificate authority to trust, if it is not a public one.
+fn endpoint(live: &LiveCluster) -> (String, Option<&str>) {
+    let ip = path::get(&live.settings, "controlPlaneEndpointsConfig.ipEndpointsConfig");
+    if *ip != Value::Null && ip["enabled"] != true {
+        (format!("https://{}", live.text("controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint")), None)
+    } else {
+        (format!("https://{}", live.text("endpoint")), Some(live.text("masterAuth.clusterCaCertificate")))
+    }
+}
+
+fn argo_config(authority: Option<&str>) -> String {
+    let mut config = json!({
+        "execProviderConfig": {"command": "argocd-k8s-auth", "args": ["gcp"], "apiVersion": "client.authentication.k8s.io/v1beta1"},
+        "tlsClientConfig": {"insecure": false},
+    });
+    if let Some(authority) = authority {
+        config["tlsClientConfig"]["caData"] = authority.into();
+    }
+    config.to_string()
+}
+
+fn kubeconfig(name: &str, server: &str, authority: Option<&str>) -> String {
+    let mut cluster = json!({"server": server});
+    if let Some(authority) = authority {
+        cluster["certificate-authority-data"] = authority.into();
+    }
+    let exec = json!({"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "gke-gcloud-auth-plugin", "provideClusterInfo": true});
+    let kubeconfig = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": name,
+        "clusters": [{"name": name, "cluster": cluster}],
+        "users": [{"name": name, "user": {"exec": exec}}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+    });
+    format!("{kubeconfig:#}")
+}

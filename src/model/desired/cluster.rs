@@ -1,0 +1,117 @@
+//! What a GkeCluster asks for.
+
+use jiff::{SignedDuration, Timestamp};
+use kube::ResourceExt;
+
+use super::{
+    annotations::Annotations,
+    validate::{check_name, ensure, version},
+};
+use crate::{
+    api::{Approval, GkeCluster, MaintenanceRule, UndeclaredPools},
+    model::{ClusterId, Decoded, Installation, Maintenance, Managed},
+    settings::{self, Invalid, Kind, Object, path},
+    text,
+    version::VersionRequest,
+};
+
+/// All but `spec` holds for an invalid spec too, so that such an object can still be deleted, under its gates.
+#[derive(Debug, Clone)]
+pub struct DesiredCluster {
+    pub id: ClusterId,
+    /// The value of the owner label.
+    pub owner: String,
+    /// When the object was deleted, with `deletionPolicy: Delete`.
+    pub deleted: Option<Timestamp>,
+    pub adopt: bool,
+    /// The field or flag that suspends it.
+    pub suspended: Option<&'static str>,
+    pub rollout: RolloutPolicy,
+    pub annotations: Annotations,
+    /// The validated spec, or what is wrong with it.
+    pub spec: Result<ClusterSpec, String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct RolloutPolicy {
+    pub manual_approval: bool,
+    pub respects_maintenance: bool,
+    pub max_concurrent_pools: usize,
+    pub undeclared_follow: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct ClusterSpec {
+    pub version: Option<VersionRequest>,
+    pub initial_version: Option<VersionRequest>,
+    /// The soak of `rollout.after`, if that is set.
+    pub wave_soak: Option<SignedDuration>,
+    pub settings: Object,
+}
+
+impl DesiredCluster {
+    pub(super) fn new(decoded: &Decoded<GkeCluster>, installation: &Installation) -> Self {
+        let (object, spec) = (&decoded.object, &decoded.object.spec);
+        let rollout = spec.rollout.clone().unwrap_or_default();
+        let (annotations, bad_annotation) = Annotations::new(object);
+        let validate = || ClusterSpec::new(object).map_err(|invalid| invalid.to_string());
+        Self {
+            id: object.id(),
+            owner: installation.owner(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any()),
+            // An undecodable spec may hold a `suspend` or an approval that we cannot see.
+            deleted: object.deletion_time().filter(|_| decoded.undecodable.is_none()),
+            adopt: spec.adopt == Some(true),
+            suspended: match (installation.read_only, spec.suspend) {
+                (true, _) => Some("--read-only"),
+                (_, Some(true)) => Some("spec.suspend"),
+                _ => None,
+            },
+            rollout: RolloutPolicy {
+                manual_approval: rollout.approval == Some(Approval::Manual),
+                respects_maintenance: rollout.maintenance_policy != Some(MaintenanceRule::Ignore),
+                max_concurrent_pools: rollout.max_concurrent_pools.and_then(|n| n.try_into().ok()).unwrap_or(1),
+                undeclared_follow: rollout.undeclared_pools == Some(UndeclaredPools::Follow),
+            },
+            annotations,
+            spec: decoded.undecodable.clone().or(bad_annotation).map_or_else(validate, Err),
+        }
+    }
+}
+
+impl ClusterSpec {
+    pub fn new(object: &GkeCluster) -> Result<Self, Invalid> {
+        let spec = &object.spec;
+        let is_plain = |text: &str, extra: &str| {
+            text.starts_with(|first: char| first.is_ascii_alphanumeric()) && text::is_plain(text, extra)
+        };
+        ensure(is_plain(&spec.project, "-.:"), "project", "must be a project id, such as acme-prod")?;
+        ensure(is_plain(&spec.location, "-") && spec.location.contains('-'), "location", "must be a region or a zone")?;
+        check_name(object)?;
+        let rollout = spec.rollout.as_ref();
+        let pools_at_once = rollout.and_then(|rollout| rollout.max_concurrent_pools).unwrap_or(1);
+        ensure(pools_at_once >= 1, "rollout.maxConcurrentPools", "must be at least 1")?;
+        let after = rollout.and_then(|rollout| rollout.after.as_ref());
+        let wave_soak = after.map(|after| soak(after.soak.as_deref())).transpose()?;
+        let settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
+        Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
+        Ok(Self {
+            initial_version: version("initialClusterVersion", spec.initial_cluster_version.as_deref())?,
+            version: version("version", spec.version.as_deref())?,
+            wave_soak,
+            settings,
+        })
+    }
+
+    /// The channel that the spec names.
+    pub fn channel(&self) -> Option<&str> {
+        path::get(&self.settings, "releaseChannel.channel").as_str()
+    }
+}
+
+fn soak(text: Option<&str>) -> Result<SignedDuration, Invalid> {
+    /// Above the longest that the CRD's pattern allows.
+    const MAX_HOURS: i64 = 2_000_000;
+    let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(SignedDuration::ZERO) };
+    let soak = text.parse().ok().filter(|soak: &SignedDuration| !soak.is_negative() && soak.as_hours() < MAX_HOURS);
+    soak.ok_or_else(|| Invalid::new("rollout.after.soak", "must be a duration such as 30m or 48h"))
+}

@@ -1,0 +1,14 @@
+//! What a gate is.
+
+use crate::plan::{Plan, Step, Wait, input::Input, memory};
+
+/// A gate is made anew for each plan, so it may cache what it works out for one step.
+pub trait Gate {
+    /// What `step` has to wait for, if this gate holds it.
+    fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait>;
+}
+
+/// Whether the gates that decide on timing apply: the step is disruptive, and `run-now` does not name it.
+pub fn waits_for_its_time(input: &Input, step: &Step) -> bool {
+    step.is_disruptive() && !memory::is_granted(input, step, |annotations| &annotations.run_now)
+}

@@ -1,0 +1,56 @@
+//! Maintenance windows and exclusions hold disruptive steps. GKE applies them only to its own work.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+};
+
+use super::gate::{Gate, waits_for_its_time};
+use crate::{
+    api::{Impact, Reason},
+    model::{Disruption, Maintenance},
+    plan::{Plan, Step, Wait, input::Input},
+};
+
+#[derive(Default)]
+pub struct Window {
+    policy: OnceCell<Result<Maintenance, String>>,
+    /// Finding the next opening is slow, and it is the same for all steps that disrupt alike.
+    waits: RefCell<HashMap<Disruption, Option<Wait>>>,
+}
+
+impl Gate for Window {
+    fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
+        if !input.desired.cluster.rollout.respects_maintenance || !waits_for_its_time(input, step) {
+            return None;
+        }
+        let disruption = Disruption { raises_minor: step.raises_minor, rolls_nodes: step.impact >= Impact::Nodes };
+        self.waits.borrow_mut().entry(disruption).or_insert_with(|| self.wait(input, disruption)).clone()
+    }
+}
+
+impl Window {
+    fn wait(&self, input: &Input, disruption: Disruption) -> Option<Wait> {
+        let wait = |what: String| Wait::new(Reason::WaitingForWindow, what);
+        let hold = match self.policy.get_or_init(|| policy(input)) {
+            Ok(policy) => policy.hold(input.now, disruption)?,
+            Err(problem) => {
+                return Some(wait(format!("a maintenance policy that can be read: {problem}")).stalled(true));
+            }
+        };
+        let what = hold
+            .exclusion
+            .map_or("the maintenance window".to_owned(), |name| format!("the end of maintenance exclusion {name:?}"));
+        let when = hold
+            .until
+            .map_or(", with no opening in sight".to_owned(), |until| format!("; the next opening is at {until:.0}"));
+        Some(wait(format!("{what}{when}")).until(hold.until))
+    }
+}
+
+/// The spec's policy and the live one must both allow a step.
+fn policy(input: &Input) -> Result<Maintenance, String> {
+    let live = input.observed.cluster.as_ref().map(|live| Maintenance::of(&live.settings)).transpose()?;
+    let spec = input.desired.cluster.spec.as_ref().map_err(String::clone)?;
+    Ok(Maintenance::of(&spec.settings)?.and(live.unwrap_or_default()))
+}

@@ -1,0 +1,23 @@
+//! What every stage of the planner may read.
+
+use jiff::Timestamp;
+
+use crate::{
+    api::memory::Memory,
+    model::{ClusterId, Desired, Observed},
+};
+
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub desired: &'a Desired,
+    pub observed: &'a Observed,
+    /// Already up to date with the operations in `observed`.
+    pub memory: &'a Memory,
+    pub now: Timestamp,
+}
+
+impl<'a> Input<'a> {
+    pub fn id(&self) -> &'a ClusterId {
+        &self.desired.cluster.id
+    }
+}

@@ -1,0 +1,40 @@
+//! Which steps the value of an `approve` or `run-now` annotation covers. Each value is good only once.
+
+use crate::{
+    api::{Impact, memory::Memory},
+    model::{Annotations, Desired},
+    plan::{Plan, Step, input::Input},
+    version::Version,
+};
+
+/// A plan id covers the steps that its plan had when the annotation first matched it, and no others.
+/// A version covers one upgrade: from the first plan that leads there until nothing more does.
+pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
+    let all = [&desired.cluster.annotations].into_iter().chain(desired.pools.iter().map(|pool| &pool.annotations));
+    let named: Vec<_> = all.flat_map(|annotations| [&annotations.approve, &annotations.run_now]).flatten().collect();
+    memory.grants.retain(|id, _| named.contains(&id));
+    for (value, limit) in named.iter().filter_map(|value| Some((*value, value.parse::<Version>().ok()?))) {
+        let under_way = memory.attempts.iter().any(|attempt| attempt.is_open() && attempt.version.is_some());
+        if plan.steps.iter().any(|step| step.version.is_some_and(|version| version <= limit)) {
+            memory.grants.entry(value.clone()).or_insert_with(|| vec![value.clone()]);
+        } else if plan.assessment.is_some() && !under_way {
+            memory.grants.entry(value.clone()).and_modify(Vec::clear);
+        }
+    }
+    if named.contains(&&plan.id) && !plan.steps.is_empty() {
+        let gated = plan.steps.iter().filter(|step| step.impact != Impact::None);
+        memory.grants.entry(plan.id.clone()).or_insert_with(|| gated.flat_map(|step| step.parts.clone()).collect());
+    }
+}
+
+/// Whether that annotation, on the cluster or on the step's own pool, covers the step.
+pub fn is_granted(input: &Input, step: &Step, annotation: fn(&Annotations) -> &Option<String>) -> bool {
+    let pool = step.object.as_ref().and_then(|object| input.desired.pool(object));
+    let all = [&input.desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
+    all.filter_map(|annotations| annotation(annotations).as_ref()).any(|value| {
+        input.memory.grants.get(value).is_some_and(|grant| match value.parse::<Version>() {
+            Ok(limit) => !grant.is_empty() && step.version.is_some_and(|version| version <= limit),
+            Err(_) => step.parts.iter().all(|part| grant.contains(part)),
+        })
+    })
+}

@@ -1,0 +1,79 @@
+//! The questions that others ask of the memory.
+
+use crate::{
+    api::{
+        Action, Impact, Reason,
+        memory::{Attempt, AttemptState, Memory},
+    },
+    model::{Operation, OperationKind},
+    plan::Step,
+};
+
+impl Memory {
+    /// Whether the operation still runs, or ended after the last plan.
+    pub(crate) fn is_new(&self, operation: &Operation) -> bool {
+        !operation.is_done() || operation.end > self.operations_seen_until
+    }
+
+    /// Whether GKE is deleting that pool for us, or with `None` the cluster.
+    pub(crate) fn is_deleting(&self, pool: Option<&str>) -> bool {
+        self.attempts
+            .iter()
+            .any(|it| it.action.reason() == Reason::Deleting && it.pool.as_deref() == pool && it.is_running())
+    }
+
+    /// Whether a disruptive step may be running. Only a plan can tell whether a pool's deletion is part of a replacement.
+    pub(crate) fn may_be_rolling_out(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.is_open() && attempt.impact != Impact::None)
+    }
+
+    pub(crate) fn attempt_at(&self, step: &Step) -> Option<&Attempt> {
+        self.attempts.iter().find(|attempt| step.repeats(attempt))
+    }
+
+    /// Whether the step has failed, and not succeeded since.
+    pub(crate) fn has_failed(&self, step: &Step) -> bool {
+        self.attempts
+            .iter()
+            .any(|it| it.state != AttemptState::Succeeded && it.last_failure.is_some() && step.repeats(it))
+    }
+
+    /// The attempt that started this operation, if it is ours.
+    pub(crate) fn attempt_behind(&self, operation: &Operation) -> Option<&Attempt> {
+        let started_it = |it: &&Attempt| !matches!(it.action, Action::CancelPoolUpgrade | Action::CompletePoolUpgrade);
+        self.attempts.iter().filter(started_it).find(|attempt| attempt.tracks(operation))
+    }
+
+    /// Whether we know that the operation changes a pool's settings, and not its version.
+    pub(crate) fn is_update(&self, operation: &Operation) -> bool {
+        self.attempt_behind(operation)
+            .is_some_and(|it| it.action == Action::UpdatePool && it.state == AttemptState::Running)
+    }
+}
+
+impl Attempt {
+    /// Whether the attempt is waiting for this operation to end.
+    pub(super) fn tracks(&self, operation: &Operation) -> bool {
+        self.is_open() && self.operation.as_ref() == Some(&operation.name)
+    }
+
+    /// Whether the attempt could have started this operation. Requests carry no id, so this goes by type and target.
+    pub(super) fn resembles(&self, operation: &Operation) -> bool {
+        use OperationKind as Kind;
+        let kinds: &[Kind] = match self.action {
+            Action::CreateCluster => &[Kind::CreateCluster],
+            Action::DeleteCluster => &[Kind::DeleteCluster],
+            Action::AdoptCluster | Action::UpdateCluster => &[Kind::UpdateCluster],
+            Action::UpgradeControlPlane | Action::RollBackControlPlane | Action::CompleteControlPlaneUpgrade => {
+                &[Kind::UpgradeMaster]
+            }
+            Action::CreatePool | Action::ReplacePool => &[Kind::CreateNodePool],
+            Action::DeletePool => &[Kind::DeleteNodePool],
+            Action::ResizePool => &[Kind::SetNodePoolSize],
+            Action::UpdatePool => &[Kind::UpgradeNodes, Kind::SetNodePoolManagement],
+            Action::UpgradePool | Action::DowngradePool | Action::RollBackPool => &[Kind::UpgradeNodes],
+            Action::CancelPoolUpgrade | Action::CompletePoolUpgrade => &[],
+        };
+        self.pool == operation.pool && kinds.contains(&operation.kind)
+    }
+}

@@ -1,0 +1,40 @@
+//! The `retry` annotation: each new value forgets the failures of its object, once.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    api::memory::Memory,
+    model::{Desired, Observed},
+    plan::pool_name,
+    text,
+};
+
+pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed) {
+    let pools = desired.pools.iter().map(|pool| (&*pool.object, Some(&*pool.name), &pool.annotations));
+    let mut applied = BTreeMap::new();
+    for (object, pool, annotations) in [("", None, &desired.cluster.annotations)].into_iter().chain(pools) {
+        let Some(value) = annotations.retry.as_deref().map(|value| text::digest([value], 12)) else { continue };
+        if memory.retries.get(object) != Some(&value) {
+            forget_failures(memory, object, pool);
+            // This lets a cluster that vanished be created again.
+            if pool.is_none() && observed.cluster.is_none() {
+                memory.cluster_id = None;
+            }
+        }
+        applied.insert(object.to_owned(), value);
+    }
+    memory.retries = applied;
+}
+
+/// Those of one pool object, or with `None` all.
+fn forget_failures(memory: &mut Memory, object: &str, pool: Option<&str>) {
+    let concerns = |name: Option<&str>| pool.is_none_or(|pool| name.is_some_and(|name| pool_name::belongs(name, pool)));
+    memory.attempts.retain(|attempt| attempt.is_running() || !concerns(attempt.pool.as_deref()));
+    for attempt in memory.attempts.iter_mut().filter(|attempt| concerns(attempt.pool.as_deref())) {
+        attempt.last_failure = None;
+    }
+    for (_, unfinished) in memory.unfinished.iter_mut().filter(|(name, _)| concerns(Some(name))) {
+        unfinished.resume_at = None;
+    }
+    memory.problems.retain(|key, _| pool.is_some() && key.rsplit('/').next() != Some(object));
+}

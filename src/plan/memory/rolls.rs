@@ -1,0 +1,97 @@
+//! Rolls that failed or were cancelled. They leave a pool with mixed nodes, which no field in GKE shows.
+
+use jiff::Timestamp;
+
+use crate::{
+    api::{
+        Action, Impact,
+        memory::{Attempt, AttemptState, Memory, Unfinished},
+    },
+    model::{Desired, Failure, LastUpgrade, Observed, Operation, OperationKind},
+    plan::pool_name,
+};
+
+/// Notes whether an operation that has ended left its pool's nodes mixed, or made them uniform again.
+pub(super) fn record_end(
+    memory: &mut Memory,
+    desired: &Desired,
+    observed: &Observed,
+    operation: &Operation,
+    now: Timestamp,
+) {
+    let Some(pool) = &operation.pool else { return };
+    let deleted = operation.kind == OperationKind::DeleteNodePool && operation.failure.is_none();
+    if deleted || operation.kind == OperationKind::CreateNodePool {
+        memory.unfinished.remove(pool);
+    }
+    // The list still holds the operations of an earlier cluster of this name.
+    let created = observed.cluster.as_ref().and_then(|live| live.text("createTime").parse::<Timestamp>().ok());
+    if !operation.may_roll_nodes() || operation.start < created {
+        return;
+    }
+    let ours = memory.attempts.iter().find(|attempt| attempt.tracks(operation) && attempt.resembles(operation));
+    if ours.is_some_and(|it| is_update(it) && it.impact == Impact::None && it.state == AttemptState::Running) {
+        return;
+    }
+    if operation.failure.is_some() || was_cancelled(memory, observed, operation) {
+        let unfinished = describe(memory, observed, operation, pool, ours, now);
+        memory.unfinished.insert(pool.clone(), unfinished);
+        // What succeeded before may have to be done again, and that is no sign of GKE ignoring us.
+        memory.attempts.retain(|it| it.state != AttemptState::Succeeded || it.pool.as_ref() != Some(pool));
+        return;
+    }
+    let is_uniform = match ours {
+        Some(ours) => !is_update(ours) || memory.unfinished.get(pool).is_some_and(|earlier| earlier.settings_only),
+        // Someone else's success may have been a mere change of labels, or a rollback. Where the two look alike, a
+        // pool with a version of its own is taken for rolled back: finishing the upgrade would override that version.
+        None => observed.last_upgrades.get(pool).is_none_or(|last| {
+            let version = observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
+            let pinned = desired.pools.iter().any(|it| it.names_a_version && pool_name::belongs(pool, &it.name));
+            last.succeeded() || (pinned && version < last.target())
+        }),
+    };
+    if is_uniform {
+        memory.unfinished.remove(pool);
+    }
+}
+
+fn is_update(attempt: &Attempt) -> bool {
+    attempt.action == Action::UpdatePool
+}
+
+fn describe(
+    memory: &Memory,
+    observed: &Observed,
+    operation: &Operation,
+    pool: &str,
+    ours: Option<&Attempt>,
+    now: Timestamp,
+) -> Unfinished {
+    let (earlier, on_record) = (memory.unfinished.get(pool), observed.last_upgrades.get(pool));
+    let we_cancelled = was_cancelled_by_us(memory, operation);
+    let someone_cancelled = !we_cancelled && (operation.cancelled || was_cancelled_silently(observed, operation));
+    let changed_settings = ours.map_or(!we_cancelled && on_record.is_some_and(LastUpgrade::succeeded), is_update);
+    Unfinished {
+        message: operation.failure.as_ref().map_or("it was cancelled".to_owned(), |failure| failure.message.clone()),
+        settings_only: changed_settings && earlier.is_none_or(|earlier| earlier.settings_only),
+        version: (ours.and_then(|attempt| attempt.version.clone()))
+            .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
+            .or_else(|| earlier?.version.clone()),
+        resume_at: someone_cancelled.then(|| now + Failure::STALL_AFTER),
+    }
+}
+
+/// Whether the operation was cancelled, though it may have no error to say so.
+pub(super) fn was_cancelled(memory: &Memory, observed: &Observed, operation: &Operation) -> bool {
+    was_cancelled_by_us(memory, operation) || was_cancelled_silently(observed, operation)
+}
+
+/// Its count of nodes and GKE's record of upgrades both show that it stopped early.
+fn was_cancelled_silently(observed: &Observed, operation: &Operation) -> bool {
+    let on_record = operation.pool.as_ref().and_then(|pool| observed.last_upgrades.get(pool));
+    operation.failure.is_none() && operation.stopped_early && on_record.is_some_and(LastUpgrade::was_cut_short)
+}
+
+fn was_cancelled_by_us(memory: &Memory, operation: &Operation) -> bool {
+    memory.attempts.iter().any(|attempt| attempt.action == Action::CancelPoolUpgrade && attempt.tracks(operation))
+}

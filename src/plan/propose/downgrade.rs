@@ -1,0 +1,67 @@
+//! `downgradeFrom`: takes a pool that runs exactly that version down to its `version`.
+
+use serde_json::json;
+
+use super::{
+    context::Context,
+    pool_state::{Mode, PoolState, is_excluded},
+    resolve,
+};
+use crate::{
+    api::{Action, Impact, Reason, annotation},
+    model::{Disruption, Maintenance, NotRead, Request},
+    plan::{Step, Subject, Wait, builder::PlanBuilder},
+    settings::{Object, path},
+    version::{Version, VersionRequest},
+};
+
+/// Returns the version that the downgrade leads to, if one is proposed.
+pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -> Result<Option<Version>, NotRead> {
+    let (Some(spec), Some(live), Mode::Pinned(request)) = (pool.spec(), pool.live, pool.mode) else { return Ok(None) };
+    let Some(from) = spec.downgrade_from.filter(|from| live.version == Some(*from)) else { return Ok(None) };
+    let mut refuse = |message: &str| {
+        builder.stall(Subject::Pool(spec.object.clone()), Reason::DowngradeRefused, message);
+        Ok(None)
+    };
+    // GKE takes old patches for nodes long after they have left every list.
+    let named = if let VersionRequest::Full(version) = request { Some(version).filter(|it| *it < from) } else { None };
+    let offered = resolve::for_nodes(request, context.live.channel(), context.observed.versions()?, |it| *it < from);
+    let Some(to) = named.or(offered) else {
+        return refuse(&format!("no version below {from} that matches {request} is offered"));
+    };
+    if context.live.version.is_some_and(|control_plane| !to.within_skew_of(control_plane)) {
+        return refuse(&format!("{to} is more than two minors behind the control plane"));
+    }
+    if context
+        .memory
+        .unfinished
+        .get(&live.name)
+        .is_some_and(|it| !it.settings_only && it.version != Some(to.to_string()))
+    {
+        return refuse(&format!(
+            "the pool is half upgraded, and a downgrade would change no node; use {}",
+            annotation::ROLLBACK
+        ));
+    }
+
+    let disruption = Disruption { raises_minor: to.minor < from.minor, rolls_nodes: true };
+    let frozen =
+        |cluster: &Object| Maintenance::of(cluster).is_ok_and(|policy| policy.excludes(context.now, disruption));
+    let auto_upgrade = |pool: &Object| path::get(pool, "management.autoUpgrade").as_bool();
+    let safe_now = frozen(&context.live.settings)
+        || auto_upgrade(&live.settings) != Some(true)
+        || is_excluded(&live.settings) == Some(true);
+    let safe_soon = frozen(&context.spec.settings)
+        || auto_upgrade(&spec.settings) == Some(false)
+        || is_excluded(&spec.settings) == Some(true);
+    if !safe_now && !safe_soon {
+        return refuse(
+            "GKE would upgrade the pool straight back; add a maintenance exclusion, or set management.autoUpgrade to false",
+        );
+    }
+    let request = Request::update_pool(context.id, &live.name, &live.settings, json!({"nodeVersion": to.to_string()}));
+    let step = Step::new(Action::DowngradePool, Some(&live.name), Impact::Nodes, request).between(from, to);
+    let wait = (!safe_now).then(|| Wait::new(Reason::WaitingForStep, "GKE's auto-upgrade to be held"));
+    builder.push(step.asked_by(pool.object()).held(wait));
+    Ok(Some(to))
+}

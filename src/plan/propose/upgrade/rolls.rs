@@ -1,0 +1,89 @@
+//! The steps that upgrade pools, at one stop of the control plane's route.
+
+use serde_json::json;
+
+use super::{pool::PoolUpgrade, route};
+use crate::{
+    api::{Action, Impact, Reason, annotation},
+    model::Request,
+    plan::{
+        Step, Subject, Wait,
+        builder::PlanBuilder,
+        propose::{context::Context, pool_state::Mode, undo},
+        step::StepId,
+    },
+    settings::Object,
+    version::Version,
+};
+
+/// Rolls each `due` pool as far as it goes once `hop` has taken the control plane to `ceiling`.
+///
+/// Returns the rolls of live pools.
+pub fn propose(
+    context: &Context,
+    builder: &mut PlanBuilder,
+    pools: &mut [PoolUpgrade],
+    ceiling: Version,
+    hop: Option<StepId>,
+    due: impl Fn(&PoolUpgrade) -> bool,
+) -> Vec<StepId> {
+    let mut rolls: Vec<(StepId, i32)> = Vec::new();
+    for pool in pools.iter_mut().filter(|pool| !matches!(pool.state.mode, Mode::Held(_)) && due(pool)) {
+        let (state, to) = (pool.state, next_version(context, pool, ceiling, hop));
+        if to == pool.version && !pool.mixed {
+            continue;
+        }
+        if !to.within_skew_of(ceiling) {
+            let message = format!(
+                "GKE takes no version more than two minors behind the control plane's {ceiling}; raise the pool's version above {}",
+                to.minor
+            );
+            let subject = state.object().map_or(Subject::Cluster, |object| Subject::Pool(object.to_owned()));
+            builder.stall(subject, Reason::VersionOutOfSkew, &message);
+            continue;
+        }
+        // A lower order goes first, and a pool that is halted stops all that come after it.
+        let is_halted = |id: StepId| builder.step(id).wait().is_some_and(|wait| wait.reason == Reason::UpgradeHalted);
+        let earlier = rolls.iter().filter(|(id, order)| !pool.mixed && (*order < state.order() || is_halted(*id)));
+        let step = step(context, pool, to).after(earlier.map(|(id, _)| *id)).after(hop).after(pool.last_roll);
+        let id = builder.push(step.after(state.after.iter().copied()));
+        (pool.version, pool.mixed, pool.last_roll) = (to, false, Some(id));
+        // A pool that may never come to exist must not hold up the others.
+        if state.live.is_some() {
+            rolls.push((id, state.order()));
+        }
+    }
+    rolls.into_iter().map(|(id, _)| id).collect()
+}
+
+fn next_version(context: &Context, pool: &PoolUpgrade, ceiling: Version, hop: Option<StepId>) -> Version {
+    // While the control plane soaks, a half-done roll can only be finished where it was going.
+    let resumes_in_place =
+        pool.mixed && context.live.emulated.is_some() && hop.is_none() && pool.version.within_skew_of(ceiling);
+    let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
+    // Some nodes are already where the roll was going, and GKE takes none of them back down.
+    let interrupted = context.memory.unfinished.get(pool.state.name).and_then(|it| it.version.as_ref()?.parse().ok());
+    interrupted.filter(|it| pool.mixed && *it <= ceiling).map_or(to, |interrupted| to.max(interrupted))
+}
+
+fn step(context: &Context, pool: &PoolUpgrade, to: Version) -> Step {
+    let (state, no_settings) = (pool.state, Object::new());
+    let live = state.live.map_or(&no_settings, |live| &live.settings);
+    let request = Request::update_pool(context.id, state.name, live, json!({"nodeVersion": to.to_string()}));
+    let mut step = Step::new(Action::UpgradePool, Some(state.name), Impact::Nodes, request).between(pool.version, to);
+    step.warning = pool.goal.warning.clone().filter(|_| to == pool.goal.version);
+    let waits = [
+        undo::halt(context, state.desired, to)
+            .or_else(|| undo::halt_of_mixed_pool(context, state).filter(|_| pool.mixed)),
+        route::soak(context).filter(|_| context.live.emulated.is_some_and(|emulated| to.minor > emulated)),
+        pause_after_cancel(context, state.name).filter(|_| pool.mixed),
+    ];
+    step.asked_by(state.object()).held(waits.into_iter().flatten())
+}
+
+/// Whoever cancelled a roll in GKE gets time to set the annotation, before we start that roll again.
+fn pause_after_cancel(context: &Context, pool: &str) -> Option<Wait> {
+    let until = context.memory.unfinished.get(pool)?.resume_at.filter(|until| *until > context.now)?;
+    let what = format!("{until:.0}, since someone cancelled it in GKE; {} keeps it stopped", annotation::CANCEL);
+    Some(Wait::gate(Reason::UpgradeHalted, what).until(until))
+}

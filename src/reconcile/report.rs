@@ -1,0 +1,102 @@
+//! The fifth stage: writes statuses and Events, and says when to reconcile again.
+
+use jiff::SignedDuration;
+
+use super::{
+    environment::{Environment, Error},
+    execute::Executed,
+    observe::Unreadable,
+    requeue::{Requeue, SlotNeed},
+    status_writer::StatusWriter,
+};
+use crate::{
+    api::{Reason, memory::Memory},
+    model::{Desired, Observed},
+    plan::{self, Plan, Step, memory},
+    report::{self, NotReady},
+};
+
+/// How long GKE may be out of reach before a status that was true is withdrawn.
+const BRIEF_OUTAGE: SignedDuration = SignedDuration::from_mins(1);
+
+pub async fn report<E: Environment>(
+    env: &E,
+    writer: &mut StatusWriter<'_, E>,
+    desired: &Desired,
+    observed: Observed,
+    executed: Executed,
+) -> Result<Requeue, Error> {
+    let Executed { mut plan, started, connection_failure, took_rollout_slot } = executed;
+    let finished = std::mem::take(&mut plan.finished);
+    if plan.released {
+        return Ok(Requeue { finished, ..Requeue::default() });
+    }
+    // Status shows things as they stand after the sends, and only the planner knows what those change.
+    let observed = if let Some(started) = started {
+        let (observed, sent) = (observed.with_started(started), plan.memory);
+        plan = plan::plan(desired, &observed, &sent, env.now());
+        memory::record_connection(&mut plan, &sent.connections, connection_failure.as_deref(), env.now());
+        observed
+    } else {
+        observed
+    };
+
+    writer.write(report::report(&writer.objects, desired, &observed, &plan, env.now())).await?;
+    for finished in &finished {
+        let pool = finished.pool.as_ref().and_then(|name| plan.manager_of(name));
+        writer.publish(pool.map(|pool| &*pool.object), report::finished(finished)).await;
+    }
+    Ok(Requeue {
+        deadline: if plan.startable().next().is_some() { Some(env.now()) } else { plan.next_deadline() },
+        operations: observed.running().cloned().collect(),
+        polls: plan.needs_polling(),
+        follows_versions: plan.follows_versions(),
+        awaited_peer: plan.awaited_peer().map(str::to_owned),
+        rollout_slot: slot_need(&plan, took_rollout_slot),
+        finished,
+    })
+}
+
+fn slot_need(plan: &Plan, took_slot: bool) -> SlotNeed {
+    // Only the next reconcile, or the write quota, stands before such a step.
+    let is_imminent =
+        |step: &Step| step.is_disruptive() && step.wait().is_none_or(|it| it.reason == Reason::RateLimited);
+    if plan.rolling_out || (took_slot && plan.steps.iter().any(is_imminent)) {
+        SlotNeed::Keeps
+    } else if plan.awaits_rollout_slot() {
+        SlotNeed::Awaits
+    } else {
+        SlotNeed::None
+    }
+}
+
+pub async fn report_unreadable<E: Environment>(
+    env: &E,
+    writer: &mut StatusWriter<'_, E>,
+    desired: &Desired,
+    mut memory: Memory,
+    unreadable: Unreadable,
+) -> Result<Requeue, Error> {
+    let (id, now) = (&desired.cluster.id, env.now());
+    let failure = match unreadable {
+        Unreadable::Failed(failure) => failure,
+        Unreadable::NotAllowed(message) => {
+            let cause = NotReady { reason: Reason::ProjectNotAllowed, message, stalled: true };
+            writer.write(report::unreachable_status(&writer.objects, memory, &cause, false, now)).await?;
+            return Ok(Requeue::default());
+        }
+    };
+    tracing::warn!(%failure, "cannot read the cluster");
+    let outage = memory::record_outage(&mut memory, &failure, id, now);
+    let message = format!("Cannot read {id} from GKE: {failure}");
+    let cause = NotReady { reason: failure.kind.reason(), message, stalled: outage.stalled };
+    let is_brief = failure.kind.stall_after().is_none() && outage.lasted < BRIEF_OUTAGE;
+    let rollout_slot = if memory.may_be_rolling_out() { SlotNeed::Keeps } else { SlotNeed::None };
+    writer.write(report::unreachable_status(&writer.objects, memory, &cause, is_brief, now)).await?;
+    Ok(Requeue {
+        deadline: Some(outage.retry_at),
+        polls: failure.retry_after.is_none(),
+        rollout_slot,
+        ..Requeue::default()
+    })
+}

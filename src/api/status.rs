@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Impact, memory::Memory};
+use super::{Action, Impact, memory::Memory};
 
 pub const READY: &str = "Ready";
 pub const CONVERGED: &str = "Converged";
@@ -129,37 +129,6 @@ pub struct StepStatus {
     pub impact: Impact,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting_for: Option<String>,
-}
-
-/// What a step does: one call to GKE.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Action {
-    CreateCluster,
-    AdoptCluster,
-    UpdateCluster,
-    UpgradeControlPlane,
-    CompleteControlPlaneUpgrade,
-    RollBackControlPlane,
-    DeleteCluster,
-    CreatePool,
-    /// Creates the pool that takes over from another.
-    ReplacePool,
-    UpdatePool,
-    ResizePool,
-    UpgradePool,
-    DowngradePool,
-    CancelPoolUpgrade,
-    CompletePoolUpgrade,
-    RollBackPool,
-    DeletePool,
-}
-
-impl Impact {
-    /// Whether it restarts a control plane or rolls nodes.
-    pub(crate) fn is_disruptive(self) -> bool {
-        matches!(self, Self::ControlPlane | Self::Nodes)
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

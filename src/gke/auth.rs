@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{sync::Mutex, time::Instant};
 
-use super::client;
+use super::response;
 use crate::{api::memory::FailureKind, model::Failure};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
@@ -138,11 +138,11 @@ async fn impersonate(by: &Credentials, http: &reqwest::Client, url: &str) -> Res
         .json(&json!({"scope": [SCOPE]}))
         .send()
         .await
-        .map_err(client::unreachable)?;
+        .map_err(response::unreachable)?;
     if response.status() == 401 {
         by.discard(&token).await;
     }
-    let issued: Issued = client::decode(&client::read(response).await?)?;
+    let issued: Issued = response::decode(&response::read(response).await?)?;
     Ok((issued.access_token, seconds_until(issued.expire_time.as_second())))
 }
 

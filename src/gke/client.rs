@@ -6,19 +6,18 @@ use std::{
     time::Duration,
 };
 
-use jiff::{SignedDuration, Timestamp};
-use reqwest::{Method, Url, header};
+use jiff::Timestamp;
+use reqwest::{Method, Url};
 use serde::de::DeserializeOwned;
 
-use super::{Credentials, Gke, classify};
+use super::{
+    Credentials, Gke,
+    response::{decode, read, unreachable},
+};
 use crate::{
     api::memory::FailureKind,
     model::{Failure, Request, Service, Verb},
 };
-
-/// A project's largest list, of 1,000 clusters, is about a quarter of this.
-const MAX_RESPONSE_BYTES: usize = 64 << 20;
-const MAX_RETRY_AFTER: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Debug, Clone)]
 pub struct Endpoints {
@@ -143,45 +142,4 @@ impl Gke for Client {
         }
         decode(&body?)
     }
-}
-
-pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
-    // The parser's own message may quote the body, and that may hold a token.
-    let fault = |error: serde_json::Error| {
-        format!("the answer is not the JSON expected ({:?} error at byte {})", error.classify(), error.column())
-    };
-    serde_json::from_slice(body).map_err(|error| Failure::new(FailureKind::Transient, &fault(error)))
-}
-
-pub fn unreachable(error: reqwest::Error) -> Failure {
-    Failure::new(
-        FailureKind::Transient,
-        &format!("no answer from Google: {:#}", anyhow::Error::from(error.without_url())),
-    )
-}
-
-/// The body of a success.
-pub async fn read(mut response: reqwest::Response) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        if body.len() + chunk.len() > MAX_RESPONSE_BYTES
-            || response.content_length().is_some_and(|left| left > MAX_RESPONSE_BYTES as u64)
-        {
-            return Err(Failure::new(
-                FailureKind::Transient,
-                &format!("the answer is over the limit of {} MiB", MAX_RESPONSE_BYTES >> 20),
-            ));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    if response.status().is_success() {
-        return Ok(body);
-    }
-    let retry_after =
-        response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()).and_then(|value| {
-            let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok();
-            value.parse().ok().map(SignedDuration::from_secs).or_else(|| Some(date()?.duration_since(Timestamp::now())))
-        });
-    let failure = classify(response.status().as_u16(), &serde_json::from_slice(&body).unwrap_or_default());
-    Err(Failure { retry_after: retry_after.map(|wait| wait.clamp(SignedDuration::ZERO, MAX_RETRY_AFTER)), ..failure })
 }

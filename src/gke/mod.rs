@@ -5,6 +5,7 @@ mod auth;
 mod client;
 mod errors;
 mod observe;
+mod response;
 mod shared;
 
 pub use self::{

@@ -8,12 +8,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{
-    Violation,
     history::{CLUSTER, Event, Happening, History, START, Setup},
     liveness,
-    safety::Facts,
-    store::{NAMESPACE, Store},
-    world::{Faults, Simulated, State},
+    state::{Facts, Faults, State},
+    store::{NAMESPACE, Store, conditions},
+    violation::Violation,
+    world::Simulated,
 };
 use crate::{
     api,
@@ -322,7 +322,7 @@ fn release_orphans(store: &mut Store) {
 
 fn summary(store: &Store) -> String {
     let line = |(name, object): (&&str, &super::store::Object)| {
-        let ready = api::condition(liveness::conditions(object), api::READY);
+        let ready = api::condition(conditions(object), api::READY);
         ready.map(|it| format!("{name}={} ({})", it.reason, crate::text::clip(&it.message, 130))).unwrap_or_default()
     };
     crate::text::list(store.objects.iter().map(line))

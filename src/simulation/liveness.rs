@@ -4,26 +4,12 @@ use gke_emulator::{Cluster, Pool};
 use serde_json::Value;
 
 use super::{
-    Violation,
     history::CLUSTER,
-    safety::{cluster_is_as_asked, declared, floor, follows, is_invalid, pool_is_as_asked, require},
-    store::Object,
-    world::State,
+    safety::{cluster_is_as_asked, declared, floor, follows, is_invalid, pool_is_as_asked},
+    state::State,
+    store::{Object, conditions, is, reason},
+    violation::{Violation, require},
 };
-use crate::api::Condition;
-
-pub fn conditions(object: &Object) -> &[Condition] {
-    let of_pool = || object.pool_status.as_ref().map(|status| &*status.conditions);
-    object.cluster_status.as_ref().map(|status| &*status.conditions).or_else(of_pool).unwrap_or_default()
-}
-
-pub fn is(object: &Object, type_: &str) -> bool {
-    conditions(object).iter().any(|condition| condition.type_ == type_ && condition.status == "True")
-}
-
-pub fn reason(object: &Object) -> &str {
-    conditions(object).iter().find(|condition| condition.type_ == "Ready").map_or("", |ready| &ready.reason)
-}
 
 /// Returns how the cluster ended.
 pub fn check(state: &mut State) -> Result<&'static str, Violation> {

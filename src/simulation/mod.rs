@@ -9,7 +9,9 @@ mod regressions;
 mod released;
 mod safety;
 mod scripts;
+mod state;
 mod store;
+mod violation;
 mod world;
 
 use std::{
@@ -20,11 +22,8 @@ use std::{
     },
 };
 
-use self::history::History;
+use self::{history::History, violation::Violation};
 use crate::api::Action;
-
-/// A broken rule: its name, and what was seen.
-type Violation = (&'static str, String);
 
 fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>), Violation> {
     let attempt = std::panic::catch_unwind(|| driver::run(history, trace));

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use super::{
     driver::Driver,
     history::{CLUSTER, Event, Happening, Setup},
-    liveness::{is, reason},
-    store::Object,
+    store::{Object, is, reason},
 };
 
 const DAY: i64 = 24 * 3600;

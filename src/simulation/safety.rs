@@ -1,65 +1,18 @@
 //! What must hold at every step. It is judged from the specs as JSON and from the emulator's own truth, with none of
 //! the planner's logic.
 
-use std::collections::BTreeMap;
-
 use gke_emulator::{Actor, Cluster, Method, Operation, OperationKind, Pool, Request, Version};
 use jiff::{SignedDuration, Timestamp};
 use kube::api::ObjectMeta;
 use serde_json::Value;
 
 use super::{
-    Violation,
     history::CLUSTER,
-    liveness::{conditions, is},
-    store::{Object, Store},
-    world::State,
+    state::State,
+    store::{Object, Store, conditions, is},
+    violation::{Violation, require},
 };
 use crate::api::StepStatus;
-
-/// What the checker knows of the history so far.
-#[derive(Default)]
-pub struct Facts {
-    pub owner: String,
-    pub uninstalling: bool,
-    /// The steps that a person saw when naming a plan.
-    pub shown: BTreeMap<String, Vec<StepStatus>>,
-    /// The status has said that the cluster was serving.
-    pub seen_running: bool,
-    /// Each loss of status may cost one repeated update.
-    pub repeats_allowed: u32,
-    pub fleet: FleetFacts,
-    pub gke: GkeFacts,
-}
-
-#[derive(Default)]
-pub struct FleetFacts {
-    /// Other clusters have all the rollout slots.
-    pub busy: bool,
-    /// What the earlier wave runs, and since when.
-    pub peer: Option<(Version, Timestamp)>,
-}
-
-#[derive(Default)]
-pub struct GkeFacts {
-    /// Someone else has changed a setting.
-    pub drifted: bool,
-    /// A write was answered with an error.
-    pub refused: bool,
-    /// In this reconcile, GKE did something that no read could have shown.
-    pub changed_unseen: bool,
-}
-
-impl Facts {
-    pub fn forget(&mut self) {
-        self.seen_running = false;
-        self.repeats_allowed += 1;
-    }
-}
-
-pub fn require(holds: bool, rule: &'static str, detail: impl FnOnce() -> String) -> Result<(), Violation> {
-    if holds { Ok(()) } else { Err((rule, detail())) }
-}
 
 /// The lowest version that meets a spec's `version`. `None` for unset and for `latest`.
 pub fn floor(spec: &Value) -> Option<Version> {

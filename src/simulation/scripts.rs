@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     driver::Driver,
     history::{CLUSTER, Event, Happening, Setup},
-    liveness::{conditions, is, reason},
+    store::{conditions, is, reason},
 };
 use crate::reconcile::SlotNeed;
 

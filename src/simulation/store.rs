@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::history::CLUSTER;
 use crate::{
-    api::{GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus},
+    api::{Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus},
     model::ClusterObjects,
 };
 
@@ -41,6 +41,19 @@ impl Object {
     pub fn names(&self, pool: &str) -> bool {
         pool.split('-').next() == Some(self.name_in_gke())
     }
+}
+
+pub fn conditions(object: &Object) -> &[Condition] {
+    let of_pool = || object.pool_status.as_ref().map(|status| &*status.conditions);
+    object.cluster_status.as_ref().map(|status| &*status.conditions).or_else(of_pool).unwrap_or_default()
+}
+
+pub fn is(object: &Object, type_: &str) -> bool {
+    conditions(object).iter().any(|condition| condition.type_ == type_ && condition.status == "True")
+}
+
+pub fn reason(object: &Object) -> &str {
+    conditions(object).iter().find(|condition| condition.type_ == "Ready").map_or("", |ready| &ready.reason)
 }
 
 #[derive(Clone, Default)]

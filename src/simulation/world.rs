@@ -1,18 +1,18 @@
 //! The world that a simulated reconcile runs in. Nothing in it ever waits, so a reconcile that is pending has crashed.
 
-use std::{cell::RefCell, collections::BTreeSet, future::pending, time::Duration};
+use std::{cell::RefCell, future::pending, time::Duration};
 
 use gke_emulator::{Channel, Delivery, Method, Version};
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
-    Violation,
     history::{CLUSTER, Happening, STRANGER},
-    safety::{self, Facts},
-    store::Store,
+    safety,
+    state::State,
+    violation::{Violation, require},
 };
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::FailureKind},
@@ -22,31 +22,6 @@ use crate::{
     report::Event,
     settings::Kind,
 };
-
-pub struct State {
-    pub now: Timestamp,
-    pub gke: gke_emulator::Gke,
-    pub store: Store,
-    /// The objects as a lagging cache shows them to the current reconcile.
-    pub stale_view: Option<Store>,
-    pub facts: Facts,
-    pub faults: Faults,
-    pub violation: Option<Violation>,
-    /// Writes that GKE or Kubernetes accepted.
-    pub writes: u64,
-    /// The kinds of step that were started.
-    pub actions: BTreeSet<u8>,
-    pub trace: bool,
-}
-
-#[derive(Default)]
-pub struct Faults {
-    pub crash_in: Option<u32>,
-    pub stale_list: bool,
-    pub slow_reads: u32,
-    pub mid_reconcile: Option<Happening>,
-    last_list: Option<Value>,
-}
 
 pub struct Simulated {
     pub state: RefCell<State>,
@@ -158,7 +133,7 @@ impl State {
         self.judge(verdict);
         // GKE's etags would hide such a fault from the other rules, though not every call has one.
         let current = response.status != 409 || self.facts.gke.changed_unseen;
-        self.judge(safety::require(current, "no step is planned from a state that is over", || request.path.clone()));
+        self.judge(require(current, "no step is planned from a state that is over", || request.path.clone()));
         response
     }
 }

@@ -16,7 +16,8 @@ use serde_json::json;
 use self::render::{CONFIG_MAP, Rendered, SECRET, argo_secret};
 use super::kube::{
     cached_object::Key,
-    client::{KubeClient, call, params},
+    call::{call, params},
+    client::KubeClient,
 };
 use crate::{
     api::GkeCluster,

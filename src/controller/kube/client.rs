@@ -1,12 +1,12 @@
 //! Our objects in the API server: watching them, reading them past the cache, and patching them.
 
-use std::{collections::HashSet, pin::pin, sync::Arc, time::Duration};
+use std::{collections::HashSet, pin::pin, sync::Arc};
 
 use futures::StreamExt;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{
     Api, Client, CustomResourceExt,
-    api::{ApiResource, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams},
+    api::{DynamicObject, ListParams, ObjectMeta, Patch},
     core::Selector,
     runtime::{WatchStreamExt, watcher},
 };
@@ -17,6 +17,7 @@ use tokio::sync::oneshot;
 use super::{
     cache::{Cache, Source},
     cached_object::Key,
+    call::{call, params, resource},
     events::Events,
 };
 use crate::{
@@ -25,7 +26,6 @@ use crate::{
     settings::Kind,
 };
 
-const TIMEOUT: Duration = Duration::from_secs(15);
 /// A page is held in memory as a tree.
 const PAGE_SIZE: u32 = 100;
 
@@ -35,27 +35,6 @@ pub struct KubeClient {
     /// `--namespace`.
     pub scope: Option<String>,
     pub events: Events,
-}
-
-pub fn resource(kind: Kind) -> ApiResource {
-    match kind {
-        Kind::Cluster => GkeCluster::api_resource(),
-        Kind::Pool => GkeNodePool::api_resource(),
-    }
-}
-
-/// A call to the API server, with a time limit. `None` for a 404.
-pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<Option<T>, Error> {
-    match tokio::time::timeout(TIMEOUT, request).await {
-        Ok(Ok(answer)) => Ok(Some(answer)),
-        Ok(Err(kube::Error::Api(status))) if status.code == 404 => Ok(None),
-        Ok(Err(kube::Error::Api(status))) if status.code == 409 => Err(Error::Outdated),
-        Ok(Err(kube::Error::Api(status))) => {
-            Err(anyhow::anyhow!("the API server answered {}: {}", status.code, status.message).into())
-        }
-        Ok(Err(error)) => Err(Error::Other(error.into())),
-        Err(_) => Err(anyhow::anyhow!("the API server did not answer in {TIMEOUT:?}").into()),
-    }
 }
 
 impl KubeClient {
@@ -177,8 +156,4 @@ impl KubeClient {
         }
         Ok(false)
     }
-}
-
-pub fn params() -> PatchParams {
-    PatchParams { field_manager: Some("gke-operator".to_owned()), ..PatchParams::default() }
 }

@@ -7,7 +7,7 @@ use kube::{
 };
 use serde_json::json;
 
-use super::client::{call, resource};
+use super::call::{call, resource};
 use crate::{report::Event, settings::Kind, text};
 
 pub struct Events {

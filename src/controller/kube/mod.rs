@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod cached_object;
+pub mod call;
 pub mod client;
 pub mod events;
 pub mod leader;

@@ -1,0 +1,9 @@
+//! A resource's settings as JSON, and the one label in them that is ours.
+
+use serde_json::{Map, Value};
+
+/// A JSON object in the shape of one of GKE's messages.
+pub type Object = Map<String, Value>;
+
+/// The resource label that says which object manages a cluster.
+pub const OWNER_LABEL: &str = "gke-operator-owner";

@@ -1,15 +1,18 @@
 //! Maintenance windows and exclusions. GKE applies them only to its own work, so we evaluate them for ours.
 
 use jiff::{SignedDuration, Timestamp, civil, tz::TimeZone};
-use rrule::RRuleSet;
 use serde_json::Value;
 
-use crate::settings::{self, Object, path};
+use super::recurrence::Recurrence;
+use crate::{
+    settings::{self, Object, path},
+    text,
+};
 
 /// The length of a daily window, which GKE fixes.
 const DAILY_LENGTH: SignedDuration = SignedDuration::from_hours(4);
-/// Recurrences are counted off from the first, so this bounds the work: it is over a century of daily windows.
-const MAX_OCCURRENCES: usize = 50_000;
+/// How far ahead an opening is looked for.
+const HORIZON: SignedDuration = SignedDuration::from_hours(10 * 366 * 24);
 
 /// What an exclusion's scope looks at in a step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +36,7 @@ struct Window {
 #[derive(Debug)]
 enum Starts {
     Daily(civil::Time),
-    Recurring(Box<RRuleSet>),
+    Recurring(Box<Recurrence>),
 }
 
 #[derive(Debug)]
@@ -86,11 +89,19 @@ impl Maintenance {
         const MAX_ROUNDS: usize = 64;
         let mut time = Some(now);
         let mut settled = false;
+        // Each window's current or next start. Time only moves forward, so one is found again only once it is over.
+        let mut starts = vec![None; self.windows.len()];
         for _ in 0..MAX_ROUNDS {
             let Some(before) = time else { break };
             let past = self.exclusion_at(before, disruption).map_or(before, |exclusion| exclusion.end);
             let start = Some(past).filter(|past| *past < Timestamp::MAX);
-            time = start.and_then(|start| self.windows.iter().try_fold(start, |time, window| window.opens(time)));
+            time = start.and_then(|start| {
+                self.windows.iter().zip(&mut starts).try_fold(start, |time, (window, known)| {
+                    *known =
+                        known.filter(|start| window.lasts(*start, time)).or_else(|| window.start(time, now + HORIZON));
+                    Some((*known)?.max(time))
+                })
+            });
             settled = time == Some(before);
             if settled {
                 break;
@@ -118,42 +129,35 @@ impl Maintenance {
 }
 
 impl Window {
-    /// The first instant from `time` on at which the window is open.
-    fn opens(&self, time: Timestamp) -> Option<Timestamp> {
-        let not_over = |start: &Timestamp| time.duration_since(*start) < self.length;
-        let start = match &self.starts {
+    fn lasts(&self, start: Timestamp, until: Timestamp) -> bool {
+        until.duration_since(start) < self.length
+    }
+
+    /// The start of the first window that is not over at `time`, if that is by `horizon`.
+    fn start(&self, time: Timestamp, horizon: Timestamp) -> Option<Timestamp> {
+        match &self.starts {
             Starts::Daily(at) => {
                 let days = time.to_zoned(TimeZone::UTC).date().yesterday().ok()?.series(jiff::Span::new().days(1));
-                days.filter_map(|day| TimeZone::UTC.to_timestamp(day.to_datetime(*at)).ok()).find(not_over)
+                let mut starts = days.filter_map(|day| TimeZone::UTC.to_timestamp(day.to_datetime(*at)).ok());
+                starts.find(|start| self.lasts(*start, time))
             }
             Starts::Recurring(rule) => {
-                let starts = rule.into_iter().take(MAX_OCCURRENCES);
-                starts.filter_map(|start| Timestamp::from_second(start.timestamp()).ok()).find(not_over)
+                let earliest = time.checked_sub(self.length).map_or(0, |over| over.as_second() + 1);
+                Timestamp::from_second(rule.next(earliest, horizon.as_second())?).ok()
             }
-        };
-        Some(start?.max(time))
+        }
     }
 
     fn recurring(first: Timestamp, length: SignedDuration, recurrence: &str) -> Result<Self, String> {
-        let problem = |problem: &dyn std::fmt::Display| format!("recurrence {recurrence:?} {problem}");
         if first < Timestamp::UNIX_EPOCH {
             return Err("the first window must not start before 1970".to_owned());
         }
-        // Anything but one rule would be read as further lines of the calendar entry below.
-        if !recurrence.chars().all(|c| c.is_ascii_alphanumeric() || "=;,+-".contains(c)) {
-            return Err(problem(&"must be one RRULE, such as FREQ=WEEKLY;BYDAY=SA,SU"));
-        }
-        let rules: RRuleSet = format!("DTSTART:{}\nRRULE:{recurrence}", first.strftime("%Y%m%dT%H%M%SZ"))
-            .parse()
-            .map_err(|error| problem(&format_args!("is not valid: {error}")))?;
-        let often = [rrule::Frequency::Hourly, rrule::Frequency::Minutely, rrule::Frequency::Secondly];
-        if rules.get_rrule().iter().any(|rule| often.contains(&rule.get_freq())) {
-            return Err(problem(&"recurs more often than daily, which GKE does not allow"));
-        }
+        let rule = Recurrence::new(first, recurrence);
+        let rule = rule.map_err(|problem| format!("recurrence {:?} {problem}", text::clip(recurrence, 200)))?;
         if !length.is_positive() {
             return Err("a window must end after it starts".to_owned());
         }
-        Ok(Self { starts: Starts::Recurring(Box::new(rules.limit())), length })
+        Ok(Self { starts: Starts::Recurring(Box::new(rule)), length })
     }
 }
 
@@ -291,6 +295,16 @@ mod tests {
         let from = |year| json!({"recurringMaintenanceWindow": {"delayUntil": {"year": year}, "windowDuration": "3600s", "recurrence": "FREQ=DAILY"}});
         assert_eq!(opens(&policy(&from(0)).unwrap(), "2030-01-02T01:30:00Z", PATCH), "2030-01-03T00:00:00Z");
         assert!(policy(&from(1)).unwrap_err().contains("1970"));
+    }
+
+    #[test]
+    fn a_rule_with_millions_of_starts_is_answered_like_any_other() {
+        let all = |count: u8| text::list(0..count).replace(' ', "");
+        let rule = format!("FREQ=YEARLY;BYDAY=SU;BYHOUR={};BYMINUTE={1};BYSECOND={1}", all(24), all(60));
+        let first = json!({"startTime": "1970-01-01T00:00:00Z", "endTime": "1970-01-01T04:00:00Z"});
+        let policy = policy(&json!({"recurringWindow": {"window": first, "recurrence": rule}})).unwrap();
+        assert_eq!(opens(&policy, "2030-01-02T00:00:00Z", PATCH), "2030-01-06T00:00:00Z");
+        assert_eq!(opens(&policy, "2030-01-07T03:59:58Z", PATCH), "now");
     }
 
     #[test]

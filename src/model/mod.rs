@@ -7,6 +7,7 @@ mod installation;
 mod maintenance;
 mod objects;
 mod observed;
+mod recurrence;
 mod request;
 
 pub use self::{

@@ -23,7 +23,10 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>, length: usize) -> St
 
 /// `text` on one line of at most `bytes` bytes, with no control characters.
 pub fn clip(text: &str, bytes: usize) -> String {
-    let line = text.trim().replace(char::is_control, " ");
+    // These break a line, or reverse the text after them, and Unicode does not count them as controls.
+    let moves_text =
+        |c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let line = text.trim().replace(|c: char| c.is_control() || moves_text(c), " ");
     if line.len() <= bytes {
         return line;
     }
@@ -65,5 +68,6 @@ mod tests {
     fn clipping_respects_characters_and_drops_control_codes() {
         assert_eq!(clip("ééééé", 8), "éé…");
         assert_eq!(clip("a\n\u{1b}[31mb\n", 20), "a  [31mb");
+        assert_eq!(clip("a\u{202e}b\u{2067}c\u{2028}d", 20), "a b c d");
     }
 }

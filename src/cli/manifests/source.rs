@@ -38,12 +38,21 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
             sources.push(Source::read("<stdin>".to_owned(), std::io::stdin(), &mut room)?);
             continue;
         }
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(is_wanted) {
-            let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+        let mut walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                // Editors leave hidden links that lead nowhere. A link to a folder above has nothing new.
+                Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => continue,
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                entry => entry.with_context(|| format!("cannot read {}", path.display()))?,
+            };
             let file = entry.path();
-            // A file that is named and also lies in a named folder counts once.
-            if entry.file_type().is_dir() || !seen.insert(file.canonicalize().unwrap_or_else(|_| file.to_owned())) {
+            // What can be reached in several ways counts once.
+            let is_new = seen.insert(file.canonicalize().unwrap_or_else(|_| file.to_owned()));
+            if entry.file_type().is_dir() && !is_new {
+                walk.skip_current_dir();
+            }
+            if entry.file_type().is_dir() || !is_new {
                 continue;
             }
             let name = inert(&file.display().to_string());
@@ -59,8 +68,11 @@ fn is_wanted(entry: &DirEntry) -> bool {
     let extension = entry.path().extension().unwrap_or_default();
     let is_manifest =
         entry.file_type().is_file() && ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it));
-    let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-    entry.depth() == 0 || (!is_hidden && (entry.file_type().is_dir() || is_manifest))
+    entry.depth() == 0 || (!is_hidden(entry.path()) && (entry.file_type().is_dir() || is_manifest))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 impl Source {

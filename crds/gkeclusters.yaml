@@ -2108,6 +2108,12 @@ spec:
                   id:
                     description: What the approve and run-now annotations take.
                     type: string
+                  omittedSteps:
+                    description: >-
+                      How many later steps are left out, to keep the object small. A step that
+                      destroys is never among them.
+                    format: int32
+                    type: integer
                   steps:
                     items:
                       properties:
@@ -2129,6 +2135,9 @@ spec:
                         to:
                           type: string
                         waitingFor:
+                          type: string
+                        warning:
+                          description: What the step will do that may come as a surprise.
                           type: string
                       required:
                       - action

@@ -1436,6 +1436,8 @@ spec:
         - fieldPath: .spec.name
           message: this name is reserved
           rule: "(has(self.spec.name) ? self.spec.name : self.metadata.name) != 'gke-operator-bootstrap'"
+    selectableFields:
+    - jsonPath: .spec.clusterRef.name
     served: true
     storage: true
     subresources:

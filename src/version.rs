@@ -104,6 +104,11 @@ impl VersionRequest {
         self.floor().is_some_and(|floor| version >= floor)
     }
 
+    /// Whether `version` is no higher than the highest that matches. `latest` is no such limit.
+    pub fn reaches(self, version: Version) -> bool {
+        self.floor().is_some_and(|floor| version < floor || self.matches(version))
+    }
+
     /// Whether `version` begins with the numbers asked for.
     pub fn matches(self, version: Version) -> bool {
         match self {

@@ -27,7 +27,7 @@ spec:
       containers:
         - name: operator
           image: gke-operator:0.1.0
-          args: [run, --leader-elect]
+          args: [run, --leader-elect, --grace-period=1m]
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe:

@@ -2,11 +2,12 @@
 //!
 //! Users store this, so later releases must read it: add fields with defaults, and rename none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{Action, Impact};
 
@@ -51,6 +52,27 @@ pub struct Memory {
     /// The connection objects that may exist, as `kind/namespace/name`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub connections: Vec<String>,
+    /// Until when a create call that got no answer may still take effect, by pool. The cluster's key is empty.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub lost_creates: BTreeMap<String, Timestamp>,
+    /// Under `undeclaredPools: Follow`, when each live pool was first seen without an object.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub undeclared_since: BTreeMap<String, Timestamp>,
+    /// The versions that a pool's `cancel`, `rollback` or `downgradeFrom` stops, and which does. Later waves read this.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub halted: BTreeMap<String, String>,
+    /// The value of `take-over`, once this object has owned the cluster with it set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub take_over_used: Option<String>,
+    /// A digest of each annotation that has been checked for matching nothing, so that it gets one warning at most.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub annotations_checked: BTreeSet<String>,
+    /// What a later release has stored here.
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+    /// Entries of the fields above that could not be decoded, in the shape of this struct. They are written back.
+    #[serde(skip)]
+    pub undecoded: Value,
 }
 
 /// A step that was sent, or was about to be.
@@ -144,6 +166,9 @@ pub struct Unfinished {
     /// Someone cancelled it in GKE, and has until then to say so in an annotation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resume_at: Option<Timestamp>,
+    /// Someone else's operation has since succeeded, and may or may not have been a rollback.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub maybe_undone: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

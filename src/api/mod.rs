@@ -11,6 +11,7 @@ mod names;
 mod pool;
 mod reason;
 mod status;
+mod stored;
 
 pub use self::{
     action::Action,

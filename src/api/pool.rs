@@ -17,6 +17,7 @@ use super::{DeletionPolicy, GkeNodePoolStatus, PoolSettings};
     status = "GkeNodePoolStatus",
     category = "gke",
     shortname = "gkenp",
+    selectable = ".spec.clusterRef.name",
     derive = "PartialEq",
     printcolumn(name = "Cluster", type_ = "string", json_path = ".spec.clusterRef.name"),
     printcolumn(name = "Version", type_ = "string", json_path = ".status.version")

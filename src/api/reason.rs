@@ -30,9 +30,9 @@ reasons! {
     ClusterNotFound, ClusterVanished, DuplicatePool, AutopilotCluster, PoolIsAutoscaled, PoolsHaveOwnZones, WaveCycle,
     ProjectNotAllowed, ConnectionFailed,
     // GKE reports trouble.
-    ClusterError, ClusterDegraded, PoolError, UnknownVersion,
+    ClusterError, ClusterDegraded, PoolError, UnknownVersion, UnknownState,
     // In events only.
-    StepSucceeded, VersionSubstituted, Orphaned,
+    StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored,
 }
 
 impl fmt::Display for Reason {

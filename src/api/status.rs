@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{Action, Impact, memory::Memory};
 
@@ -54,6 +55,10 @@ pub struct GkeClusterStatus {
     #[serde(default)]
     #[schemars(schema_with = "super::memory::opaque")]
     pub(crate) memory: Memory,
+    /// The fields of a later release.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Map<String, Value>,
 }
 
 /// What the operator last saw in GKE, and what it is doing.
@@ -81,6 +86,10 @@ pub struct GkeNodePoolStatus {
     /// Whether this object has created or taken on a pool. If not, deleting it needs no call to GKE.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimed: Option<bool>,
+    /// The fields of a later release.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub(crate) unknown: Map<String, Value>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,11 +116,16 @@ pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct PlanStatus {
     /// What the approve and run-now annotations take.
     pub id: String,
     pub steps: Vec<StepStatus>,
+    /// How many later steps are left out, to keep the object small. A step that destroys is never among them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<i32>")]
+    pub omitted_steps: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -129,6 +143,9 @@ pub struct StepStatus {
     pub impact: Impact,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting_for: Option<String>,
+    /// What the step will do that may come as a surprise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -17,18 +17,18 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2
 
 pub struct Reader {
     shared: SharedReads,
-    turns: Semaphore,
+    permits: Semaphore,
 }
 
 impl Reader {
     pub fn new(client: Client) -> Self {
-        Self { shared: SharedReads::new(client, Duration::MAX), turns: Semaphore::new(CALLS_AT_ONCE) }
+        Self { shared: SharedReads::new(Arc::new(client), Duration::MAX), permits: Semaphore::new(CALLS_AT_ONCE) }
     }
 }
 
 impl Gke for Reader {
     async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
-        let _turn = self.turns.acquire().await;
+        let _permit = self.permits.acquire().await;
         retried(|| self.shared.call(request)).await
     }
 

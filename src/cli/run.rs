@@ -1,9 +1,10 @@
 //! `gke-operator run`.
 
-use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Context as _;
 use futures::FutureExt;
+use jiff::{SignedDuration, Timestamp};
 use reqwest::Url;
 use tokio::{
     net::TcpListener,
@@ -14,6 +15,7 @@ use tracing_subscriber::EnvFilter;
 use super::google::{Google, duration, endpoint};
 use crate::{
     controller::{self, Context, Options},
+    gke::Transport,
     model::Installation,
     text,
 };
@@ -27,6 +29,9 @@ pub struct Args {
     /// The longest that a change made in GKE goes unnoticed
     #[arg(long, env = "GKE_OPERATOR_DRIFT_INTERVAL", default_value = "1m", value_parser = duration)]
     drift_interval: Duration,
+    /// How long to wait for objects that may still arrive, before deleting in GKE or taking a pool for undeclared
+    #[arg(long, env = "GKE_OPERATOR_GRACE_PERIOD", default_value = "2s", value_parser = grace_period)]
+    grace_period: SignedDuration,
     /// Serve only this namespace
     #[arg(long, env = "GKE_OPERATOR_NAMESPACE", value_parser = name_or_empty)]
     namespace: Option<String>,
@@ -88,7 +93,11 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
     // An empty environment variable is the usual way for a template to say "unset".
     let set = |value: Option<String>| value.filter(|value| !value.is_empty());
     let options = Options {
-        installation: Installation { instance: args.instance, read_only: args.read_only },
+        installation: Installation {
+            instance: args.instance,
+            read_only: args.read_only,
+            grace_period: args.grace_period,
+        },
         drift_interval: args.drift_interval,
         namespace: set(args.namespace),
         selector: set(args.selector),
@@ -96,14 +105,25 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         max_concurrent_rollouts: args.max_concurrent_rollouts.map(NonZeroUsize::get),
         writes_per_minute: args.max_writes_per_minute.get(),
         argocd_namespace: set(args.argocd_namespace),
-        iam_endpoint: args.iam_endpoint,
+        clock: Arc::new(Timestamp::now),
     };
     let grants = args.tenants.as_deref().map(controller::read_grants).transpose()?;
     let kube = kube::Client::try_default().await.context("cannot find a Kubernetes API server: set KUBECONFIG")?;
     let listener = TcpListener::bind(args.bind_address)
         .await
         .with_context(|| format!("cannot listen on {}", args.bind_address))?;
-    controller::run(Context::new(options, kube, args.google.client()?, grants), listener, stop.boxed()).await
+    let google = args.google.client()?;
+    let connect = |account: Option<&str>, observer| -> Arc<dyn Transport> {
+        let own = google.clone().observed_by(observer);
+        Arc::new(account.map(|account| own.impersonating(&args.iam_endpoint, account)).unwrap_or(own))
+    };
+    controller::run(Context::new(options, kube, grants, connect), listener, stop.boxed()).await
+}
+
+fn grace_period(text: &str) -> Result<SignedDuration, &'static str> {
+    let sensible = SignedDuration::ZERO..=SignedDuration::from_hours(24 * 365);
+    let parsed = text.parse().ok().filter(|duration| sensible.contains(duration));
+    parsed.ok_or("must be a duration such as 0s or 1m, and at most a year")
 }
 
 /// These go into the API server's URLs.

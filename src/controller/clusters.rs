@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{
@@ -15,24 +14,28 @@ use super::{
 };
 use crate::{
     model::{ClusterId, ClusterObjects},
-    reconcile::{self, Requeue, environment::Error},
+    reconcile::{self, Requeue, SlotNeed, environment::Error},
     settings::Kind,
 };
 
 /// Even if the drift poller sees no change, every cluster is read in full after this long, or up to twice that.
 const RESYNC: Duration = Duration::from_hours(6);
 
+/// How often a cluster far back in the queue for a rollout slot updates whom it names as the holders.
+const SLOT_REFRESH: Duration = Duration::from_mins(10);
+
 /// Returns how long until the next reconcile is due at the latest.
 pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> {
     let Some(id) = context.kube.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else { return Ok(RESYNC) };
-    let slot = context.limiter.take(&id.project).await;
+    let slot = context.limiter.take(&id.location_path()).await;
     let began = Instant::now();
     context.operation_poller.forget(key);
+    context.read_cache.follow_versions(key, None);
     // Boxed, so that the many reconciles that wait for a slot stay small.
     let outcome = Box::pin(async {
         let env = ClusterEnvironment::new(context, key, &id, &slot);
         let Some(objects) = objects(context, key, &id).await? else { return Ok(Requeue::default()) };
-        reconcile::reconcile(&env, objects).await.inspect(|requeue| env.finish(requeue))
+        Box::pin(reconcile::reconcile(&env, objects)).await.inspect(|requeue| env.finish(requeue))
     })
     .await;
     context.metrics.reconciled(!matches!(outcome, Err(Error::Other(_))), began.elapsed());
@@ -40,15 +43,19 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
     // The object may have gone meanwhile, and what the reconcile cached since would stay for ever.
     if context.kube.cache.cluster(key).is_none() {
         context.forget(key);
+        // This reconcile may have written their statuses after they reported that it had gone.
+        context.kube.cache.wake_orphans(key);
         return Ok(RESYNC);
     }
     let requeue = outcome?;
-    let deadline =
-        requeue.deadline.map(|deadline| deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default());
     // No watch tells of another shard's clusters.
-    let polls = requeue.polls || (requeue.awaited_peer.is_some() && context.options.selector.is_some());
+    let polls = requeue.polls || (!requeue.awaited_peers.is_empty() && context.options.selector.is_some());
     let routine = if polls { context.options.drift_interval } else { RESYNC.mul_f64(1.0 + fastrand::f64()) };
-    Ok(deadline.map_or(routine, |deadline| routine.min(deadline)))
+    let others = [
+        requeue.deadline.map(|at| context.until(at)),
+        (requeue.rollout_slot == SlotNeed::Awaits).then_some(SLOT_REFRESH),
+    ];
+    Ok(others.into_iter().flatten().fold(routine, Duration::min))
 }
 
 /// The cluster and its pools from the cache. `None` if the cluster is gone.

@@ -2,13 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use reqwest::Url;
-use tokio::sync::Notify;
+use jiff::Timestamp;
 
 use super::{
+    clock::Clock,
     connection::Connector,
     fleet::{
         concurrency::ConcurrencyLimiter,
+        conflicts::Conflicts,
         rollout_slots::RolloutSlots,
         tenants::{Grant, Tenants},
         waves::OtherShards,
@@ -18,7 +19,11 @@ use super::{
     poll::{drift::DriftPoller, operations::OperationPoller, read_cache::ReadCache},
     server::{metrics::Metrics, probes::Health},
 };
-use crate::{gke, model::Installation, text};
+use crate::{
+    gke::{Observer, Transport},
+    model::Installation,
+    text,
+};
 
 pub struct Options {
     pub installation: Installation,
@@ -30,7 +35,7 @@ pub struct Options {
     pub max_concurrent_rollouts: Option<usize>,
     pub writes_per_minute: usize,
     pub argocd_namespace: Option<String>,
-    pub iam_endpoint: Url,
+    pub clock: Clock,
 }
 
 pub struct Context {
@@ -46,23 +51,29 @@ pub struct Context {
     pub write_quotas: WriteQuotas,
     /// `None` without `--selector`.
     pub other_shards: Option<OtherShards>,
-    /// Notified when a GkeCluster is deleted or leaves this shard.
-    pub cluster_left: Notify,
+    pub conflicts: Conflicts,
+    argo_naming: tokio::sync::Mutex<()>,
     pub metrics: Arc<Metrics>,
     pub health: Arc<Health>,
 }
 
 impl Context {
-    pub fn new(options: Options, client: kube::Client, gke: gke::Client, grants: Option<Vec<Grant>>) -> Self {
+    /// `connect` makes a tenant's way to Google, as the service account that it is given, if any.
+    pub fn new(
+        options: Options,
+        client: kube::Client,
+        grants: Option<Vec<Grant>>,
+        connect: impl Fn(Option<&str>, Observer) -> Arc<dyn Transport>,
+    ) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "gke-operator".to_owned());
         let identity = format!("{}_{:08x}", text::clip(&host, 100), fastrand::u32(..));
         let cache = Arc::new(Cache::new(options.selector.is_some()));
         let metrics = Arc::new(Metrics::new(cache.clone()));
-        let observer = metrics.clone();
-        let gke = gke.observed_by(Arc::new(move |request, code| observer.called(request, code)));
+        let counter = metrics.clone();
+        let observer: Observer = Arc::new(move |request, code| counter.called(request, code));
         // Shorter than the interval, so that each drift poll sees a newer list of versions than the one before.
         let versions_lifetime = (options.drift_interval / 2).min(Duration::from_secs(30));
-        let tenants = Arc::new(Tenants::new(grants, &gke, &options.iam_endpoint, versions_lifetime));
+        let tenants = Arc::new(Tenants::new(grants, |account| connect(account, observer.clone()), versions_lifetime));
         let read_cache = Arc::new(ReadCache::default());
         let election = options.lease.as_ref().map(|(namespace, name)| {
             let namespace = namespace.as_deref().unwrap_or(client.default_namespace());
@@ -70,7 +81,12 @@ impl Context {
         });
         Self {
             drift_poller: DriftPoller::new(cache.clone(), tenants.clone(), read_cache.clone(), options.drift_interval),
-            operation_poller: OperationPoller::new(cache.clone(), tenants.clone(), read_cache.clone()),
+            operation_poller: OperationPoller::new(
+                cache.clone(),
+                tenants.clone(),
+                read_cache.clone(),
+                options.clock.clone(),
+            ),
             rollout_slots: RolloutSlots::new(options.max_concurrent_rollouts, cache.clone()),
             kube: KubeClient::new(client, cache, options.namespace.clone(), identity),
             election,
@@ -79,16 +95,32 @@ impl Context {
             limiter: ConcurrencyLimiter::new(),
             write_quotas: WriteQuotas::new(options.writes_per_minute),
             other_shards: options.selector.as_ref().map(|_| OtherShards::new(options.drift_interval)),
-            cluster_left: Notify::new(),
+            conflicts: Conflicts::new(options.selector.is_some()),
+            argo_naming: tokio::sync::Mutex::default(),
             metrics,
             health: Arc::default(),
             options,
         }
     }
 
+    pub fn now(&self) -> Timestamp {
+        (self.options.clock)()
+    }
+
+    /// The time from now until then, or none if that has passed.
+    pub fn until(&self, time: Timestamp) -> Duration {
+        time.duration_since(self.now()).try_into().unwrap_or_default()
+    }
+
     pub fn connector(&self) -> Connector<'_> {
-        let Options { installation, argocd_namespace, .. } = &self.options;
-        Connector { kube: &self.kube, installation, argocd_namespace: argocd_namespace.as_deref() }
+        let Options { installation, argocd_namespace, selector, namespace, .. } = &self.options;
+        Connector {
+            kube: &self.kube,
+            installation,
+            argocd_namespace: argocd_namespace.as_deref(),
+            sees_all: selector.is_none() && namespace.is_none(),
+            naming: &self.argo_naming,
+        }
     }
 
     /// The cluster was deleted, or has left this shard.
@@ -96,6 +128,5 @@ impl Context {
         self.operation_poller.forget(key);
         self.read_cache.forget(key);
         self.rollout_slots.forget(key);
-        self.cluster_left.notify_one();
     }
 }

@@ -3,23 +3,20 @@
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use kube::{api::ObjectMeta, core::Selector};
+use kube::api::ObjectMeta;
 
 use super::{
     context::Context,
     fleet::{concurrency::ReconcileSlot, rollout_slots::SlotGuard, waves::Waves},
-    kube::{
-        cached_object::{CachedObject, Key},
-        leader::Election,
-    },
+    kube::{cached_object::Key, leader::Election},
     poll::cached_gke::CachedGke,
 };
 use crate::{
-    api::{GkeCluster, GkeNodePool},
-    model::{ClusterId, Installation, LiveCluster, Managed, Peer, Wave},
+    api::{GkeCluster, GkeClusterStatus, GkeNodePool},
+    model::{ClusterId, Installation, LiveCluster, Peer, Wave},
     reconcile::{
-        Requeue,
-        environment::{ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
+        Requeue, SlotNeed,
+        environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
     },
     report::Event,
     settings::Kind,
@@ -32,7 +29,7 @@ pub struct ClusterEnvironment<'a> {
     /// The tenant's position and its GKE, or why no tenant may reach the project.
     tenant: Result<(usize, CachedGke<'a>), String>,
     rollout_slot: SlotGuard<'a>,
-    /// The earlier wave, as this reconcile saw it.
+    /// The earlier waves, as this reconcile saw them.
     peers: OnceLock<Vec<Peer>>,
 }
 
@@ -56,13 +53,13 @@ impl<'a> ClusterEnvironment<'a> {
             context.read_cache.follow_versions(key, None);
         }
         let cache = &context.kube.cache;
-        cache.await_peer(key, requeue.awaited_peer.clone());
-        // The peer may have changed during the reconcile, before this subscription.
-        let awaited = self.peers.get().into_iter().flatten().find(|it| requeue.awaited_peer.as_ref() == Some(&it.name));
+        cache.await_peers(key, requeue.awaited_peers.clone());
+        // A peer may have changed during the reconcile, before this subscription.
+        let mut awaited = self.peers.get().into_iter().flatten().filter(|it| requeue.awaited_peers.contains(&it.name));
         let is_current = |peer: &Peer| {
             Key::parse(&peer.name).and_then(|key| cache.cluster(&key)).is_some_and(|it| it.facts.peer == *peer)
         };
-        if context.options.selector.is_none() && awaited.is_some_and(|peer| !is_current(peer)) {
+        if context.options.selector.is_none() && !awaited.all(is_current) {
             cache.cluster_queue.wake(key);
         }
     }
@@ -72,7 +69,7 @@ impl<'a> Environment for ClusterEnvironment<'a> {
     type Gke = CachedGke<'a>;
 
     fn now(&self) -> Timestamp {
-        Timestamp::now()
+        self.context.now()
     }
 
     fn installation(&self) -> &Installation {
@@ -85,12 +82,13 @@ impl<'a> Environment for ClusterEnvironment<'a> {
 }
 
 impl Kubernetes for ClusterEnvironment<'_> {
-    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<(), Error> {
-        self.context.kube.write_status(Kind::Cluster, &cluster.metadata, &cluster.status, conditional).await
+    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<Option<String>, Error> {
+        let status = cluster.status.as_ref().map(GkeClusterStatus::to_stored);
+        self.context.kube.write_status(Kind::Cluster, &cluster.metadata, &status, conditional).await
     }
 
-    async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error> {
-        self.context.kube.write_status(Kind::Pool, &pool.metadata, &pool.status, false).await
+    async fn write_pool_status(&self, pool: &GkeNodePool, conditional: bool) -> Result<Option<String>, Error> {
+        self.context.kube.write_status(Kind::Pool, &pool.metadata, &pool.status, conditional).await
     }
 
     async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error> {
@@ -105,33 +103,13 @@ impl Kubernetes for ClusterEnvironment<'_> {
         self.context.kube.is_uninstalling().await
     }
 
-    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error> {
-        let kube = &self.context.kube;
-        let conflicts = |object| {
-            let entry = CachedObject::cluster(object);
-            let other = Key::of(&entry.metadata);
-            // An object that may not reach the project must not be able to keep a cluster in it alive.
-            let may_reach = self.context.tenants.find(&other.namespace, &self.id.project).is_some();
-            let stays = entry.metadata.deletion_timestamp.is_none();
-            (entry.facts.id == *self.id && other != *self.key && stays && may_reach).then_some(other)
-        };
-        let (everything, mut conflicting_owners) = (Selector::default(), Vec::new());
-        for other_owner in kube.list(Kind::Cluster, kube.scope.as_deref(), &everything, conflicts).await? {
-            let named = |object| {
-                let pool = CachedObject::pool(object).decoded()?.object;
-                (pool.spec.cluster_ref.name == other_owner.name && !pool.is_being_deleted()).then(|| pool.name_in_gke())
-            };
-            let pools = kube.list(Kind::Pool, Some(&other_owner.namespace), &everything, named).await?;
-            conflicting_owners.push(ConflictingOwner { name: other_owner.to_string(), pools });
-        }
-        Ok(conflicting_owners)
+    async fn conflicting_owners(&self, certainty: Certainty) -> Result<Vec<ConflictingOwner>, Error> {
+        let Context { kube, tenants, conflicts, .. } = self.context;
+        conflicts.find((kube, tenants), (self.key, self.id), certainty).await
     }
 
     async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error> {
-        let refers = |pool: kube::api::DynamicObject| {
-            (pool.data["spec"]["clusterRef"]["name"] == self.key.name).then_some(pool.metadata)
-        };
-        self.context.kube.list(Kind::Pool, Some(&self.key.namespace), &Selector::default(), refers).await
+        self.context.kube.pools_of(self.key, |pool| Some(pool.metadata)).await
     }
 }
 
@@ -142,12 +120,21 @@ impl Fleet for ClusterEnvironment<'_> {
         let Context { kube, tenants, other_shards, .. } = self.context;
         let waves = Waves { kube, tenant: tenants.get(*tenant), other_shards: other_shards.as_ref() };
         let wave = waves.before(self.key, after).await?;
-        self.peers.get_or_init(|| wave.peers.clone());
+        self.peers.get_or_init(|| [&*wave.peers, &wave.upstream].concat());
         Ok(wave)
     }
 
-    fn may_roll_out(&self) -> bool {
-        self.rollout_slot.is_available()
+    fn slot_holders(&self) -> Option<Vec<String>> {
+        let tenant = self.tenant.as_ref().ok().map(|(tenant, _)| self.context.tenants.get(*tenant));
+        let name = |holder: Key| {
+            let is_visible = tenant.is_some_and(|tenant| tenant.has_namespace(&holder.namespace));
+            if is_visible { holder.to_string() } else { "another tenant's cluster".to_owned() }
+        };
+        Some(self.rollout_slot.holders()?.into_iter().map(name).collect())
+    }
+
+    fn need_rollout_slot(&self, need: SlotNeed) {
+        self.rollout_slot.set_need(need);
     }
 
     fn take_rollout_slot(&self) -> bool {
@@ -167,7 +154,7 @@ impl Connections for ClusterEnvironment<'_> {
     async fn sync_connections(
         &self,
         cluster: &GkeCluster,
-        live: &LiveCluster,
+        live: Option<&LiveCluster>,
         written: &mut Vec<String>,
     ) -> Result<(), String> {
         self.context.connector().sync(cluster, live, written).await.map_err(|error| format!("{error:#}"))

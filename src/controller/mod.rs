@@ -1,5 +1,6 @@
 //! The controller: watches, reconciles, pollers, leadership and probes.
 
+mod clock;
 mod clusters;
 mod connection;
 mod context;
@@ -9,6 +10,7 @@ mod kube;
 mod orphans;
 mod poll;
 mod server;
+mod supervisor;
 
 use std::{future::pending, sync::Arc, time::Duration};
 
@@ -17,10 +19,13 @@ use futures::{
     FutureExt, StreamExt,
     future::{BoxFuture, Shared},
 };
-use jiff::Timestamp;
 use tokio::{net::TcpListener, sync::oneshot};
 
-use self::{kube::cached_object::Key, server::probes};
+use self::{
+    kube::cached_object::Key,
+    server::probes,
+    supervisor::{Supervisor, contain},
+};
 use crate::{reconcile::environment::Error, settings::Kind};
 
 pub use self::{
@@ -33,70 +38,95 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 type Stop = Shared<BoxFuture<'static, ()>>;
 
-/// Runs until `stop`, or fails on losing the Lease.
+/// Runs until `stop`. Fails on losing the Lease, or one of its tasks.
 pub async fn run(context: Context, listener: TcpListener, stop: BoxFuture<'static, ()>) -> anyhow::Result<()> {
+    let router = probes::router(context.health.clone(), context.metrics.clone());
+    let mut supervisor = Supervisor::default();
+    supervisor.spawn("the server for probes and metrics", axum::serve(listener, router).into_future());
+    tokio::select! {
+        outcome = act(context, stop) => outcome,
+        failure = supervisor.failure() => Err(failure),
+    }
+}
+
+/// All of `run` but the server. Dropping it stops every task, as if the process had died.
+pub async fn act(context: Context, stop: BoxFuture<'static, ()>) -> anyhow::Result<()> {
     let (context, stop) = (Arc::new(context), stop.shared());
-    tokio::spawn(axum::serve(listener, probes::router(context.health.clone(), context.metrics.clone())).into_future());
-    let Some(election) = &context.election else {
-        lead(context.clone(), stop).await;
-        return Ok(());
-    };
+    let Some(election) = &context.election else { return lead(context.clone(), stop).await };
     tracing::info!("waiting for the Lease");
     let won = tokio::select! {
         () = election.win(|reachable| context.health.set_ready(reachable)) => true,
         () = stop.clone() => false,
     };
+    let mut outcome = Ok(());
     if won {
-        tokio::select! {
-            () = lead(context.clone(), stop) => {}
+        outcome = tokio::select! {
+            outcome = lead(context.clone(), stop) => outcome,
             () = election.hold() => anyhow::bail!("lost the Lease"),
-        }
+        };
     }
     election.resign().await;
-    Ok(())
+    outcome
 }
 
-async fn lead(context: Arc<Context>, stop: Stop) {
+async fn lead(context: Arc<Context>, stop: Stop) -> anyhow::Result<()> {
     context.metrics.leader.set(1);
+    let mut supervisor = Supervisor::default();
     // No reconcile may run before both lists are in, or it would take a declared pool for an undeclared one.
-    for kind in [Kind::Cluster, Kind::Pool] {
+    for (kind, name) in [(Kind::Cluster, "the watch of GkeClusters"), (Kind::Pool, "the watch of GkeNodePools")] {
         let (synced, first_list) = oneshot::channel();
-        tokio::spawn(watch(context.clone(), kind, synced));
+        supervisor.spawn(name, watch(context.clone(), kind, synced));
         tokio::select! {
-            _ = first_list => {}
-            () = stop.clone() => return,
+            Ok(()) = first_list => {}
+            failure = supervisor.failure() => return Err(failure),
+            () = stop.clone() => return Ok(()),
         }
     }
-    let cache = &context.kube.cache;
     context.rollout_slots.restore();
-    tokio::spawn(context.drift_poller.clone().run());
-    tokio::spawn(context.operation_poller.clone().run());
-    tokio::spawn(sweep_connections(context.clone()));
+    supervisor.spawn("the drift poller", context.drift_poller.clone().run());
+    supervisor.spawn("the operation poller", context.operation_poller.clone().run());
+    supervisor.spawn("the sweep of Argo CD's clusters", sweep_connections(context.clone()));
     context.health.set_ready(true);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "running");
 
-    let clusters = cache.cluster_queue.controller().graceful_shutdown_on(stop.clone()).run(
-        async |stub, context: Arc<Context>| {
-            clusters::reconcile(&context, &Key::of(&stub.metadata)).await.map(Action::requeue)
-        },
-        |_, error, _| retry(error),
-        context.clone(),
-    );
-    let orphans = cache.orphan_queue.controller().graceful_shutdown_on(stop.clone()).run(
-        async |stub, context: Arc<Context>| {
-            let _slot = context.limiter.take("").await;
-            let again = Box::pin(orphans::reconcile(&context.kube, &Key::of(&stub.metadata))).await?;
-            let pause = again.map(|at| at.duration_since(Timestamp::now()).try_into().unwrap_or_default());
-            Ok(pause.map_or_else(Action::await_change, Action::requeue))
-        },
-        |_, error, _| retry(error),
-        context.clone(),
-    );
     tokio::select! {
-        _ = async { tokio::join!(clusters.for_each(async |_| ()), orphans.for_each(async |_| ())) } => {}
+        () = work(&context, stop.clone()) => {}
         () = stop.then(|()| tokio::time::sleep(SHUTDOWN_GRACE)) => {}
+        failure = supervisor.failure() => return Err(failure),
     }
     tracing::info!("stopped");
+    Ok(())
+}
+
+/// Serves both queues until `stop`.
+async fn work(context: &Arc<Context>, stop: Stop) {
+    let cache = &context.kube.cache;
+    let clusters = cache.cluster_queue.controller().graceful_shutdown_on(stop.clone()).run(
+        async |stub, context: Arc<Context>| {
+            let key = Key::of(&stub.metadata);
+            let pause = contain(clusters::reconcile(&context, &key)).await.unwrap_or_else(panicked)?;
+            context.kube.cache.cluster_queue.note_success(&key);
+            Ok(Action::requeue(pause))
+        },
+        |stub, error, context| retry(error, context.kube.cache.cluster_queue.note_failure(&Key::of(&stub.metadata))),
+        context.clone(),
+    );
+    let orphans = cache.orphan_queue.controller().graceful_shutdown_on(stop).run(
+        async |stub, context: Arc<Context>| {
+            let (key, _slot) = (Key::of(&stub.metadata), context.limiter.take("").await);
+            let reconcile = Box::pin(orphans::reconcile(&context.kube, &key, context.now()));
+            let again = contain(reconcile).await.unwrap_or_else(panicked)?;
+            context.kube.cache.orphan_queue.note_success(&key);
+            Ok(again.map_or_else(Action::await_change, |at| Action::requeue(context.until(at))))
+        },
+        |stub, error, context| retry(error, context.kube.cache.orphan_queue.note_failure(&Key::of(&stub.metadata))),
+        context.clone(),
+    );
+    tokio::join!(clusters.for_each(async |_| ()), orphans.for_each(async |_| ()));
+}
+
+fn panicked<T>() -> Result<T, Error> {
+    Err(anyhow::anyhow!("it panicked").into())
 }
 
 async fn watch(context: Arc<Context>, kind: Kind, synced: oneshot::Sender<()>) {
@@ -120,19 +150,21 @@ async fn sweep_connections(context: Arc<Context>) {
         let retry =
             async { if failed { tokio::time::sleep(context.options.drift_interval).await } else { pending().await } };
         tokio::select! {
-            () = context.cluster_left.notified() => {}
+            () = context.kube.cache.unregistered.notified() => {}
             () = retry => {}
         }
     }
 }
 
-fn retry(error: &Error) -> Action {
-    let pause = match error {
+/// Each retry reads GKE again, so a failure that lasts is retried less often. A watch event still ends the wait.
+fn retry(error: &Error, earlier_failures: u32) -> Action {
+    let first = match error {
         Error::Outdated => Duration::from_millis(200),
         Error::Other(_) => {
             tracing::warn!(%error, "the reconcile failed");
             Duration::from_secs(3)
         }
     };
+    let pause = (first * (1 << earlier_failures.min(6))).min(Duration::from_secs(10));
     Action::requeue(pause.mul_f64(1.0 + fastrand::f64()))
 }

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Returns when to look again.
-pub async fn reconcile(kube: &KubeClient, key: &Key) -> Result<Option<Timestamp>, Error> {
+pub async fn reconcile(kube: &KubeClient, key: &Key, now: Timestamp) -> Result<Option<Timestamp>, Error> {
     let Some(cluster) = kube.cache.pool(key).map(|pool| pool.facts.cluster.clone()) else { return Ok(None) };
     // The cluster may be another shard's, or not have reached our cache yet.
     if kube.cache.cluster(&cluster).is_some() || kube.exists(Kind::Cluster, &cluster).await? {
@@ -44,7 +44,7 @@ pub async fn reconcile(kube: &KubeClient, key: &Key) -> Result<Option<Timestamp>
     if pool.is_being_deleted() {
         return Ok(None);
     }
-    let (status, stalls_at) = report::orphan_status(&pool, Timestamp::now());
+    let (status, stalls_at) = report::orphan_status(&pool, now);
     if pool.status.as_ref() != Some(&status) {
         kube.write_status(Kind::Pool, &pool.metadata, &status, true).await?;
     }

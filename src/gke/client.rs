@@ -121,10 +121,8 @@ impl Client {
         }
         read(response.map_err(unreachable)?).await
     }
-}
 
-impl Gke for Client {
-    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+    pub(super) async fn fetch(&self, request: &Request) -> Result<Vec<u8>, Failure> {
         // A write's wait is kept in status instead, where it outlives the process.
         let is_read = matches!(request.verb, Verb::Get);
         if is_read {
@@ -140,6 +138,12 @@ impl Gke for Client {
         if is_read && let Err(failure) = &body {
             self.postponed.note(&request.path, failure);
         }
-        decode(&body?)
+        body
+    }
+}
+
+impl Gke for Client {
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        decode(&self.fetch(request).await?)
     }
 }

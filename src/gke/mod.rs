@@ -7,12 +7,14 @@ mod errors;
 mod observe;
 mod response;
 mod shared;
+mod transport;
 
 pub use self::{
     api::{ClusterList, Gke, find_size, read_size},
     auth::Credentials,
-    client::{Client, Endpoints},
+    client::{Client, Endpoints, Observer},
     errors::classify,
     observe::observe,
     shared::SharedReads,
+    transport::Transport,
 };

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
-use super::{Client, Gke, api::list_operations};
+use super::{Gke, Transport, api::list_operations, response::decode};
 use crate::model::{AvailableVersions, ClusterId, Failure, Operation, Request};
 
 /// The least time between two operation lists of one location. Those who ask meanwhile share the next.
@@ -14,7 +14,7 @@ const LIST_SPACING: Duration = Duration::from_millis(250);
 
 /// One tenant's client, with the answers that its clusters share.
 pub struct SharedReads {
-    client: Client,
+    transport: Arc<dyn Transport>,
     /// How long a location's versions are trusted.
     versions_lifetime: Duration,
     operations: ByLocation<Listing>,
@@ -40,8 +40,8 @@ fn entry<T: Default>(table: &ByLocation<T>, id: &ClusterId) -> Arc<tokio::sync::
 }
 
 impl SharedReads {
-    pub fn new(client: Client, versions_lifetime: Duration) -> Self {
-        Self { client, versions_lifetime, operations: Mutex::default(), versions: Mutex::default() }
+    pub fn new(transport: Arc<dyn Transport>, versions_lifetime: Duration) -> Self {
+        Self { transport, versions_lifetime, operations: Mutex::default(), versions: Mutex::default() }
     }
 
     /// The location's operations, from a read that began after this call did.
@@ -57,7 +57,7 @@ impl SharedReads {
                 tokio::time::sleep_until(last + LIST_SPACING).await;
             }
             listing.last_began = Some(Instant::now());
-            list_operations(&self.client, id).await.map(Arc::from)
+            list_operations(self, id).await.map(Arc::from)
         };
         // One reference is the table's, and one is ours.
         listing.answer = (Arc::strong_count(&location) > 2).then(|| answer.clone());
@@ -67,7 +67,7 @@ impl SharedReads {
 
 impl Gke for SharedReads {
     async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
-        self.client.call(request).await
+        decode(&self.transport.exchange(request).await?)
     }
 
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
@@ -84,7 +84,7 @@ impl Gke for SharedReads {
         if let Some(read) = last.as_ref().filter(usable) {
             return read.answer.clone();
         }
-        let answer = self.client.call(&Request::server_config(id)).await;
+        let answer = self.call(&Request::server_config(id)).await;
         last.insert(Read { ended: Instant::now(), answer }).answer.clone()
     }
 }

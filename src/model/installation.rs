@@ -1,12 +1,22 @@
 //! The operator's own part in a plan.
 
+use jiff::SignedDuration;
+
 use crate::text;
 
 /// The flags that bear on a plan.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Installation {
     pub instance: String,
     pub read_only: bool,
+    /// How long to wait for objects that may still arrive.
+    pub grace_period: SignedDuration,
+}
+
+impl Default for Installation {
+    fn default() -> Self {
+        Self { instance: String::new(), read_only: false, grace_period: SignedDuration::from_secs(2) }
+    }
 }
 
 impl Installation {

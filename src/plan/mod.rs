@@ -1,5 +1,6 @@
 //! The planner: a pure function from what is asked for and what was seen to every step between them.
 
+mod annotations;
 mod builder;
 mod gates;
 mod input;
@@ -39,6 +40,7 @@ pub fn plan(desired: &Desired, observed: &Observed, stored: &Memory, now: Timest
     let input = Input { desired, observed, memory: &memory, now };
     gates::apply(&input, &mut plan);
     schedule::schedule(&input, &mut plan);
+    plan.annotations = annotations::check(&input, &plan);
 
     memory::time_problems(&mut memory, &mut plan.problems, now);
     memory::prune(&mut memory, desired, observed, &plan, now);

@@ -1,5 +1,7 @@
 //! What the planner concludes, and what that says about when to plan again.
 
+use std::collections::BTreeSet;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
@@ -8,8 +10,9 @@ use super::{
     wait::{Trigger, Wait},
 };
 use crate::{
-    api::{Action, memory::Memory},
+    api::{Action, Impact, memory::Memory},
     model::{Failure, OperationKind},
+    text,
     version::Version,
 };
 
@@ -31,10 +34,19 @@ pub struct Plan {
     pub assessment: Option<Assessment>,
     /// Our operations that ended since the last plan.
     pub finished: Vec<Finished>,
+    pub annotations: AnnotationCheck,
     /// What to store in `status.memory`.
     pub memory: Memory,
     /// A disruptive step is running, or may be, so the cluster keeps its slot under `--max-concurrent-rollouts`.
     pub rolling_out: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct AnnotationCheck {
+    /// A warning for each new annotation that matches nothing, with its GkeNodePool if it is not on the cluster.
+    pub ignored: Vec<(Option<String>, String)>,
+    /// A digest of each annotation. `None` if the planner did not get far enough to judge them.
+    pub checked: Option<BTreeSet<String>>,
 }
 
 /// How the live versions compare with the spec and with each other.
@@ -63,6 +75,8 @@ pub struct PoolOutcome {
     pub target: Option<Version>,
     /// It meets its own version or, if it follows, the cluster's.
     pub meets_version: bool,
+    /// What deleting the object would do that may come as a surprise.
+    pub warning: Option<String>,
     /// Set once a deleted object's finalizer can go.
     pub release: Option<Release>,
 }
@@ -139,9 +153,22 @@ impl Plan {
             || self.steps.iter().any(is_failed_resize)
     }
 
-    /// The earlier wave's cluster that a step waits for, as `namespace/name`.
-    pub fn awaited_peer(&self) -> Option<&str> {
-        self.triggers().find_map(|trigger| if let Trigger::Peer(peer) = trigger { Some(&**peer) } else { None })
+    /// The earlier waves' clusters that steps wait for, as `namespace/name`.
+    pub fn awaited_peers(&self) -> BTreeSet<&str> {
+        let peers = self.triggers().filter_map(|it| if let Trigger::Peers(peers) = it { Some(peers) } else { None });
+        peers.flatten().map(String::as_str).collect()
+    }
+
+    /// What approving the plan would let it destroy, such as "deletes pools a, b". `None` if nothing.
+    pub fn destruction(&self) -> Option<String> {
+        let destroyed = self.steps.iter().filter(|step| step.impact == Impact::Destroy);
+        let pools: Option<Vec<_>> = destroyed.map(|step| step.pool.as_deref()).collect();
+        Some(match pools.as_deref() {
+            None => "deletes the cluster and all its pools".to_owned(),
+            Some([]) => return None,
+            Some([pool]) => format!("deletes pool {pool}"),
+            Some(pools) => format!("deletes {} pools ({})", pools.len(), text::clip(&text::list(pools), 250)),
+        })
     }
 
     pub fn awaits_rollout_slot(&self) -> bool {

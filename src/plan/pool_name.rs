@@ -28,8 +28,15 @@ fn named(name: &str, hash: &str) -> String {
 
 /// Whether `live` is the pool `name`, or one that was made to replace it.
 pub fn belongs(live: &str, name: &str) -> bool {
+    // Every live pool is tried against every object, so most must be ruled out before any hash is taken.
+    let stem = &name[..name.floor_char_boundary(STEM_LENGTH)];
+    if !live.starts_with(stem) {
+        return false;
+    }
     let suffix = live.rsplit_once('-').map(|(_, suffix)| suffix).filter(|suffix| suffix.len() == 2 * HALF);
-    live == name || suffix.and_then(|suffix| suffix.get(..HALF)).is_some_and(|hash| named(name, hash) == live)
+    let hash =
+        suffix.and_then(|suffix| suffix.get(..HALF)).filter(|hash| hash.bytes().all(|it| it.is_ascii_hexdigit()));
+    live == name || hash.is_some_and(|hash| named(name, hash) == live)
 }
 
 /// Whether two objects with these pool names could claim the same live pool.

@@ -11,7 +11,7 @@ use super::{
     wait::Wait,
 };
 use crate::{
-    api::{Action, Impact, Reason, memory::Attempt},
+    api::{Action, Impact, Reason},
     model::{Operation, OperationKind, State},
 };
 
@@ -61,7 +61,8 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
             locks.push(Lock { pool, rolls_nodes: step.rolls_nodes(), gates, wait });
         }
         // An unanswered request may yet turn out to run. A gate may stay shut for weeks, so no slot is kept behind one.
-        plan.rolling_out |= step.is_disruptive() && !is_held && attempt.is_some_and(Attempt::is_open);
+        plan.rolling_out |=
+            step.is_disruptive() && !is_held && attempt.is_some_and(|it| it.is_likely_running(input.now));
         (plan.steps[index].waits, plan.steps[index].last_failure) = (waits, last_failure);
     }
 }
@@ -138,5 +139,5 @@ fn roll_order(input: &Input, plan: &Plan, id: StepId, locks: &[&Lock]) -> Option
     let goes_first =
         rolling.iter().find(|pool| order(plan.manager_of(pool).map(|it| &it.object)) < order(step.object.as_ref()));
     let fills_the_limit = rolling.get(input.desired.cluster.rollout.max_concurrent_pools.max(1) - 1);
-    wait(format!("the roll of pool {}", goes_first.or(fills_the_limit)?))
+    wait(format!("the roll of pool {}", goes_first.or(fills_the_limit)?)).map(Wait::queued)
 }

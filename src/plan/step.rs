@@ -33,7 +33,7 @@ pub struct Step {
     pub differences: Vec<Difference>,
     pub impact: Impact,
     pub request: Request,
-    /// Said in a Warning event when the step starts.
+    /// Shown in the plan, and said in a Warning event when the step starts.
     pub warning: Option<String>,
     /// All that holds the step, in the order in which status will name it. Empty if the step may start now.
     pub waits: Vec<Wait>,
@@ -145,6 +145,18 @@ impl Step {
     /// Whether that attempt sent all that this step would.
     pub fn repeats(&self, attempt: &Attempt) -> bool {
         self.parts.iter().all(|part| attempt.parts.contains(part))
+    }
+
+    /// The version that it takes the control plane, or a pool's nodes, up to.
+    pub(super) fn upgrades_to(&self) -> Option<Version> {
+        match self.action {
+            Action::UpgradeControlPlane | Action::UpgradePool => self.version,
+            // Its `version` is unset, since approving a version must not approve a replacement.
+            Action::ReplacePool if self.raises_minor => {
+                self.request.body.as_ref()?["nodePool"]["version"].as_str()?.parse().ok()
+            }
+            _ => None,
+        }
     }
 
     /// Undoing passes every gate but suspension.

@@ -16,6 +16,8 @@ pub struct Wait {
     pub stalled: bool,
     /// Someone chose this wait. A pool that it keeps behind its control plane can still be Ready.
     pub is_gate: bool,
+    /// Only other pools' rolls are ahead of the step.
+    pub is_queued: bool,
 }
 
 /// What can end a wait, other than time, an edit, or a change to the cluster in GKE.
@@ -23,14 +25,14 @@ pub struct Wait {
 pub enum Trigger {
     /// Nothing that is watched, so the cluster is reconciled at each `--drift-interval`.
     Poll,
-    /// A change to this GkeCluster, as `namespace/name`.
-    Peer(String),
+    /// A change to one of these GkeClusters, as `namespace/name`.
+    Peers(Vec<String>),
     RolloutSlot,
 }
 
 impl Wait {
     pub fn new(reason: Reason, what: impl Into<String>) -> Self {
-        Self { reason, what: what.into(), until: None, trigger: None, stalled: false, is_gate: false }
+        Self { reason, what: what.into(), until: None, trigger: None, stalled: false, is_gate: false, is_queued: false }
     }
 
     pub fn gate(reason: Reason, what: impl Into<String>) -> Self {
@@ -47,6 +49,10 @@ impl Wait {
 
     pub fn ended_by(self, trigger: Trigger) -> Self {
         Self { trigger: Some(trigger), ..self }
+    }
+
+    pub fn queued(self) -> Self {
+        Self { is_queued: true, ..self }
     }
 
     pub fn stalled(self, stalled: bool) -> Self {

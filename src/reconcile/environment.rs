@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
+use super::requeue::SlotNeed;
 use crate::{
     api::{GkeCluster, GkeNodePool},
     gke::Gke,
@@ -28,12 +29,22 @@ pub struct ConflictingOwner {
     pub pools: Vec<String>,
 }
 
+/// How sure a "no" has to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Certainty {
+    /// The cache's word will do.
+    Likely,
+    /// It must come from the API server, after the question was asked.
+    Certain,
+}
+
 /// The API server. Its reads go past the cache.
 pub trait Kubernetes {
-    /// If `conditional`, this fails if the object has changed since it was read.
-    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<(), Error>;
+    /// If `conditional`, this fails if the object has changed since it was read. Returns the new resource version.
+    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<Option<String>, Error>;
 
-    async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error>;
+    /// Likewise.
+    async fn write_pool_status(&self, pool: &GkeNodePool, conditional: bool) -> Result<Option<String>, Error>;
 
     /// Stores `metadata.finalizers`, unless the object has changed since it was read. Returns the new resource version.
     async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error>;
@@ -43,7 +54,7 @@ pub trait Kubernetes {
     /// Whether one of our CRDs is being deleted.
     async fn is_uninstalling(&self) -> Result<bool, Error>;
 
-    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error>;
+    async fn conflicting_owners(&self, certainty: Certainty) -> Result<Vec<ConflictingOwner>, Error>;
 
     /// The metadata of every pool that refers to the cluster.
     async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error>;
@@ -54,11 +65,14 @@ pub trait Fleet {
     /// The clusters that `rollout.after` selects.
     async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error>;
 
-    /// Whether the cluster has, or could take, a slot under `--max-concurrent-rollouts`.
-    fn may_roll_out(&self) -> bool;
+    /// Who holds the slots of `--max-concurrent-rollouts`, unless this cluster has one or could take one.
+    fn slot_holders(&self) -> Option<Vec<String>>;
 
-    /// Takes such a slot, if one is still free. It is freed after the reconcile, unless `Requeue` keeps it.
+    /// Takes such a slot, if one is still free.
     fn take_rollout_slot(&self) -> bool;
+
+    /// Says what becomes of the slot if the reconcile fails from here on.
+    fn need_rollout_slot(&self, need: SlotNeed);
 
     /// Takes one write from the project's quota, or says when there will be one.
     fn take_write(&self) -> Result<(), Timestamp>;
@@ -69,11 +83,12 @@ pub trait Fleet {
 
 /// The Secrets and ConfigMaps of `spec.connection`.
 pub trait Connections {
-    /// Brings them up to date, and keeps `written` a list of those that may exist.
+    /// Brings them up to date, and keeps `written` a list of those that may exist. With no `live` cluster to describe,
+    /// it only removes those that the spec no longer asks for.
     async fn sync_connections(
         &self,
         cluster: &GkeCluster,
-        live: &LiveCluster,
+        live: Option<&LiveCluster>,
         written: &mut Vec<String>,
     ) -> Result<(), String>;
 }

@@ -1,19 +1,30 @@
 //! The fourth stage: makes the changes that the plan allows, in Kubernetes and in GKE.
 
+use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::{
+    confirm::confirm,
     environment::{Environment, Error},
     finalizers,
+    requeue::SlotNeed,
     status_writer::StatusWriter,
 };
 use crate::{
-    api::{Impact, Reason, memory::FailureKind},
+    api::{
+        GkeCluster, Reason,
+        memory::{FailureKind, Memory},
+    },
     gke::Gke,
     model::{Desired, Failure, Observed, Operation, OperationState},
     plan::{Plan, Step, Wait, memory},
     report,
 };
+
+/// A check that took longer than this may have missed an edit, and is made again.
+const MAX_CHECK_AGE: SignedDuration = SignedDuration::from_secs(1);
+/// An API server that is always slow must not stop all work.
+const MAX_CHECKS: usize = 3;
 
 pub struct Executed {
     /// Its memory has the answers to what was sent.
@@ -31,21 +42,21 @@ pub async fn execute<E: Environment>(
     observed: &Observed,
     mut plan: Plan,
 ) -> Result<Executed, Error> {
+    env.need_rollout_slot(SlotNeed::of(&plan));
     // A step that `run-now` names may start with no slot free.
-    let took_rollout_slot = !observed.no_rollout_slot && plan.startable().any(Step::is_disruptive);
+    let took_rollout_slot = observed.slot_holders.is_none() && plan.startable().any(Step::is_disruptive);
     if took_rollout_slot && !env.take_rollout_slot() {
         return Err(Error::Outdated);
     }
+    for finished in &plan.finished {
+        let pool = finished.pool.as_ref().and_then(|name| plan.manager_of(name));
+        writer.queue(pool.map(|pool| &*pool.object), report::finished(finished));
+    }
+    for (pool, why) in &plan.annotations.ignored {
+        writer.queue(pool.as_deref(), report::ignored(why));
+    }
 
-    let cluster = &desired.cluster;
-    let is_active = plan.owned && cluster.deleted.is_none() && cluster.spec.is_ok();
-    let mut written = plan.memory.connections.clone();
-    let connection_failure = match observed.cluster.as_ref().filter(|live| is_active && live.state.is_serving()) {
-        Some(live) => env.sync_connections(&writer.objects.cluster.object, live, &mut written).await.err(),
-        None => None,
-    };
-    memory::record_connection(&mut plan, &written, connection_failure.as_deref(), env.now());
-
+    let connection_failure = sync_connections(env, &writer.objects.cluster.object, desired, observed, &mut plan).await;
     finalizers::release_finished(env, &mut writer.objects, &plan).await?;
 
     let started = match env.gke() {
@@ -55,6 +66,23 @@ pub async fn execute<E: Environment>(
         _ => None,
     };
     Ok(Executed { plan, started, connection_failure, took_rollout_slot })
+}
+
+/// Returns what went wrong.
+async fn sync_connections(
+    env: &impl Environment,
+    object: &GkeCluster,
+    desired: &Desired,
+    observed: &Observed,
+    plan: &mut Plan,
+) -> Option<String> {
+    let (mut written, mut failure) = (plan.memory.connections.clone(), None);
+    if desired.cluster.deleted.is_none() && desired.cluster.spec.is_ok() {
+        let live = observed.cluster.as_ref().filter(|live| plan.owned && live.state.is_serving());
+        failure = env.sync_connections(object, live, &mut written).await.err();
+    }
+    memory::record_connection(plan, &written, failure.as_deref(), env.now());
+    failure
 }
 
 async fn start_steps<E: Environment>(
@@ -72,32 +100,53 @@ async fn start_steps<E: Environment>(
             Err(free_at) => step.waits.push(Wait::new(Reason::RateLimited, "the project's write quota").until(free_at)),
         }
     }
-    if starting.is_empty() {
-        return Ok(None);
-    }
-    if starting.iter().any(|step| step.impact == Impact::Destroy) {
-        writer.confirm_destruction().await?;
-    }
-    for step in &starting {
-        memory::record_intent(&mut plan.memory, step, observed, env.now());
-    }
-    // The write fails if the GkeCluster has changed since it was read.
-    writer.write_intent(report::report(&writer.objects, desired, observed, plan, env.now())).await?;
-
     let mut started = Vec::new();
     for step in &starting {
-        if !env.is_leading() {
-            return Err(anyhow::anyhow!("no longer the leader").into());
+        let before = plan.memory.clone();
+        match prepare(env, writer, desired, observed, plan, (step, &before)).await {
+            Ok(()) => {}
+            // What was sent must still be reported. The next reconcile takes up the rest.
+            Err(_) if writer.has_sent && env.is_leading() => {
+                plan.memory = before;
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+        writer.has_sent = true;
+        if step.is_disruptive() {
+            env.need_rollout_slot(SlotNeed::Keeps);
         }
         let answer = send(gke, step, &desired.cluster.id.name).await;
         let operation = answer.as_ref().map(|operation| operation.as_ref().map(|operation| &*operation.name));
         memory::record_answer(&mut plan.memory, step, operation, &desired.cluster.id, env.now());
         for event in announce(step, operation) {
-            writer.publish(step.object.as_deref(), event).await;
+            writer.queue(step.object.as_deref(), event);
         }
+        writer.publish().await;
         started.extend(answer.ok().flatten());
     }
-    Ok(Some(started))
+    Ok(writer.has_sent.then_some(started))
+}
+
+/// Checks that the specs still ask for the step, and stores the intent to send it. `before` is the memory without that.
+async fn prepare<E: Environment>(
+    env: &E,
+    writer: &mut StatusWriter<'_, E>,
+    desired: &Desired,
+    observed: &Observed,
+    plan: &mut Plan,
+    (step, before): (&Step, &Memory),
+) -> Result<(), Error> {
+    memory::record_intent(&mut plan.memory, step, observed, env.now());
+    for _ in 0..MAX_CHECKS {
+        let began = env.now();
+        confirm(env, &mut writer.objects, before, step).await?;
+        writer.write_intent(report::report(&writer.objects, desired, observed, plan, env.now())).await?;
+        if env.now().duration_since(began) < MAX_CHECK_AGE {
+            break;
+        }
+    }
+    if env.is_leading() { Ok(()) } else { Err(anyhow::anyhow!("no longer the leader").into()) }
 }
 
 /// Returns the operation that the step started, if it is of the kind that starts one.

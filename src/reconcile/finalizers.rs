@@ -2,45 +2,83 @@
 
 use kube::ResourceExt;
 
-use super::environment::{Error, Kubernetes};
+use super::environment::{Certainty, Error, Kubernetes};
 use crate::{
     api::{DeletionPolicy, FINALIZER, GkeNodePool, memory::Memory},
     model::{ClusterObjects, Managed},
-    plan::{Plan, Release, memory},
+    plan::{Plan, Release, pool_name},
     report,
     settings::Kind,
 };
 
 /// Gives the finalizer to objects with `Delete`, and takes it from all that can go without a call to GKE.
-///
-/// Returns the memory to plan from.
-pub async fn sync(kube: &impl Kubernetes, objects: &mut ClusterObjects) -> Result<Memory, Error> {
-    let cluster = &mut objects.cluster.object;
-    let mut memory = cluster.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default();
-    memory::record_arrival(&mut memory, cluster.has_finalizer());
-    // Once GKE is deleting something, it is too late to ask who else wants it.
-    let cluster_at_stake = awaits_deletion(cluster) && memory.claimed != Some(false) && !memory.is_deleting(None);
-    let at_stake = |pool: &GkeNodePool| {
-        awaits_deletion(pool) && claim(pool) != Some(false) && !memory.is_deleting(Some(&pool.name_in_gke()))
-    };
-    let pools = || objects.pools.iter().map(|pool| &pool.object);
-    let any_deleted = awaits_deletion(cluster) || pools().any(awaits_deletion);
-    let uninstalling = (any_deleted && kube.is_uninstalling().await?).then_some("the operator's CRD is being deleted");
-    let contested = uninstalling.is_none() && (cluster_at_stake || pools().any(at_stake));
-    let conflicting_owners = if contested { kube.conflicting_owners().await? } else { Vec::new() };
-
+pub async fn sync(kube: &impl Kubernetes, objects: &mut ClusterObjects, memory: &Memory) -> Result<(), Error> {
     for pool in objects.pools.iter_mut().map(|pool| &mut pool.object) {
-        let other_owner = conflicting_owners
-            .iter()
-            .find(|other_owner| at_stake(pool) && other_owner.pools.contains(&pool.name_in_gke()));
-        let other_owner = other_owner
-            .map(|other_owner| format!("a GkeNodePool of GkeCluster {} names the same pool", other_owner.name));
-        sync_one(kube, Kind::Pool, pool, claim(pool), uninstalling.or(other_owner.as_deref())).await?;
+        if lacks_finalizer(pool) && pool.status.as_ref().is_none_or(|status| status.claimed.is_none()) {
+            // Once it has the finalizer, nothing else would tell this object from one that was restored from a backup.
+            pool.status.get_or_insert_default().claimed = Some(false);
+            pool.metadata.resource_version = kube.write_pool_status(pool, true).await?;
+        }
+        let claimed = pool.status.as_ref().and_then(|status| status.claimed);
+        sync_one(kube, Kind::Pool, pool, claimed).await?;
     }
-    let other_owner = conflicting_owners.first().filter(|_| cluster_at_stake);
-    let other_owner = other_owner.map(|other_owner| format!("GkeCluster {} names the same cluster", other_owner.name));
-    sync_one(kube, Kind::Cluster, cluster, memory.claimed, uninstalling.or(other_owner.as_deref())).await?;
-    Ok(memory)
+    sync_one(kube, Kind::Cluster, &mut objects.cluster.object, memory.claimed).await?;
+    spare(kube, objects, memory, Certainty::Likely).await.map(drop)
+}
+
+/// Lets go of the deleted objects whose resource must stay: another object names it, or the operator is being removed.
+///
+/// Returns whether there were any.
+pub async fn spare(
+    kube: &impl Kubernetes,
+    objects: &mut ClusterObjects,
+    memory: &Memory,
+    certainty: Certainty,
+) -> Result<bool, Error> {
+    let cluster = &mut objects.cluster.object;
+    let mut pools: Vec<_> =
+        objects.pools.iter_mut().map(|it| &mut it.object).filter(|it| awaits_deletion(*it)).collect();
+    if pools.is_empty() && !awaits_deletion(cluster) {
+        return Ok(false);
+    }
+    let live_name = |pool: &GkeNodePool| {
+        pool.status.as_ref().and_then(|status| status.pool_name.clone()).unwrap_or_else(|| pool.name_in_gke())
+    };
+    // The Event says that nothing is deleted, which is not certain once a request may have gone out.
+    let told = |pool: Option<&str>, why: String| (!memory.may_be_deleting(pool)).then_some(why);
+
+    if kube.is_uninstalling().await? {
+        let why = || "the operator's CRD is being deleted".to_owned();
+        for pool in pools {
+            release(kube, Kind::Pool, pool, told(Some(&live_name(pool)), why()).as_deref()).await?;
+        }
+        if awaits_deletion(cluster) {
+            release(kube, Kind::Cluster, cluster, told(None, why()).as_deref()).await?;
+        }
+        return Ok(true);
+    }
+
+    // Once GKE is deleting something, it is too late to ask who else wants it.
+    pools.retain(|pool| !memory.is_deleting(Some(&live_name(pool))));
+    let cluster_at_stake = awaits_deletion(cluster) && !memory.is_deleting(None);
+    if pools.is_empty() && !cluster_at_stake {
+        return Ok(false);
+    }
+    let (others, mut any) = (kube.conflicting_owners(certainty).await?, false);
+    for pool in pools {
+        let name = pool.name_in_gke();
+        if let Some(other) = others.iter().find(|other| other.pools.iter().any(|it| pool_name::overlap(it, &name))) {
+            let why = format!("a GkeNodePool of GkeCluster {} names the same pool", other.name);
+            release(kube, Kind::Pool, pool, told(Some(&live_name(pool)), why).as_deref()).await?;
+            any = true;
+        }
+    }
+    if let Some(other) = others.first().filter(|_| cluster_at_stake) {
+        let why = format!("GkeCluster {} names the same cluster", other.name);
+        release(kube, Kind::Cluster, cluster, told(None, why).as_deref()).await?;
+        any = true;
+    }
+    Ok(any)
 }
 
 /// Lets go of the objects that the plan is done with.
@@ -58,36 +96,28 @@ pub async fn release_finished(kube: &impl Kubernetes, objects: &mut ClusterObjec
     Ok(())
 }
 
-/// Whether the object has created or taken over a pool, if that is known.
-fn claim(pool: &GkeNodePool) -> Option<bool> {
-    // A restored object comes with its finalizer. One that comes without has done nothing yet.
-    let fresh = (!pool.has_finalizer() && !pool.is_being_deleted()).then_some(false);
-    pool.status.as_ref().and_then(|status| status.claimed).or(fresh)
+fn lacks_finalizer(object: &impl Managed) -> bool {
+    object.deletion_policy() == DeletionPolicy::Delete && !object.is_being_deleted() && !object.has_finalizer()
 }
 
 fn awaits_deletion(object: &impl Managed) -> bool {
     object.is_being_deleted() && !object.is_released()
 }
 
+/// `claimed` is whether the object has created or taken over a resource, if that is known.
 async fn sync_one<K: Managed>(
     kube: &impl Kubernetes,
     kind: Kind,
     object: &mut K,
     claimed: Option<bool>,
-    spared: Option<&str>,
 ) -> Result<(), Error> {
-    let deletes = object.deletion_policy() == DeletionPolicy::Delete;
-    if !deletes || (object.is_being_deleted() && claimed == Some(false)) {
-        release(kube, kind, object, None).await
-    } else if object.is_being_deleted() && spared.is_some() {
-        release(kube, kind, object, spared).await
-    } else if !object.is_being_deleted() && !object.has_finalizer() {
+    if object.deletion_policy() != DeletionPolicy::Delete || (object.is_being_deleted() && claimed == Some(false)) {
+        release(kube, kind, object, None).await?;
+    } else if lacks_finalizer(object) {
         object.finalizers_mut().push(FINALIZER.to_owned());
         object.meta_mut().resource_version = kube.write_finalizers(kind, object.meta()).await?;
-        Ok(())
-    } else {
-        Ok(())
     }
+    Ok(())
 }
 
 async fn release<K: Managed>(
@@ -99,10 +129,10 @@ async fn release<K: Managed>(
     if !object.has_finalizer() {
         return Ok(());
     }
+    object.finalizers_mut().retain(|finalizer| finalizer != FINALIZER);
+    object.meta_mut().resource_version = kube.write_finalizers(kind, object.meta()).await?;
     if let Some(why) = orphaned {
         kube.publish(kind, object.meta(), report::orphaned(why)).await;
     }
-    object.finalizers_mut().retain(|finalizer| finalizer != FINALIZER);
-    object.meta_mut().resource_version = kube.write_finalizers(kind, object.meta()).await?;
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! One reconcile of a cluster and its pools. It never waits for an operation, and may be cut short at any await.
 
+mod confirm;
 pub mod environment;
 mod execute;
 mod finalizers;
@@ -20,7 +21,8 @@ use crate::{
 
 pub async fn reconcile(env: &impl Environment, mut objects: ClusterObjects) -> Result<Requeue, Error> {
     // 1. Finalizers: add them, and let go of the objects that can go without a call to GKE.
-    let memory = finalizers::sync(env, &mut objects).await?;
+    let memory = plan::memory::load(&objects.cluster.object, env.now());
+    finalizers::sync(env, &mut objects, &memory).await?;
     if objects.cluster.object.is_released() {
         return Ok(Requeue::default());
     }
@@ -36,7 +38,7 @@ pub async fn reconcile(env: &impl Environment, mut objects: ClusterObjects) -> R
     // 3. Plan: every step from here to the specs, each with what it waits for.
     let plan = plan::plan(&desired, &observed, &memory, env.now());
 
-    // 4. Execute: store the intent, then send the steps that wait for nothing.
+    // 4. Execute: for each step that waits for nothing, check the specs again, store the intent, and send.
     let executed = execute::execute(env, &mut writer, &desired, &observed, plan).await?;
 
     // 5. Report: write statuses and Events, and say when to reconcile again.

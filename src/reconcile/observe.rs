@@ -25,7 +25,7 @@ pub async fn observe(
         Err(refusal) => Err(Unreadable::NotAllowed(refusal.to_owned())),
     };
     Ok(match in_gke {
-        Ok(in_gke) => Ok(Observed { wave: env.wave(cluster).await?, no_rollout_slot: !env.may_roll_out(), ..in_gke }),
+        Ok(in_gke) => Ok(Observed { wave: env.wave(cluster).await?, slot_holders: env.slot_holders(), ..in_gke }),
         Err(unreadable) => Err(unreadable),
     })
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     api::{Reason, memory::Memory},
-    model::{Desired, Observed},
+    model::{Desired, Failure, Observed},
     plan::{self, Plan, Step, memory},
     report::{self, NotReady},
 };
@@ -29,6 +29,7 @@ pub async fn report<E: Environment>(
     let Executed { mut plan, started, connection_failure, took_rollout_slot } = executed;
     let finished = std::mem::take(&mut plan.finished);
     if plan.released {
+        writer.publish().await;
         return Ok(Requeue { finished, ..Requeue::default() });
     }
     // Status shows things as they stand after the sends, and only the planner knows what those change.
@@ -41,18 +42,15 @@ pub async fn report<E: Environment>(
         observed
     };
 
+    let rollout_slot = slot_need(&plan, took_rollout_slot);
     writer.write(report::report(&writer.objects, desired, &observed, &plan, env.now())).await?;
-    for finished in &finished {
-        let pool = finished.pool.as_ref().and_then(|name| plan.manager_of(name));
-        writer.publish(pool.map(|pool| &*pool.object), report::finished(finished)).await;
-    }
     Ok(Requeue {
         deadline: if plan.startable().next().is_some() { Some(env.now()) } else { plan.next_deadline() },
         operations: observed.running().cloned().collect(),
         polls: plan.needs_polling(),
         follows_versions: plan.follows_versions(),
-        awaited_peer: plan.awaited_peer().map(str::to_owned),
-        rollout_slot: slot_need(&plan, took_rollout_slot),
+        awaited_peers: plan.awaited_peers().into_iter().map(str::to_owned).collect(),
+        rollout_slot,
         finished,
     })
 }
@@ -61,13 +59,7 @@ fn slot_need(plan: &Plan, took_slot: bool) -> SlotNeed {
     // Only the next reconcile, or the write quota, stands before such a step.
     let is_imminent =
         |step: &Step| step.is_disruptive() && step.wait().is_none_or(|it| it.reason == Reason::RateLimited);
-    if plan.rolling_out || (took_slot && plan.steps.iter().any(is_imminent)) {
-        SlotNeed::Keeps
-    } else if plan.awaits_rollout_slot() {
-        SlotNeed::Awaits
-    } else {
-        SlotNeed::None
-    }
+    if took_slot && plan.steps.iter().any(is_imminent) { SlotNeed::Keeps } else { SlotNeed::of(plan) }
 }
 
 pub async fn report_unreadable<E: Environment>(
@@ -78,6 +70,7 @@ pub async fn report_unreadable<E: Environment>(
     unreadable: Unreadable,
 ) -> Result<Requeue, Error> {
     let (id, now) = (&desired.cluster.id, env.now());
+    memory::record_halts(&mut memory, desired);
     let failure = match unreadable {
         Unreadable::Failed(failure) => failure,
         Unreadable::NotAllowed(message) => {
@@ -91,10 +84,14 @@ pub async fn report_unreadable<E: Environment>(
     let message = format!("Cannot read {id} from GKE: {failure}");
     let cause = NotReady { reason: failure.kind.reason(), message, stalled: outage.stalled };
     let is_brief = failure.kind.stall_after().is_none() && outage.lasted < BRIEF_OUTAGE;
-    let rollout_slot = if memory.may_be_rolling_out() { SlotNeed::Keeps } else { SlotNeed::None };
+    // A roll may well be running, but one project's outage must not stop the whole fleet.
+    let keeps_slot = memory.may_be_rolling_out() && outage.lasted < Failure::STALL_AFTER;
+    let rollout_slot = if keeps_slot { SlotNeed::Keeps } else { SlotNeed::None };
+    env.need_rollout_slot(rollout_slot);
+    let slot_ends = keeps_slot.then(|| now + (Failure::STALL_AFTER - outage.lasted));
     writer.write(report::unreachable_status(&writer.objects, memory, &cause, is_brief, now)).await?;
     Ok(Requeue {
-        deadline: Some(outage.retry_at),
+        deadline: slot_ends.into_iter().chain([outage.retry_at]).min(),
         polls: failure.retry_after.is_none(),
         rollout_slot,
         ..Requeue::default()

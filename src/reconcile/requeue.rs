@@ -2,7 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::{model::Operation, plan::Finished};
+use crate::{
+    model::Operation,
+    plan::{Finished, Plan},
+};
 
 /// What should bring on the next reconcile, beside a change to an object or to the live cluster.
 #[derive(Debug, Default)]
@@ -14,8 +17,8 @@ pub struct Requeue {
     pub polls: bool,
     /// A change in the available versions.
     pub follows_versions: bool,
-    /// A change to this cluster of an earlier wave.
-    pub awaited_peer: Option<String>,
+    /// A change to one of these clusters of an earlier wave.
+    pub awaited_peers: Vec<String>,
     pub rollout_slot: SlotNeed,
     /// Our operations that have ended, for the metrics.
     pub finished: Vec<Finished>,
@@ -28,4 +31,14 @@ pub enum SlotNeed {
     None,
     Awaits,
     Keeps,
+}
+
+impl SlotNeed {
+    pub(super) fn of(plan: &Plan) -> Self {
+        match (plan.rolling_out, plan.awaits_rollout_slot()) {
+            (true, _) => Self::Keeps,
+            (_, true) => Self::Awaits,
+            _ => Self::None,
+        }
+    }
 }

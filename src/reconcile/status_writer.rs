@@ -1,7 +1,8 @@
-//! A reconcile's writes of statuses and events.
+//! A reconcile's writes of statuses and Events.
 
 use super::environment::{Error, Kubernetes};
 use crate::{
+    api::{GkeClusterStatus, GkeNodePoolStatus},
     model::{ClusterObjects, Managed},
     report::{self, Event, Report},
     settings::Kind,
@@ -11,90 +12,82 @@ pub struct StatusWriter<'a, K> {
     kube: &'a K,
     /// As last written.
     pub objects: ClusterObjects,
-    /// No write has succeeded yet, so the GkeCluster may have changed since it was read.
-    unconfirmed: bool,
+    /// After a request has gone out, an edit of the spec must not cost us the record of it.
+    pub has_sent: bool,
+    /// The Events that wait for a write of the status, so that a failed write does not repeat them. Each has its
+    /// GkeNodePool, if it is not the cluster's.
+    events: Vec<(Option<String>, Event)>,
 }
 
 impl<'a, K: Kubernetes> StatusWriter<'a, K> {
     pub fn new(kube: &'a K, objects: ClusterObjects) -> Self {
-        Self { kube, objects, unconfirmed: true }
+        Self { kube, objects, has_sent: false, events: Vec::new() }
     }
 
-    /// Writes the statuses that differ. The cluster's goes first, since it holds the intent to act.
+    /// Writes the statuses that differ, and publishes the Events.
     pub async fn write(&mut self, report: Report) -> Result<(), Error> {
-        let (kube, cluster) = (self.kube, &mut self.objects.cluster.object);
-        if cluster.status.as_ref() != Some(&report.cluster) {
-            let before = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
-            let event = report::transition_event(before, &report.cluster.conditions);
-            cluster.status = Some(report.cluster);
-            // After a request has gone out, an edit to the spec must not cost us the record of it.
-            kube.write_cluster_status(cluster, self.unconfirmed).await?;
-            self.unconfirmed = false;
-            if let Some(event) = event {
-                kube.publish(Kind::Cluster, &cluster.metadata, event).await;
-            }
+        if self.objects.cluster.object.status.as_ref() != Some(&report.cluster) {
+            self.write_cluster(report.cluster, !self.has_sent).await?;
         }
-        for (pool, status) in self.objects.pools.iter_mut().map(|pool| &mut pool.object).zip(report.pools) {
-            let Some(status) = status.filter(|status| pool.status.as_ref() != Some(status) && !pool.is_released())
-            else {
-                continue;
-            };
-            let event = report::transition_event(
-                pool.status.as_ref().map_or(&[], |status| &status.conditions),
-                &status.conditions,
-            );
-            pool.status = Some(status);
-            kube.write_pool_status(pool).await?;
-            if let Some(event) = event {
-                kube.publish(Kind::Pool, &pool.metadata, event).await;
-            }
+        self.publish().await;
+        for (index, status) in report.pools.into_iter().enumerate() {
+            self.write_pool(index, status).await?;
+            self.publish().await;
         }
         Ok(())
     }
 
-    /// Writes what must be on record before a request goes out: the cluster's status, and each pool's new claim.
-    pub async fn write_intent(&mut self, mut report: Report) -> Result<(), Error> {
-        for (pool, status) in self.objects.pools.iter().zip(&mut report.pools) {
-            let claimed = pool.object.status.as_ref().and_then(|status| status.claimed);
-            status.take_if(|status| claimed != Some(false) || status.claimed != Some(true));
+    /// Writes what must be on record before a request goes out: each pool's new claim, and the cluster's status.
+    ///
+    /// It fails if the GkeCluster has changed since it was read.
+    pub async fn write_intent(&mut self, report: Report) -> Result<(), Error> {
+        for (index, status) in report.pools.into_iter().enumerate() {
+            let claimed = self.objects.pools[index].object.status.as_ref().and_then(|status| status.claimed);
+            self.write_pool(index, status.filter(|it| claimed == Some(false) && it.claimed == Some(true))).await?;
         }
-        self.write(report).await
+        self.write_cluster(report.cluster, true).await
     }
 
-    /// On the pool's object if there is one, and on the cluster's otherwise.
-    pub async fn publish(&self, pool: Option<&str>, event: Event) {
-        match self
-            .objects
-            .pools
-            .iter()
-            .find(|decoded| pool.is_some() && decoded.object.metadata.name.as_deref() == pool)
-        {
-            Some(pool) => self.kube.publish(Kind::Pool, &pool.object.metadata, event).await,
-            None => self.kube.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
+    async fn write_cluster(&mut self, status: GkeClusterStatus, conditional: bool) -> Result<(), Error> {
+        let cluster = &mut self.objects.cluster.object;
+        let before = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
+        let event = report::transition_event(before, &status.conditions);
+        cluster.status = Some(status);
+        let version = self.kube.write_cluster_status(cluster, conditional).await?;
+        // After any other write, the version may also stand for an edit that we have not seen.
+        if conditional {
+            cluster.metadata.resource_version = version;
         }
+        self.events.extend(event.map(|event| (None, event)));
+        Ok(())
     }
 
-    /// Before anything is destroyed: a cached pool may since have been spared, or named by another object.
-    pub async fn confirm_destruction(&self) -> Result<(), Error> {
-        let current = self.kube.current_pools().await?;
-        let known = |now: &kube::api::ObjectMeta| {
-            self.objects
-                .pools
-                .iter()
-                .map(|pool| &pool.object.metadata)
-                .any(|then| (&then.uid, then.generation) == (&now.uid, now.generation))
+    async fn write_pool(&mut self, index: usize, status: Option<GkeNodePoolStatus>) -> Result<(), Error> {
+        let pool = &mut self.objects.pools[index].object;
+        let Some(status) = status.filter(|it| pool.status.as_ref() != Some(it) && !pool.is_released()) else {
+            return Ok(());
         };
-        let remains = |pool: &&crate::model::Decoded<_>| !Managed::is_released(&pool.object);
-        let none_lost = self
-            .objects
-            .pools
-            .iter()
-            .filter(remains)
-            .all(|pool| current.iter().any(|now| now.uid == pool.object.metadata.uid));
-        if current.iter().all(known) && none_lost && !self.kube.is_uninstalling().await? {
-            Ok(())
-        } else {
-            Err(Error::Outdated)
+        let before = pool.status.as_ref().map_or(&[][..], |status| &status.conditions);
+        let event = report::transition_event(before, &status.conditions);
+        pool.status = Some(status);
+        self.kube.write_pool_status(pool, false).await?;
+        self.events.extend(event.map(|event| (pool.metadata.name.clone(), event)));
+        Ok(())
+    }
+
+    /// For the GkeNodePool of this name, or with `None` the cluster.
+    pub fn queue(&mut self, pool: Option<&str>, event: Event) {
+        self.events.push((pool.map(str::to_owned), event));
+    }
+
+    /// Publishes the queued Events, in order.
+    pub async fn publish(&mut self) {
+        for (name, event) in std::mem::take(&mut self.events) {
+            let mut pools = self.objects.pools.iter().map(|pool| &pool.object.metadata);
+            match pools.find(|pool| name.is_some() && pool.name == name) {
+                Some(pool) => self.kube.publish(Kind::Pool, pool, event).await,
+                None => self.kube.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
+            }
         }
     }
 }

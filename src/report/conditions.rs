@@ -62,7 +62,9 @@ impl ConditionValues<'_> {
                     .map_or_else(|| whole_second(now), |earlier| earlier.last_transition_time),
             }
         };
-        values.into_iter().map(condition).collect()
+        let of_later_release = before.iter().filter(|it| values.iter().all(|(type_, _)| *type_ != it.type_));
+        let of_later_release: Vec<_> = of_later_release.cloned().collect();
+        values.into_iter().map(condition).chain(of_later_release).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! What becomes a Kubernetes Event.
 
 use crate::{
-    api::{self, Condition, READY, Reason, STALLED},
+    api::{self, Action, Condition, READY, Reason, STALLED},
     model::Failure,
     plan::{Finished, Step},
     text,
@@ -29,7 +29,8 @@ pub fn started(step: &Step, operation: Option<&str>) -> Vec<Event> {
     };
     let operation = operation.map(|name| format!(" ({name})")).unwrap_or_default();
     let note = format!("Started to {}{detail}{operation}", step.summary());
-    let warning = step.warning.as_ref().map(|warning| Event::new(true, &Reason::VersionSubstituted, warning));
+    let reason = if step.action == Action::DeletePool { Reason::BudgetsIgnored } else { Reason::VersionSubstituted };
+    let warning = step.warning.as_ref().map(|warning| Event::new(true, &reason, warning));
     warning.into_iter().chain([Event::new(false, &step.action.reason(), &note)]).collect()
 }
 
@@ -42,6 +43,10 @@ pub fn finished(finished: &Finished) -> Event {
 
 pub fn refused(summary: &str, failure: &Failure) -> Event {
     Event::new(true, &failure.kind.reason(), &format!("Could not {summary}: {failure}"))
+}
+
+pub fn ignored(why: &str) -> Event {
+    Event::new(true, &Reason::AnnotationIgnored, why)
 }
 
 pub fn orphaned(why: &str) -> Event {

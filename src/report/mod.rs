@@ -3,10 +3,12 @@
 mod conditions;
 mod events;
 mod not_ready;
+mod plan;
 mod status;
 
 pub use self::{
-    events::{Event, finished, orphaned, refused, started, transition_event},
+    events::{Event, finished, ignored, orphaned, refused, started, transition_event},
     not_ready::NotReady,
-    status::{Report, orphan_status, plan_status, report, unreachable_status},
+    plan::step_status,
+    status::{Report, orphan_status, report, unreachable_status},
 };

@@ -26,6 +26,8 @@ pub struct Reporter<'a> {
     pub desired: &'a Desired,
     pub observed: &'a Observed,
     pub plan: &'a Plan,
+    /// The pool whose status this is for. `None` for the cluster's.
+    pub pool: Option<&'a PoolOutcome>,
 }
 
 impl Reporter<'_> {
@@ -141,11 +143,38 @@ impl Reporter<'_> {
     }
 
     pub fn of_step(self, step: &Step) -> NotReady {
+        let not_ready = self.of_root(step);
+        if !self.is_far_back(step) {
+            return not_ready;
+        }
+        NotReady { message: format!("Next: {}. Waiting for other pools to roll first", step.summary()), ..not_ready }
+    }
+
+    /// Whether this is a pool's status, and its step is queued behind others. If each such status named the pool that
+    /// is rolling, all of them would be written again at every roll.
+    fn is_far_back(self, step: &Step) -> bool {
+        let is_queued = |step: &Step| step.last_failure.is_none() && step.wait().is_some_and(|wait| wait.is_queued);
+        let root = self.root(step);
+        if self.pool.is_none() || step.last_failure.is_some() {
+            false
+        } else if root.pool.is_some() && root.object != step.object {
+            is_queued(root) || root.waits.is_empty() || self.operation_of(root).is_some()
+        } else {
+            is_queued(root) && self.plan.steps.iter().find(|it| is_queued(it)).is_some_and(|it| it.pool != root.pool)
+        }
+    }
+
+    fn operation_of<'s>(self, step: &Step) -> Option<&'s Operation>
+    where
+        Self: 's,
+    {
+        let is_its = |it: &&Operation| self.plan.memory.attempt_behind(it).is_some_and(|attempt| step.repeats(attempt));
+        self.observed.running().find(is_its)
+    }
+
+    fn of_root(self, step: &Step) -> NotReady {
         let step = if step.last_failure.is_some() { step } else { self.root(step) };
-        let is_its = |operation: &&Operation| {
-            self.plan.memory.attempt_behind(operation).is_some_and(|attempt| step.repeats(attempt))
-        };
-        if let Some(operation) = self.observed.running().find(is_its) {
+        if let Some(operation) = self.operation_of(step) {
             return self.of_operation(operation, &[]);
         }
         let summary = step.summary();
@@ -181,7 +210,13 @@ impl Reporter<'_> {
                 (reason, format!("{kind} on {}", self.desired.cluster.id.target(operation.pool.as_deref())))
             }
         };
-        let progress = self.progress(operation).map(|progress| format!(", {progress}")).unwrap_or_default();
+        // Each step of progress would otherwise be written to every pool that waits for it.
+        let is_its_own = |pool: &PoolOutcome| pool.members.iter().any(|member| operation.is_on(member));
+        let progress = self
+            .progress(operation)
+            .filter(|_| self.pool.is_none_or(is_its_own))
+            .map(|progress| format!(", {progress}"))
+            .unwrap_or_default();
         let to_come = match steps.iter().filter(|step| ours.is_none_or(|attempt| !step.repeats(attempt))).count() {
             0 => String::new(),
             1 => "; 1 more step".to_owned(),

@@ -7,13 +7,14 @@ use super::{
     NotReady,
     conditions::{ConditionValue, ConditionValues, whole_second},
     not_ready::Reporter,
+    plan::plan_status,
 };
 use crate::{
     api::{
-        self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PlanStatus,
-        PoolSummary, Reason, StepStatus, memory::Memory,
+        self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PoolSummary,
+        Reason, memory::Memory,
     },
-    model::{ClusterId, ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind},
+    model::{ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State},
     plan::{Plan, PoolOutcome},
     text,
     version::{Version, VersionRequest},
@@ -26,25 +27,12 @@ pub struct Report {
 }
 
 pub fn report(objects: &ClusterObjects, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) -> Report {
-    let reporter = Reporter { desired, observed, plan };
+    let reporter = Reporter { desired, observed, plan, pool: None };
     let pool = |object: &GkeNodePool| Some(pool_status(reporter, object, plan.pool(&object.name_any())?, now));
     Report {
         cluster: cluster_status(reporter, &objects.cluster.object, now),
         pools: objects.pools.iter().map(|decoded| pool(&decoded.object)).collect(),
     }
-}
-
-pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
-    let side = |text: &str| (!text.is_empty()).then(|| text::clip(text, 1000));
-    let steps = plan.steps.iter().map(|step| StepStatus {
-        action: step.action,
-        target: step.target(id),
-        from: side(&step.from),
-        to: side(&step.to),
-        impact: step.impact,
-        waiting_for: step.wait().map(|wait| text::clip(&wait.what, 500)),
-    });
-    (!plan.steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps: steps.collect() })
 }
 
 fn operation_status(reporter: Reporter, operation: &Operation) -> OperationStatus {
@@ -97,12 +85,13 @@ fn at_version(what: &str, version: &str, floor: Option<VersionRequest>) -> Strin
 }
 
 fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> GkeClusterStatus {
-    let Reporter { desired, observed, plan } = reporter;
+    let Reporter { desired, observed, plan, .. } = reporter;
     // Nothing is shown of a cluster that is someone else's.
     let visible = plan.owned || !plan.steps.is_empty();
     let live = observed.cluster.as_ref().filter(|_| visible);
     let not_ready = reporter.of_cluster();
-    let serving = plan.owned && live.is_some_and(|live| live.state.is_serving());
+    let serving =
+        plan.owned && live.is_some_and(|live| live.state.is_serving() && State::unknown(&live.settings).is_none());
     let upgrading = observed.is_running(&OperationKind::UpgradeMaster);
     let converged = match &not_ready {
         _ if !plan.behind().is_empty() => lag(reporter, plan.behind()),
@@ -150,14 +139,19 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
             .collect(),
         outlook: live.and_then(|live| outlook(live.channel())),
         memory: plan.memory.clone(),
+        unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
     }
 }
 
 fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, now: Timestamp) -> GkeNodePoolStatus {
-    let Reporter { desired, observed, plan } = reporter;
+    let reporter = Reporter { pool: Some(outcome), ..reporter };
+    let Reporter { desired, observed, plan, .. } = reporter;
     let live = observed.cluster.as_ref().zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
     let not_ready = reporter.of_pool(outcome);
-    let serving = plan.owned && live.is_some_and(|pool| pool.state.is_serving() || outcome.recovered);
+    let serving = plan.owned
+        && live.is_some_and(|pool| {
+            (pool.state.is_serving() && State::unknown(&pool.settings).is_none()) || outcome.recovered
+        });
     let behind = outcome.serving.as_slice().iter().any(|pool| plan.behind().contains(pool));
     let converged = match &not_ready {
         _ if behind => lag(reporter, outcome.serving.as_slice()),
@@ -169,7 +163,10 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
     };
     let version = live.map_or("", LivePool::version_text);
     let floor = desired.pool(&outcome.object).and_then(|pool| pool.valid_spec()?.version);
-    let ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
+    let mut ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
+    if let Some(warning) = &outcome.warning {
+        ready.message = format!("{}. Warning: {warning}", ready.message);
+    }
     let values =
         ConditionValues { ready, converged, available: available(serving, "pool"), not_ready: not_ready.as_ref() };
     let before = object.status.as_ref();
@@ -179,6 +176,7 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
             Action::CreatePool => attempt.pool == Some(object.name_in_gke()),
             _ => false,
         });
+    let being_created = being_created || plan.memory.lost_create(Some(&object.name_in_gke())).is_some();
     // A plan that never came to the pools says nothing of whose they are.
     let claimed = if plan.assessment.is_some() || !plan.owned {
         Some(plan.owned && live.is_some())
@@ -194,6 +192,7 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
         pool_name: outcome.serving.clone(),
         operations: observed.running().filter(on_it).map(|operation| operation_status(reporter, operation)).collect(),
         claimed: if being_created { Some(true) } else { claimed },
+        unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
     }
 }
 
@@ -238,14 +237,16 @@ pub fn orphan_status(pool: &GkeNodePool, now: Timestamp) -> (GkeNodePoolStatus, 
     let already =
         api::condition(before, api::READY).is_some_and(|ready| ready.reason == Reason::ClusterNotFound.to_string());
     let before = if already { before } else { &[] };
-    let stalls_at =
-        api::condition(before, api::READY).map_or(now, |ready| ready.last_transition_time) + Failure::STALL_AFTER;
+    let since = api::condition(before, api::READY).map(|ready| ready.last_transition_time);
+    let (before, since) = since.filter(|since| *since <= now).map_or((&[][..], now), |since| (before, since));
+    let stalls_at = since + Failure::STALL_AFTER;
     let message = format!("There is no GkeCluster {} in this namespace", pool.spec.cluster_ref.name);
     let not_ready = NotReady { reason: Reason::ClusterNotFound, message, stalled: now >= stalls_at };
     let status = GkeNodePoolStatus {
         observed_generation: pool.metadata.generation,
         conditions: unknown(&not_ready).conditions(before, pool.metadata.generation, now),
         claimed: pool.status.as_ref().and_then(|status| status.claimed),
+        unknown: pool.status.as_ref().map(|status| status.unknown.clone()).unwrap_or_default(),
         ..GkeNodePoolStatus::default()
     };
     (status, (!not_ready.stalled).then_some(stalls_at))

@@ -8,7 +8,7 @@ use super::{
     schema::{self, Field, Message},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Cluster,
     Pool,

@@ -242,7 +242,7 @@ impl Driver {
             }
             Event::Peer(version) => state.facts.fleet.peer = Some((Version::parse(version).unwrap(), now)),
             Event::FleetBusy(busy) => {
-                (state.facts.fleet.busy, wakes) = (busy, self.next.rollout_slot == SlotNeed::Awaits)
+                (state.facts.fleet.busy, wakes) = (busy, self.next.rollout_slot == SlotNeed::Awaits);
             }
             Event::Gke(ref happening) => {
                 state.happen(happening);

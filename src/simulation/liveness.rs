@@ -52,6 +52,11 @@ fn is_broken(state: &State, pool: &Pool) -> bool {
     status(state.gke.pool_json(CLUSTER, &pool.name)).contains("ERROR")
 }
 
+fn was_cut_short(state: &State, pool: &Pool) -> bool {
+    let mut on_it = state.gke.operations().iter().filter(|it| it.pool.as_ref() == Some(&pool.name));
+    on_it.any(|it| it.cancelled || it.error().is_some())
+}
+
 fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
     let (live, spec) = (state.gke.cluster(CLUSTER), &object.spec);
     let is_pool = !std::ptr::eq(cluster, object);
@@ -101,6 +106,13 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         "PoolError" | "QuotaExceeded" | "Stockout" => pools.iter().any(|pool| is_broken(state, pool)),
         // Drift between an update's end and the next read looks just like an update that was ignored.
         "UpdateIneffective" => state.facts.gke.drifted,
+        "WaitingForPool" => live.is_some_and(|live| {
+            live.pools.iter().any(|pool| state.store.manager_of(&pool.name).is_none() && was_cut_short(state, pool))
+        }),
+        "UpgradeUnfinished" => live.is_some_and(|live| {
+            declared(&state.store, live)
+                .any(|(object, pool)| !follows(&object.spec, pool) && was_cut_short(state, pool))
+        }),
         _ => false,
     };
     // A failure stays on show for as long as a pool keeps its step from being tried again.

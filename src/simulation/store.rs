@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::history::CLUSTER;
 use crate::{
     api::{Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus},
-    model::ClusterObjects,
+    model::{ClusterObjects, Installation},
 };
 
 pub const NAMESPACE: &str = "platform";
@@ -157,7 +157,7 @@ impl Store {
     }
 }
 
-fn merge(target: &mut Value, patch: &Value) {
+pub fn merge(target: &mut Value, patch: &Value) {
     let Some(fields) = patch.as_object() else { return target.clone_from(patch) };
     for (key, value) in fields {
         match value {
@@ -165,4 +165,9 @@ fn merge(target: &mut Value, patch: &Value) {
             _ => merge(&mut target[key], value),
         }
     }
+}
+
+/// The owner label of the GkeCluster with this name.
+pub fn owner(name: &str) -> String {
+    Installation::default().owner(NAMESPACE, name)
 }

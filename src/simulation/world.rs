@@ -18,7 +18,10 @@ use crate::{
     api::{GkeCluster, GkeNodePool, memory::FailureKind},
     gke::{self, Gke},
     model::{Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
-    reconcile::environment::{ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
+    reconcile::{
+        SlotNeed,
+        environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
+    },
     report::Event,
     settings::Kind,
 };
@@ -215,26 +218,26 @@ impl Environment for Simulated {
 }
 
 impl Kubernetes for Simulated {
-    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<(), Error> {
+    async fn write_cluster_status(&self, cluster: &GkeCluster, conditional: bool) -> Result<Option<String>, Error> {
         self.side_effect(|state| {
             let name = current(state, &cluster.metadata, conditional)?;
-            state.store.change(name, |object| object.cluster_status.clone_from(&cluster.status));
+            let version = state.store.change(name, |object| object.cluster_status.clone_from(&cluster.status));
             let attempts = cluster.status.iter().flat_map(|status| &status.memory.attempts);
             state.actions.extend(attempts.filter(|attempt| attempt.is_running()).map(|attempt| attempt.action as u8));
             let verdict = safety::check_cluster_status(state);
             state.judge(verdict);
-            Ok(())
+            Ok(version)
         })
         .await
     }
 
-    async fn write_pool_status(&self, pool: &GkeNodePool) -> Result<(), Error> {
+    async fn write_pool_status(&self, pool: &GkeNodePool, conditional: bool) -> Result<Option<String>, Error> {
         self.side_effect(|state| {
-            let name = current(state, &pool.metadata, false)?;
-            state.store.change(name, |object| object.pool_status.clone_from(&pool.status));
+            let name = current(state, &pool.metadata, conditional)?;
+            let version = state.store.change(name, |object| object.pool_status.clone_from(&pool.status));
             let verdict = safety::check_pool_status(state, name);
             state.judge(verdict);
-            Ok(())
+            Ok(version)
         })
         .await
     }
@@ -256,7 +259,7 @@ impl Kubernetes for Simulated {
         Ok(self.state.borrow().facts.uninstalling)
     }
 
-    async fn conflicting_owners(&self) -> Result<Vec<ConflictingOwner>, Error> {
+    async fn conflicting_owners(&self, _: Certainty) -> Result<Vec<ConflictingOwner>, Error> {
         Ok(Vec::new())
     }
 
@@ -270,24 +273,33 @@ impl Fleet for Simulated {
         if cluster.spec.rollout.as_ref().is_none_or(|rollout| rollout.after.is_none()) {
             return Ok(Wave::default());
         }
-        let runs =
-            self.state.borrow().facts.fleet.peer.map(|(version, since)| (version.to_string().parse().unwrap(), since));
+        let runs = self
+            .state
+            .borrow()
+            .facts
+            .fleet
+            .peer
+            .map(|(version, since)| (version.to_string().parse::<crate::version::Version>().unwrap(), since));
         let peer = runs.map(|runs| Peer {
             name: "earlier/wave".to_owned(),
             version: Some(runs.0),
             unready: None,
+            node_minor: Some(runs.0.minor),
             converged: vec![runs],
+            halted: Vec::new(),
         });
-        Ok(Wave { peers: peer.into_iter().collect(), cycle: None })
+        Ok(Wave { peers: peer.into_iter().collect(), ..Wave::default() })
     }
 
-    fn may_roll_out(&self) -> bool {
-        !self.state.borrow().facts.fleet.busy
+    fn slot_holders(&self) -> Option<Vec<String>> {
+        self.state.borrow().facts.fleet.busy.then(|| vec!["other/cluster".to_owned()])
     }
 
     fn take_rollout_slot(&self) -> bool {
-        self.may_roll_out()
+        self.slot_holders().is_none()
     }
+
+    fn need_rollout_slot(&self, _: SlotNeed) {}
 
     fn take_write(&self) -> Result<(), Timestamp> {
         Ok(())
@@ -299,7 +311,12 @@ impl Fleet for Simulated {
 }
 
 impl Connections for Simulated {
-    async fn sync_connections(&self, _: &GkeCluster, _: &LiveCluster, _: &mut Vec<String>) -> Result<(), String> {
+    async fn sync_connections(
+        &self,
+        _: &GkeCluster,
+        _: Option<&LiveCluster>,
+        _: &mut Vec<String>,
+    ) -> Result<(), String> {
         Ok(())
     }
 }

@@ -160,6 +160,7 @@ fn a_freeze_committed_with_a_version_upgrades_nothing_until_run_now_but_lets_a_r
     eventually(|| scene.gke().cluster("c").unwrap().pools[0].zones[0].1, |size| *size == 2);
     let message = scene.reconciling(CLUSTER, "c", "WaitingForWindow");
     assert!(message.contains(r#"maintenance exclusion "sale""#), "{message}");
+    eventually(|| scene.writes(), |writes| writes.len() >= 2);
     scene.full_pass("c");
     let mut writes = scene.writes();
     writes.sort();

@@ -15,6 +15,7 @@ mod outages;
 mod ownership;
 mod polling;
 mod production;
+mod promises;
 mod replacement;
 mod resources;
 mod rollouts;

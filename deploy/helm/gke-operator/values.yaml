@@ -16,6 +16,9 @@ crds:
 # Serve this namespace alone, with Roles only. Empty: every namespace.
 watchNamespace: ""
 
+# How long a deletion in GKE waits for an object that may still arrive, as in a rename.
+gracePeriod: 1m
+
 # Where spec.connection.argoCD registers clusters.
 argocdNamespace: ""
 

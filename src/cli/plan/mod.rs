@@ -7,6 +7,7 @@ mod render;
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use futures::{StreamExt, stream};
+use jiff::SignedDuration;
 use serde_json::json;
 
 use self::preview::{Outcome, Preview};
@@ -45,7 +46,7 @@ enum Format {
 pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let namespace = if args.namespace.is_empty() { "default" } else { &args.namespace };
     let families = manifests::read(&args.filename, namespace)?;
-    let installation = Installation { instance: args.instance, read_only: false };
+    let installation = Installation { instance: args.instance, read_only: false, grace_period: SignedDuration::ZERO };
     let gke = Reader::new(args.google.client()?);
     let previews = stream::iter(&families).map(|family| Preview::make(&gke, family, &installation));
     let previews: Vec<_> = previews.buffered(CLUSTERS_AT_ONCE).collect().await;

@@ -8,7 +8,7 @@ use super::changes::{self, Change};
 use crate::{
     api::{Action, Reason, StepStatus, memory::Memory},
     gke::{self, Gke},
-    model::{ClusterObjects, Desired, Installation, Observed},
+    model::{ClusterId, ClusterObjects, Desired, Installation, Observed},
     plan::{self, Step, Subject, Wait},
     report,
 };
@@ -33,6 +33,12 @@ pub struct Preview {
     pub id: Option<String>,
     pub steps: Vec<PreviewStep>,
     pub problems: Vec<Problem>,
+    /// They do not change the outcome.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// What approving the plan would let it destroy.
+    #[serde(skip)]
+    pub destruction: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -41,8 +47,6 @@ pub struct PreviewStep {
     pub status: StepStatus,
     pub summary: String,
     pub changes: Vec<Change>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub warning: Option<String>,
     /// In the order in which the controller will name them.
     #[serde(skip)]
     pub waits: Vec<Wait>,
@@ -68,6 +72,8 @@ impl Preview {
             id: None,
             steps: Vec::new(),
             problems: Vec::new(),
+            warnings: Vec::new(),
+            destruction: None,
         };
         match gke::observe(gke, &desired, &Memory::default(), Timestamp::now()).await {
             Ok(observed) => preview.fill_in(&desired, &observed),
@@ -82,9 +88,10 @@ impl Preview {
 
     fn fill_in(&mut self, desired: &Desired, observed: &Observed) {
         let plan = plan::plan(desired, observed, &Memory::default(), Timestamp::now());
-        let (id, statuses) = report::plan_status(&plan, &desired.cluster.id).map(|it| (it.id, it.steps)).unzip();
-        self.id = id;
-        self.steps = plan.steps.iter().zip(statuses.unwrap_or_default()).map(PreviewStep::new).collect();
+        self.id = (!plan.steps.is_empty()).then(|| plan.id.clone());
+        self.steps = plan.steps.iter().map(|step| PreviewStep::new(step, &desired.cluster.id)).collect();
+        self.warnings = plan.pools.iter().filter_map(|pool| pool.warning.clone()).collect();
+        self.destruction = plan.destruction();
         self.problems = plan.problems.iter().map(Problem::new).collect();
         for step in &mut self.steps {
             let waits: Vec<_> = step.waits.iter().map(|wait| &*wait.what).collect();
@@ -112,6 +119,7 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
         match wait.reason {
             Reason::Suspended | Reason::WaitingForApproval => shown.push(wait.clone()),
             // Only Kubernetes knows the earlier wave's clusters.
+            Reason::WaitingForWave if shown.iter().any(|earlier: &Wait| earlier.reason == wait.reason) => {}
             Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),
             // The few seconds that the controller gives a new cluster's pools to arrive are not worth showing.
             Reason::Creating if step.action == Action::CreateCluster => break,
@@ -125,9 +133,9 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
 }
 
 impl PreviewStep {
-    fn new((step, status): (&Step, StepStatus)) -> Self {
-        let (summary, warning) = (step.summary(), step.warning.clone());
-        Self { status, summary, changes: changes::of(step), warning, waits: shown_waits(step) }
+    fn new(step: &Step, id: &ClusterId) -> Self {
+        let status = report::step_status(step, id);
+        Self { status, summary: step.summary(), changes: changes::of(step), waits: shown_waits(step) }
     }
 
     pub fn waits_for(&self, reason: Reason) -> bool {

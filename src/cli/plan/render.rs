@@ -60,7 +60,9 @@ pub fn markdown(previews: &[Preview]) -> String {
 }
 
 fn noteworthy(previews: &[Preview]) -> impl Iterator<Item = &Preview> {
-    previews.iter().filter(|preview| !preview.steps.is_empty() || !preview.problems.is_empty())
+    previews
+        .iter()
+        .filter(|preview| !(preview.steps.is_empty() && preview.problems.is_empty() && preview.warnings.is_empty()))
 }
 
 fn summary(previews: &[Preview]) -> String {
@@ -99,11 +101,13 @@ fn lines(preview: &Preview) -> Vec<Line> {
         Line::new(PROBLEM, RED, 0, &format!("{}{pool}: {}", problem.reason, problem.message))
     });
     let any_waits_for = |reason| preview.steps.iter().any(|step| step.waits_for(reason));
-    let mut notes = Vec::new();
+    let warning = |warning| Line::new(' ', YELLOW, 0, &format!("Warning: {warning}."));
+    let mut notes: Vec<_> = preview.warnings.iter().map(warning).collect();
     if any_waits_for(Reason::Suspended) {
         notes.push(Line::new(' ', CYAN, 0, "Nothing runs while spec.suspend is set."));
     }
     if let Some(id) = preview.id.as_ref().filter(|_| any_waits_for(Reason::WaitingForApproval)) {
+        notes.extend(preview.destruction.as_ref().map(|what| Line::new(' ', RED, 0, &format!("This plan {what}."))));
         notes.push(Line::new(
             ' ',
             CYAN,
@@ -135,7 +139,7 @@ fn step_lines(step: &PreviewStep, number: usize, width: usize) -> Vec<Line> {
         };
         detail(PLAIN, format!("{path}: {text}{cause}"))
     });
-    let warning = step.warning.iter().map(|warning| detail(YELLOW, format!("warning: {warning}")));
+    let warning = step.status.warning.iter().map(|warning| detail(YELLOW, format!("warning: {warning}")));
     let waits = step.waits.iter().filter_map(|wait| match wait.reason {
         // The numbers give the order, and suspension is said once for all steps.
         Reason::WaitingForStep | Reason::Suspended => None,

@@ -79,8 +79,9 @@ fn cluster_row(object: Option<&DynamicObject>) -> (Row, GkeClusterStatus) {
     row.version = versions(status.control_plane_version.as_deref(), status.target_version.as_deref());
     row.details.extend(status.operations.iter().filter(|it| it.target.starts_with("cluster/")).map(progress));
     row.details.extend(status.emulated_version.iter().map(|minor| format!("Soaking: still behaves as {minor}")));
-    row.details
-        .extend(status.plan.iter().map(|plan| format!("Plan {}: {} left", plan.id, count(plan.steps.len(), "step"))));
+    row.details.extend(status.plan.iter().map(|plan| {
+        format!("Plan {}: {} left", plan.id, count(plan.steps.len() + plan.omitted_steps.unwrap_or(0), "step"))
+    }));
     (row, status)
 }
 

@@ -12,10 +12,11 @@ use kube::{
     api::{ApiResource, DeleteParams, DynamicObject, Patch, PostParams, Preconditions},
 };
 use serde_json::json;
+use tokio::sync::{Mutex, MutexGuard};
 
-use self::render::{CONFIG_MAP, Rendered, SECRET, argo_secret};
+use self::render::{CONFIG_MAP, Rendered, SECRET, argo_name, argo_secret};
 use super::kube::{
-    cached_object::Key,
+    cached_object::{CachedObject, Key},
     call::{call, params},
     client::KubeClient,
 };
@@ -34,6 +35,10 @@ pub struct Connector<'a> {
     pub kube: &'a KubeClient,
     pub installation: &'a Installation,
     pub argocd_namespace: Option<&'a str>,
+    /// Every GkeCluster is in the cache.
+    pub sees_all: bool,
+    /// Held while a cluster takes a name in Argo CD that another might take too.
+    pub naming: &'a Mutex<()>,
 }
 
 impl Connector<'_> {
@@ -41,19 +46,18 @@ impl Connector<'_> {
     pub async fn sync(
         &self,
         cluster: &GkeCluster,
-        live: &LiveCluster,
+        live: Option<&LiveCluster>,
         written: &mut Vec<String>,
     ) -> anyhow::Result<()> {
         let home = Key::of(&cluster.metadata);
         let owner = self.installation.owner(&home.namespace, &home.name);
-        let wanted = render::render(cluster, live, &owner, self.argocd_namespace);
         // One object that cannot be written must not leave the others out of date.
         let mut failures = Vec::new();
         let registers = cluster.spec.connection.as_ref().is_some_and(|connection| connection.argo_cd.is_some());
-        if registers && self.argocd_namespace.is_none() {
+        if registers && live.is_some() && self.argocd_namespace.is_none() {
             failures.push("connection.argoCD needs the operator's --argocd-namespace".to_owned());
         }
-        let names: Vec<_> = wanted.iter().map(|it| format!("{}/{}", it.kind, it.key)).collect();
+        let names = render::names(cluster, &owner, self.argocd_namespace);
         for stale in written.clone().iter().filter(|name| !names.contains(name)) {
             if let [kind, namespace, name] = stale.split('/').collect::<Vec<_>>()[..] {
                 let key = Key { namespace: namespace.to_owned(), name: name.to_owned() };
@@ -64,7 +68,8 @@ impl Connector<'_> {
             }
             written.retain(|name| name != stale);
         }
-        for (wanted, name) in wanted.into_iter().zip(names) {
+        for wanted in live.into_iter().flat_map(|live| render::render(cluster, live, &owner, self.argocd_namespace)) {
+            let name = format!("{}/{}", wanted.kind, wanted.key);
             match self.apply(cluster, wanted, &owner).await {
                 Ok(()) if written.contains(&name) => {}
                 Ok(()) => written.push(name),
@@ -92,7 +97,11 @@ impl Connector<'_> {
         object.metadata.owner_references =
             cluster.owner_ref(&()).filter(|_| wanted.key.namespace == home.namespace).map(|it| vec![it]);
 
-        let Some(existing) = call(api.get(&wanted.key.name)).await? else {
+        let existing = call(api.get(&wanted.key.name)).await?;
+        let is_argo = self.argocd_namespace.is_some_and(|namespace| wanted.key == argo_secret(namespace, owner));
+        let _naming =
+            if is_argo { self.claim_name(&home, &wanted.key.namespace, existing.as_ref()).await? } else { None };
+        let Some(existing) = existing else {
             if object.metadata.owner_references.is_none() {
                 self.register(&wanted.key.namespace, &wanted.key.name, Some(&home)).await?;
             }
@@ -118,6 +127,27 @@ impl Connector<'_> {
                 .await?;
         }
         Ok(())
+    }
+
+    /// Fails if another cluster had this one's name in Argo CD first. `ours` is this cluster's Secret there.
+    async fn claim_name(
+        &self,
+        home: &Key,
+        namespace: &str,
+        ours: Option<&DynamicObject>,
+    ) -> Result<Option<MutexGuard<'_, ()>>, Error> {
+        let mut namesakes = render::namesakes(home);
+        namesakes.retain(|other| self.kube.cache.cluster(other).is_some() || (!self.sees_all && ours.is_none()));
+        let guard = if namesakes.is_empty() { None } else { Some(self.naming.lock().await) };
+        let age = |secret: &DynamicObject| (secret.metadata.creation_timestamp.clone(), secret.metadata.name.clone());
+        for other in namesakes {
+            let key = argo_secret(namespace, &self.installation.owner(&other.namespace, &other.name));
+            let theirs = call(self.api(SECRET, namespace).0.get(&key.name)).await?;
+            if theirs.is_some_and(|theirs| ours.is_none_or(|ours| age(&theirs) < age(ours))) {
+                return Err(anyhow!("GkeCluster {other} already has the name {} in Argo CD", argo_name(home)).into());
+            }
+        }
+        Ok(guard)
     }
 
     async fn delete(&self, kind: &str, key: &Key, owner: &str) -> Result<(), Error> {
@@ -151,7 +181,7 @@ impl Connector<'_> {
         Ok(())
     }
 
-    /// Removes from Argo CD the clusters whose GkeCluster is gone, even if it went while no operator ran.
+    /// Removes from Argo CD the clusters whose GkeCluster is gone or no longer asks for it, whatever GKE says.
     pub async fn sweep(&self) -> Result<(), Error> {
         let Some(namespace) = self.argocd_namespace else { return Ok(()) };
         let Some(register) = call(self.api(CONFIG_MAP, namespace).0.get(&self.register_name())).await? else {
@@ -161,13 +191,17 @@ impl Connector<'_> {
             let Some((home, name)) = cluster.as_str().and_then(|cluster| cluster.split_once('/')) else { continue };
             let cluster = Key { namespace: home.to_owned(), name: name.to_owned() };
             let in_scope = self.kube.scope.as_deref().is_none_or(|scope| scope == home);
-            if in_scope
-                && self.kube.cache.cluster(&cluster).is_none()
-                && !self.kube.exists(Kind::Cluster, &cluster).await?
-            {
+            if !in_scope || self.kube.cache.cluster(&cluster).is_some_and(|cached| cached.facts.registers) {
+                continue;
+            }
+            // It may be another shard's, or not have reached the cache yet.
+            let current = self.kube.get(Kind::Cluster, &cluster).await?;
+            if !current.is_some_and(|object| CachedObject::cluster(object).facts.registers) {
                 let owner = self.installation.owner(home, name);
                 self.delete(SECRET, &argo_secret(namespace, &owner), &owner).await?;
                 self.register(namespace, secret, None).await?;
+                // It may have asked again in the meantime.
+                self.kube.cache.cluster_queue.wake(&cluster);
             }
         }
         Ok(())

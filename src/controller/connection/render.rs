@@ -45,6 +45,25 @@ pub fn render(cluster: &GkeCluster, live: &LiveCluster, owner: &str, argocd_name
     objects
 }
 
+/// The objects that the spec asks for, as `kind/namespace/name`.
+pub fn names(cluster: &GkeCluster, owner: &str, argocd_namespace: Option<&str>) -> Vec<String> {
+    let (Some(connection), home) = (&cluster.spec.connection, Key::of(&cluster.metadata)) else { return Vec::new() };
+    let local = [(SECRET, &connection.kubeconfig_secret), (CONFIG_MAP, &connection.flux_config_map)];
+    let local =
+        local.into_iter().filter_map(|(kind, name)| Some(format!("{kind}/{}/{}", home.namespace, name.as_ref()?)));
+    let argo = connection.argo_cd.as_ref().and(argocd_namespace);
+    local.chain(argo.map(|namespace| format!("{SECRET}/{}", argo_secret(namespace, owner)))).collect()
+}
+
+/// The other GkeClusters that would have the same name in Argo CD, as `team/a-prod` has that of `team-a/prod`.
+pub fn namesakes(cluster: &Key) -> Vec<Key> {
+    let name = argo_name(cluster);
+    let splits = name
+        .match_indices('-')
+        .map(|(at, _)| Key { namespace: name[..at].to_owned(), name: name[at + 1..].to_owned() });
+    splits.filter(|other| other != cluster).collect()
+}
+
 /// What Argo CD calls the cluster of this GkeCluster.
 pub fn argo_name(cluster: &Key) -> String {
     format!("{}-{}", cluster.namespace, cluster.name)

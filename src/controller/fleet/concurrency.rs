@@ -5,37 +5,37 @@ use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// Reconciles in one project. A project that hangs uses up only its own.
-const PER_PROJECT: usize = 24;
-/// Reconciles in all projects together, less those that are stuck.
+/// Reconciles in one location of one project. A project or a region that hangs uses up only its own.
+const PER_LOCATION: usize = 24;
+/// Reconciles in all locations together, less those that are stuck.
 const TOTAL: usize = 64;
 /// A reconcile that has waited this long for one answer from Google no longer counts against the others.
 const STUCK: Duration = Duration::from_secs(3);
 
 pub struct ConcurrencyLimiter {
-    by_project: Mutex<HashMap<String, Arc<Semaphore>>>,
+    by_location: Mutex<HashMap<String, Arc<Semaphore>>>,
     total: Arc<Semaphore>,
 }
 
 pub struct ReconcileSlot {
-    _in_project: OwnedSemaphorePermit,
+    _in_location: OwnedSemaphorePermit,
     in_total: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
 impl ConcurrencyLimiter {
     pub fn new() -> Self {
-        Self { by_project: Mutex::default(), total: Arc::new(Semaphore::new(TOTAL)) }
+        Self { by_location: Mutex::default(), total: Arc::new(Semaphore::new(TOTAL)) }
     }
 
-    /// First come, first served, with at most `PER_PROJECT` from each project in the queue.
-    pub async fn take(&self, project: &str) -> ReconcileSlot {
-        let in_project = {
-            let mut by_project = self.by_project.lock();
-            by_project.entry(project.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(PER_PROJECT))).clone()
+    /// First come, first served, with at most `PER_LOCATION` from each location in the queue.
+    pub async fn take(&self, location: &str) -> ReconcileSlot {
+        let in_location = {
+            let mut by_location = self.by_location.lock();
+            by_location.entry(location.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(PER_LOCATION))).clone()
         };
-        let in_project = in_project.acquire_owned().await.expect("it is never closed");
+        let in_location = in_location.acquire_owned().await.expect("it is never closed");
         let in_total = self.total.clone().acquire_owned().await.expect("it is never closed");
-        ReconcileSlot { _in_project: in_project, in_total: Mutex::new(Some(in_total)) }
+        ReconcileSlot { _in_location: in_location, in_total: Mutex::new(Some(in_total)) }
     }
 }
 
@@ -60,9 +60,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_project_at_its_limit_holds_up_only_itself() {
+    fn a_location_at_its_limit_holds_up_only_itself() {
         let limiter = ConcurrencyLimiter::new();
-        let _held: Vec<_> = (0..PER_PROJECT).map(|_| limiter.take("busy").now_or_never().unwrap()).collect();
+        let _held: Vec<_> = (0..PER_LOCATION).map(|_| limiter.take("busy").now_or_never().unwrap()).collect();
         assert!(limiter.take("busy").now_or_never().is_none());
         assert!(limiter.take("other").now_or_never().is_some());
     }

@@ -1,6 +1,7 @@
 //! What clusters share, or wait for in each other.
 
 pub mod concurrency;
+pub mod conflicts;
 pub mod rollout_slots;
 pub mod tenants;
 pub mod waves;

@@ -1,16 +1,22 @@
 //! The slots under `--max-concurrent-rollouts`: first come, first served.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{BTreeMap, VecDeque},
     sync::Arc,
 };
 
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
 use crate::{
     controller::kube::{cache::Cache, cached_object::Key},
+    model::Failure,
     reconcile::SlotNeed,
 };
+
+/// How many of the waiting clusters are told at once of a new holder. Telling all would cost a reconcile each, at every
+/// change.
+const TOLD_AT_ONCE: usize = 10;
 
 pub struct RolloutSlots {
     queue: Mutex<SlotQueue>,
@@ -46,14 +52,20 @@ impl RolloutSlots {
     }
 
     fn settle(&self, cluster: &Key, need: SlotNeed) {
-        let due = self.queue.lock().settle(cluster, need == SlotNeed::Keeps, need == SlotNeed::Awaits);
-        due.iter().for_each(|key| self.cache.cluster_queue.wake(key));
+        let mut queue = self.queue.lock();
+        let held = queue.holders.contains_key(cluster);
+        let due = queue.settle(cluster, need == SlotNeed::Keeps, need == SlotNeed::Awaits);
+        let holders_changed = !due.is_empty() || held != queue.holders.contains_key(cluster);
+        let told = queue.waiting.iter().take(TOLD_AT_ONCE).filter(|key| holders_changed && *key != cluster);
+        due.iter().chain(told).for_each(|key| self.cache.cluster_queue.wake(key));
     }
 }
 
 impl SlotGuard<'_> {
-    pub fn is_available(&self) -> bool {
-        self.slots.queue.lock().has_room_for(self.cluster)
+    /// `None` if the cluster has a slot, or could take one.
+    pub fn holders(&self) -> Option<Vec<Key>> {
+        let queue = self.slots.queue.lock();
+        (!queue.has_room_for(self.cluster)).then(|| queue.holders.keys().cloned().collect())
     }
 
     pub fn take(&self) -> bool {
@@ -67,39 +79,38 @@ impl SlotGuard<'_> {
 
 impl Drop for SlotGuard<'_> {
     fn drop(&mut self) {
-        // After a failure the stored status decides: no request is sent before its intent is there.
-        let need = self.need.get_mut().unwrap_or_else(|| {
-            if self.slots.cache.cluster(self.cluster).is_some_and(|cluster| cluster.facts.rolling_out) {
-                SlotNeed::Keeps
-            } else if self.slots.queue.lock().waiting.contains(self.cluster) {
-                SlotNeed::Awaits
-            } else {
-                SlotNeed::None
-            }
-        });
-        self.slots.settle(self.cluster, need);
+        if let Some(need) = *self.need.get_mut() {
+            return self.slots.settle(self.cluster, need);
+        }
+        // The reconcile failed before it had a plan. The stored status decides, but not for ever.
+        let may_be_rolling = self.slots.cache.cluster(self.cluster).is_some_and(|cluster| cluster.facts.rolling_out);
+        let confirmed = self.slots.queue.lock().holders.get(self.cluster).copied();
+        if confirmed.is_some_and(|at| !may_be_rolling || at.elapsed() >= Failure::STALL_AFTER.unsigned_abs()) {
+            self.slots.settle(self.cluster, SlotNeed::None);
+        }
     }
 }
 
 struct SlotQueue {
     limit: Option<usize>,
-    holders: HashSet<Key>,
+    /// With the time at which each last showed that it needs its slot.
+    holders: BTreeMap<Key, Instant>,
     waiting: VecDeque<Key>,
 }
 
 impl SlotQueue {
     fn new(limit: Option<usize>) -> Self {
-        Self { limit, holders: HashSet::new(), waiting: VecDeque::new() }
+        Self { limit, holders: BTreeMap::new(), waiting: VecDeque::new() }
     }
 
     fn has_room_for(&self, cluster: &Key) -> bool {
-        self.limit.is_none_or(|limit| self.holders.len() < limit) || self.holders.contains(cluster)
+        self.limit.is_none_or(|limit| self.holders.len() < limit) || self.holders.contains_key(cluster)
     }
 
     fn enter(&mut self, cluster: &Key) -> bool {
         let has_room = self.has_room_for(cluster);
         if has_room {
-            self.holders.insert(cluster.clone());
+            self.holders.insert(cluster.clone(), Instant::now());
         }
         has_room
     }
@@ -107,7 +118,7 @@ impl SlotQueue {
     /// Notes where a cluster stands after its reconcile, and returns those that get a slot.
     fn settle(&mut self, cluster: &Key, holds: bool, waits: bool) -> Vec<Key> {
         if holds {
-            self.holders.insert(cluster.clone());
+            self.holders.insert(cluster.clone(), Instant::now());
         } else {
             self.holders.remove(cluster);
         }
@@ -119,7 +130,7 @@ impl SlotQueue {
         let free = self.limit.unwrap_or(usize::MAX).saturating_sub(self.holders.len()).min(self.waiting.len());
         let due: Vec<_> = self.waiting.drain(..free).collect();
         // The slot is kept for them until their reconcile, or a newcomer would take it.
-        self.holders.extend(due.iter().cloned());
+        self.holders.extend(due.iter().map(|key| (key.clone(), Instant::now())));
         due
     }
 }

@@ -1,13 +1,12 @@
 //! `--tenants`: which namespaces may reach which projects, and as whom.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
-use reqwest::Url;
 use serde::{Deserialize, Deserializer};
 
 use crate::{
-    gke::{Client, SharedReads},
+    gke::{SharedReads, Transport},
     text,
 };
 
@@ -68,11 +67,15 @@ impl Tenant {
 pub struct Tenants(Vec<Tenant>);
 
 impl Tenants {
-    pub fn new(grants: Option<Vec<Grant>>, client: &Client, iam: &Url, versions_lifetime: Duration) -> Self {
+    /// `connect` is given the service account to act as, if there is one.
+    pub fn new(
+        grants: Option<Vec<Grant>>,
+        connect: impl Fn(Option<&str>) -> Arc<dyn Transport>,
+        versions_lifetime: Duration,
+    ) -> Self {
         let tenant = |grant: Option<Grant>| {
-            let account = grant.as_ref().and_then(|grant| grant.impersonate.as_ref());
-            let client = account.map_or_else(|| client.clone(), |account| client.impersonating(iam, account));
-            Tenant { grant, reads: SharedReads::new(client, versions_lifetime) }
+            let transport = connect(grant.as_ref().and_then(|grant| grant.impersonate.as_deref()));
+            Tenant { grant, reads: SharedReads::new(transport, versions_lifetime) }
         };
         Self(grants.map_or_else(|| vec![tenant(None)], |grants| grants.into_iter().map(Some).map(tenant).collect()))
     }

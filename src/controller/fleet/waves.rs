@@ -6,7 +6,10 @@ use std::{
     time::Duration,
 };
 
-use kube::core::{Expression, Selector, SelectorExt};
+use kube::{
+    api::ListParams,
+    core::{Expression, Selector, SelectorExt},
+};
 use parking_lot::Mutex;
 use tokio::{sync::OnceCell, time::Instant};
 
@@ -56,7 +59,8 @@ impl OtherShards {
             Some(Arc::new(entry))
         };
         let read = async || {
-            let clusters = kube.list(Kind::Cluster, Some(namespace), selector, facts).await?;
+            let clusters =
+                kube.list(Kind::Cluster, Some(namespace), ListParams::default().labels_from(selector), facts).await?;
             Ok::<_, Error>((Instant::now(), clusters))
         };
         Ok(listing.get_or_try_init(read).await?.1.clone())
@@ -67,6 +71,7 @@ impl Waves<'_> {
     pub async fn before(&self, cluster: &Key, after: &After) -> Result<Wave, Error> {
         let first = self.select(&cluster.namespace, after).await?;
         let peers = first.iter().map(|entry| entry.facts.peer.clone()).collect();
+        let mut upstream = Vec::new();
         // The clusters of a wave share a selector, so each selector is followed once.
         let mut followed = vec![(cluster.namespace.clone(), after.clone())];
         let mut pending = VecDeque::from([(vec![cluster.to_string()], first)]);
@@ -75,18 +80,20 @@ impl Waves<'_> {
                 let key = Key::of(&entry.metadata);
                 let path = || path.iter().cloned().chain([key.to_string()]).collect();
                 if key == *cluster {
-                    return Ok(Wave { peers, cycle: Some(path()) });
+                    return Ok(Wave { peers, upstream, cycle: Some(path()) });
                 }
                 let is_new = |after: &&After| {
                     !followed.iter().any(|(namespace, seen)| *namespace == key.namespace && seen == *after)
                 };
                 if let Some(after) = entry.facts.after.as_ref().filter(is_new) {
                     followed.push((key.namespace.clone(), after.clone()));
-                    pending.push_back((path(), self.select(&key.namespace, after).await?));
+                    let earlier = self.select(&key.namespace, after).await?;
+                    upstream.extend(earlier.iter().map(|entry| entry.facts.peer.clone()));
+                    pending.push_back((path(), earlier));
                 }
             }
         }
-        Ok(Wave { peers, cycle: None })
+        Ok(Wave { peers, upstream, cycle: None })
     }
 
     async fn select(&self, home: &str, after: &After) -> Result<Vec<CachedCluster>, Error> {

@@ -7,9 +7,11 @@ use std::{
 
 use kube::api::DynamicObject;
 use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::Notify;
 
 use super::{
     cached_object::{CachedObject, ClusterFacts, Key, PoolFacts},
+    overwrites::Overwrites,
     queue::Queue,
 };
 use crate::{
@@ -25,6 +27,8 @@ pub struct Cache {
     pub cluster_queue: Queue<GkeCluster>,
     /// For pools whose GkeCluster is not in the cache.
     pub orphan_queue: Queue<GkeNodePool>,
+    /// Notified when a GkeCluster goes, or stops asking to be registered with Argo CD.
+    pub unregistered: Notify,
     /// With `--selector`, a pool's body is kept only if its cluster is ours.
     sharded: bool,
 }
@@ -35,8 +39,23 @@ struct Tables {
     pools: BTreeMap<Key, CachedPool>,
     /// The names of the pools that refer to each cluster.
     pools_by_cluster: BTreeMap<Key, BTreeSet<String>>,
-    /// The cluster, as `namespace/name`, that each waiting cluster of a later wave waits for.
-    awaited: BTreeMap<Key, String>,
+    /// The clusters, as `namespace/name`, that each waiting cluster of a later wave waits for.
+    awaited: BTreeMap<Key, Vec<String>>,
+    /// The clusters that are being deleted.
+    terminating: BTreeSet<Key>,
+    overwrites: Overwrites,
+}
+
+/// Marks a write of a status as ours for as long as it lives.
+pub struct StatusWrite<'a> {
+    cache: &'a Cache,
+    object: (Kind, Key),
+}
+
+impl Drop for StatusWrite<'_> {
+    fn drop(&mut self) {
+        self.cache.tables().overwrites.set_writing(self.object.clone(), false);
+    }
 }
 
 /// Where an object comes from.
@@ -51,7 +70,13 @@ pub enum Source {
 
 impl Cache {
     pub fn new(sharded: bool) -> Self {
-        Self { tables: Mutex::default(), cluster_queue: Queue::new(), orphan_queue: Queue::new(), sharded }
+        Self {
+            tables: Mutex::default(),
+            cluster_queue: Queue::new(),
+            orphan_queue: Queue::new(),
+            unregistered: Notify::new(),
+            sharded,
+        }
     }
 
     fn tables(&self) -> MutexGuard<'_, Tables> {
@@ -80,12 +105,35 @@ impl Cache {
         self.tables().pools.values().filter(|pool| pool.body.is_some()).cloned().collect()
     }
 
-    /// Has `cluster` woken when that cluster of an earlier wave changes.
-    pub fn await_peer(&self, cluster: &Key, peer: Option<String>) {
-        match peer {
-            Some(peer) => self.tables().awaited.insert(cluster.clone(), peer),
-            None => self.tables().awaited.remove(cluster),
-        };
+    /// Has `cluster` woken when one of those clusters of an earlier wave changes.
+    pub fn await_peers(&self, cluster: &Key, peers: Vec<String>) {
+        if peers.is_empty() {
+            self.tables().awaited.remove(cluster);
+        } else {
+            self.tables().awaited.insert(cluster.clone(), peers);
+        }
+    }
+
+    pub fn begin_status_write(&self, kind: Kind, key: &Key) -> StatusWrite<'_> {
+        self.tables().overwrites.set_writing((kind, key.clone()), true);
+        StatusWrite { cache: self, object: (kind, key.clone()) }
+    }
+
+    /// Reconciles the objects whose status someone else keeps writing. Called once in each drift interval.
+    pub fn wake_overwritten(&self) {
+        let mut tables = self.tables();
+        for (kind, key) in tables.overwrites.take_deferred() {
+            match (kind, tables.pools.get(&key)) {
+                (Kind::Cluster, _) => self.cluster_queue.wake(&key),
+                (Kind::Pool, Some(pool)) => self.wake_for_pool(&tables, &key, &pool.facts.cluster),
+                (Kind::Pool, None) => {}
+            }
+        }
+    }
+
+    /// Has the pools of a cluster that is gone report that.
+    pub fn wake_orphans(&self, cluster: &Key) {
+        self.tables().pool_keys(cluster).for_each(|pool| self.orphan_queue.add(&pool));
     }
 
     pub fn put(&self, kind: Kind, object: DynamicObject, source: Source) {
@@ -98,34 +146,57 @@ impl Cache {
 
     fn put_cluster(&self, key: &Key, entry: CachedObject<ClusterFacts>, source: Source) {
         let mut tables = self.tables();
-        let earlier = tables.clusters.get(key);
-        let Some(needs_reconcile) = admit(&entry, earlier, source) else { return };
-        if earlier.is_none_or(|it| it.facts.peer != entry.facts.peer || it.metadata.labels != entry.metadata.labels) {
-            self.wake_later_waves(&tables, key);
+        let earlier = tables.clusters.get(key).cloned();
+        let verdict = admit(&entry, earlier.as_deref(), source, tables.overwrites.is_writing(Kind::Cluster, key));
+        if verdict.keep {
+            let earlier = earlier.as_deref();
+            if earlier.is_none_or(|it| it.facts.peer != entry.facts.peer || it.metadata.labels != entry.metadata.labels)
+            {
+                self.wake_later_waves(&tables, key);
+            }
+            if earlier.is_some_and(|it| it.facts.registers && !entry.facts.registers) {
+                self.unregistered.notify_one();
+            }
+            if earlier.is_none() {
+                // The new object may spare their cluster.
+                let is_named = |other: &&Key| tables.clusters[*other].facts.id.name == entry.facts.id.name;
+                tables.terminating.iter().filter(is_named).for_each(|other| self.cluster_queue.wake(other));
+            }
+            if entry.metadata.deletion_timestamp.is_some() {
+                tables.terminating.insert(key.clone());
+            }
+            tables.clusters.insert(key.clone(), Arc::new(entry));
         }
-        tables.clusters.insert(key.clone(), Arc::new(entry));
-        if needs_reconcile {
+        if verdict.edited || (verdict.overwritten && tables.overwrites.note(Kind::Cluster, key)) {
             self.cluster_queue.add(key);
         }
     }
 
     fn put_pool(&self, key: &Key, mut entry: CachedObject<PoolFacts>, source: Source) {
         let mut tables = self.tables();
-        let Some(needs_reconcile) = admit(&entry, tables.pools.get(key), source) else { return };
+        let earlier = tables.pools.get(key).map(Arc::as_ref);
+        let verdict = admit(&entry, earlier, source, tables.overwrites.is_writing(Kind::Pool, key));
         let cluster = entry.facts.cluster.clone();
-        let has_cluster = tables.clusters.contains_key(&cluster);
-        entry.body.take_if(|_| self.sharded && !has_cluster);
-        // A list may show a pool that was made again, for another cluster, under the same name.
-        if let Some(earlier) =
-            tables.pools.insert(key.clone(), Arc::new(entry)).filter(|it| it.facts.cluster != cluster)
-        {
-            self.detach_pool(&mut tables, &earlier, key);
+        let may_be_foreign = self.sharded && !tables.clusters.contains_key(&cluster);
+        if verdict.keep {
+            entry.body.take_if(|_| may_be_foreign);
+            // A list may show a pool that was made again, for another cluster, under the same name.
+            let earlier = tables.pools.insert(key.clone(), Arc::new(entry));
+            if let Some(earlier) = earlier.filter(|it| it.facts.cluster != cluster) {
+                self.detach_pool(&mut tables, &earlier, key);
+            }
+            tables.pools_by_cluster.entry(cluster.clone()).or_default().insert(key.name.clone());
         }
-        tables.pools_by_cluster.entry(cluster.clone()).or_default().insert(key.name.clone());
-        match (needs_reconcile, has_cluster) {
-            (true, true) => self.cluster_queue.wake(&cluster),
-            (true, false) => self.orphan_queue.add(key),
-            (false, _) => {}
+        if verdict.edited || (verdict.overwritten && !may_be_foreign && tables.overwrites.note(Kind::Pool, key)) {
+            self.wake_for_pool(&tables, key, &cluster);
+        }
+    }
+
+    fn wake_for_pool(&self, tables: &Tables, pool: &Key, cluster: &Key) {
+        if tables.clusters.contains_key(cluster) {
+            self.cluster_queue.wake(cluster);
+        } else {
+            self.orphan_queue.add(pool);
         }
     }
 
@@ -135,6 +206,8 @@ impl Cache {
             Kind::Cluster => {
                 tables.clusters.remove(key);
                 tables.awaited.remove(key);
+                tables.terminating.remove(key);
+                self.unregistered.notify_one();
                 self.cluster_queue.remove(key);
                 self.wake_later_waves(&tables, key);
                 tables.pool_keys(key).for_each(|pool| self.orphan_queue.add(&pool));
@@ -170,7 +243,7 @@ impl Cache {
         tables
             .awaited
             .iter()
-            .filter(|(_, awaited)| **awaited == peer)
+            .filter(|(_, awaited)| awaited.contains(&peer))
             .for_each(|(waiter, _)| self.cluster_queue.wake(waiter));
     }
 }
@@ -182,12 +255,31 @@ impl Tables {
     }
 }
 
-/// `None` if the entry is to be dropped; else whether it calls for a reconcile.
-fn admit<F>(entry: &CachedObject<F>, earlier: Option<&Arc<CachedObject<F>>>, source: Source) -> Option<bool> {
-    match earlier {
-        None => (source != Source::Answer).then_some(true),
-        Some(earlier) if source == Source::Answer && earlier.metadata.uid != entry.metadata.uid => None,
-        Some(earlier) if entry.is_older_than(earlier) => (source == Source::List).then_some(true),
-        Some(earlier) => Some(entry.needs_reconcile_since(earlier)),
+/// What to make of an object that has come in.
+#[derive(Default)]
+struct Verdict {
+    /// It is newer than what the cache has.
+    keep: bool,
+    /// People ask for something else now.
+    edited: bool,
+    /// Someone else has written its status.
+    overwritten: bool,
+}
+
+fn admit<F>(entry: &CachedObject<F>, earlier: Option<&CachedObject<F>>, source: Source, is_writing: bool) -> Verdict {
+    let (new, ignored) = (Verdict { keep: true, edited: true, overwritten: false }, Verdict::default());
+    let Some(earlier) = earlier else { return if source == Source::Answer { ignored } else { new } };
+    let status_differs = !entry.has_the_status_of(earlier);
+    match (source, entry.is_older_than(earlier)) {
+        (Source::Answer, _) if earlier.metadata.uid != entry.metadata.uid => ignored,
+        // A watch has shown a later write, which was taken for ours.
+        (Source::Answer, true) => Verdict { overwritten: status_differs, ..ignored },
+        (Source::List, true) => new,
+        (Source::Watch, true) => ignored,
+        (_, false) => Verdict {
+            keep: true,
+            edited: entry.needs_reconcile_since(earlier),
+            overwritten: status_differs && source != Source::Answer && !is_writing,
+        },
     }
 }

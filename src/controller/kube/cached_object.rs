@@ -1,6 +1,6 @@
 //! An object as the cache holds it: JSON text, which is a tenth the size of a tree, and the few facts read often.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 
 use jiff::Timestamp;
 use kube::{
@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
-    api::{self, After, Condition, GkeCluster, GkeNodePool, annotation},
+    api::{self, After, Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, annotation},
     model::{ClusterId, Decoded, Peer},
     text,
     version::Version,
@@ -52,7 +52,8 @@ pub struct CachedObject<F> {
     pub body: Option<[Box<str>; 2]>,
     /// A hash of all that people ask for: the generation, the annotations and deletion. Our own writes do not change it.
     intent: u64,
-    has_status: bool,
+    /// A hash of the status.
+    status: u64,
     pub conditions: [bool; 5],
     pub facts: F,
 }
@@ -62,6 +63,8 @@ pub struct ClusterFacts {
     pub after: Option<After>,
     pub peer: Peer,
     pub rolling_out: bool,
+    /// It asks to be registered with Argo CD.
+    pub registers: bool,
     pub skew: Option<u32>,
     pub end_of_support: Option<Timestamp>,
 }
@@ -83,9 +86,9 @@ impl<F> CachedObject<F> {
         let (facts, conditions) = facts(&metadata, &body);
         Self {
             metadata,
+            status: BuildHasherDefault::<DefaultHasher>::new().hash_one(&body[1]),
             body: Some(body),
             intent: hasher.finish(),
-            has_status: !conditions.is_empty(),
             conditions: CONDITIONS.map(|type_| api::is_true(&conditions, type_)),
             facts,
         }
@@ -95,9 +98,11 @@ impl<F> CachedObject<F> {
     pub fn needs_reconcile_since(&self, earlier: &Self) -> bool {
         let finalizers =
             |entry: &Self| entry.metadata.finalizers.iter().flatten().filter(|it| *it == api::FINALIZER).count();
-        self.intent != earlier.intent
-            || (earlier.has_status && !self.has_status)
-            || finalizers(self) < finalizers(earlier)
+        self.intent != earlier.intent || finalizers(self) < finalizers(earlier)
+    }
+
+    pub fn has_the_status_of(&self, other: &Self) -> bool {
+        self.status == other.status
     }
 
     /// Our own writes reach the cache before their watch events, which must then not turn it back.
@@ -111,12 +116,14 @@ impl<F> CachedObject<F> {
 impl CachedObject<ClusterFacts> {
     pub fn cluster(object: DynamicObject) -> Self {
         Self::new(object, |metadata, body| {
-            let cluster = decode_cluster(metadata, body).object;
+            let Decoded { object: cluster, undecodable } = decode_cluster(metadata, body);
             let (id, peer) = (cluster.id(), Peer::new(&cluster));
             let status = cluster.status.unwrap_or_default();
             let oldest = status.oldest_node_version.as_deref().and_then(Version::reported);
             let facts = ClusterFacts {
                 id,
+                // An undecodable spec may still ask for it.
+                registers: undecodable.is_some() || cluster.spec.connection.is_some_and(|it| it.argo_cd.is_some()),
                 after: cluster.spec.rollout.and_then(|rollout| rollout.after),
                 rolling_out: status.memory.may_be_rolling_out(),
                 skew: peer
@@ -148,11 +155,10 @@ impl CachedObject<PoolFacts> {
     }
 }
 
-/// A status that cannot be read counts as lost, which the planner is built to survive.
 fn decode_cluster(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Decoded<GkeCluster> {
     let (spec, undecodable) = decode_spec(spec, &["project", "location", "name", "deletionPolicy"]);
     Decoded {
-        object: GkeCluster { metadata: metadata.clone(), spec, status: serde_json::from_str(status).ok() },
+        object: GkeCluster { metadata: metadata.clone(), spec, status: GkeClusterStatus::from_stored(status) },
         undecodable,
     }
 }
@@ -160,7 +166,7 @@ fn decode_cluster(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Deco
 fn decode_pool(metadata: &ObjectMeta, [spec, status]: &[Box<str>; 2]) -> Decoded<GkeNodePool> {
     let (spec, undecodable) = decode_spec(spec, &["clusterRef", "name", "deletionPolicy"]);
     Decoded {
-        object: GkeNodePool { metadata: metadata.clone(), spec, status: serde_json::from_str(status).ok() },
+        object: GkeNodePool { metadata: metadata.clone(), spec, status: GkeNodePoolStatus::from_stored(status) },
         undecodable,
     }
 }

@@ -15,6 +15,13 @@ use crate::{
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 
+#[derive(Debug, thiserror::Error)]
+#[error("the API server answered {code}: {message}")]
+pub struct Refused {
+    pub code: u16,
+    message: String,
+}
+
 pub fn resource(kind: Kind) -> ApiResource {
     match kind {
         Kind::Cluster => GkeCluster::api_resource(),
@@ -29,7 +36,7 @@ pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<O
         Ok(Err(kube::Error::Api(status))) if status.code == 404 => Ok(None),
         Ok(Err(kube::Error::Api(status))) if status.code == 409 => Err(Error::Outdated),
         Ok(Err(kube::Error::Api(status))) => {
-            Err(anyhow::anyhow!("the API server answered {}: {}", status.code, status.message).into())
+            Err(Error::Other(Refused { code: status.code, message: status.message }.into()))
         }
         Ok(Err(error)) => Err(Error::Other(error.into())),
         Err(_) => Err(anyhow::anyhow!("the API server did not answer in {TIMEOUT:?}").into()),

@@ -7,7 +7,6 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use kube::{
     Api, Client, CustomResourceExt,
     api::{DynamicObject, ListParams, ObjectMeta, Patch},
-    core::Selector,
     runtime::{WatchStreamExt, watcher},
 };
 use serde::Serialize;
@@ -17,7 +16,7 @@ use tokio::sync::oneshot;
 use super::{
     cache::{Cache, Source},
     cached_object::Key,
-    call::{call, params, resource},
+    call::{Refused, call, params, resource},
     events::Events,
 };
 use crate::{
@@ -91,11 +90,10 @@ impl KubeClient {
         &self,
         kind: Kind,
         namespace: Option<&str>,
-        selector: &Selector,
+        params: ListParams,
         keep: impl Fn(DynamicObject) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
-        let (api, mut kept) = (self.api(kind, namespace), Vec::new());
-        let mut params = ListParams::default().limit(PAGE_SIZE).labels_from(selector);
+        let (api, mut kept, mut params) = (self.api(kind, namespace), Vec::new(), params.limit(PAGE_SIZE));
         while let Some(page) = call(api.list(&params)).await? {
             kept.extend(page.items.into_iter().filter_map(&keep));
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
@@ -106,6 +104,20 @@ impl KubeClient {
         Ok(kept)
     }
 
+    /// What `keep` makes of each pool that refers to the cluster.
+    pub async fn pools_of<T>(&self, cluster: &Key, keep: impl Fn(DynamicObject) -> Option<T>) -> Result<Vec<T>, Error> {
+        let keep =
+            |pool: DynamicObject| keep(Some(pool).filter(|it| it.data["spec"]["clusterRef"]["name"] == cluster.name)?);
+        let list = |params| self.list(Kind::Pool, Some(&cluster.namespace), params, &keep);
+        match list(ListParams::default().fields(&format!("spec.clusterRef.name={}", cluster.name))).await {
+            // Kubernetes 1.30, or an older CRD, cannot select by this field.
+            Err(Error::Other(error)) if error.downcast_ref().is_some_and(|it: &Refused| it.code == 400) => {
+                list(ListParams::default()).await
+            }
+            answer => answer,
+        }
+    }
+
     /// Replaces the status of this very object, not of a later one of its name; if `conditional`, of this very version.
     pub async fn write_status(
         &self,
@@ -113,7 +125,7 @@ impl KubeClient {
         metadata: &ObjectMeta,
         status: &impl Serialize,
         conditional: bool,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<String>, Error> {
         let guard = if conditional {
             json!({"op": "replace", "path": "/metadata/resourceVersion", "value": metadata.resource_version})
         } else {
@@ -121,9 +133,12 @@ impl KubeClient {
         };
         let operations = serde_json::from_value(json!([guard, {"op": "add", "path": "/status", "value": status}]));
         let (key, patch) = (Key::of(metadata), Patch::Json::<()>(operations.map_err(anyhow::Error::from)?));
+        let _writing = self.cache.begin_status_write(kind, &key);
         let answer = call(self.api(kind, Some(&key.namespace)).patch_status(&key.name, &params(), &patch)).await?;
-        self.cache.put(kind, answer.ok_or(Error::Outdated)?, Source::Answer);
-        Ok(())
+        let answer = answer.ok_or(Error::Outdated)?;
+        let version = answer.metadata.resource_version.clone();
+        self.cache.put(kind, answer, Source::Answer);
+        Ok(version)
     }
 
     pub async fn write_finalizers(&self, kind: Kind, metadata: &ObjectMeta) -> Result<Option<String>, Error> {

@@ -3,7 +3,7 @@
 //! Every write names the version that it read, and expiry is timed on this process's own monotonic clock, so neither a
 //! race nor clock skew can make two leaders.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
@@ -12,6 +12,7 @@ use kube::{
     api::{ObjectMeta, PostParams},
 };
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
 /// How long a standby must see the Lease unchanged before it takes it.
 const LEASE_SECONDS: u16 = 15;
@@ -74,7 +75,7 @@ impl Election {
                 tokio::time::sleep(RENEWAL).await;
                 self.claim(|lease| lease.is_none()).await
             };
-            match tokio::time::timeout_at(end.into(), renewal).await {
+            match tokio::time::timeout_at(end, renewal).await {
                 Ok(Ok(true)) => {}
                 Ok(Err(error)) => tracing::warn!("cannot renew the Lease: {error:#}"),
                 Ok(Ok(false)) | Err(_) => *self.term_ends.lock() = None,

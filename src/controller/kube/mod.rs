@@ -6,4 +6,5 @@ pub mod call;
 pub mod client;
 pub mod events;
 pub mod leader;
+mod overwrites;
 pub mod queue;

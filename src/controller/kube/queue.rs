@@ -1,6 +1,6 @@
 //! A kube-runtime controller that is told when to run, instead of running on every event of its own writes.
 
-use std::{fmt::Debug, time::Duration};
+use std::{collections::HashMap, fmt::Debug, time::Duration};
 
 use futures::{
     channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
@@ -28,6 +28,8 @@ type Stub<K> = PartialObjectMeta<K>;
 pub struct Queue<K: Resource<DynamicType = ()> + Clone + 'static> {
     /// kube drops a request whose key is not in its store, so the store has the names, and nothing else.
     names: Mutex<Writer<Stub<K>>>,
+    /// How many reconciles of each object have failed in a row.
+    failures: Mutex<HashMap<Key, u32>>,
     requests: UnboundedSender<ObjectRef<Stub<K>>>,
     receiver: Mutex<Option<UnboundedReceiver<ObjectRef<Stub<K>>>>>,
 }
@@ -37,7 +39,7 @@ impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + Sync + 'static> Queu
         let mut names = Writer::default();
         names.apply_watcher_event(&Event::InitDone);
         let (requests, receiver) = unbounded();
-        Self { names: Mutex::new(names), requests, receiver: Mutex::new(Some(receiver)) }
+        Self { names: Mutex::new(names), failures: Mutex::default(), requests, receiver: Mutex::new(Some(receiver)) }
     }
 
     fn update(&self, key: &Key, event: fn(Stub<K>) -> Event<Stub<K>>) {
@@ -56,6 +58,16 @@ impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + Sync + 'static> Queu
 
     pub fn remove(&self, key: &Key) {
         self.update(key, Event::Delete);
+        self.note_success(key);
+    }
+
+    pub fn note_success(&self, key: &Key) {
+        self.failures.lock().remove(key);
+    }
+
+    /// Returns how many failures came straight before this one.
+    pub fn note_failure(&self, key: &Key) -> u32 {
+        *self.failures.lock().entry(key.clone()).and_modify(|count| *count = count.saturating_add(1)).or_default()
     }
 
     pub fn wake(&self, key: &Key) {

@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use tokio::{task::JoinHandle, time::MissedTickBehavior};
+use futures::future::join_all;
+use tokio::{task::JoinSet, time::MissedTickBehavior};
 
 use super::{fingerprint::fingerprint, read_cache::ReadCache};
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
     controller::{
         fleet::tenants::Tenants,
         kube::{cache::Cache, cached_object::Key},
+        supervisor::contain,
     },
     gke::{ClusterList, Gke},
     model::{ClusterId, LiveCluster, Request},
@@ -21,6 +23,9 @@ use crate::{
 
 /// After this many failed lists in a row, each cluster is read by itself, and reports what it finds.
 const MAX_FAILURES: u32 = 3;
+
+/// A tenant's position, and one of its projects.
+type Project = (usize, String);
 
 pub struct DriftPoller {
     cache: Arc<Cache>,
@@ -39,27 +44,47 @@ impl DriftPoller {
         let period = self.interval.mul_f64(0.95);
         let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + period, period);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        // A task a project, so that one that hangs delays no other. Each returns its count of failures.
-        let mut tasks: HashMap<(usize, String), JoinHandle<u32>> = HashMap::new();
+        // A task a project, so that one that hangs delays no other.
+        let (mut lists, mut version_checks) = (JoinSet::new(), JoinSet::new());
+        // Each project's failed lists in a row, or `None` while a list is out.
+        let mut failures: BTreeMap<Project, Option<u32>> = BTreeMap::new();
         loop {
             ticks.tick().await;
+            self.cache.wake_overwritten();
+            while version_checks.try_join_next().is_some() {}
+            while let Some(ended) = lists.try_join_next() {
+                failures.extend(ended.ok());
+            }
             let projects = self.projects();
-            tasks.retain(|project, _| projects.contains_key(project));
+            failures.retain(|project, _| projects.contains_key(project));
             for (project, clusters) in projects {
-                if tasks.get(&project).is_some_and(|task| !task.is_finished()) {
-                    continue;
-                }
-                let failures = match tasks.remove(&project) {
-                    Some(task) => task.await.unwrap_or(0),
-                    None => 0,
-                };
-                tasks.insert(project.clone(), tokio::spawn(self.clone().check(project, clusters, failures)));
+                let Some(count) = failures.insert(project.clone(), None).unwrap_or(Some(0)) else { continue };
+                version_checks.spawn(self.clone().check_versions(project.0, clusters.clone()));
+                let poller = self.clone();
+                lists.spawn(async move {
+                    let listed = contain(poller.check(&project, clusters, count + 1)).await;
+                    (project, Some(if listed == Some(true) { 0 } else { count + 1 }))
+                });
             }
         }
     }
 
+    /// All at once, so that a region that hangs delays no other. The clusters of a location share one read.
+    async fn check_versions(self: Arc<Self>, tenant: usize, clusters: Vec<(Key, ClusterId)>) {
+        let mut checks = Vec::new();
+        for (key, id) in &clusters {
+            let (poller, Some(followed)) = (&self, self.reads.followed_versions(key)) else { continue };
+            checks.push(async move {
+                if poller.tenants.get(tenant).reads.versions(id).await.is_ok_and(|versions| versions != followed) {
+                    poller.cache.cluster_queue.wake(key);
+                }
+            });
+        }
+        join_all(checks).await;
+    }
+
     /// The clusters, by tenant and project.
-    fn projects(&self) -> BTreeMap<(usize, String), Vec<(Key, ClusterId)>> {
+    fn projects(&self) -> BTreeMap<Project, Vec<(Key, ClusterId)>> {
         let mut projects = BTreeMap::<_, Vec<_>>::new();
         for cluster in self.cache.clusters() {
             let (key, id) = (Key::of(&cluster.metadata), cluster.facts.id.clone());
@@ -70,31 +95,20 @@ impl DriftPoller {
         projects
     }
 
-    async fn check(
-        self: Arc<Self>,
-        (tenant, project): (usize, String),
-        clusters: Vec<(Key, ClusterId)>,
-        failures: u32,
-    ) -> u32 {
-        let (gke, queue) = (&self.tenants.get(tenant).reads, &self.cache.cluster_queue);
-        for (key, id) in &clusters {
-            if let Some(followed) = self.reads.followed_versions(key) {
-                match gke.versions(id).await {
-                    Ok(versions) if versions != followed => queue.wake(key),
-                    Ok(_) => {}
-                    Err(_) => break,
-                }
-            }
-        }
-        let list: ClusterList = match gke.call(&Request::list_clusters(&project, "-")).await {
+    /// Returns whether the list could be read. `tries` counts this one, and the failed ones straight before it.
+    async fn check(&self, (tenant, project): &Project, clusters: Vec<(Key, ClusterId)>, tries: u32) -> bool {
+        let (gke, queue) = (&self.tenants.get(*tenant).reads, &self.cache.cluster_queue);
+        let list: ClusterList = match gke.call(&Request::list_clusters(project, "-")).await {
             Ok(list) => list,
             Err(failure) => {
                 tracing::warn!(project, %failure, "cannot list clusters");
-                let is_lasting = failure.kind.stall_after().is_some() || failures + 1 >= MAX_FAILURES;
-                if is_lasting && failure.kind != FailureKind::RateLimited {
-                    clusters.iter().for_each(|(key, _)| queue.wake(key));
-                }
-                return failures + 1;
+                let reads_each = match failure.kind {
+                    // Reading each cluster adds to the load, but without it no status would be true for long.
+                    FailureKind::RateLimited => tries.is_multiple_of(MAX_FAILURES),
+                    kind => kind.stall_after().is_some() || tries >= MAX_FAILURES,
+                };
+                clusters.iter().filter(|_| reads_each).for_each(|(key, _)| queue.wake(key));
+                return false;
             }
         };
         let listed: HashMap<_, _> = (list
@@ -110,6 +124,6 @@ impl DriftPoller {
                 queue.wake(&key);
             }
         }
-        0
+        true
     }
 }

@@ -5,6 +5,7 @@ use kube::ResourceExt;
 
 use super::{
     annotations::Annotations,
+    limits,
     validate::{check_name, ensure, version},
 };
 use crate::{
@@ -23,6 +24,8 @@ pub struct DesiredCluster {
     pub owner: String,
     /// When the object was deleted, with `deletionPolicy: Delete`.
     pub deleted: Option<Timestamp>,
+    /// `--grace-period`.
+    pub grace_period: SignedDuration,
     pub adopt: bool,
     /// The field or flag that suspends it.
     pub suspended: Option<&'static str>,
@@ -60,6 +63,7 @@ impl DesiredCluster {
             owner: installation.owner(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any()),
             // An undecodable spec may hold a `suspend` or an approval that we cannot see.
             deleted: object.deletion_time().filter(|_| decoded.undecodable.is_none()),
+            grace_period: installation.grace_period,
             adopt: spec.adopt == Some(true),
             suspended: match (installation.read_only, spec.suspend) {
                 (true, _) => Some("--read-only"),
@@ -92,6 +96,7 @@ impl ClusterSpec {
         ensure(pools_at_once >= 1, "rollout.maxConcurrentPools", "must be at least 1")?;
         let after = rollout.and_then(|rollout| rollout.after.as_ref());
         let wave_soak = after.map(|after| soak(after.soak.as_deref())).transpose()?;
+        limits::check(&spec.settings.0)?;
         let settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
         Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
         Ok(Self {

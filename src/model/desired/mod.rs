@@ -2,6 +2,7 @@
 
 pub mod annotations;
 pub mod cluster;
+mod limits;
 pub mod pool;
 mod validate;
 

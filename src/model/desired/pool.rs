@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::{
     annotations::Annotations,
+    limits,
     validate::{check_name, ensure, version},
 };
 use crate::{
-    api::{self, GkeNodePool, Replacement},
+    api::{self, DeletionPolicy, GkeNodePool, Replacement},
     model::{Decoded, Managed},
     settings::{self, Invalid, Kind, Object, path},
     version::{Version, VersionRequest},
@@ -29,9 +30,13 @@ pub struct DesiredPool {
     pub created: Option<Timestamp>,
     /// When the object was deleted, with `deletionPolicy: Delete`.
     pub deleted: Option<Timestamp>,
+    /// It has `deletionPolicy: Delete`.
+    pub deletes: bool,
     pub order: i32,
     pub replaceable: bool,
     pub names_a_version: bool,
+    /// It halts later waves even while the rest of the spec is invalid.
+    pub downgrade_from: Option<Version>,
     pub annotations: Annotations,
     /// The validated spec, or what is wrong with it.
     pub spec: Result<PoolSpec, String>,
@@ -61,8 +66,10 @@ impl DesiredPool {
             last_name: object.status.as_ref().and_then(|status| status.pool_name.clone()),
             created: object.metadata.creation_timestamp.as_ref().map(|time| time.0),
             deleted: object.deletion_time(),
+            deletes: object.deletion_policy() == DeletionPolicy::Delete,
             order: object.spec.rollout_order.unwrap_or(0),
             names_a_version: !matches!(object.spec.version.as_deref(), None | Some("" | "-")),
+            downgrade_from: object.spec.downgrade_from.as_deref().and_then(|version| version.parse().ok()),
             replaceable: object.spec.replacement == Some(Replacement::CreateBeforeDelete),
             annotations,
             spec: decoded.undecodable.clone().or(bad_annotation).map_or_else(validate, Err),
@@ -91,6 +98,7 @@ impl PoolSpec {
         ensure(downgrade_from.is_none() || numbered, "downgradeFrom", "needs a numbered version to move down to")?;
         ensure(spec.node_count.unwrap_or(0) >= 0, "nodeCount", "must not be negative")?;
         ensure(spec.initial_node_count.unwrap_or(0) >= 0, "initialNodeCount", "must not be negative")?;
+        limits::check(&spec.settings.0)?;
         let mut settings = settings::validate(Kind::Pool, &spec.settings.0)?;
         if let Some(Value::Object(autoscaling)) = settings.get_mut("autoscaling") {
             normalise_autoscaling(autoscaling)?;

@@ -37,6 +37,12 @@ impl State {
         }
     }
 
+    /// GKE's word for the resource's state, if we do not know it.
+    pub fn unknown(resource: &Object) -> Option<&str> {
+        Some(path::text(resource, "status"))
+            .filter(|word| Self::of(resource) == Self::Reconciling && *word != "RECONCILING")
+    }
+
     pub fn is_serving(self) -> bool {
         matches!(self, Self::Running | Self::Reconciling | Self::Degraded)
     }
@@ -134,6 +140,13 @@ impl LivePool {
 
     pub fn zones(&self) -> BTreeSet<&str> {
         path::texts(&self.settings, "locations").collect()
+    }
+
+    /// Whether it is Autopilot's, or has a maintenance exclusion of its own.
+    pub fn is_upgraded_by_others(&self) -> bool {
+        ["autopilotConfig.enabled", "maintenancePolicy.exclusionUntilEndOfSupport.enabled"]
+            .iter()
+            .any(|field| path::is_true(&self.settings, field))
     }
 
     pub fn instance_groups(&self) -> impl Iterator<Item = &str> {

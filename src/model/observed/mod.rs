@@ -35,8 +35,8 @@ pub struct Observed {
     /// By pool, where the operations do not show how its last roll ended.
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
     pub wave: Wave,
-    /// Other clusters hold every slot of `--max-concurrent-rollouts`.
-    pub no_rollout_slot: bool,
+    /// The other clusters that hold the slots of `--max-concurrent-rollouts`, if none is free.
+    pub slot_holders: Option<Vec<String>>,
 }
 
 /// The planner asked for something that was not read. That must not pass for an empty answer from GKE.

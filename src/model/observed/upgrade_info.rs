@@ -72,6 +72,10 @@ impl LastUpgrade {
         matches!(&*self.state, "FAILED" | "CANCELED")
     }
 
+    pub fn was_cancelled_on_record(&self) -> bool {
+        self.state == "CANCELED"
+    }
+
     pub fn target(&self) -> Option<Version> {
         self.target_version.parse().ok()
     }

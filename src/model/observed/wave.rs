@@ -3,14 +3,17 @@
 use jiff::Timestamp;
 
 use crate::{
-    api::{self, GkeCluster},
-    version::Version,
+    api::{self, GkeCluster, GkeClusterStatus, PoolSummary},
+    model::{Annotations, ClusterId, OperationKind},
+    version::{Minor, Version, VersionRequest},
 };
 
 /// The clusters that `rollout.after` selects.
 #[derive(Debug, Clone, Default)]
 pub struct Wave {
     pub peers: Vec<Peer>,
+    /// The clusters of the waves before theirs.
+    pub upstream: Vec<Peer>,
     /// The clusters through which this one waits for itself.
     pub cycle: Option<Vec<String>>,
 }
@@ -24,11 +27,15 @@ pub struct Peer {
     pub unready: Option<&'static str>,
     /// When it converged on each recent version, oldest first.
     pub converged: Vec<(Version, Timestamp)>,
+    /// The newest minor that one of its pools has finished rolling to.
+    pub node_minor: Option<Minor>,
+    /// The versions that someone has stopped there, each with the annotation or field that does so.
+    pub halted: Vec<(VersionRequest, String)>,
 }
 
 impl Peer {
     pub fn new(cluster: &GkeCluster) -> Self {
-        let default = api::GkeClusterStatus::default();
+        let default = GkeClusterStatus::default();
         let status = cluster.status.as_ref().unwrap_or(&default);
         let unready = if api::is_true(&status.conditions, api::STALLED) {
             Some("is stalled")
@@ -38,7 +45,13 @@ impl Peer {
             None
         };
         let metadata = &cluster.metadata;
+        // The cluster's own annotations count at once. Its pools' are known only through its status.
+        let own = Annotations::new(cluster).0.stops().map(|(version, key)| (version, key.to_owned()));
+        let of_pools = status.memory.halted.iter();
+        let of_pools = of_pools.filter_map(|(version, by)| Some((VersionRequest::parse(version).ok()??, by.clone())));
         Self {
+            node_minor: node_minor(status),
+            halted: own.chain(of_pools).collect(),
             name: format!(
                 "{}/{}",
                 metadata.namespace.as_deref().unwrap_or_default(),
@@ -54,4 +67,22 @@ impl Peer {
                 .collect(),
         }
     }
+}
+
+fn node_minor(status: &GkeClusterStatus) -> Option<Minor> {
+    // Autopilot may show no pools. Its nodes follow the control plane.
+    if status.node_pools.is_empty() {
+        return Some(Version::reported(status.control_plane_version.as_deref()?)?.minor);
+    }
+    // A pool can show its new version from the start of a roll.
+    let is_settled = |pool: &&PoolSummary| {
+        let target = ClusterId::default().target(Some(&pool.name));
+        let mut operations = status.operations.iter().filter(|operation| operation.target == target);
+        !status.memory.unfinished.contains_key(&pool.name)
+            && !operations.any(|operation| {
+                use OperationKind::{AutoUpgradeNodes, CreateNodePool, UpgradeNodes};
+                matches!(operation.type_.clone().into(), UpgradeNodes | AutoUpgradeNodes | CreateNodePool)
+            })
+    };
+    status.node_pools.iter().filter(is_settled).filter_map(|pool| Some(Version::reported(&pool.version)?.minor)).max()
 }

@@ -1,12 +1,17 @@
 //! `rollout.approval: Manual` holds each step with an impact until the `approve` annotation covers it.
 
+use std::cell::OnceCell;
+
 use super::gate::Gate;
 use crate::{
     api::{Impact, Reason, annotation},
     plan::{Plan, Step, Wait, input::Input, memory},
 };
 
-pub struct Approval;
+#[derive(Default)]
+pub struct Approval {
+    destruction: OnceCell<Option<String>>,
+}
 
 impl Gate for Approval {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
@@ -18,6 +23,10 @@ impl Gate for Approval {
         let used_up = cluster.annotations.approve.as_ref() == Some(&plan.id);
         let hint =
             if used_up { " (that approval has been used: remove the annotation, then set it again)" } else { "" };
-        Some(Wait::new(Reason::WaitingForApproval, format!("approval: {}={}{hint}", annotation::APPROVE, plan.id)))
+        // The id covers the whole plan, not only this step.
+        let destruction = self.destruction.get_or_init(|| plan.destruction()).as_ref();
+        let destruction = destruction.map(|what| format!(" of a plan that {what}")).unwrap_or_default();
+        let what = format!("approval{destruction}: {}={}{hint}", annotation::APPROVE, plan.id);
+        Some(Wait::new(Reason::WaitingForApproval, what))
     }
 }

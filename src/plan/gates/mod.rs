@@ -1,10 +1,13 @@
 //! What people have said may run, and when. Each gate is a file; a new one is added to the list in `apply`.
 
 mod approval;
+mod failure_limit;
 mod gate;
+mod grace_period;
 mod rollout_slot;
 mod suspend;
 mod wave;
+mod wave_halt;
 mod window;
 
 use self::gate::Gate;
@@ -15,7 +18,15 @@ use crate::api::Reason;
 /// Adds to each step the waits of all gates that hold it.
 pub fn apply(input: &Input, plan: &mut Plan) {
     // Status names a step's first wait, so this is also the order in which people hear of them.
-    let gates: [&dyn Gate; _] = [&suspend::Suspend, &approval::Approval, &wave::Wave, &window::Window::default()];
+    let gates: [&dyn Gate; _] = [
+        &suspend::Suspend,
+        &grace_period::GracePeriod,
+        &approval::Approval::default(),
+        &wave_halt::WaveHalt,
+        &wave::Wave,
+        &window::Window::default(),
+        &failure_limit::FailureLimit,
+    ];
 
     for index in 0..plan.steps.len() {
         let waits: Vec<_> = gates.iter().filter_map(|gate| gate.check(input, plan, &plan.steps[index])).collect();

@@ -4,11 +4,12 @@ use super::gate::waits_for_its_time;
 use crate::{
     api::Reason,
     plan::{Step, Wait, input::Input, wait::Trigger},
+    text,
 };
 
 /// The scheduler asks this gate last of all, so that a cluster queues for a slot only when it could use one at once.
 pub fn rollout_slot(input: &Input, step: &Step) -> Option<Wait> {
-    (input.observed.no_rollout_slot && waits_for_its_time(input, step)).then(|| {
-        Wait::gate(Reason::WaitingForWave, "a turn under --max-concurrent-rollouts").ended_by(Trigger::RolloutSlot)
-    })
+    let holders = input.observed.slot_holders.as_ref().filter(|_| waits_for_its_time(input, step))?;
+    let what = format!("a slot under --max-concurrent-rollouts, held by {}", text::clip(&text::list(holders), 300));
+    Some(Wait::gate(Reason::WaitingForWave, what).ended_by(Trigger::RolloutSlot))
 }

@@ -28,7 +28,7 @@ impl Gate for Wave {
                 str::to_owned,
             );
             let what = format!("cluster {} of the earlier wave, which {state}", peer.name);
-            return Some(wait(what).ended_by(Trigger::Peer(peer.name.clone())));
+            return Some(wait(what).ended_by(Trigger::Peers(vec![peer.name.clone()])));
         }
         let (since, peer) = wave.peers.iter().filter_map(|peer| Some((since(peer)?, &peer.name))).max()?;
         let until = since.checked_add(soak).unwrap_or(Timestamp::MAX);

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     api::{
         Reason,
-        memory::{Attempt, AttemptState, FailureKind, LastFailure},
+        memory::{Attempt, AttemptState, FailureKind, LastFailure, Memory},
     },
     model::{ClusterId, Failure, LivePool, Observed},
     plan::{Step, Wait, input::Input},
@@ -29,6 +29,16 @@ pub(super) fn record_failure(attempt: &mut Attempt, failure: &Failure, id: &Clus
         since: earlier.map_or(now, |earlier| earlier.since),
         retry_at: now + backoff(failure, doubled, &format!("{id}{:?}{count}", attempt.parts)),
     });
+}
+
+/// Fails the attempts whose operation GKE no longer knows. If the step is still needed, it is then sent with a backoff.
+pub(super) fn fail_untraceable(memory: &mut Memory, observed: &Observed, id: &ClusterId, now: Timestamp) {
+    let is_lost = |it: &&mut Attempt| it.is_running() && !observed.operations.iter().any(|known| it.tracks(known));
+    for attempt in memory.attempts.iter_mut().filter(is_lost) {
+        let message = "GKE has no record of the operation, and does not show the change";
+        record_failure(attempt, &Failure::new(FailureKind::Failed, message), id, now);
+        attempt.state = AttemptState::Failed;
+    }
 }
 
 /// About `nominal`, within the limits of the failure's kind and spread by `seed`, but never less than GKE asked for.

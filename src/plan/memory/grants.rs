@@ -4,18 +4,18 @@ use crate::{
     api::{Impact, memory::Memory},
     model::{Annotations, Desired},
     plan::{Plan, Step, input::Input},
-    version::Version,
+    version::VersionRequest,
 };
 
 /// A plan id covers the steps that its plan had when the annotation first matched it, and no others.
-/// A version covers one upgrade: from the first plan that leads there until nothing more does.
+/// A version or a minor covers one upgrade: from the first plan that leads there until nothing more does.
 pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
     let all = [&desired.cluster.annotations].into_iter().chain(desired.pools.iter().map(|pool| &pool.annotations));
     let named: Vec<_> = all.flat_map(|annotations| [&annotations.approve, &annotations.run_now]).flatten().collect();
     memory.grants.retain(|id, _| named.contains(&id));
-    for (value, limit) in named.iter().filter_map(|value| Some((*value, value.parse::<Version>().ok()?))) {
+    for (value, limit) in named.iter().filter_map(|value| Some((*value, version_limit(value)?))) {
         let under_way = memory.attempts.iter().any(|attempt| attempt.is_open() && attempt.version.is_some());
-        if plan.steps.iter().any(|step| step.version.is_some_and(|version| version <= limit)) {
+        if plan.steps.iter().any(|step| step.version.is_some_and(|version| limit.reaches(version))) {
             memory.grants.entry(value.clone()).or_insert_with(|| vec![value.clone()]);
         } else if plan.assessment.is_some() && !under_way {
             memory.grants.entry(value.clone()).and_modify(Vec::clear);
@@ -32,9 +32,14 @@ pub fn is_granted(input: &Input, step: &Step, annotation: fn(&Annotations) -> &O
     let pool = step.object.as_ref().and_then(|object| input.desired.pool(object));
     let all = [&input.desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
     all.filter_map(|annotations| annotation(annotations).as_ref()).any(|value| {
-        input.memory.grants.get(value).is_some_and(|grant| match value.parse::<Version>() {
-            Ok(limit) => !grant.is_empty() && step.version.is_some_and(|version| version <= limit),
-            Err(_) => step.parts.iter().all(|part| grant.contains(part)),
+        input.memory.grants.get(value).is_some_and(|grant| match version_limit(value) {
+            Some(limit) => !grant.is_empty() && step.version.is_some_and(|version| limit.reaches(version)),
+            None => step.parts.iter().all(|part| grant.contains(part)),
         })
     })
+}
+
+/// The version or minor that a value names, if it is not a plan id.
+fn version_limit(value: &str) -> Option<VersionRequest> {
+    VersionRequest::parse(value).ok().flatten().filter(|limit| *limit != VersionRequest::Latest)
 }

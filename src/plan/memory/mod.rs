@@ -6,11 +6,14 @@ mod attempts;
 mod convergence;
 mod failures;
 mod grants;
+mod load;
+mod lost_creates;
 mod outage;
 mod problems;
 mod queries;
 mod retry;
 mod rolls;
+mod specs;
 
 use std::mem::take;
 
@@ -18,8 +21,10 @@ use jiff::Timestamp;
 
 pub use self::{
     attempts::{record_answer, record_intent},
+    load::load,
     outage::record_outage,
     problems::record_connection,
+    specs::record_halts,
 };
 pub(super) use self::{
     failures::retry_state,
@@ -38,14 +43,11 @@ use crate::{
     model::{Desired, DesiredPool, Observed, Operation},
 };
 
-/// An object that arrives without our finalizer was not restored from a backup, so it has claimed nothing yet.
-pub fn record_arrival(memory: &mut Memory, has_finalizer: bool) {
-    memory.claimed = memory.claimed.or((!has_finalizer).then_some(false));
-}
-
 /// Returns the memory as it stands after all that `observed` shows, and our operations that have ended.
 pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now: Timestamp) -> (Memory, Vec<Finished>) {
     let mut memory = stored.clone();
+    attempts::match_unanswered(&mut memory, observed);
+    lost_creates::record(&mut memory, now);
     retry::apply(&mut memory, desired, observed);
     let live_id = observed.cluster.as_ref().map(|live| live.text("id"));
     if memory.cluster_id.as_deref().zip(live_id).is_some_and(|(known, live)| known != live) {
@@ -53,11 +55,11 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
         memory = Memory {
             retries: take(&mut memory.retries),
             connections: take(&mut memory.connections),
+            annotations_checked: take(&mut memory.annotations_checked),
             ..Memory::default()
         };
     }
     outage::clear(&mut memory);
-    attempts::match_unanswered(&mut memory, observed);
 
     let is_unprocessed =
         |it: &&Operation| memory.is_new(it) || memory.attempts.iter().any(|attempt| attempt.tracks(it));
@@ -71,8 +73,10 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
         memory.operations_seen_until = memory.operations_seen_until.max(operation.end);
     }
 
-    // GKE forgets old operations. The live state then has to speak for itself.
-    memory.attempts.retain(|attempt| !attempt.is_running() || observed.operations.iter().any(|it| attempt.tracks(it)));
+    failures::fail_untraceable(&mut memory, observed, &desired.cluster.id, now);
+    specs::record_halts(&mut memory, desired);
+    specs::record_undeclared(&mut memory, desired, observed, now);
+    specs::record_take_over(&mut memory, desired, observed);
     memory.unfinished.retain(|pool, _| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some()));
     (memory, finished)
 }
@@ -91,8 +95,11 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     if plan.steps.is_empty() && memory.attempts.is_empty() && plan.problems.is_empty() {
         memory.grants.values_mut().for_each(Vec::clear);
     }
+    if let Some(checked) = &plan.annotations.checked {
+        memory.annotations_checked.clone_from(checked);
+    }
     let creating = memory.attempts.iter().any(|attempt| attempt.action == Action::CreateCluster && attempt.is_open());
-    memory.claimed = Some(plan.owned || creating);
+    memory.claimed = Some(plan.owned || creating || memory.lost_create(None).is_some());
     if plan.steps.iter().any(|step| step.action == Action::CreateCluster) {
         memory.absent_since.get_or_insert(now);
     }

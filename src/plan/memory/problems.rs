@@ -41,6 +41,6 @@ fn time(memory: &Memory, problem: &mut Problem, now: Timestamp) -> (String, Time
     let since = memory.problems.get(&key).copied().unwrap_or(now);
     let limit = since.saturating_add(Failure::STALL_AFTER).unwrap_or(since);
     problem.stalled = now >= limit;
-    problem.until = (!problem.stalled).then_some(limit);
+    problem.until = problem.until.into_iter().chain((!problem.stalled).then_some(limit)).min();
     (key, since)
 }

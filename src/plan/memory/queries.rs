@@ -1,12 +1,14 @@
 //! The questions that others ask of the memory.
 
+use jiff::Timestamp;
+
 use crate::{
     api::{
         Action, Impact, Reason,
         memory::{Attempt, AttemptState, Memory},
     },
-    model::{Operation, OperationKind},
-    plan::Step,
+    model::{Failure, Operation, OperationKind},
+    plan::{Step, pool_name},
 };
 
 impl Memory {
@@ -15,11 +17,27 @@ impl Memory {
         !operation.is_done() || operation.end > self.operations_seen_until
     }
 
-    /// Whether GKE is deleting that pool for us, or with `None` the cluster.
+    /// Whether GKE is deleting that live pool for us, or with `None` the cluster.
     pub(crate) fn is_deleting(&self, pool: Option<&str>) -> bool {
-        self.attempts
-            .iter()
-            .any(|it| it.action.reason() == Reason::Deleting && it.pool.as_deref() == pool && it.is_running())
+        self.deletions(pool).any(Attempt::is_running)
+    }
+
+    /// Likewise, or it may be, since a request has had no answer.
+    pub(crate) fn may_be_deleting(&self, pool: Option<&str>) -> bool {
+        self.deletions(pool).any(Attempt::is_open)
+    }
+
+    /// A cluster's deletion takes its pools.
+    fn deletions(&self, pool: Option<&str>) -> impl Iterator<Item = &Attempt> {
+        let takes_it = move |it: &&Attempt| it.pool.is_none() || it.pool.as_deref() == pool;
+        self.attempts.iter().filter(|it| it.action.reason() == Reason::Deleting).filter(takes_it)
+    }
+
+    /// Until when a create call with no answer may still make a pool of the object with this pool name, or with `None`
+    /// the cluster. The cluster's call makes pools too.
+    pub(crate) fn lost_create(&self, pool: Option<&str>) -> Option<Timestamp> {
+        let makes_it = |name: &str| name.is_empty() || pool.is_some_and(|pool| pool_name::belongs(name, pool));
+        self.lost_creates.iter().filter(|(name, _)| makes_it(name)).map(|(_, until)| *until).max()
     }
 
     /// Whether a disruptive step may be running. Only a plan can tell whether a pool's deletion is part of a replacement.
@@ -52,6 +70,12 @@ impl Memory {
 }
 
 impl Attempt {
+    /// Whether it is open, and not only because its retries have long gone unanswered.
+    pub(crate) fn is_likely_running(&self, now: Timestamp) -> bool {
+        let has_long_failed = self.last_failure.as_ref().is_some_and(|it| now >= it.since + Failure::STALL_AFTER);
+        self.is_running() || (self.is_open() && !has_long_failed)
+    }
+
     /// Whether the attempt is waiting for this operation to end.
     pub(super) fn tracks(&self, operation: &Operation) -> bool {
         self.is_open() && self.operation.as_ref() == Some(&operation.name)

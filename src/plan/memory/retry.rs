@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::specs::is_declared;
 use crate::{
     api::memory::Memory,
-    model::{Desired, Observed},
+    model::{Desired, LivePool, Observed},
     plan::pool_name,
     text,
 };
@@ -16,6 +17,7 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
         let Some(value) = annotations.retry.as_deref().map(|value| text::digest([value], 12)) else { continue };
         if memory.retries.get(object) != Some(&value) {
             forget_failures(memory, object, pool);
+            forget_unrepairable(memory, desired, observed, pool);
             // This lets a cluster that vanished be created again.
             if pool.is_none() && observed.cluster.is_none() {
                 memory.cluster_id = None;
@@ -24,6 +26,17 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
         applied.insert(object.to_owned(), value);
     }
     memory.retries = applied;
+}
+
+/// Takes a person's word that a pool which we cannot, or must not, roll again is no longer half upgraded.
+fn forget_unrepairable(memory: &mut Memory, desired: &Desired, observed: &Observed, pool: Option<&str>) {
+    memory.unfinished.retain(|name, unfinished| {
+        let concerns_it = pool.is_none_or(|pool| pool_name::belongs(name, pool));
+        let live = observed.cluster.as_ref().and_then(|live| live.pool(name));
+        let follows = desired.cluster.rollout.undeclared_follow && !live.is_some_and(LivePool::is_upgraded_by_others);
+        let is_ignored = !follows && !is_declared(desired, name);
+        !(concerns_it && (unfinished.maybe_undone || is_ignored))
+    });
 }
 
 /// Those of one pool object, or with `None` all.

@@ -42,16 +42,21 @@ pub(super) fn record_end(
     }
     let is_uniform = match ours {
         Some(ours) => !is_update(ours) || memory.unfinished.get(pool).is_some_and(|earlier| earlier.settings_only),
-        // Someone else's success may have been a mere change of labels, or a rollback. Where the two look alike, a
-        // pool with a version of its own is taken for rolled back: finishing the upgrade would override that version.
-        None => observed.last_upgrades.get(pool).is_none_or(|last| {
-            let version = observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
-            let pinned = desired.pools.iter().any(|it| it.names_a_version && pool_name::belongs(pool, &it.name));
-            last.succeeded() || (pinned && version < last.target())
-        }),
+        // Someone else's success may have been a mere change of labels.
+        None => observed.last_upgrades.get(pool).is_none_or(LastUpgrade::succeeded),
     };
     if is_uniform {
         memory.unfinished.remove(pool);
+    } else if let (None, Some(unfinished)) = (ours, memory.unfinished.get_mut(pool)) {
+        // Or it was a rollback. The two look alike, and finishing the upgrade would override a pool's own version.
+        let version = observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
+        let pinned = desired.pools.iter().any(|it| it.names_a_version && pool_name::belongs(pool, &it.name));
+        let last = observed.last_upgrades.get(pool).filter(|last| pinned && version < last.target());
+        unfinished.maybe_undone = last.is_some();
+        // With the memory lost, our own cancel and rollback look like this too.
+        if memory.cluster_id.is_none() && last.is_some_and(LastUpgrade::was_cancelled_on_record) {
+            memory.unfinished.remove(pool);
+        }
     }
 }
 
@@ -78,6 +83,7 @@ fn describe(
             .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
             .or_else(|| earlier?.version.clone()),
         resume_at: someone_cancelled.then(|| now + Failure::STALL_AFTER),
+        maybe_undone: false,
     }
 }
 

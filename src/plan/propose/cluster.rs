@@ -1,17 +1,14 @@
 //! Whether the cluster exists, is ours, and is to stay.
 
-use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
+use super::delete;
 use crate::{
     api::{Action, Impact, Reason, annotation},
     model::{ClusterSpec, LiveCluster, Request, State},
-    plan::{Step, Subject, Wait, builder::PlanBuilder, input::Input},
+    plan::{Step, Subject, builder::PlanBuilder, input::Input},
     settings::{OWNER_LABEL, path},
 };
-
-/// Objects deleted together, and a CRD deleted before them, reach us one at a time.
-const DELETION_GRACE: SignedDuration = SignedDuration::from_secs(2);
 
 /// What the rest of the planner has to do.
 pub enum Lifecycle<'a> {
@@ -25,8 +22,7 @@ pub fn propose<'a>(input: &Input<'a>, builder: &mut PlanBuilder) -> Lifecycle<'a
     let ours = input.observed.cluster.as_ref().filter(|live| live.owner() == Some(&cluster.owner));
     if let Some(deleted) = cluster.deleted {
         if let Some(live) = ours {
-            let step = Step::new(Action::DeleteCluster, None, Impact::Destroy, Request::delete_cluster(&cluster.id));
-            builder.push(step.identified_by(live.text("id")).held(grace(deleted, input.now)));
+            delete::cluster(input, builder, live, deleted);
         }
         return Lifecycle::Stop;
     }
@@ -42,11 +38,6 @@ pub fn propose<'a>(input: &Input<'a>, builder: &mut PlanBuilder) -> Lifecycle<'a
         builder.stall(Subject::Everything, reason, &message);
         Lifecycle::Stop
     })
-}
-
-pub fn grace(deleted: Timestamp, now: Timestamp) -> Option<Wait> {
-    let until = deleted + DELETION_GRACE;
-    (now < until).then(|| Wait::new(Reason::Deleting, "objects deleted along with this one").until(until))
 }
 
 /// Why nothing can be done for the cluster or its pools.
@@ -72,6 +63,10 @@ fn adopt(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster) -> Result
     match live.owner() {
         None if cluster.adopt => {}
         None => return Err((Reason::NotOwned, format!("{id} exists and has no owner; set spec.adopt to manage it"))),
+        Some(owner) if input.memory.take_over_used.as_deref() == Some(owner) => {
+            let remedy = format!("{} has been used: to use it again, remove it, then set it", annotation::TAKE_OVER);
+            return Err((Reason::NotOwned, format!("{id} belongs to another object, {owner}; {remedy}")));
+        }
         Some(owner) if cluster.adopt && cluster.annotations.take_over.as_deref() == Some(owner) => {}
         Some(owner) => {
             let remedy = format!("to take it, set spec.adopt and the annotation {}: {owner}", annotation::TAKE_OVER);
@@ -88,6 +83,10 @@ fn adopt(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster) -> Result
 }
 
 fn check_state(builder: &mut PlanBuilder, live: &LiveCluster) -> Result<(), Refusal> {
+    if let Some(state) = State::unknown(&live.settings) {
+        let message = format!("GKE reports the cluster as {state:?}, which this release does not know");
+        builder.transient_problem(Subject::Everything, Reason::UnknownState, &message);
+    }
     match live.state {
         State::Error => {
             return Err((

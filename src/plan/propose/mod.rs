@@ -3,6 +3,7 @@
 mod cluster;
 mod context;
 mod create;
+mod delete;
 mod downgrade;
 mod managers;
 mod members;
@@ -20,13 +21,13 @@ use self::{cluster::Lifecycle, context::Context};
 use super::{
     builder::PlanBuilder,
     input::Input,
-    outcome::{Plan, PoolOutcome, Release},
+    outcome::{Plan, PoolOutcome},
     problem::{Problem, Subject},
     step::Step,
 };
 use crate::{
     api::{Impact, Reason},
-    model::{ClusterId, DesiredPool, NotRead, OperationKind},
+    model::{ClusterId, DesiredPool, NotRead},
     text,
 };
 
@@ -46,16 +47,17 @@ pub fn propose(input: &Input) -> Plan {
         );
         Plan::default()
     });
-    let (steps, problems) = builder.finish();
+    let (steps, mut problems) = builder.finish();
+    let objects = input.desired.pools.iter().map(Some).chain([None]);
+    problems.extend(objects.filter_map(|pool| delete::lost_create(input, pool)));
 
     let (cluster, live) = (&input.desired.cluster, input.observed.cluster.as_ref());
     let owned = live.is_some_and(|live| live.owner() == Some(&cluster.owner));
-    // What we cannot have made is not ours to delete. A create can be under way before a GET shows the cluster.
-    let nothing_is_ours = !owned && !(live.is_none() && input.observed.is_running(&OperationKind::CreateCluster));
     let outcome = |pool: &DesiredPool| {
         let outcome = findings.pool(&pool.object).cloned().unwrap_or_else(|| PoolOutcome::new(&pool.object));
-        let release = outcome.release.or((pool.deleted.is_some() && nothing_is_ours).then_some(Release::NothingLeft));
-        PoolOutcome { release, ..outcome }
+        let serving = live.zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
+        let warning = serving.and_then(|live| delete::budget_warning(pool, live));
+        PoolOutcome { release: delete::release(input, pool, outcome.release.clone()), warning, ..outcome }
     };
     Plan {
         id: plan_id(input.id(), &steps),
@@ -63,7 +65,7 @@ pub fn propose(input: &Input) -> Plan {
         problems,
         pools: input.desired.pools.iter().map(outcome).collect(),
         owned,
-        released: cluster.deleted.is_some() && nothing_is_ours,
+        released: cluster.deleted.is_some() && !delete::may_have_a_cluster(input),
         ..findings
     }
 }

@@ -1,9 +1,8 @@
 //! Each pool's own steps, other than those for its version.
 
 use super::{
-    cluster,
     context::Context,
-    new_pool,
+    delete, new_pool,
     pool_state::{PoolState, has_known_error},
     replace, resize,
     settings::{immutable_message, pool_step, prerequisites},
@@ -12,7 +11,7 @@ use super::{
 use crate::{
     api::{BOOTSTRAP_POOL, Impact, Reason, memory::FailureKind},
     model::{LivePool, NotRead, PoolSpec, State},
-    plan::{PoolOutcome, Problem, Step, Subject, builder::PlanBuilder},
+    plan::{PoolOutcome, Problem, Subject, builder::PlanBuilder},
     settings::{self, Kind},
 };
 
@@ -25,10 +24,7 @@ pub fn propose<'a>(
     for pool in &mut pools {
         let Some(desired) = pool.desired else { continue };
         match (desired.deleted, desired.valid_spec(), pool.live) {
-            (Some(deleted), _, Some(live)) => {
-                let step = Step::delete_pool(context.id, &live.name, &desired.object);
-                builder.push(step.held(cluster::grace(deleted, context.now)));
-            }
+            (Some(deleted), _, Some(live)) => delete::pool(context, builder, desired, live, deleted),
             (None, Some(spec), None) => create(context, builder, spec, pool)?,
             (None, Some(spec), Some(live)) if pool.is_current => update(context, builder, spec, live, pool),
             _ => {}
@@ -67,6 +63,10 @@ fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &
             Some(shortage) => Problem::transient(subject(), shortage.reason(), &message).polled(),
             None => Problem::transient(subject(), Reason::PoolError, &message),
         });
+    }
+    if let Some(state) = State::unknown(&live.settings) {
+        let message = format!("GKE reports the pool as {state:?}, which this release does not know");
+        builder.transient_problem(subject(), Reason::UnknownState, &message);
     }
     let comparison = settings::compare(Kind::Pool, &spec.settings, &live.settings);
     if !comparison.immutable.is_empty() {

@@ -37,7 +37,21 @@ pub fn halt(context: &Context, pool: Option<&DesiredPool>, version: Version) -> 
 
 /// If an annotation stopped a pool's upgrade half way, any roll of that pool must wait: it would finish the upgrade.
 pub fn halt_of_mixed_pool(context: &Context, pool: &PoolState) -> Option<Wait> {
-    halt(context, pool.desired, upgrade_under_way(context, pool.live?)?)
+    let version = upgrade_under_way(context, pool.live?)?;
+    halt(context, pool.desired, version).or_else(|| maybe_undone(context, pool, version))
+}
+
+/// A pool that is pinned below its unfinished upgrade may have been rolled back by hand. Only a person knows.
+fn maybe_undone(context: &Context, pool: &PoolState, version: Version) -> Option<Wait> {
+    let is_pinned = matches!(pool.mode, Mode::Pinned(request) if !request.reaches(version));
+    context.memory.unfinished.get(pool.name).filter(|unfinished| unfinished.maybe_undone && is_pinned)?;
+    let what = format!(
+        "a decision: GKE's record has the pool half upgraded to {version}, and someone has changed it since. If that was \
+         a rollback, set {} to a new value; else set {}={version}, or raise spec.version",
+        annotation::RETRY,
+        annotation::ROLLBACK
+    );
+    Some(Wait::new(Reason::UpgradeUnfinished, what).stalled(true))
 }
 
 /// A control plane can be rolled back, or its upgrade completed, only while it soaks.

@@ -70,9 +70,13 @@ impl Fixture {
                 .collect(),
         };
         let desired = Desired::new(&objects, &Installation::default());
-        let memory = objects.cluster.object.status.clone().unwrap_or_default().memory;
+        let memory = plan::memory::load(&objects.cluster.object, now);
         let observed = gke::observe(self, &desired, &memory, now).now_or_never().unwrap().unwrap();
-        let observed = Observed { wave: self.wave(), no_rollout_slot: self.no_rollout_slot, ..observed };
+        let observed = Observed {
+            wave: self.wave(),
+            slot_holders: self.no_rollout_slot.then(|| vec!["platform/other".to_owned()]),
+            ..observed
+        };
         let plan = plan::plan(&desired, &observed, &memory, now);
         Planned { report: report::report(&objects, &desired, &observed, &plan, now), plan }
     }
@@ -86,7 +90,7 @@ impl Fixture {
             let object = Object { status: status.clone(), ..Object::default() };
             Peer::new(&object.decode(name, json!({"project": "p", "location": "us-east4-a"})))
         };
-        Wave { peers: self.wave.iter().map(peer).collect(), cycle: self.wave_cycle.clone() }
+        Wave { peers: self.wave.iter().map(peer).collect(), upstream: Vec::new(), cycle: self.wave_cycle.clone() }
     }
 
     fn live(&self) -> Option<Value> {

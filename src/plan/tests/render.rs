@@ -18,6 +18,7 @@ pub fn golden(fixture: &Fixture) -> String {
             .iter()
             .map(|it| format!("finished: {}, failure {:?}", it.summary, it.failure.as_ref().map(|it| it.kind))),
     );
+    lines.extend(plan.annotations.ignored.iter().map(|(_, why)| format!("warns: {why}")));
     lines.push(ready("cluster", &report.cluster.conditions));
     let pools = fixture.pool_names().zip(&report.pools);
     lines.extend(pools.filter_map(|(name, status)| Some(ready(&format!("pool {name}"), &status.as_ref()?.conditions))));
@@ -27,7 +28,7 @@ pub fn golden(fixture: &Fixture) -> String {
     );
     lines.extend(plan.next_deadline().map(|deadline| format!("wakes at {deadline}")));
     lines.extend(plan.needs_polling().then(|| "wakes at each drift interval".to_owned()));
-    lines.extend(plan.awaited_peer().map(|peer| format!("wakes when {peer} changes")));
+    lines.extend(plan.awaited_peers().iter().map(|peer| format!("wakes when {peer} changes")));
     lines.extend(plan.rolling_out.then(|| "keeps its rollout slot".to_owned()));
     lines.push(format!("memory {}\n", json!(plan.memory)));
     lines.join("\n")

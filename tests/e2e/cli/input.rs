@@ -1,6 +1,6 @@
 //! Manifests as people save them.
 
-use std::{fs, path::PathBuf};
+use std::{fs, os::unix::fs::symlink, path::PathBuf};
 
 use serde_json::{Value, json};
 
@@ -150,4 +150,35 @@ fn input_past_a_limit_is_refused() {
     for bomb in [laughs, echoes, format!("{}{}", "[".repeat(100), "]".repeat(100))] {
         assert!(refused(&bomb).contains("too large or too complex"), "{}", refused(&bomb));
     }
+}
+
+#[test]
+fn hidden_links_that_lead_nowhere_are_passed_over_and_linked_folders_are_read_once() {
+    let root = folder("links", &[("0/cluster.yaml", CLUSTER.as_bytes())]);
+    symlink("nowhere", format!("{root}/0/.#cluster.yaml")).unwrap();
+    // There are 2 to the 30 ways from the last folder to the first.
+    for level in 1..=30 {
+        fs::create_dir(format!("{root}/{level}")).unwrap();
+        for name in ["left", "right"] {
+            symlink(format!("../{}", level - 1), format!("{root}/{level}/{name}")).unwrap();
+        }
+    }
+    let emulator = emulator(&[]);
+    let plan = |path: &str| exiting(2, run(&emulator, &["plan", "-f", &format!("{root}/{path}")], ""));
+    assert_eq!(plan("30"), plan("0/cluster.yaml"));
+}
+
+#[test]
+fn a_plan_warns_of_a_pool_whose_deletion_would_ignore_budgets() {
+    let emulator = emulator(&[json!({"name": "prod", "nodePools": [{"name": "general", "initialNodeCount": 1}]})]);
+    let plan = |extra: &str| {
+        let cluster = CLUSTER.split("  version").next().unwrap();
+        let pool = POOL.split("  nodeCount").next().unwrap();
+        let input = format!("{cluster}  adopt: true\n---\n{pool}  deletionPolicy: Delete\n{extra}");
+        exiting(0, run(&emulator, &["plan", "-f", "-"], &input))
+    };
+    assert!(
+        plan("").contains("Warning: deleting pool general ignores disruption budgets, unless spec.nodeDrainConfig")
+    );
+    assert!(!plan("  nodeDrainConfig: {respectPdbDuringNodePoolDeletion: false}\n").contains("Warning"));
 }

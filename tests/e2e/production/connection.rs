@@ -6,7 +6,7 @@ use gke_rig::Program;
 use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 
-use crate::harness::{CLUSTER, Plane, Scene, cluster, eventually, pool};
+use crate::harness::{CLUSTER, Operator, Plane, Scene, cluster, eventually, pool};
 
 fn decoded(secret: &Value, key: &str) -> String {
     String::from_utf8(BASE64_STANDARD.decode(secret["data"][key].as_str().unwrap_or_default()).unwrap()).unwrap()
@@ -153,4 +153,41 @@ fn without_the_component_the_condition_names_the_missing_right_and_upgrades_go_o
 
     scene.edit(CLUSTER, "c", json!({"connection": null}));
     scene.ready(CLUSTER, "c");
+}
+
+#[test]
+fn a_cluster_leaves_argo_cd_when_its_object_stops_asking_whatever_gke_has() {
+    let scene = scene_with_the_component();
+    let operator = scene.operator(&["--argocd-namespace=argocd"]);
+    scene.converge(&[cluster("vanishes", all_three()), cluster("remade", json!({"connection": {"argoCD": {}}}))]);
+    scene.gke().vanish_cluster("vanishes").unwrap();
+    scene.stalled(CLUSTER, "vanishes", "ClusterVanished");
+    scene.edit(CLUSTER, "vanishes", json!({"connection": null}));
+    scene.gone("Secret", "kubeconfig");
+    eventually(|| registered_names(&scene), |left| *left == [format!("{}-remade", scene.namespace)]);
+
+    drop(operator);
+    scene.delete(CLUSTER, "remade");
+    scene.apply(&[cluster("remade", json!({}))]);
+    let _operator = scene.operator(&["--argocd-namespace=argocd"]);
+    eventually(|| registered_names(&scene), Vec::is_empty);
+}
+
+#[test]
+fn of_two_clusters_with_one_name_in_argo_cd_the_later_fails() {
+    let first = scene_with_the_component();
+    let second =
+        Scene { namespace: format!("{}-a", first.namespace), ..Scene::on(first.plane.clone(), Config::default()) };
+    first.plane.create_namespace(&second.namespace);
+    let _operator = Operator::start(&first, |command| {
+        command.arg("--argocd-namespace=argocd");
+    });
+    first.converge(&[cluster("a-prod", json!({"connection": {"argoCD": {}}}))]);
+    second.apply(&[cluster("prod", json!({"connection": {"argoCD": {}}}))]);
+    let message = second.reconciling(CLUSTER, "prod", "ConnectionFailed");
+    assert!(message.contains(&format!("GkeCluster {}/a-prod already has the name", first.namespace)), "{message}");
+    assert_eq!(registered_names(&first).len(), 1);
+
+    first.edit(CLUSTER, "a-prod", json!({"connection": null}));
+    second.ready(CLUSTER, "prod");
 }

@@ -30,7 +30,7 @@ pub use http::Emulator;
 pub use inspect::{Call, Counters};
 pub use message::{Delivery, Method, Request, Response};
 pub use model::cluster::Cluster;
-pub use model::names::ClusterName;
+pub use model::names::{ClusterName, project_number};
 pub use model::operation::{Actor, Operation, OperationKind};
 pub use model::pool::Pool;
 pub use version::Version;

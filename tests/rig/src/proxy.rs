@@ -7,7 +7,7 @@ use std::thread;
 
 use anyhow::Result;
 
-/// A path to the API server that a test can take away from one client.
+/// A path to a server that a test can take away from one client.
 pub struct Proxy {
     address: SocketAddr,
     link: Arc<Link>,
@@ -26,7 +26,7 @@ struct Link {
 }
 
 impl Proxy {
-    pub(crate) fn start(upstream: SocketAddr) -> Result<Self> {
+    pub fn start(upstream: SocketAddr) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let link = Arc::new(Link { state: Mutex::new(State::Open), changed: Condvar::new() });
         let proxy = Self { address: listener.local_addr()?, link: link.clone() };
@@ -37,6 +37,10 @@ impl Proxy {
             }
         });
         Ok(proxy)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
     }
 
     pub fn url(&self) -> String {

@@ -41,6 +41,7 @@ spec:
             - run
             - --leader-elect
             - --leader-election-id={{ include "gke-operator.name" . }}
+            - --grace-period={{ .Values.gracePeriod | default "1m" }}
             {{- with .Values.watchNamespace }}
             - --namespace={{ . }}
             {{- end }}

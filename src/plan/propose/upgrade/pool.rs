@@ -1,7 +1,7 @@
 //! The version that each pool has, and the one that it is to reach.
 
 use crate::{
-    api::Reason,
+    api::{Reason, annotation},
     model::{NotRead, State},
     plan::{
         Subject, Wait,
@@ -72,7 +72,18 @@ impl<'a> PoolUpgrade<'a> {
         } else {
             format!("at {} would be out of skew with {}", self.version, next.minor)
         };
-        Wait::new(Reason::WaitingForPool, format!("pool {}, which {why} and {state}", self.state.name))
+        // No object could mend it, and GKE shows no end to it.
+        let needs_a_person = self.mixed && self.state.desired.is_none();
+        let remedy = if needs_a_person {
+            format!(
+                "; finish its upgrade, declare it, or if all its nodes are on one version set {} to a new value",
+                annotation::RETRY
+            )
+        } else {
+            String::new()
+        };
+        Wait::new(Reason::WaitingForPool, format!("pool {}, which {why} and {state}{remedy}", self.state.name))
+            .stalled(needs_a_person)
     }
 }
 

@@ -27,6 +27,8 @@ fn no_such_method() -> ApiError {
 impl Gke {
     pub(crate) fn serve(&mut self, request: &Request) -> Result<Value> {
         let route = Route::parse(&request.path).ok_or_else(no_such_method)?;
+        let project = self.project_numbered(route.project);
+        let route = Route { project: project.as_deref().unwrap_or(route.project), ..route };
         self.authorize(request, route.project, permission(request.method, route.resource))?;
         let lists = request.method == Get && matches!(route.resource, Resource::Clusters | Resource::Operations);
         if !(lists && route.location == "-") {
@@ -39,6 +41,13 @@ impl Gke {
         };
         selection.apply(&mut answer);
         Ok(answer)
+    }
+
+    /// The id of the project with this number. A project is known only while it has a cluster.
+    fn project_numbered(&self, number: &str) -> Option<String> {
+        let number: u64 = number.parse().ok()?;
+        let mut projects = self.clusters.values().map(|cluster| cluster.name.project());
+        projects.find(|project| names::project_number(project) == number).map(str::to_owned)
     }
 
     fn read(&self, route: &Route, selection: &Selection) -> Result<Value> {

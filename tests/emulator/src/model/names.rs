@@ -93,7 +93,7 @@ pub(crate) fn hash(text: &str) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
-pub(crate) fn project_number(project: &str) -> u64 {
+pub fn project_number(project: &str) -> u64 {
     100_000_000_000 + hash(project) % 900_000_000_000
 }
 

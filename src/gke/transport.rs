@@ -1,0 +1,17 @@
+//! The way to Google, so that the simulation can put the emulator in its place.
+
+use futures::future::BoxFuture;
+
+use super::Client;
+use crate::model::{Failure, Request};
+
+pub trait Transport: Send + Sync {
+    /// Sends one request, and returns the body of a success.
+    fn exchange<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Vec<u8>, Failure>>;
+}
+
+impl Transport for Client {
+    fn exchange<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Vec<u8>, Failure>> {
+        Box::pin(self.fetch(request))
+    }
+}

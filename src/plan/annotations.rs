@@ -1,0 +1,144 @@
+//! Finds the annotations that match nothing when they are set, and says what would.
+
+use std::collections::BTreeSet;
+
+use super::{
+    input::Input,
+    outcome::{AnnotationCheck, Plan},
+    pool_name,
+    step::Step,
+};
+use crate::{
+    api::{Action, Impact, annotation},
+    model::{Annotations, DesiredPool, LiveCluster},
+    text,
+    version::{Version, VersionRequest},
+};
+
+/// So that an object with thousands of keys cannot flood the Events, or the memory.
+const MAX_UNKNOWN_KEYS: usize = 8;
+
+pub fn check(input: &Input, plan: &Plan) -> AnnotationCheck {
+    // With an invalid spec there are no steps, though an annotation may match those that its repair brings back.
+    if input.desired.cluster.spec.is_err() {
+        return AnnotationCheck::default();
+    }
+    let pools = input.desired.pools.iter().map(|pool| (Some(pool), &pool.annotations));
+    let (mut ignored, mut checked) = (Vec::new(), BTreeSet::new());
+    for (pool, annotations) in [(None, &input.desired.cluster.annotations)].into_iter().chain(pools) {
+        let (scope, object) = (Scope { input, plan, pool }, pool.map(|pool| &*pool.object));
+        for (key, value) in entries(annotations) {
+            let digest = text::digest([object.unwrap_or_default(), key, &value], 8);
+            if !input.memory.annotations_checked.contains(&digest) {
+                ignored.extend(scope.mismatch(key, &value).map(|why| (object.map(str::to_owned), why)));
+            }
+            checked.insert(digest);
+        }
+    }
+    AnnotationCheck { ignored, checked: Some(checked) }
+}
+
+/// All but `retry`, which takes any value. The value of an unknown key does not matter.
+fn entries(annotations: &Annotations) -> impl Iterator<Item = (&str, String)> {
+    let version = |target: Option<VersionRequest>| target.map(|target| target.to_string());
+    let known = [
+        (annotation::APPROVE, annotations.approve.clone()),
+        (annotation::RUN_NOW, annotations.run_now.clone()),
+        (annotation::TAKE_OVER, annotations.take_over.clone()),
+        (annotation::CANCEL, version(annotations.cancel)),
+        (annotation::ROLLBACK, version(annotations.rollback)),
+        (annotation::COMPLETE, version(annotations.complete)),
+    ];
+    let unknown = annotations.unknown.iter().take(MAX_UNKNOWN_KEYS).map(|key| (&**key, String::new()));
+    known.into_iter().filter_map(|(key, value)| Some((key, value.filter(|value| !value.is_empty())?))).chain(unknown)
+}
+
+/// What the annotations of one object can act on.
+struct Scope<'a> {
+    input: &'a Input<'a>,
+    plan: &'a Plan,
+    /// `None` for the cluster, whose annotations cover every pool.
+    pool: Option<&'a DesiredPool>,
+}
+
+impl Scope<'_> {
+    fn mismatch(&self, key: &str, value: &str) -> Option<String> {
+        let advice = match key {
+            annotation::APPROVE | annotation::RUN_NOW => self.advise_on_grant(value)?,
+            annotation::CANCEL | annotation::ROLLBACK | annotation::COMPLETE => self.advise_on_undo(key, value)?,
+            annotation::TAKE_OVER => self.advise_on_take_over(value)?,
+            _ => return Some(unknown_key(key)),
+        };
+        Some(format!("{key}={} matches nothing. {advice}", text::clip(value, 100)))
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.plan.steps.iter().filter(|step| self.pool.is_none_or(|pool| step.object.as_ref() == Some(&pool.object)))
+    }
+
+    fn advise_on_grant(&self, value: &str) -> Option<String> {
+        if self.input.memory.grants.contains_key(value) {
+            return None;
+        }
+        if self.steps().all(|step| step.impact == Impact::None) {
+            return Some("No step with an impact is planned".to_owned());
+        }
+        let destruction = self.plan.destruction().map(|what| format!("The plan {what}. ")).unwrap_or_default();
+        let upgrade = self.steps().filter_map(|step| step.version).max();
+        let upgrade = upgrade.map(|to| format!(", or for the upgrades alone {} or {to}", to.minor)).unwrap_or_default();
+        Some(format!("{destruction}It takes the plan's id, {}{upgrade}", self.plan.id))
+    }
+
+    fn advise_on_undo(&self, key: &str, value: &str) -> Option<String> {
+        let (target, upgrades) = (VersionRequest::parse(value).ok()??, self.upgrades());
+        if upgrades.iter().any(|version| target.matches(*version)) {
+            return None;
+        }
+        Some(if !upgrades.is_empty() {
+            format!("It takes the version that an upgrade leads to, or its minor: {}", text::list(upgrades))
+        } else if key == annotation::ROLLBACK {
+            "No upgrade is planned, running or unfinished. A pool that has finished goes back with spec.downgradeFrom"
+                .to_owned()
+        } else {
+            "No upgrade is planned, running or unfinished".to_owned()
+        })
+    }
+
+    /// Where the upgrades lead that are planned, running, unfinished or soaking.
+    fn upgrades(&self) -> BTreeSet<Version> {
+        let Input { observed, memory, .. } = *self.input;
+        let planned = self.steps().filter_map(|step| match step.action {
+            Action::CancelPoolUpgrade | Action::CompletePoolUpgrade | Action::RollBackPool => step.from.parse().ok(),
+            _ => step.upgrades_to(),
+        });
+        let Some(live) = &observed.cluster else { return planned.collect() };
+        let in_scope = |name: &str| self.pool.is_none_or(|pool| pool_name::belongs(name, &pool.name));
+        let under_way = live.pools.iter().filter(|pool| in_scope(&pool.name)).filter_map(|pool| {
+            let known = match observed.roll_of(&pool.name) {
+                Some(roll) => memory.attempt_behind(roll).map(|attempt| &attempt.version),
+                None => Some(&memory.unfinished.get(&pool.name)?.version).filter(|version| version.is_some()),
+            };
+            known.map_or(live.version, |version| version.as_ref()?.parse().ok())
+        });
+        let soaking = live.version.filter(|_| live.emulated.is_some());
+        planned.chain(under_way).chain(soaking).collect()
+    }
+
+    fn advise_on_take_over(&self, value: &str) -> Option<String> {
+        match self.input.observed.cluster.as_ref().and_then(LiveCluster::owner) {
+            _ if self.pool.is_some() => Some("It belongs on the GkeCluster".to_owned()),
+            Some(owner) if self.plan.owned || owner == value => None,
+            Some(owner) => Some(format!("It takes the cluster's present owner, {owner}")),
+            None => Some("The cluster has no owner to take it from".to_owned()),
+        }
+    }
+}
+
+fn unknown_key(key: &str) -> String {
+    let likely = annotation::ALL.into_iter().filter(|known| strsim::damerau_levenshtein(known, key) <= 2);
+    let names = || text::list(annotation::ALL.map(|known| known.trim_start_matches(annotation::PREFIX)));
+    match likely.min_by_key(|known| strsim::damerau_levenshtein(known, key)) {
+        Some(known) => format!("{key} is unknown, and does nothing. Did you mean {known}?"),
+        None => format!("{key} is unknown, and does nothing. The annotations are {}", names()),
+    }
+}

@@ -1,0 +1,34 @@
+//! Makes the stored memory safe to plan from.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    api::{GkeCluster, memory::Memory},
+    model::Managed,
+};
+
+/// Further ahead than any backoff, and than clocks differ. Such a time would be an endless wait, or overflow.
+const IMPLAUSIBLE: SignedDuration = SignedDuration::from_hours(2);
+
+pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
+    let mut memory = cluster.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default();
+    // An object that arrives without our finalizer was not restored from a backup, so it has claimed nothing yet.
+    memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
+
+    let single = [&mut memory.absent_since, &mut memory.unreadable_since, &mut memory.refused_since];
+    let by_name = [&mut memory.problems, &mut memory.lost_creates, &mut memory.undeclared_since];
+    let of_attempts = memory.attempts.iter_mut().flat_map(|attempt| {
+        let of_failure = attempt.last_failure.iter_mut().flat_map(|it| [&mut it.since, &mut it.retry_at]);
+        of_failure.chain([&mut attempt.since])
+    });
+    let times = (single.into_iter().flatten())
+        .chain(&mut memory.operations_seen_until)
+        .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
+        .chain(of_attempts)
+        .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
+        .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
+    for time in times.filter(|time| **time > now + IMPLAUSIBLE) {
+        *time = now;
+    }
+    memory
+}

@@ -1,0 +1,43 @@
+//! What is noted from the specs and annotations, for later plans and later waves.
+
+use jiff::Timestamp;
+
+use crate::{
+    api::{
+        Action,
+        memory::{Attempt, AttemptState, Memory},
+    },
+    model::{Desired, LivePool, Observed},
+    plan::pool_name,
+};
+
+/// This needs nothing from GKE, so an outage cannot keep a stop from the later waves.
+pub fn record_halts(memory: &mut Memory, desired: &Desired) {
+    let of_pools = desired.pools.iter().flat_map(|pool| {
+        let annotations = pool.annotations.stops().map(|(version, key)| (version.to_string(), key));
+        let downgrade = pool.downgrade_from.map(|version| (version.to_string(), "downgradeFrom"));
+        annotations.chain(downgrade).map(|(version, by)| (version, format!("{by} on GkeNodePool {}", pool.object)))
+    });
+    memory.halted = of_pools.collect();
+}
+
+pub(super) fn record_undeclared(memory: &mut Memory, desired: &Desired, observed: &Observed, now: Timestamp) {
+    let live = observed.cluster.iter().filter(|_| desired.cluster.rollout.undeclared_follow);
+    let since = |pool: &LivePool| (pool.name.clone(), memory.undeclared_since.get(&pool.name).copied().unwrap_or(now));
+    let undeclared = live.flat_map(|live| &live.pools).filter(|pool| !is_declared(desired, &pool.name));
+    memory.undeclared_since = undeclared.map(since).collect();
+}
+
+pub(super) fn is_declared(desired: &Desired, pool: &str) -> bool {
+    desired.pools.iter().any(|object| pool_name::belongs(pool, &object.name))
+}
+
+/// Without this, two objects that name each other would take the cluster back and forth for ever.
+pub(super) fn record_take_over(memory: &mut Memory, desired: &Desired, observed: &Observed) {
+    let cluster = &desired.cluster;
+    let adopted = |it: &Attempt| it.action == Action::AdoptCluster && it.state == AttemptState::Succeeded;
+    let has_owned = observed.cluster.as_ref().is_some_and(|live| live.owner() == Some(&cluster.owner))
+        || memory.attempts.iter().any(adopted);
+    let value = cluster.annotations.take_over.clone();
+    memory.take_over_used = value.filter(|value| has_owned || memory.take_over_used.as_ref() == Some(value));
+}

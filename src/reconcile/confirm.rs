@@ -1,0 +1,41 @@
+//! The last check before a request is sent: the objects are still as they were planned from.
+//!
+//! The plan came from the cache, which may lag, and reading GKE may have taken long.
+
+use kube::api::ObjectMeta;
+
+use super::{
+    environment::{Certainty, Error, Kubernetes},
+    finalizers,
+};
+use crate::{
+    api::{Impact, annotation, memory::Memory},
+    model::{ClusterObjects, Managed},
+    plan::Step,
+};
+
+/// The GkeCluster itself is checked by the write of the intent, which follows this.
+pub async fn confirm(
+    kube: &impl Kubernetes,
+    objects: &mut ClusterObjects,
+    memory: &Memory,
+    step: &Step,
+) -> Result<(), Error> {
+    if step.impact == Impact::Destroy
+        && (finalizers::spare(kube, objects, memory, Certainty::Certain).await? || kube.is_uninstalling().await?)
+    {
+        return Err(Error::Outdated);
+    }
+    let (current, known) = (kube.current_pools().await?, || objects.pools.iter().map(|pool| &pool.object));
+    let none_changed = current.iter().all(|now| known().any(|then| asks_the_same(&then.metadata, now)));
+    let none_gone = known().all(|then| then.is_released() || current.iter().any(|now| now.uid == then.metadata.uid));
+    if none_changed && none_gone { Ok(()) } else { Err(Error::Outdated) }
+}
+
+/// Deleting an object raises its generation too.
+fn asks_the_same(then: &ObjectMeta, now: &ObjectMeta) -> bool {
+    fn ours(metadata: &ObjectMeta) -> impl Iterator<Item = (&String, &String)> {
+        metadata.annotations.iter().flatten().filter(|(key, _)| key.starts_with(annotation::PREFIX))
+    }
+    (&then.uid, then.generation) == (&now.uid, now.generation) && ours(then).eq(ours(now))
+}

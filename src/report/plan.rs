@@ -1,0 +1,40 @@
+//! A plan as status shows it.
+
+use crate::{
+    api::{Impact, PlanStatus, StepStatus},
+    model::ClusterId,
+    plan::{Plan, Step},
+    text,
+};
+
+/// etcd takes 1.5 MiB for the whole object.
+const MAX_BYTES: usize = 256 << 10;
+/// A step's keys, its action and its impact.
+const STEP_OVERHEAD: usize = 110;
+
+pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
+    let (mut steps, mut bytes) = (Vec::new(), 0);
+    for step in &plan.steps {
+        if bytes < MAX_BYTES || step.impact == Impact::Destroy {
+            let status = step_status(step, id);
+            let texts = [&status.from, &status.to, &status.waiting_for, &status.warning];
+            bytes += STEP_OVERHEAD + status.target.len() + texts.into_iter().flatten().map(String::len).sum::<usize>();
+            steps.push(status);
+        }
+    }
+    let omitted_steps = Some(plan.steps.len() - steps.len()).filter(|count| *count > 0);
+    (!steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps, omitted_steps })
+}
+
+pub fn step_status(step: &Step, id: &ClusterId) -> StepStatus {
+    let side = |text: &str| (!text.is_empty()).then(|| text::clip(text, 1000));
+    StepStatus {
+        action: step.action,
+        target: step.target(id),
+        from: side(&step.from),
+        to: side(&step.to),
+        impact: step.impact,
+        waiting_for: step.wait().map(|wait| text::clip(&wait.what, 500)),
+        warning: step.warning.as_ref().map(|warning| text::clip(warning, 500)),
+    }
+}

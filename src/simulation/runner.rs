@@ -1,0 +1,70 @@
+//! Runs seeded histories on all cores.
+//!
+//! `SIMULATION_HISTORIES` says how many, and `SIMULATION_SEED` which is the first.
+
+use std::{
+    cell::Cell,
+    collections::BTreeMap,
+    panic::{self, AssertUnwindSafe},
+    sync::{
+        Once,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use parking_lot::Mutex;
+
+use super::violation::Violation;
+
+/// Returns how many ran, and the seeds that break each rule.
+pub fn run_seeds(
+    default_count: u64,
+    run: impl Fn(u64) -> Result<(), Violation> + Sync,
+) -> (u64, BTreeMap<&'static str, Vec<u64>>) {
+    let number = |name, default| std::env::var(name).map_or(default, |value: String| value.parse::<u64>().expect(name));
+    let (first, count) = (number("SIMULATION_SEED", 0), number("SIMULATION_HISTORIES", default_count));
+    let (next, failures) = (AtomicU64::new(first), Mutex::new(BTreeMap::<_, Vec<u64>>::new()));
+    let work = || {
+        for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|it| *it < first + count)
+        {
+            if let Err((rule, _)) = run(seed) {
+                println!("seed {seed} breaks: {rule}");
+                failures.lock().entry(rule).or_default().push(seed);
+            }
+            if (seed + 1) % 10_000 == 0 {
+                println!("at seed {}", seed + 1);
+            }
+        }
+    };
+    std::thread::scope(|threads| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            threads.spawn(work);
+        }
+    });
+    (count, failures.into_inner())
+}
+
+/// Drops events for as long as the history still fails.
+pub fn shrink<E: Clone>(mut events: Vec<E>, fails: impl Fn(&[E]) -> bool) -> Vec<E> {
+    let mut index = 0;
+    while index < events.len() {
+        let shorter = [&events[..index], &events[index + 1..]].concat();
+        (events, index) = if fails(&shorter) { (shorter, 0) } else { (events, index + 1) };
+    }
+    events
+}
+
+/// The outcome of `work`, unless it panics, and how many panics there were on this thread, caught ones included.
+pub fn counting_panics<T>(work: impl FnOnce() -> T) -> (Option<T>, u32) {
+    thread_local!(static PANICS: Cell<u32> = const { Cell::new(0) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            PANICS.set(PANICS.get() + 1);
+            usual(info);
+        }));
+    });
+    PANICS.set(0);
+    (panic::catch_unwind(AssertUnwindSafe(work)).ok(), PANICS.get())
+}

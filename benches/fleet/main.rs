@@ -7,6 +7,7 @@ mod fleet;
 #[allow(dead_code, unused_imports, reason = "the tests use more of it")]
 mod harness;
 mod latency;
+mod limits;
 mod measure;
 mod plan;
 mod scale;
@@ -23,12 +24,13 @@ enum Lane {
     Foreground,
 }
 
-const SCENARIOS: [(&str, Lane, fn()); 7] = [
+const SCENARIOS: [(&str, Lane, fn()); 8] = [
     ("ten", Background, latency::ten_clusters),
     ("upgrade", Background, latency::upgrade),
     ("terraform", Background, || terraform::run(terraform::DEFAULT_PARALLELISM)),
     ("terraform", Foreground, || terraform::run(terraform::HIGH_PARALLELISM)),
     ("plan", Foreground, plan::run),
+    ("limits", Foreground, limits::run),
     ("hundred", Foreground, || scale::run(100)),
     ("thousand", Foreground, || scale::run(1000)),
 ];

@@ -1,0 +1,99 @@
+//! The CPU that one reconcile of a cluster with 100 pools takes, with the worst specs that are still valid.
+
+use gke_emulator::Config;
+use serde_json::{Value, json};
+
+use crate::{
+    harness::{CLUSTER, POOL, PROJECT, Plane, REGION, Scene, cluster, eventually, pool},
+    measure::{Table, cpu_time},
+};
+
+const POOLS: usize = 100;
+const ROUNDS: u32 = 20;
+
+fn window(start: &str, end: &str, recurrence: &str) -> Value {
+    json!({"window": {"recurringWindow": {"window": {"startTime": start, "endTime": end}, "recurrence": recurrence}}})
+}
+
+fn numbers(range: impl Iterator<Item = i32>) -> String {
+    range.map(|number| number.to_string()).collect::<Vec<_>>().join(",")
+}
+
+/// Each case's edit of the cluster, and of one pool.
+fn cases() -> Vec<(&'static str, Value, Value)> {
+    let from_1970 =
+        |rule: &str| json!({"maintenancePolicy": window("1970-01-01T08:00:00Z", "1970-01-01T08:00:01Z", rule)});
+    let times = format!("BYHOUR={};BYMINUTE={1};BYSECOND={1}", numbers(0..24), numbers(0..60));
+    let map = |count: usize, value: &str| (0..count).map(|index| (format!("key-{index}"), value)).collect::<Value>();
+    let list = |item: fn(usize) -> Value| (0..1000).map(item).collect::<Value>();
+    let networks =
+        list(|index| json!({"cidrBlock": format!("10.{}.{}.0/24", index / 256, index % 256), "displayName": "office"}));
+    let exclusion = json!({"startTime": "2020-01-01T00:00:00Z", "endTime": "2020-01-02T00:00:00Z"});
+    let exclusions: Value = (0..1000).map(|index| (format!("freeze-{index}"), exclusion.clone())).collect();
+    let large_cluster = json!({
+        "resourceLabels": map(1000, "v"),
+        "masterAuthorizedNetworksConfig": {"enabled": true, "cidrBlocks": networks},
+        "maintenancePolicy": {"window": {"maintenanceExclusions": exclusions}},
+    });
+    let large_pool = json!({"config": {
+        "labels": map(1000, "v"),
+        "resourceLabels": map(1000, "v"),
+        "tags": list(|index| format!("tag-{index}").into()),
+        "taints": list(|index| json!({"key": format!("key-{index}"), "value": "v", "effect": "NO_SCHEDULE"})),
+        "metadata": map(900, &"x".repeat(1000)),
+    }});
+    let moved = window("2000-01-01T08:00:00Z", "2000-01-01T12:00:00Z", "FREQ=DAILY");
+    vec![
+        ("An upgrade of two minors", json!({}), json!({})),
+        ("And a daily window from 2000, moved by eight hours", json!({"maintenancePolicy": moved}), json!({})),
+        (
+            "And a window at every second of the year",
+            from_1970(&format!("FREQ=YEARLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;{times}")),
+            json!({}),
+        ),
+        ("And a window that never comes", from_1970("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=9"), json!({})),
+        (
+            "And a window with a count, and positions up to the limit",
+            from_1970(&format!("FREQ=DAILY;COUNT=4000000000;{times};BYSETPOS={}", numbers(1..160))),
+            json!({}),
+        ),
+        ("And a cluster's settings near the limits", large_cluster, json!({})),
+        ("And a pool's settings near the limits", json!({}), large_pool),
+    ]
+}
+
+pub fn run() {
+    let mut table = Table::new(format!("One reconcile of a cluster with {POOLS} pools"));
+    let scene = Scene::on(Plane::shared(), Config::default());
+    let names: Vec<_> = (0..POOLS).map(|index| format!("pool-{index}")).collect();
+    let live_pools: Vec<_> = names.iter().map(|name| json!({"name": name, "initialNodeCount": 1})).collect();
+    let policy = window("2000-01-01T00:00:00Z", "2000-01-01T04:00:00Z", "FREQ=DAILY");
+    let live = json!({"name": "c", "nodePools": live_pools, "maintenancePolicy": policy});
+    scene.gke().seed_cluster(PROJECT, REGION, live).unwrap();
+    let version = format!("1.{}", scene.gke().cluster("c").unwrap().version.minor + 2);
+    let operator = scene.operator(&["--drift-interval=1h"]);
+    scene.apply(&names.iter().map(|name| pool("c", name, json!({}))).collect::<Vec<_>>());
+    scene.converge(&[cluster("c", json!({"adopt": true}))]);
+
+    let reconciles = || {
+        let metrics = operator.fetch("/metrics").1;
+        let count =
+            metrics.lines().find_map(|line| line.strip_prefix("gke_operator_reconcile_duration_seconds_count "));
+        count.unwrap().parse::<u32>().unwrap()
+    };
+    for (case, mut spec, pool_spec) in cases() {
+        (spec["adopt"], spec["suspend"], spec["version"]) = (true.into(), true.into(), version.clone().into());
+        scene.apply(&[pool("c", &names[0], pool_spec), cluster("c", spec)]);
+        scene.reconciling(CLUSTER, "c", "Suspended");
+        let last = scene.wait_for(POOL, &names[0], "Ready", "False", None);
+        assert_ne!(last["reason"], "InvalidSpec", "{last}");
+        scene.full_pass("c");
+        let (cpu, count) = (cpu_time(&operator), reconciles());
+        for round in 0..ROUNDS {
+            // Any edit of a small pool brings on a reconcile of all, and changes no status but its own.
+            scene.edit(POOL, &names[1], json!({"deletionPolicy": (round % 2 == 0).then_some("Orphan")}));
+            eventually(reconciles, |now| *now > count + round);
+        }
+        table.row(case, format!("{} ms", ((cpu_time(&operator) - cpu) / (reconciles() - count)).as_millis()));
+    }
+}

@@ -18,7 +18,7 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 pub const SHORT_OPERATION: Duration = Duration::from_millis(500);
 
 pub fn operations_of(duration: Duration) -> Config {
-    Config { durations: Durations::uniform(duration), ..Config::default() }
+    Config { durations: Durations::uniform(duration), ..Config::synthetic() }
 }
 
 /// `BENCH_PERCENT` shrinks the fleets, for work on the benchmark itself.

@@ -85,7 +85,7 @@ impl Driver {
             switches,
             sparse_defaults: true,
             log_calls: false,
-            ..Config::default()
+            ..Config::synthetic()
         });
         gke.advance(now);
         if let Some(existing) = &setup.existing {

@@ -80,7 +80,7 @@ fn twelve_pools_at_once_stay_under_gkes_cap() {
 
 #[test]
 fn a_refusal_for_being_busy_is_waiting_and_raises_no_warning() {
-    let mut config = Config::default();
+    let mut config = Config::synthetic();
     config.switches.operation_cap = 1;
     let scene = Scene::on(Plane::shared(), config);
     let _operator = scene.operator(&[]);

@@ -12,7 +12,7 @@ const CRDS: [&str; 2] = ["gkeclusters.gke-operator.dev", "gkenodepools.gke-opera
 #[test]
 fn it_survives_undecodable_objects_an_api_server_restart_and_the_deletion_of_a_namespace_and_its_crds() {
     let plane = Plane::start();
-    let scene = || Scene::on(Arc::clone(&plane), Config::default());
+    let scene = || Scene::on(Arc::clone(&plane), Config::synthetic());
     undecodable_objects_stop_no_other(&scene());
     an_upgrade_goes_on_through_an_api_server_restart(&scene());
     for namespaced in [false, true] {

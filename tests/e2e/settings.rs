@@ -241,7 +241,7 @@ fn kubectl_explain_says_what_a_field_is_for_and_what_changing_it_does() {
 
 #[test]
 fn each_example_becomes_ready_with_creates_alone() {
-    let scene = Scene::new();
+    let scene = Scene::on(crate::harness::Plane::shared(), gke_emulator::Config::default());
     for example in ["private-shared-vpc", "autopilot", "gpu-and-spot", "auto-provisioning"] {
         let file = format!("{}/examples/{example}.yaml", env!("CARGO_MANIFEST_DIR"));
         scene.plane.rig.kubectl(&["apply", "-n", &scene.namespace, "-f", &file], "").unwrap().success().unwrap();

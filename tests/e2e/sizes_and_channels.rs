@@ -77,7 +77,7 @@ fn a_node_count_is_enforced_in_each_zone_down_to_zero() {
 
 #[test]
 fn a_pool_that_gke_refuses_shows_its_words_and_is_sent_again_only_on_a_retry() {
-    let mut config = Config::default();
+    let mut config = Config::synthetic();
     config.switches.set(Switch::ChannelsForceManagement, true);
     let scene = Scene::on(Plane::shared(), config);
     let _operator = scene.operator(&[]);

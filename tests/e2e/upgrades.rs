@@ -12,7 +12,9 @@ use crate::harness::{CLUSTER, POOL, REGION, Scene, cluster, condition, example, 
 fn four_minors_in_one_edit_take_four_control_plane_steps_and_two_rolls_a_pool() {
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
-    scene.converge(&example("basic"));
+    let mut objects = example("basic");
+    objects[0]["spec"]["version"] = "1.30".into();
+    scene.converge(&objects);
 
     scene.gke().hold(UpgradeMaster);
     scene.edit(CLUSTER, "prod", json!({"version": "1.34"}));
@@ -48,9 +50,11 @@ fn nodes_three_minors_behind_catch_up_in_one_roll_and_keep_following() {
         ["default-pool", "databases"].map(|name| json!({"name": name, "version": "1.30", "initialNodeCount": 1}));
     let live = json!({"name": "legacy", "currentMasterVersion": "1.33", "nodePools": pools});
     scene.gke().seed_cluster("acme-prod", REGION, live).unwrap();
-    scene.apply(&example("catch-up-old-nodes"));
+    let mut objects = example("catch-up-old-nodes");
+    objects[0]["spec"]["version"] = "1.33".into();
+    scene.apply(&objects);
     let _operator = scene.operator(&[]);
-    scene.all_ready(&example("catch-up-old-nodes"));
+    scene.all_ready(&objects);
     scene.change(CLUSTER, "legacy", json!({"version": "1.34"}));
 
     scene.assert_history(&[

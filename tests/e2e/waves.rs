@@ -226,7 +226,7 @@ fn a_cluster_that_is_deleted_during_its_pass_keeps_no_place_under_the_cap() {
 #[test]
 fn a_wave_reaches_into_any_namespace_that_kubernetes_allows() {
     let plane = Plane::start();
-    let scene = Scene::on(plane.clone(), Config::default());
+    let scene = Scene::on(plane.clone(), Config::synthetic());
     plane.create_namespace("eu--staging");
     let mut staging = stage("earlier", json!({"name": "staging"}));
     staging["metadata"]["namespace"] = "eu--staging".into();

@@ -35,7 +35,7 @@ impl Bench {
             &format!("resourceLabels.{OWNER_LABEL}"),
             Installation::default().owner("n", "c").into(),
         );
-        let mut gke = Gke::new(Config { future_names: vec![FUTURE.to_owned()], ..Config::default() });
+        let mut gke = Gke::new(Config { future_names: vec![FUTURE.to_owned()], ..Config::synthetic() });
         gke.advance("2030-01-01T00:00:00Z".parse::<Timestamp>().unwrap());
         gke.seed_cluster("acme", "us-east4", cluster.into()).unwrap();
         Self { gke, kind, memory: Memory::default() }

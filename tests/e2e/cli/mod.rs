@@ -29,7 +29,7 @@ fn run(emulator: &Emulator, args: &[&str], stdin: &str) -> Output {
 }
 
 fn emulator(clusters: &[Value]) -> Emulator {
-    let emulator = RUNTIME.block_on(Emulator::start(Config::default())).unwrap();
+    let emulator = RUNTIME.block_on(Emulator::start(Config::synthetic())).unwrap();
     emulator.gke().add_token(READER, Grant::to("reader").read_only());
     for cluster in clusters {
         emulator.gke().seed_cluster(PROJECT, REGION, cluster.clone()).unwrap();

@@ -38,7 +38,7 @@ pub struct Scene {
 
 impl Scene {
     pub fn new() -> Self {
-        Self::on(Plane::shared(), Config::default())
+        Self::on(Plane::shared(), Config::synthetic())
     }
 
     pub fn on(plane: Arc<Plane>, config: Config) -> Self {

@@ -33,7 +33,7 @@ fn registered_names(scene: &Scene) -> Vec<String> {
 }
 
 fn scene_with_the_component() -> Scene {
-    let scene = Scene::on(Plane::start(), Config::default());
+    let scene = Scene::on(Plane::start(), Config::synthetic());
     scene.plane.create_namespace("argocd");
     scene.apply_overlay(&json!({"resources": ["deploy/cluster-wide"], "components": ["deploy/components/connection"]}));
     scene

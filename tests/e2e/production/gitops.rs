@@ -80,9 +80,9 @@ fn flux_sees_no_drift_in_the_example_once_it_is_reconciled() {
     flux("diff").success().unwrap();
 
     // Nor does GKE's own upgrade, which the nodes follow, show in Git.
-    scene.gke().auto_upgrade_master("prod", "1.34", None).unwrap();
+    scene.gke().auto_upgrade_master("prod", "1.36", None).unwrap();
     let version = || scene.status(POOL, "general")["version"].to_string();
-    eventually(version, |version| version.contains("1.34."));
+    eventually(version, |version| version.contains("1.36."));
     scene.ready(CLUSTER, "prod");
     flux("diff").success().unwrap();
 

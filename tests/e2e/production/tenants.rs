@@ -14,7 +14,7 @@ const BLUE: &str = "gke@blue.iam.gserviceaccount.com";
 #[test]
 fn a_namespace_reaches_only_its_projects_and_only_as_its_own_account() {
     let plane = Plane::start();
-    let [red, blue, unlisted] = [(); 3].map(|()| Scene::on(plane.clone(), Config::default()));
+    let [red, blue, unlisted] = [(); 3].map(|()| Scene::on(plane.clone(), Config::synthetic()));
     // Any of these may do anything in GKE, so only the operator keeps them apart.
     red.gke().add_token("own-token", Grant::to("operator"));
     red.emulator.add_service_account(Grant::to(RED));

@@ -61,7 +61,47 @@ pub struct Catalogue {
     withdrawn: Vec<(Version, Timestamp)>,
 }
 
-static STANDARD: LazyLock<Arc<Catalogue>> = LazyLock::new(|| {
+static OCTOBER_2026: LazyLock<Arc<Catalogue>> = LazyLock::new(|| {
+    let builds = |minor, patch, builds: &[u32]| builds.iter().map(|build| Version::new(minor, patch, *build)).collect();
+    let regular: [Vec<_>; 3] = [
+        builds(34, 11, &[1_102_000, 1_209_000]),
+        builds(35, 8, &[1_439_001, 1_626_001]),
+        builds(36, 4, &[1_391_002, 1_495_002]),
+    ];
+    let regular = regular.concat();
+    let stable = [builds(34, 9, &[1_655_001]), builds(34, 11, &[1_056_000]), builds(35, 6, &[1_250_001])].concat();
+    let rapid = [
+        builds(34, 12, &[1_011_000, 1_153_000]),
+        builds(35, 8, &[1_796_000, 1_919_000]),
+        builds(36, 4, &[2_046_002, 2_202_002, 2_304_000, 2_326_000]),
+        builds(37, 0, &[3_503_000]),
+        builds(37, 1, &[1_552_000]),
+    ]
+    .concat();
+    let extended = [
+        builds(31, 14, &[2_704_000, 2_759_000, 2_925_000]),
+        builds(32, 13, &[2_427_000, 2_504_000, 2_662_000]),
+        builds(33, 13, &[1_647_000, 1_721_000, 1_915_000]),
+        regular.clone(),
+    ]
+    .concat();
+    let unenrolled = [&regular[..], &stable, &rapid].concat().into_iter().filter(|it| it.minor < 37).collect();
+    let offer = |default, upgrade_target, versions| Offer { default, upgrade_target, versions };
+    Arc::new(Catalogue {
+        no_channel: offer(regular[4], regular[2], unenrolled),
+        channels: [
+            offer(regular[4], extended[3], extended),
+            offer(stable[2], stable[2], stable),
+            offer(regular[4], regular[2], regular),
+            offer(rapid[4], rapid[4], rapid),
+        ],
+        node_only: [builds(35, 8, &[1_026_000]), builds(36, 3, &[1_767_000])].concat(),
+        previews: vec!["1.38.0-gke.2743000+preview".into()],
+        withdrawn: Vec::new(),
+    })
+});
+
+static SYNTHETIC: LazyLock<Arc<Catalogue>> = LazyLock::new(|| {
     let v = Version::new;
     let offer =
         |default, upgrade_target, versions: &[Version]| Offer { default, upgrade_target, versions: versions.to_vec() };
@@ -99,8 +139,14 @@ static STANDARD: LazyLock<Arc<Catalogue>> = LazyLock::new(|| {
 });
 
 impl Catalogue {
-    pub fn standard() -> Arc<Self> {
-        Arc::clone(&STANDARD)
+    /// What GKE's channels offered in us-central1-a in October 2026.
+    pub fn october_2026() -> Arc<Self> {
+        Arc::clone(&OCTOBER_2026)
+    }
+
+    /// More minors than GKE ever offers at once, for tests of long upgrade paths.
+    pub fn synthetic() -> Arc<Self> {
+        Arc::clone(&SYNTHETIC)
     }
 
     pub fn channel(&self, channel: Option<Channel>) -> &Offer {

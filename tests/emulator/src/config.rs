@@ -26,12 +26,19 @@ impl Default for Config {
         Self {
             durations: Durations::uniform(Duration::from_millis(200)),
             switches: Switches::default(),
-            catalogue: Catalogue::standard(),
+            catalogue: Catalogue::october_2026(),
             sparse_defaults: false,
             log_calls: true,
             token: crate::TOKEN.into(),
             future_names: Vec::new(),
         }
+    }
+}
+
+impl Config {
+    /// The defaults, with [`Catalogue::synthetic`].
+    pub fn synthetic() -> Self {
+        Self { catalogue: Catalogue::synthetic(), ..Self::default() }
     }
 }
 
@@ -107,11 +114,48 @@ pub enum Switch {
     AutoscalerRewritesInitialCount,
     /// Off: a cancelled operation ends without an error.
     CancellationIsAnError,
+    /// That error is ABORTED. Off: it is CANCELLED.
+    CancellationIsAborted,
+    /// After a failed create, the cluster stays PROVISIONING, with no condition. Off: it goes to ERROR.
+    FailedCreateKeepsProvisioning,
+    /// Refuse a request that switches Managed Prometheus off and lists a metric package that needs it.
+    PackagesNeedPrometheus,
+    /// Refuse node labels that GKE derives from other settings, such as `cloud.google.com/gke-accelerator`.
+    RefuseDerivedLabels,
+    /// Refuse a pool update that changes the version together with the machine or its disks.
+    RefuseVersionWithMachine,
     /// Off: listed clusters come without their pools.
     ListsEmbedPools,
     /// Include the legacy `errors[]` in error bodies.
     LegacyErrors,
     TaintGpuPools,
+}
+
+impl Switch {
+    pub const ALL: [Self; 22] = [
+        Self::StatusShowsOperations,
+        Self::LightOperationsOverlap,
+        Self::AutoscalingLocksCluster,
+        Self::PoolVersionFlipsAtStart,
+        Self::RefuseBreakingSkew,
+        Self::RefuseNewerNodePatch,
+        Self::AliasesResolveInChannel,
+        Self::SoakDefaultsPoolsToPrevious,
+        Self::RefuseSeveralChanges,
+        Self::MergeMessages,
+        Self::ChannelsForceManagement,
+        Self::RefuseAutoscaledMetadataUpdates,
+        Self::AutoscalerRewritesInitialCount,
+        Self::CancellationIsAnError,
+        Self::CancellationIsAborted,
+        Self::FailedCreateKeepsProvisioning,
+        Self::PackagesNeedPrometheus,
+        Self::RefuseDerivedLabels,
+        Self::RefuseVersionWithMachine,
+        Self::ListsEmbedPools,
+        Self::LegacyErrors,
+        Self::TaintGpuPools,
+    ];
 }
 
 /// All behaviour on which the evidence is missing or divided.
@@ -151,6 +195,8 @@ impl Default for Switches {
             Switch::SoakDefaultsPoolsToPrevious,
             Switch::RefuseSeveralChanges,
             Switch::CancellationIsAnError,
+            Switch::PackagesNeedPrometheus,
+            Switch::RefuseDerivedLabels,
             Switch::ListsEmbedPools,
             Switch::LegacyErrors,
             Switch::TaintGpuPools,

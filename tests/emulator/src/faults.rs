@@ -127,6 +127,8 @@ pub enum Fault {
 pub enum Failure {
     Quota,
     Stockout,
+    /// The pods' range has no room for another node.
+    IpSpaceExhausted,
     /// An internal error with this message.
     Generic(String),
 }
@@ -155,6 +157,11 @@ impl Failure {
                      '{zone}' does not have enough resources available to fulfill the request."
                 ),
             ),
+            Self::IpSpaceExhausted => {
+                let message =
+                    "[IP_SPACE_EXHAUSTED]: Instance 'gke-node' creation failed: IP space of 'pods' is exhausted.";
+                return (8, json!({"canonicalCode": "RESOURCE_EXHAUSTED", "message": message}));
+            }
             Self::Generic(message) => return (13, json!({"canonicalCode": "INTERNAL", "message": message})),
         };
         (number, json!({"canonicalCode": canonical, "code": code, "message": message}))

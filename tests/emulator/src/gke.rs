@@ -1,4 +1,4 @@
-//! The emulated service: its state, and the way of a request through it.
+//! The emulated service: its state, and the entry point for requests.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::faults::Faults;
 use crate::inspect::is_refusal;
 use crate::model::names::Ids;
+use crate::policy::Policy;
 use crate::{
     ApiError, Call, Catalogue, Cluster, Config, Counters, Delivery, Fault, Grant, Method, Operation, Request, Response,
     Switch,
@@ -38,6 +39,7 @@ pub struct Gke {
     pub(crate) local_catalogues: BTreeMap<String, Arc<Catalogue>>,
     pub(crate) tokens: BTreeMap<String, Grant>,
     pub(crate) faults: Faults,
+    pub(crate) policy: Policy,
     pub(crate) calls: Vec<Call>,
     pub(crate) counters: Counters,
     pub(crate) greatest_skew: u32,
@@ -59,6 +61,7 @@ impl Gke {
             soak_ends: BTreeSet::new(),
             local_catalogues: BTreeMap::new(),
             faults: Faults::default(),
+            policy: Policy::default(),
             calls: Vec::new(),
             counters: Counters::default(),
             greatest_skew: 0,

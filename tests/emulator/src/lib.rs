@@ -17,6 +17,7 @@ mod json;
 mod lifecycle;
 mod message;
 mod model;
+mod policy;
 mod schema;
 mod version;
 

@@ -85,6 +85,21 @@ impl Gke {
         }
     }
 
+    /// Takes the operation of this name out of PENDING now, whatever its duration.
+    pub fn begin_operation(&mut self, name: &str) {
+        if let Some(index) = self.operations.iter().position(|it| it.name == name && it.phase == Phase::Pending) {
+            self.progress(index);
+        }
+    }
+
+    /// Ends the operation of this name now, whatever its duration and any hold.
+    pub fn end_operation(&mut self, name: &str) {
+        self.begin_operation(name);
+        while let Some(index) = self.operations.iter().position(|it| it.name == name && !it.is_done()) {
+            if self.operations[index].phase == Phase::Aborting { self.progress(index) } else { self.finish(index) }
+        }
+    }
+
     fn lock_for(&self, kind: Kind, pool: Option<&str>) -> Lock {
         let switches = &self.config.switches;
         match kind {
@@ -190,8 +205,12 @@ impl Gke {
             }
             Phase::Aborting => {
                 if self.config.switches.is_on(Switch::CancellationIsAnError) {
-                    let condition = json!({"canonicalCode": "CANCELLED", "message": "Operation was cancelled."});
-                    operation.failure = Some((1, condition));
+                    let (code, name, message) = if self.config.switches.is_on(Switch::CancellationIsAborted) {
+                        (10, "ABORTED", "Operation was aborted.")
+                    } else {
+                        (1, "CANCELLED", "Operation was cancelled.")
+                    };
+                    operation.failure = Some((code, json!({"canonicalCode": name, "message": message})));
                 }
                 self.close(index);
             }
@@ -260,7 +279,7 @@ impl Gke {
         if let Some(failure) = failure {
             let zone = short_zone.or(zones.first().and_then(Value::as_str)).unwrap_or_default();
             self.operations[index].failure = Some(failure.condition(zone));
-            self.leave_wreckage(index);
+            self.record_failure(index);
         } else if let Some(pool) = soaks {
             let soak = json::duration(pool.doc.text("upgradeSettings.blueGreenSettings.nodePoolSoakDuration"));
             self.operations[index].phase = Phase::Soaking;
@@ -271,7 +290,7 @@ impl Gke {
         self.close(index);
     }
 
-    fn leave_wreckage(&mut self, index: usize) {
+    fn record_failure(&mut self, index: usize) {
         let operation = &self.operations[index];
         let Some(cluster) = self.clusters.get_mut(operation.cluster.path()) else { return };
         let Some((_, condition)) = &operation.failure else { return };
@@ -283,6 +302,9 @@ impl Gke {
                 pool.resize(*size);
                 pool.doc.put("initialNodeCount", *size);
                 pool.trouble = trouble("RUNNING_WITH_ERROR");
+            }
+            (Effect::CreateCluster, _) if self.config.switches.is_on(Switch::FailedCreateKeepsProvisioning) => {
+                cluster.trouble = Some(Trouble { status: "PROVISIONING".into(), condition: Value::Null });
             }
             (Effect::CreateCluster | Effect::DeleteCluster, _) => cluster.trouble = trouble("ERROR"),
             _ => {}

@@ -143,7 +143,7 @@ pub(crate) fn prune(message: &str, value: &mut Value) {
             (_, Value::Bool(on)) => *on || echoes_default(message, name),
             (_, Value::String(text)) if field.kind == "int64" => text != "0",
             (_, Value::String(text)) if field.kind == "enum" => {
-                !text.ends_with("UNSPECIFIED") || echoes_default(message, name)
+                !(text.ends_with("UNSPECIFIED") || text == "NO_UPGRADES") || echoes_default(message, name)
             }
             (_, value) => !json::is_unset(value),
         }
@@ -154,6 +154,8 @@ fn echoes_default(message: &str, field: &str) -> bool {
     matches!(
         (message, field),
         ("DNSEndpointConfig", _)
+            | ("IPEndpointsConfig", "enabled" | "enablePublicEndpoint")
+            | ("MasterAuthorizedNetworksConfig", "gcpPublicCidrsAccessEnabled")
             | ("SwapConfig", "enabled")
             // CFS quota is on by default, so off could not be told from unset.
             | ("NodeKubeletConfig", "cpuCfsQuota" | "insecureKubeletReadonlyPortEnabled")

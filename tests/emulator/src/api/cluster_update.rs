@@ -3,15 +3,14 @@
 use serde_json::{Value, json};
 
 use super::create::check_channel;
-use super::versions::soak_duration;
-use super::{check_etag, check_standard};
+use super::{check_etag, check_standard, constraints};
 use crate::error::{ApiError, Result, refuse_if};
 use crate::json::{Document, Edit, is_unset, merge};
 use crate::lifecycle::Work;
 use crate::model::cluster_settings::{self, AUTHORIZED_NETWORKS, GLOBAL_ACCESS, MIXED_LOGGING_STYLES, PUBLIC_ENDPOINT};
 use crate::model::operation::Effect;
 use crate::model::{maintenance, names};
-use crate::{Channel, Cluster, Gke, OperationKind, Switch, schema};
+use crate::{Channel, Cluster, Gke, OperationKind, Switch};
 
 /// Where a field of ClusterUpdate reads back, unless that is its own name less `desired`.
 fn destination(field: &str) -> String {
@@ -156,7 +155,7 @@ impl Gke {
 
     fn edits_for(&self, cluster: &Cluster, field: &str, value: &Value) -> Result<Vec<Edit>> {
         let path = destination(field);
-        check_allowed(cluster, &path, value)?;
+        constraints::check_update(cluster, &path, value, &self.config.switches)?;
         Ok(match path.as_str() {
             "addonsConfig" => set_addons(cluster, value)?,
             "locations" => set_locations(cluster, value)?,
@@ -173,7 +172,12 @@ impl Gke {
             "additionalIpRangesConfig" => {
                 edit("ipAllocationPolicy.additionalIpRangesConfigs", value["additionalIpRangesConfigs"].clone())
             }
-            "autoscaling" => edit(&path, value.clone()),
+            "autoscaling" if cluster.is_autopilot() => each_member(&path, value),
+            "autoscaling" | "fleet" => edit(&path, value.clone()),
+            "enableK8sBetaApis" => {
+                let apis = [&cluster.doc[&path], value].map(|message| message.list("enabledApis"));
+                edit("enableK8sBetaApis.enabledApis", apis.concat())
+            }
             _ => vec![self.replace_or_merge(&cluster.doc, path, value)],
         })
     }
@@ -199,27 +203,6 @@ impl Gke {
         );
         Ok(edit("releaseChannel", sent.clone()))
     }
-}
-
-/// One-way switches, and what Autopilot keeps to itself.
-fn check_allowed(cluster: &Cluster, path: &str, value: &Value) -> Result<()> {
-    let doc = &cluster.doc;
-    let turns_back = match path {
-        "l4ilbSubsettingConfig" => doc.flag("networkConfig.enableL4ilbSubsetting") && !value.flag("enabled"),
-        "networkConfig.enableFqdnNetworkPolicy" => doc.flag(path) && !value.flag(""),
-        "enableK8sBetaApis" => doc[path].list("enabledApis").iter().any(|api| !value.list("enabledApis").contains(api)),
-        "rollbackSafeUpgrade" => soak_duration(value).map(|_| false)?,
-        _ => false,
-    };
-    refuse_if!(turns_back, "{} cannot be disabled once enabled.", schema::snake_case(path));
-    let managed = matches!(path, "shieldedNodes" | "intraNodeVisibilityConfig")
-        || (path == "addonsConfig" && value.has("dnsCacheConfig") && !value.flag("dnsCacheConfig.enabled"));
-    refuse_if!(
-        managed && cluster.is_autopilot(),
-        "{} cannot be modified on Autopilot clusters.",
-        schema::snake_case(path)
-    );
-    Ok(())
 }
 
 fn end_soak(cluster: &Cluster, version: &str) -> Result<Work> {

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::constraints;
 use super::route::Route;
 use crate::error::{ApiError, Result, refuse_if};
 use crate::json::Document;
 use crate::model::names::{self, ClusterName};
-use crate::model::{cluster_settings, maintenance, pool_settings};
+use crate::model::{cluster_settings, machines, maintenance, pool_settings};
 use crate::{Channel, Cluster, Gke, OperationKind, Pool, Version};
 
 const NO_POOL_FROM: Version = Version::new(36, 4, 1_469_000);
@@ -22,6 +23,7 @@ impl Gke {
         let (channel, version) = self.initial_version(route.location, &sent)?;
         check_placement(&sent, route.location, channel)?;
         cluster_settings::check_new(&sent)?;
+        constraints::check_new_cluster(&sent)?;
         if let Some(window) = sent.pointer_mut("/maintenancePolicy/window") {
             maintenance::accept(window, channel.is_some())?;
         }
@@ -54,6 +56,10 @@ impl Gke {
         }
         let version = self.node_version(cluster, None, sent.text("version"))?;
         pool_settings::check(sent, cluster, version, &self.config.switches)?;
+        machines::check(sent, &cluster.doc)?;
+        constraints::check_cgroups(sent, version)?;
+        constraints::check_pool_mix(cluster.pools.iter().map(Pool::settings).chain([sent]))?;
+        self.policy.check(cluster, sent)?;
         Ok(version)
     }
 

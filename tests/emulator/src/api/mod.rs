@@ -1,6 +1,7 @@
 //! The endpoints.
 
 mod cluster_update;
+mod constraints;
 mod create;
 mod fields;
 mod pool_update;
@@ -18,7 +19,7 @@ use crate::json::Document;
 use crate::lifecycle::Work;
 use crate::model::names::{self, ClusterName};
 use crate::model::operation::{Effect, Phase};
-use crate::{Actor, Cluster, Gke, Method, OperationKind, Request, schema};
+use crate::{Actor, Cluster, Gke, Method, OperationKind, Pool, Request, schema};
 
 fn no_such_method() -> ApiError {
     ApiError::new(404, "Method not found.")
@@ -103,7 +104,11 @@ impl Gke {
                 let cluster = self.find_standard_cluster(route, name)?;
                 let pool = cluster.existing_pool(pool)?;
                 let work = match (method, route.verb) {
-                    (Delete, _) => Work::on_pool(OperationKind::DeleteNodePool, &pool.name, Effect::DeletePool),
+                    (Delete, _) => {
+                        let others = cluster.pools.iter().filter(|other| other.name != pool.name);
+                        constraints::check_pool_mix(others.map(Pool::settings))?;
+                        Work::on_pool(OperationKind::DeleteNodePool, &pool.name, Effect::DeletePool)
+                    }
                     (_, "completeUpgrade") => {
                         let index = self.soaking_upgrade(cluster, &pool.name)?;
                         self.finish(index);

@@ -28,6 +28,8 @@ const IN_PLACE: [&str; 11] = [
     "upgradeSettings",
 ];
 
+const MACHINE: [&str; 6] = ["accelerators", "bootDisk", "diskSizeGb", "diskType", "machineType", "storagePools"];
+
 impl Gke {
     pub(super) fn change_pool(&self, cluster: &Cluster, pool: &Pool, verb: &str, body: &Value) -> Result<Work> {
         let replace = |field: &str| {
@@ -63,6 +65,19 @@ impl Gke {
              'upgrade_settings', 'kubelet_config', 'linux_node_config', 'tags', 'taints', 'labels'] must be specified."
         );
         check_etag(body.text("etag"), &pool.doc)?;
+        let names = |wanted: &str| sent.iter().any(|(field, _)| *field == wanted);
+        refuse_if!(
+            self.config.switches.is_on(Switch::RefuseVersionWithMachine)
+                && names("nodeVersion")
+                && MACHINE.iter().any(|it| names(it)),
+            "Node version cannot be updated together with the machine configuration."
+        );
+        let is_custom = body.text("imageType").to_uppercase().starts_with("CUSTOM");
+        refuse_if!(
+            (is_custom || names("image") || names("imageProject"))
+                && !(is_custom && names("image") && names("imageProject")),
+            "A custom image needs a custom image_type, an image and an image_project."
+        );
         let mut change = PoolChange::default();
         for (field, value) in sent {
             refuse_if!(

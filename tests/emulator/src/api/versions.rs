@@ -106,6 +106,9 @@ impl Gke {
                 soak.is_some() && target.minor < FIRST_TWO_STEP_MINOR,
                 "{cannot}: two-step upgrades require version 1.{FIRST_TWO_STEP_MINOR} or later."
             );
+            for pool in &cluster.pools {
+                super::constraints::check_cgroups(&pool.doc, target)?;
+            }
             for pool in cluster.pools.iter().filter(|_| self.config.switches.is_on(Switch::RefuseBreakingSkew)) {
                 let (name, oldest) = (&pool.name, pool.oldest_node());
                 refuse_if!(

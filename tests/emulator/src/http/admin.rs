@@ -54,6 +54,7 @@ fn failure(name: &str) -> Failure {
     match name {
         "quota" => Failure::Quota,
         "stockout" => Failure::Stockout,
+        "ip-space" => Failure::IpSpaceExhausted,
         "" => Failure::Generic("Internal error.".into()),
         message => Failure::Generic(message.into()),
     }

@@ -1,4 +1,4 @@
-//! Three ways to a token: a signed assertion, a federated exchange, and impersonation.
+//! Four ways to a token: a signed assertion, a user's refresh token, a federated exchange, and impersonation.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -27,6 +27,8 @@ pub(super) struct Logins {
     public_keys: BTreeMap<String, Vec<Vec<u8>>>,
     /// By subject token.
     subjects: BTreeMap<String, Grant>,
+    /// By refresh token.
+    users: BTreeMap<String, Grant>,
     /// A principal, and an account that it may act as.
     impersonations: BTreeSet<(String, String)>,
     issued: usize,
@@ -51,6 +53,19 @@ impl Emulator {
             "project_id": email.split(['@', '.']).nth(1).unwrap_or("emulated"),
             "private_key": format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", lines.join("\n")),
             "client_email": email,
+            "token_uri": format!("{}/token", self.url()),
+        })
+    }
+
+    /// Returns a user's login file, as `gcloud auth application-default login` writes it, that logs in here.
+    pub fn user_login(&self, grant: Grant) -> Value {
+        let refresh_token = format!("emulated-refresh-{}", grant.principal);
+        self.shared.logins().users.insert(refresh_token.clone(), grant);
+        json!({
+            "type": "authorized_user",
+            "client_id": "emulated-client",
+            "client_secret": "emulated-secret",
+            "refresh_token": refresh_token,
             "token_uri": format!("{}/token", self.url()),
         })
     }
@@ -82,9 +97,14 @@ pub(super) fn answer(shared: &Shared, path: &str, token: Option<&str>, body: &[u
         let account = account.strip_suffix(":generateAccessToken")?.replace("%40", "@");
         return Some(wire::outcome(impersonate(shared, &account, token, &parameters(body))));
     }
+    let form = parameters(body);
     let grant = match path {
-        "/token" => check_assertion(shared, &parameters(body)),
-        "/v1/token" => check_subject(shared, &parameters(body)),
+        "/token" if form["grant_type"] == "refresh_token" => {
+            let grant = shared.logins().users.get(form.text("refresh_token")).cloned();
+            grant.ok_or_else(|| ApiError::invalid("Token has been expired or revoked."))
+        }
+        "/token" => check_assertion(shared, &form),
+        "/v1/token" => check_subject(shared, &form),
         _ => return None,
     };
     Some(match grant {

@@ -18,6 +18,7 @@ pub(crate) const PUBLIC_ENDPOINT: &str = "controlPlaneEndpointsConfig.ipEndpoint
 pub(crate) const GLOBAL_ACCESS: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig.globalAccess";
 const ENDPOINT_SUBNETWORK: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig.privateEndpointSubnetwork";
 const PRIVATE_NODES: &str = "networkConfig.defaultEnablePrivateNodes";
+const CPU_PLATFORM: &str = "autoscaling.autoprovisioningNodePoolDefaults.minCpuPlatform";
 const OLD_PRIVATE_ENDPOINT: &str = "privateClusterConfig.enablePrivateEndpoint";
 
 /// Deprecated fields and their successors, which are the ones stored.
@@ -215,6 +216,19 @@ pub(crate) fn settle(doc: &mut Value, sparse: bool) {
     if doc.has("privateClusterConfig") || doc.flag(PRIVATE_NODES) {
         doc.put("privateClusterConfig.enablePrivateNodes", doc.flag(PRIVATE_NODES));
     }
+    if doc.text(CPU_PLATFORM) == "automatic" {
+        doc.pull(CPU_PLATFORM);
+    }
+    if let Some(upgrades) = doc.pointer_mut("/autoscaling/autoprovisioningNodePoolDefaults/upgradeSettings") {
+        upgrades.put_if_unset("strategy", "SURGE");
+        if upgrades["strategy"] == "SURGE" && upgrades["blueGreenSettings"] == json!({}) {
+            upgrades.pull("blueGreenSettings");
+        }
+    }
+    let is_recent = Version::parse(doc.text("initialClusterVersion")).is_some_and(|version| version.minor >= 35);
+    if is_recent && doc.text("databaseEncryption.state") == "ENCRYPTED" {
+        doc.put("databaseEncryption.state", "ALL_OBJECTS_ENCRYPTION_ENABLED");
+    }
     if doc.has("databaseEncryption.state") {
         let state = format!("CURRENT_STATE_{}", doc.text("databaseEncryption.state"));
         doc.put("databaseEncryption.currentState", state);
@@ -246,15 +260,25 @@ pub(crate) fn settle(doc: &mut Value, sparse: bool) {
 fn mirror_endpoints(doc: &mut Value) {
     let public = doc.flag(PUBLIC_ENDPOINT);
     let addresses = doc[ENDPOINTS].flag("ipEndpointsConfig.enabled");
-    for (field, address) in [("publicEndpoint", PUBLIC_ADDRESS), ("privateEndpoint", PRIVATE_ADDRESS)] {
+    let access = format!("{AUTHORIZED_NETWORKS}.gcpPublicCidrsAccessEnabled");
+    if !addresses {
+        doc[ENDPOINTS]["ipEndpointsConfig"] = json!({"enabled": false});
+    } else if !public && doc.flag(&access) {
+        doc.pull(&access);
+    } else if public && !doc.has(&access) && !doc.at(AUTHORIZED_NETWORKS).flag("enabled") {
+        doc.put(&access, true);
+    }
+    for (field, address, open) in
+        [("publicEndpoint", PUBLIC_ADDRESS, public), ("privateEndpoint", PRIVATE_ADDRESS, true)]
+    {
         let address = addresses.then_some(address);
-        doc[ENDPOINTS]["ipEndpointsConfig"].put(field, address);
+        doc[ENDPOINTS]["ipEndpointsConfig"].put(field, address.filter(|_| open));
         doc["privateClusterConfig"].put(field, address);
     }
     for (old, new) in OLD_TO_NEW {
         doc.put(old, doc.at(new).clone());
     }
-    doc.put(OLD_PRIVATE_ENDPOINT, !public);
+    doc.put(OLD_PRIVATE_ENDPOINT, addresses && !public);
     if !doc.flag(GLOBAL_ACCESS) {
         doc.pull("privateClusterConfig.masterGlobalAccessConfig");
     }

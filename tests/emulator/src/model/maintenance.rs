@@ -91,15 +91,15 @@ pub(crate) fn follow_end_of_support(cluster: &mut Value, minor: u32) {
     let exclusions = cluster.pointer_mut("/maintenancePolicy/window/maintenanceExclusions");
     for (_, exclusion) in exclusions.and_then(Value::as_object_mut).into_iter().flatten() {
         if lasts_until_end_of_support(exclusion) {
-            exclusion["endTime"] = end_of_support(minor, 0).into();
+            exclusion["endTime"] = format!("{}T00:00:00Z", end_of_support(minor, 0)).into();
         }
     }
 }
 
-/// An invented schedule: a minor every four months, with 1.30 ending in January 2027.
+/// A date, from an invented schedule: a minor every four months, with 1.30 ending in January 2027.
 pub(crate) fn end_of_support(minor: u32, extra_months: u32) -> String {
     let months = 2017 * 12 + minor * 4 + extra_months;
-    format!("{}-{:02}-01T00:00:00Z", months / 12, months % 12 + 1)
+    format!("{}-{:02}-01", months / 12, months % 12 + 1)
 }
 
 pub(crate) fn active_scopes(cluster: &Value, now: Timestamp) -> impl Iterator<Item = &str> {

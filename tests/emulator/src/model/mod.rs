@@ -2,6 +2,7 @@
 
 pub(crate) mod cluster;
 pub(crate) mod cluster_settings;
+pub(crate) mod machines;
 pub(crate) mod maintenance;
 pub(crate) mod names;
 pub(crate) mod operation;
@@ -22,7 +23,7 @@ pub(crate) struct Trouble {
 /// Writes the status of a cluster or pool, given what its operations would make it.
 fn put_status(doc: &mut Value, activity: Option<&str>, trouble: Option<&Trouble>) {
     doc["status"] = activity.or(trouble.map(|trouble| trouble.status.as_str())).unwrap_or("RUNNING").into();
-    if let Some(Trouble { condition, .. }) = trouble {
+    if let Some(Trouble { condition, .. }) = trouble.filter(|trouble| !trouble.condition.is_null()) {
         doc["statusMessage"] = condition.text("message").into();
         doc["conditions"] = vec![condition.clone()].into();
     }

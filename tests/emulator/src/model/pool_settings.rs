@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::cluster_settings::{DEFAULTS, check_labels, full_cidr};
+use super::machines;
 use super::names::{self, API};
 use crate::catalogue::IMAGE_TYPES;
 use crate::error::{Result, refuse_if};
@@ -10,6 +11,8 @@ use crate::json::{Document, Edit, fill, is_unset};
 use crate::{Cluster, Config, Switch, Switches, Version, schema};
 
 const SANDBOX: &str = "sandbox.gke.io/runtime";
+const DERIVED_LABELS: [&str; 3] =
+    ["cloud.google.com/gke-accelerator", "cloud.google.com/gke-nodepool", "cloud.google.com/gke-queued"];
 const RESERVED_METADATA: [&str; 7] =
     ["cluster-location", "cluster-name", "cluster-uid", "configure-sh", "kube-env", "startup-script", "user-data"];
 const LARGER_DISKS_FROM: Version = Version::new(36, 3, 1_480_000);
@@ -25,6 +28,12 @@ pub(crate) fn check(sent: &Value, cluster: &Cluster, version: Version, switches:
             && cluster.doc.text("workloadIdentityConfig.workloadPool").is_empty(),
         "Workload Identity must be enabled on the cluster before GKE_METADATA can be used."
     );
+    for label in DERIVED_LABELS.iter().filter(|_| switches.is_on(Switch::RefuseDerivedLabels)) {
+        refuse_if!(
+            !sent["config"]["labels"][label].is_null(),
+            "Node labels with key \"{label}\" are managed by GKE and must not be manually specified."
+        );
+    }
     let surge = &sent["upgradeSettings"];
     refuse_if!(
         surge.text("strategy") == "SURGE" && surge.number("maxSurge") + surge.number("maxUnavailable") <= 0,
@@ -88,6 +97,11 @@ fn check_config(config: &Value, version: Version) -> Result<()> {
         !config["labels"][SANDBOX].is_null() || config.list("taints").iter().any(|taint| taint["key"] == SANDBOX),
         "Node labels and taints with key \"{SANDBOX}\" are managed by GKE and must not be manually specified."
     );
+    let swap = config.at("linuxNodeConfig.swapConfig");
+    refuse_if!(
+        !swap.flag("enabled") && swap.entries("").any(|(field, _)| field.ends_with("Profile")),
+        "Swap is disabled, no other swapConfig fields can be set."
+    );
     for (key, _) in config.entries("metadata") {
         refuse_if!(RESERVED_METADATA.contains(&key.as_str()), "Metadata key \"{key}\" is reserved.");
     }
@@ -97,8 +111,14 @@ fn check_config(config: &Value, version: Version) -> Result<()> {
 /// Turns a pool as sent into a pool as stored.
 pub(crate) fn complete(doc: &mut Value, cluster: &Cluster, config: &Config) {
     follow_boot_disk(doc);
+    if doc.has("config") {
+        machines::complete(&mut doc["config"]);
+    }
     fill(doc, &DEFAULTS["sparsePool"]);
     doc.put_if_unset("locations", cluster.doc["locations"].clone());
+    if let Some(start) = doc.text("networkConfig.subnetwork").find("projects/") {
+        doc.put("networkConfig.subnetwork", doc.text("networkConfig.subnetwork")[start..].to_owned());
+    }
     if doc.pull("networkConfig.createPodRange") == true {
         let range = full_cidr(doc.text("networkConfig.podIpv4CidrBlock"), "10.96.0.0", "/14");
         doc.put("networkConfig.podIpv4CidrBlock", range);
@@ -146,6 +166,14 @@ pub(crate) fn apply(doc: &mut Value, edits: Vec<Edit>, config: &Config) {
                 value[key] = own.clone();
             }
         }
+        if path == "config.labels" {
+            for (key, own) in doc.entries(&path).filter(|(key, _)| DERIVED_LABELS.contains(&key.as_str())) {
+                value[key] = own.clone();
+            }
+        }
+        if path == "config.imageType" && !value.text("").to_uppercase().starts_with("CUSTOM") {
+            doc.pull("config.nodeImageConfig");
+        }
         doc.put(&path, value);
         if path == "config.bootDisk" {
             follow_boot_disk(doc);
@@ -163,6 +191,9 @@ pub(crate) fn settle(doc: &mut Value, config: &Config) {
     doc.put_if_unset("upgradeSettings.strategy", "SURGE");
     let node = &mut doc["config"];
     node["imageType"] = node.text("imageType").to_uppercase().into();
+    if node["minCpuPlatform"] == "automatic" {
+        node.pull("minCpuPlatform");
+    }
     if !config.sparse_defaults || node.has("bootDisk") {
         node.put("bootDisk.sizeGb", node.number("diskSizeGb").to_string());
         node.put("bootDisk.diskType", node.at("diskType").clone());

@@ -11,7 +11,7 @@ const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const ACCOUNT: &str = "operator@p.iam.gserviceaccount.com";
 
 async fn start() -> Emulator {
-    let emulator = Emulator::start(Config::default()).await.unwrap();
+    let emulator = Emulator::start(Config::synthetic()).await.unwrap();
     emulator.gke().seed_cluster("p", "us-central1", json!({"name": "c"})).unwrap();
     emulator
 }

@@ -1,5 +1,6 @@
 //! The emulator's rules, each checked through its API.
 
+mod constraints;
 mod faults;
 mod http;
 mod operations;

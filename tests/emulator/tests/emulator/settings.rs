@@ -86,6 +86,8 @@ fn every_field_of_a_pool_update_reads_back() {
     let with_rules_of_their_own = [
         "clusterId",
         "etag",
+        "image",
+        "imageProject",
         "imageType",
         "locations",
         "name",

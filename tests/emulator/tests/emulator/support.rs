@@ -10,7 +10,7 @@ pub const B: &str = "projects/p/locations/us-central1/clusters/c/nodePools/b";
 
 /// Operations take 100 s.
 pub fn empty() -> Gke {
-    let mut gke = Gke::new(Config { durations: Durations::uniform(Duration::from_secs(100)), ..Config::default() });
+    let mut gke = Gke::new(Config { durations: Durations::uniform(Duration::from_secs(100)), ..Config::synthetic() });
     gke.advance("2026-12-01T00:00:00Z".parse().unwrap());
     gke
 }

@@ -21,7 +21,12 @@ pub fn satisfies(node: &Node, wanted: &Value, live: &Value) -> bool {
     match field.collection {
         Some(Collection::List) => same_list(field, compare, items(wanted), items(live)),
         Some(Collection::Map) => same_map(field, compare, wanted, live),
-        None => same_scalar(field, compare, wanted, live),
+        None => {
+            let default = node.traits.absent.map(Value::from);
+            let [wanted, live] =
+                [wanted, live].map(|value| default.as_ref().filter(|_| is_empty(field, value)).unwrap_or(value));
+            same_scalar(field, compare, wanted, live)
+        }
     }
 }
 
@@ -93,7 +98,7 @@ fn same_map(field: &Field, compare: Compare, wanted: &Value, live: &Value) -> bo
         && entries(live).all(|(key, _)| is_injected(compare, key) || wanted.get(key).is_some())
 }
 
-/// Compares the items of a collection. Fields that our schema lacks are not ours to judge.
+/// Compares the items of a collection. Fields that our schema lacks are ignored.
 pub fn same_item(field: &Field, compare: Compare, wanted: &Value, live: &Value) -> bool {
     if field.kind != Type::Message {
         return same_scalar(field, Compare::Typed, wanted, live);
@@ -176,7 +181,7 @@ fn same_resource(a: &str, b: &str) -> bool {
     a.rsplit('/').next() == b.rsplit('/').next() && project(a).zip(project(b)).is_none_or(|(a, b)| same_project(a, b))
 }
 
-/// An id and a number cannot be told apart without another API, so they pass for the same.
+/// Matching a project's id with its number would take another API, so any id equals any number.
 fn same_project(a: &str, b: &str) -> bool {
     let is_number = |project: &str| project.bytes().all(|byte| byte.is_ascii_digit());
     a == b || (!a.is_empty() && !b.is_empty() && is_number(a) != is_number(b))

@@ -4,52 +4,18 @@ use serde_json::Value;
 
 use super::{
     Object,
-    compare::{display, satisfies},
-    mirrors, overlay, path,
-    rule::{Class, Group, Impact, Method},
+    change::{Change, Difference},
+    compare::{leaves_the_choice, satisfies},
+    constraints::Constraints,
+    mirrors, order, overlay, path,
+    rule::{Class, Group, Impact},
     schema,
     tree::{Children, Kind, Node, Unit},
 };
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Difference {
-    pub path: &'static str,
-    pub live: Value,
-    pub wanted: Value,
-}
-
-impl Difference {
-    pub fn live_text(&self) -> String {
-        display(&self.live)
-    }
-
-    pub fn wanted_text(&self) -> String {
-        display(&self.wanted)
-    }
-}
-
-impl std::fmt::Display for Difference {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [live, wanted] = [self.live_text(), self.wanted_text()].map(|value| crate::text::clip(&value, 300));
-        write!(f, "{} from {live} to {wanted}", self.path)
-    }
-}
-
-/// One call's worth of differences.
-#[derive(Debug, Clone)]
-pub struct Change {
-    /// The path of the setting that is sent, or of the first if several share the call.
-    pub setting: &'static str,
-    pub method: Method,
-    pub impact: Impact,
-    pub differences: Vec<Difference>,
-    /// The request's fields, without etag or envelope.
-    pub fields: Object,
-}
-
 #[derive(Debug, Default)]
 pub struct Comparison {
-    /// In the order of the rules table.
+    /// In the order in which to make them.
     pub changes: Vec<Change>,
     /// Differences that no call can remove.
     pub immutable: Vec<Difference>,
@@ -60,30 +26,43 @@ pub fn compare(kind: Kind, spec: &Object, live: &Object) -> Comparison {
     let live = mirrors::read_through(kind, spec, live);
     let mut differing = Vec::new();
     collect(kind.fields(), "", spec, Some(&live), &mut differing);
+    if differing.is_empty() {
+        return Comparison::default();
+    }
+    let constraints = Constraints::between(kind, spec, &live);
+    let (spec, live) = constraints.for_update();
+    differing.retain(|(_, difference)| !constraints.derives(difference.path));
     differing.sort_by_key(|(node, _)| node.traits.unit.as_ref().map(|unit| (unit.rank, &unit.path)));
 
     let mut comparison = Comparison::default();
     let mut open: Option<&Unit> = None;
     for (node, difference) in differing {
-        let Some(unit) = node.traits.unit.as_ref().filter(|unit| !clears_bare_list(unit, &difference)) else {
+        let can_change = |unit: &&Unit| !clears_bare_list(unit, &difference) && !constraints.fixes(difference.path);
+        let Some(unit) = node.traits.unit.as_ref().filter(can_change) else {
             comparison.immutable.push(difference);
             continue;
         };
         if !open.is_some_and(|open| open == unit || (open.group.is_some() && open.group == unit.group)) {
-            let (differences, fields) = (Vec::new(), Object::new());
-            let change = Change { setting: &unit.path, method: unit.method, impact: Impact::None, differences, fields };
-            comparison.changes.push(change);
+            comparison.changes.push(Change {
+                setting: &unit.path,
+                method: unit.method,
+                impact: Impact::None,
+                differences: Vec::new(),
+                fields: Object::new(),
+                after: Vec::new(),
+            });
         }
         let change = comparison.changes.last_mut().expect("a change was just opened");
         change.impact = change.impact.max(node.traits.impact);
         change.differences.push(difference);
         if open.replace(unit) != Some(unit) {
             for unit in with_companions(kind, unit) {
-                add_to_request(kind, unit, spec, &live, &mut change.fields);
+                add_to_request(kind, unit, &spec, &live, &mut change.fields);
             }
-            overlay::align_boot_disk(&mut change.fields, spec, &live);
+            overlay::align_boot_disk(&mut change.fields, &spec, &live);
         }
     }
+    order::sort(kind, &mut comparison.changes);
     comparison
 }
 
@@ -96,9 +75,10 @@ fn collect(
 ) {
     for (name, wanted) in spec {
         let Some(node) = fields.get(name.as_str()) else { continue };
-        let displaces = |live| overlay::displaces(message, name, live);
-        // An empty message says nothing, unless it picks one of several alternatives.
-        let picks = wanted.as_object().is_some_and(Object::is_empty) && live.is_some_and(displaces);
+        // An empty message or a default value equals an absent one, unless GKE has an alternative in its place.
+        let may_equal_absent = wanted.as_object().is_some_and(Object::is_empty)
+            || (node.traits.absent.is_some() && !leaves_the_choice(node, wanted));
+        let picks = may_equal_absent && live.is_some_and(|live| overlay::displaces(message, name, wanted, live));
         let live = live.and_then(|live| live.get(name)).unwrap_or(&Value::Null);
         match wanted {
             _ if picks => {

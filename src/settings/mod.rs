@@ -1,15 +1,21 @@
 //! GKE's several hundred settings, as data: which exist, how each compares, and which call changes it.
 
+mod change;
 mod cluster_rules;
 mod compare;
+mod constraints;
+mod creation;
 mod descriptions;
 mod diff;
+mod machine;
 mod mirrors;
 mod object;
 mod openapi;
+mod order;
 mod overlay;
 pub mod path;
 mod pool_rules;
+mod replacement;
 mod rule;
 mod schema;
 #[cfg(test)]
@@ -18,12 +24,18 @@ mod tree;
 mod validate;
 
 pub use self::{
+    change::{Change, Difference},
     compare::seconds,
-    diff::{Change, Difference, compare},
+    creation::{
+        bootstrap_pool, can_run_system_pods, create_only, default_node_count, for_creation, needs_scarce_capacity,
+        with_defaults,
+    },
+    diff::compare,
     mirrors::MIRRORS,
     object::{OWNER_LABEL, Object},
     openapi::{ClusterSettings, PoolSettings},
-    overlay::{create_only, for_creation, inherit, settable},
+    overlay::settable,
+    replacement::inherit,
     rule::{Impact, Method},
     tree::Kind,
     validate::{Invalid, validate},

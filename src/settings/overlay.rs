@@ -1,4 +1,4 @@
-//! Request bodies: a spec alone for a create, and a spec laid over live settings for an update or a replacement.
+//! A spec laid over live settings, and live settings as a spec.
 
 use serde_json::Value;
 
@@ -11,11 +11,20 @@ use super::{
     tree::{Children, Kind, Node},
 };
 
-/// GKE adds this label and taint, and refuses a request that holds them.
+/// GKE derives the labels and taints with this prefix from other settings, and refuses a request that holds them.
 const RESERVED: &str = "sandbox.gke.io/";
 
+/// The same for labels that go on after `cloud.google.com/gke-`. Users may set the rest of those.
+#[rustfmt::skip]
+const RESERVED_LABELS: &[&str] = &[
+    "accelerator", "boot-disk", "confidential-nodes", "container-runtime", "cpu-scaling-level", "ephemeral-storage-",
+    "flex-start", "gpu", "local-", "logging-variant", "max-pods-per-node", "memory-gb-scaling-level", "netd-ready",
+    "nodepool", "os-distribution", "placement-group", "preemptible", "provisioning", "queued", "secondary-boot-disk-",
+    "spot", "stack-type", "tpu-",
+];
+
 /// These suit one type of disk, and most types take neither.
-const DISK_PERFORMANCE: [&str; 2] = ["provisionedIops", "provisionedThroughput"];
+pub(super) const DISK_PERFORMANCE: [&str; 2] = ["provisionedIops", "provisionedThroughput"];
 
 /// In a message, the first field (with that value, if one is given) rules out the others, which are not carried over.
 #[rustfmt::skip]
@@ -49,20 +58,12 @@ const DISPLACES: &[(&str, &str, Option<&str>, &[&str])] = &[
     ("UpgradeSettings", "strategy", Some("SURGE"), &["blueGreenSettings"]),
 ];
 
-/// Whether `live` has an alternative to this field of the message in its place.
-pub(super) fn displaces(message: &str, name: &str, live: &Object) -> bool {
-    let rows = DISPLACES.iter().filter(|(owner, field, ..)| (*owner, *field) == (message, name));
+/// Whether `live` lacks this field of the message, and has one that the `wanted` value rules out.
+pub(super) fn displaces(message: &str, name: &str, wanted: &Value, live: &Object) -> bool {
+    let rows = DISPLACES.iter().filter(|(owner, field, value, _)| {
+        (*owner, *field) == (message, name) && value.is_none_or(|value| wanted == value)
+    });
     !live.contains_key(name) && rows.flat_map(|(.., others)| *others).any(|other| live.contains_key(*other))
-}
-
-/// The settings of a create call.
-pub fn for_creation(kind: Kind, spec: &Object) -> Object {
-    select(kind.fields(), spec, &|node, value| (!node.traits.after_creation).then(|| value.clone()))
-}
-
-/// The settings in `spec` that no update can change.
-pub fn create_only(kind: Kind, spec: &Object) -> Object {
-    select(kind.fields(), spec, &|node, value| (node.traits.class == Some(Class::CreateOnly)).then(|| value.clone()))
 }
 
 /// A live resource as a spec: what can be set, less what GKE injects, with one name for each setting.
@@ -96,37 +97,6 @@ pub fn settable(kind: Kind, live: &Object) -> Object {
     spec
 }
 
-/// The settings for a pool that takes over from `live`: the spec's, and the old pool's wherever the spec is silent.
-pub fn inherit(spec: &Object, live: &Object) -> Object {
-    let mut old = settable(Kind::Pool, live);
-    // GKE derives these from the version and the pod range.
-    if !path::text(live, "config.imageType").starts_with("CUSTOM") {
-        path::remove(&mut old, "config.nodeImageConfig");
-    }
-    path::remove(&mut old, "networkConfig.podIpv4CidrBlock");
-    if path::is_true(spec, "networkConfig.createPodRange") || !path::text(spec, "networkConfig.subnetwork").is_empty() {
-        path::remove(&mut old, "networkConfig.podRange");
-    }
-    let is_retyped = |field| !["", path::text(live, "config.diskType")].contains(&path::text(spec, field));
-    if is_retyped("config.diskType") || is_retyped("config.bootDisk.diskType") {
-        for field in DISK_PERFORMANCE {
-            path::remove(&mut old, &format!("config.bootDisk.{field}"));
-        }
-    }
-    for mirror in mirrors::of(Kind::Pool).filter(|mirror| !path::get(spec, mirror.alias).is_null()) {
-        path::remove(&mut old, mirror.source);
-    }
-    let mut settings = merge(Kind::Pool.fields(), "NodePool", spec, old, &|_, wanted, _| wanted.clone());
-    if path::get(spec, "networkConfig.podRange") == path::get(live, "networkConfig.podRange")
-        && !path::get(spec, "networkConfig.podRange").is_null()
-    {
-        // The old pool made that range already.
-        path::remove(&mut settings, "networkConfig.createPodRange");
-        path::remove(&mut settings, "networkConfig.podIpv4CidrBlock");
-    }
-    settings
-}
-
 /// What to send for `node`. GKE replaces most messages whole, so all that the spec does not name is sent as it is,
 /// fields that our schema lacks included.
 pub(super) fn for_update(node: &Node, wanted: &Value, live: &Value) -> Value {
@@ -158,7 +128,7 @@ fn into_object(value: Value) -> Object {
 
 type LeafMerge<'a> = &'a dyn Fn(&Node, &Value, Value) -> Value;
 
-fn merge(fields: &Children, message: &str, wanted: &Object, mut live: Object, leaf: LeafMerge) -> Object {
+pub(super) fn merge(fields: &Children, message: &str, wanted: &Object, mut live: Object, leaf: LeafMerge) -> Object {
     // GKE refuses the options of a feature together with the order to switch it off.
     if wanted.get("enabled") == Some(&Value::Bool(false)) && live.get("enabled") == Some(&Value::Bool(true)) {
         live.retain(|name, _| {
@@ -199,7 +169,11 @@ fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
     if node.traits.unit.is_none() || (!live.is_null() && satisfies(node, wanted, &live)) {
         return live;
     }
-    let kept = |key: &str| is_injected(compare, key) && !key.starts_with(RESERVED);
+    let is_reserved_label = |key: &str| {
+        let name = key.strip_prefix("cloud.google.com/gke-").filter(|_| field.collection == Some(Collection::Map));
+        name.is_some_and(|name| RESERVED_LABELS.iter().any(|prefix| name.starts_with(prefix)))
+    };
+    let kept = |key: &str| is_injected(compare, key) && !key.starts_with(RESERVED) && !is_reserved_label(key);
     // An item that stays is sent as GKE has it, with whatever GKE added to it.
     let item = |wanted: &Value, live: Option<&Value>| {
         live.filter(|live| same_item(field, compare, wanted, live)).unwrap_or(wanted).clone()
@@ -216,12 +190,13 @@ fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
             let ours: Object = wanted.iter().map(|(key, new)| (key.clone(), item(new, live.get(key)))).collect();
             into_object(live).into_iter().filter(|(key, _)| kept(key)).chain(ours).collect::<Object>().into()
         }
-        _ => wanted.clone(),
+        // GKE may take an empty string for "no change".
+        _ => node.traits.absent.filter(|_| wanted == "").map_or_else(|| wanted.clone(), Value::from),
     }
 }
 
 /// Keeps the leaves that `leaf` returns a value for, and the messages that hold them or were empty to begin with.
-fn select(fields: &Children, object: &Object, leaf: &dyn Fn(&Node, &Value) -> Option<Value>) -> Object {
+pub(super) fn select(fields: &Children, object: &Object, leaf: &dyn Fn(&Node, &Value) -> Option<Value>) -> Object {
     let entry = |(name, value): (&String, &Value)| {
         let node = fields.get(name.as_str())?;
         let value = match value {

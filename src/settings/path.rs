@@ -20,6 +20,11 @@ pub fn is_true(object: &Object, path: &str) -> bool {
     get(object, path) == true
 }
 
+/// Whether `path` is `outer`, or a field below it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 /// The strings in the list at `path`.
 pub fn texts<'a>(object: &'a Object, path: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     get(object, path).as_array().into_iter().flatten().filter_map(Value::as_str)

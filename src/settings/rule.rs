@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// What a step disturbs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -94,12 +95,26 @@ pub struct Rule {
     pub after_creation: bool,
     /// The one field of a shared message that GKE takes in this place.
     pub only: Option<&'static str>,
+    /// The value that is in force when GKE reports none.
+    pub absent: Option<&'static str>,
+    /// GKE's default, which it applies only if the whole message is left out of a create call.
+    pub default: Option<fn() -> Value>,
 }
 
 impl Rule {
     /// A rule that refines one above it.
     pub const fn at(path: &'static str) -> Self {
-        Self { path, class: None, compare: None, impact: None, group: None, after_creation: false, only: None }
+        Self {
+            path,
+            class: None,
+            compare: None,
+            impact: None,
+            group: None,
+            after_creation: false,
+            only: None,
+            absent: None,
+            default: None,
+        }
     }
 
     pub const fn updated(path: &'static str, method: Method, request: &'static str, impact: Impact) -> Self {
@@ -132,6 +147,18 @@ impl Rule {
 
     pub const fn only(self, field: &'static str) -> Self {
         Self { only: Some(field), ..self }
+    }
+
+    pub const fn absent_means(self, value: &'static str) -> Self {
+        Self { absent: Some(value), ..self }
+    }
+
+    pub const fn defaults_to(self, value: fn() -> Value) -> Self {
+        Self { default: Some(value), ..self }
+    }
+
+    pub const fn on_by_default(self) -> Self {
+        self.defaults_to(|| Value::Bool(true))
     }
 
     pub const fn after_creation(self) -> Self {

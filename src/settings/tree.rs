@@ -33,6 +33,7 @@ pub struct Traits {
     pub compare: Compare,
     pub impact: Impact,
     pub after_creation: bool,
+    pub absent: Option<&'static str>,
     pub unit: Option<Unit>,
 }
 
@@ -126,6 +127,7 @@ impl Traits {
     fn apply(&mut self, rule: &Rule, rank: usize, path: &str, name: &str) {
         self.compare = rule.compare.unwrap_or(self.compare);
         self.impact = rule.impact.unwrap_or(self.impact);
+        self.absent = rule.absent;
         self.after_creation |= rule.after_creation;
         let Some(class) = rule.class else { return };
         self.class = Some(class);

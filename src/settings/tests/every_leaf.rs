@@ -42,7 +42,9 @@ macro_rules! check {
 fn changes(leaf: &Node) -> Vec<(Value, Value)> {
     let (a, b) = (sample(leaf, 0), sample(leaf, 1));
     let mut changes = vec![(a.clone(), b.clone()), (b.clone(), a.clone())];
-    if ONE_WAY.contains(&&*leaf.path) {
+    if leaf.path == "fleet.project" {
+        changes = vec![(json!(""), a.clone()), (a, json!(""))];
+    } else if ONE_WAY.contains(&&*leaf.path) {
         changes = vec![if a.is_array() { (a.clone(), json!([a[0], b[0]])) } else { (b, a) }];
     } else if let Some(collection) = leaf.field.collection.filter(|_| !NOT_CLEARED.contains(&&*leaf.path)) {
         changes.push((a, if collection == Collection::List { json!([]) } else { json!({}) }));
@@ -61,7 +63,10 @@ fn moved(found: &Value, old: &Value, new: &Value) -> bool {
         (Value::Object(old), Value::Object(new)) => {
             new.iter().all(|(key, value)| found[key] == *value) && old.keys().all(|key| found[key].is_null())
         }
-        _ => found == new || (found.is_null() && (*new == false || new.to_string().contains("UNSPECIFIED"))),
+        _ => {
+            found == new
+                || (found.is_null() && (*new == false || *new == "" || new.to_string().contains("UNSPECIFIED")))
+        }
     }
 }
 
@@ -79,6 +84,9 @@ fn state(kind: Kind, leaf: &Node, unit: &Unit, old: &Value) -> Object {
     }
     if let Some((settings, _)) = leaf.path.split_once(".blueGreenSettings") {
         path::set(&mut state, &format!("{settings}.strategy"), "BLUE_GREEN".into());
+    }
+    if leaf.path.starts_with("config.nodeImageConfig") {
+        path::set(&mut state, "config.imageType", "CUSTOM_CONTAINERD".into());
     }
     if unit.path == "networkPolicy" {
         path::set(&mut state, "addonsConfig.networkPolicyConfig", json!({}));

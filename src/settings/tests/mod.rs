@@ -1,8 +1,11 @@
 mod bench;
 mod comparison;
+mod constraints;
+mod creation;
 mod every_leaf;
 mod fuzz;
 mod properties;
+mod recorded_traffic;
 mod recordings;
 mod requests;
 mod samples;
@@ -10,7 +13,10 @@ mod tables;
 
 use serde_json::Value;
 
-use super::{Kind, Object, path};
+use super::{
+    Kind, Object,
+    path::{self, is_within},
+};
 
 const KINDS: [Kind; 2] = [Kind::Cluster, Kind::Pool];
 
@@ -23,10 +29,6 @@ fn at(place: &str, value: Value) -> Object {
     let mut object = Object::new();
     path::set(&mut object, place, value);
     object
-}
-
-fn is_within(place: &str, outer: &str) -> bool {
-    place.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// The paths that differ, whether or not GKE can change them.

@@ -76,7 +76,13 @@ fn cases() -> impl Iterator<Item = (u64, Kind, Object, Object)> {
 
 #[test]
 fn after_the_updates_nothing_updatable_differs_and_what_the_spec_left_unset_is_untouched() {
-    for (seed, kind, spec, before) in cases() {
+    for (seed, kind, mut spec, mut before) in cases() {
+        // An update of these does not send the live values back. `constraints` has their tests.
+        for merged in ["autopilot.enabled", "enableK8sBetaApis", "config.nodeImageConfig"] {
+            path::remove(&mut spec, merged);
+            path::remove(&mut before, merged);
+        }
+        path::remove(&mut before, "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig");
         let comparison = compare(kind, &spec, &before);
         // The harshest GKE: each request field replaces its whole message.
         let mut after = before.clone();

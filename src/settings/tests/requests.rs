@@ -6,7 +6,8 @@ use super::{bench::Bench, object};
 use crate::settings::{Kind, compare, inherit, path};
 
 /// The bodies that take the emulator from `live` to `spec`, without etags.
-fn sent(kind: Kind, live: Value, spec: Value) -> Value {
+#[track_caller]
+pub fn sent(kind: Kind, live: Value, spec: Value) -> Value {
     let mut bench = Bench::new(kind, object(live));
     let plan = bench.apply(&object(spec));
     assert!(plan.steps.is_empty() && plan.problems.is_empty(), "{:?} {:?}", plan.problems, bench.gke.refused());

@@ -92,6 +92,14 @@ pub fn goes_with(leaf: &str, other: &str) -> bool {
 /// Whether giving `leaf` this value rightly takes `other` away.
 pub fn may_remove(leaf: &str, value: &Value, other: &str) -> bool {
     let Some((message, name)) = leaf.rsplit_once('.') else { return false };
+    let forbids = match other.rsplit('.').next().unwrap_or_default() {
+        "gcpPublicCidrsAccessEnabled" => leaf.ends_with("NetworksConfig.enabled") || name.ends_with("Endpoint"),
+        "resourceLimits" | "autoprovisioningLocations" => name == "enableNodeAutoprovisioning" && *value == false,
+        "enableComponents" => leaf.ends_with("managedPrometheusConfig.enabled") && *value == false,
+        "membershipType" => leaf == "fleet.project" && *value == "",
+        "image" | "imageProject" => name == "imageType",
+        _ => false,
+    };
     let removes = match name {
         "enabled" => *value == false,
         "strategy" => *value == "BLUE_GREEN",
@@ -99,5 +107,5 @@ pub fn may_remove(leaf: &str, value: &Value, other: &str) -> bool {
         "diskType" => other.contains(".provisioned"),
         _ => false,
     };
-    removes && is_within(other, message)
+    forbids || (removes && is_within(other, message))
 }

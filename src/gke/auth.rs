@@ -1,10 +1,10 @@
 //! Access tokens. None of them is ever logged.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use futures::{FutureExt, future::BoxFuture};
-use google_cloud_auth::credentials::external_account;
+use google_cloud_auth::credentials::{external_account, external_account_authorized_user, impersonated, user_account};
 use jiff::Timestamp;
 use reqwest::Url;
 use serde::Deserialize;
@@ -17,7 +17,7 @@ use crate::{api::memory::FailureKind, model::Failure};
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 /// Neither library has a timeout of its own.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(20);
-/// How long a failed login stands, and how old a token must be for a refusal to be worth another.
+/// The least time between two logins, after a failed one and after a refused token alike.
 const PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Credentials {
@@ -75,7 +75,7 @@ impl Credentials {
         .boxed()
     }
 
-    /// Google refused this token.
+    /// Has the next call log in again, since Google refused this token.
     pub(super) async fn discard(&self, token: &Arc<str>) {
         let mut state = self.state.lock().await;
         if let Some(login) = state.as_mut().filter(|login| login.outcome.as_ref() == Ok(token)) {
@@ -83,7 +83,7 @@ impl Credentials {
         }
     }
 
-    /// Whether the next token may be another one than the last refused.
+    /// Whether a retry could get another token than the one that was just refused.
     pub(super) async fn may_renew(&self) -> bool {
         let due = |login: &Login| {
             login.outcome.is_ok() && (Instant::now() >= login.renew_at || login.renew_at > login.at + PAUSE)
@@ -108,19 +108,42 @@ impl Credentials {
     }
 }
 
-/// Starts afresh each time: the libraries' caches cannot be emptied after a refusal, and the key file may be new.
+/// Starts afresh each time: the libraries' caches cannot be emptied after a refusal, and the file may be new.
 async fn ambient() -> anyhow::Result<(String, Duration)> {
-    if let Some(path) = std::env::var_os("GOOGLE_APPLICATION_CREDENTIALS") {
-        let file = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let file: Value = serde_json::from_slice(&file).with_context(|| format!("{} is not JSON", path.display()))?;
-        if file["type"] == "external_account" {
-            let credentials =
-                external_account::Builder::new(file).with_scopes([SCOPE]).build_access_token_credentials()?;
-            // The library does not say how long its token lasts; Google allows no less than ten minutes.
-            return Ok((credentials.access_token().await?.token, Duration::from_mins(10)));
+    let Some(path) = credentials_file() else { return token_of(&*gcp_auth::provider().await?).await };
+    let text = std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let file: Value = serde_json::from_str(&text).with_context(|| format!("{} is not JSON", path.display()))?;
+    // A file that cannot be used is an error. Going on to the next source would log in as someone else.
+    let credentials = match file["type"].as_str().unwrap_or("service_account") {
+        "service_account" => return token_of(&gcp_auth::CustomServiceAccount::from_json(&text)?).await,
+        "authorized_user" => user_account::Builder::new(file).build_access_token_credentials(),
+        "external_account" => {
+            external_account::Builder::new(file).with_scopes([SCOPE]).build_access_token_credentials()
         }
-    }
-    let token = gcp_auth::provider().await?.token(&[SCOPE]).await?;
+        "external_account_authorized_user" => {
+            external_account_authorized_user::Builder::new(file).build_access_token_credentials()
+        }
+        "impersonated_service_account" => {
+            impersonated::Builder::new(file).with_scopes([SCOPE]).build_access_token_credentials()
+        }
+        other => bail!("{} holds credentials of the unsupported type {other:?}", path.display()),
+    };
+    let credentials = credentials.with_context(|| format!("cannot use {}", path.display()))?;
+    // The library does not say how long its token lasts; Google allows no less than ten minutes.
+    Ok((credentials.access_token().await?.token, Duration::from_mins(10)))
+}
+
+/// The file that the environment names, or else the one that `gcloud auth application-default login` has written.
+fn credentials_file() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    variable("GOOGLE_APPLICATION_CREDENTIALS").or_else(|| {
+        let gcloud = variable("CLOUDSDK_CONFIG").or_else(|| Some(variable("HOME")?.join(".config/gcloud")))?;
+        Some(gcloud.join("application_default_credentials.json")).filter(|file| file.exists())
+    })
+}
+
+async fn token_of(provider: &dyn gcp_auth::TokenProvider) -> anyhow::Result<(String, Duration)> {
+    let token = provider.token(&[SCOPE]).await?;
     Ok((token.as_str().to_owned(), seconds_until(token.expires_at().as_second())))
 }
 

@@ -39,7 +39,8 @@ pub struct Client {
     postponed: Arc<Postponed>,
 }
 
-/// The reads that Google asked us not to repeat yet, by path. Any change can bring on a pass before its backoff ends.
+/// The reads that Google asked us not to repeat yet, by path. An edit can start a reconcile before the
+/// backoff ends.
 #[derive(Default)]
 struct Postponed(Mutex<HashMap<String, (Timestamp, Failure)>>);
 

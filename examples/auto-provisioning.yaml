@@ -6,7 +6,7 @@ metadata:
 spec:
   project: acme-prod
   location: us-east4
-  version: "1.33"
+  version: "1.35"
   releaseChannel: {channel: REGULAR}
   # GKE's pools have no GkeNodePool. This keeps them at the control plane's version all the same.
   rollout: {undeclaredPools: Follow}

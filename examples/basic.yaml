@@ -6,7 +6,7 @@ metadata:
 spec:
   project: acme-prod
   location: us-east4
-  version: "1.30"
+  version: "1.34"
   releaseChannel:
     channel: REGULAR
 ---

@@ -8,7 +8,7 @@ spec:
   project: acme-prod
   location: us-east4
   adopt: true
-  version: "1.33"
+  version: "1.34"
 ---
 apiVersion: gke-operator.dev/v1alpha1
 kind: GkeNodePool

@@ -1,4 +1,4 @@
-//! Runs the operator against a real API server and the GKE emulator, and upgrades a cluster by four minors.
+//! Runs the operator against a real API server and the GKE emulator, and upgrades a cluster by two minors.
 //!
 //! `cargo run --example demo [-- --keep]`
 
@@ -26,7 +26,7 @@ const AS_OPERATOR: &str = "DEMO_AS_OPERATOR";
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const PATIENCE: Duration = Duration::from_mins(3);
 
-/// Upgrades an emulated GKE cluster from 1.30 to 1.34 with the real operator.
+/// Upgrades an emulated GKE cluster from 1.34 to 1.36 with the real operator.
 #[derive(Parser)]
 struct Args {
     /// Print a KUBECONFIG, and stay up until Ctrl-C
@@ -67,7 +67,7 @@ async fn demo(keep: bool) -> Result<()> {
     kubectl(&["apply", "-f", &format!("{ROOT}/examples/basic.yaml")])?;
     follow(&clusters).await?;
 
-    let patch = r#"{"spec": {"version": "1.34"}}"#;
+    let patch = r#"{"spec": {"version": "1.36"}}"#;
     println!("\n$ kubectl patch gkecluster prod --type merge -p '{patch}'");
     kubectl(&["patch", "gkecluster", "prod", "--type", "merge", "-p", patch])?;
     follow(&clusters).await?;
@@ -97,7 +97,7 @@ fn start_operator(plane: &ControlPlane, emulator: &Emulator) -> Result<Process> 
     gke_rig::spawn(command)
 }
 
-/// Prints a row whenever the cluster's status has news, until it is Ready.
+/// Prints a row whenever the cluster's status changes, until it is Ready.
 async fn follow(clusters: &Api<GkeCluster>) -> Result<()> {
     println!("TIME  {}", row(["CONTROL PLANE", "POOL system", "POOL web", "READY", "DOING"]));
     let (began, mut last) = (Instant::now(), String::new());

@@ -1,6 +1,6 @@
 # One edit hands a cluster's upgrades over to a release channel. It updates the channel and upgrades nothing.
 # Before the edit, the spec had:
-#   version: "1.33"
+#   version: "1.35"
 #   releaseChannel: {channel: UNSPECIFIED}
 apiVersion: gke-operator.dev/v1alpha1
 kind: GkeCluster

@@ -6,7 +6,7 @@ metadata:
 spec:
   project: acme-prod
   location: us-east4
-  version: "1.33"
+  version: "1.35"
   releaseChannel: {channel: REGULAR}
   network: projects/acme-host/global/networks/shared
   subnetwork: projects/acme-host/regions/us-east4/subnetworks/gke

@@ -1,4 +1,4 @@
-# Starts at 1.32 and leaves upgrades to GKE. Editing initialClusterVersion later does nothing.
+# Starts at 1.35 and leaves upgrades to GKE. Editing initialClusterVersion later does nothing.
 apiVersion: gke-operator.dev/v1alpha1
 kind: GkeCluster
 metadata:
@@ -6,8 +6,8 @@ metadata:
 spec:
   project: acme-staging
   location: us-east4-a
-  # Also "1.32.9", "1.32.9-gke.1072000" or "latest". "-" and "" mean the channel's default.
-  initialClusterVersion: "1.32"
+  # Also "1.35.8", "1.35.8-gke.1439001" or "latest". "-" and "" mean the channel's default.
+  initialClusterVersion: "1.35"
   releaseChannel:
     channel: REGULAR
 ---

@@ -7,7 +7,7 @@ metadata:
 spec:
   project: acme-prod
   location: us-east4
-  version: "1.33"
+  version: "1.35"
   releaseChannel: {channel: REGULAR}
   workloadIdentityConfig: {workloadPool: acme-prod.svc.id.goog}
 ---

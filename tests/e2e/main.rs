@@ -16,6 +16,7 @@ mod ownership;
 mod polling;
 mod production;
 mod promises;
+mod real_gke;
 mod replacement;
 mod resources;
 mod rollouts;

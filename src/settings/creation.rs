@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Object, compare::items, machine::Machine, overlay::select, path, rule::Class, tree::Kind};
 
-/// What a project's policies may demand of every pool, and an empty pool of ordinary machines can have.
-const POLICED: &[&str] = &[
+/// The fields that the bootstrap pool copies, since a project's policies may demand them of every pool.
+const COPIED: &[&str] = &[
     "config.bootDiskKmsKey",
     "config.confidentialNodes",
     "config.diskSizeGb",
@@ -25,8 +25,8 @@ const POLICED: &[&str] = &[
     "maxPodsConstraint",
     "networkConfig.enablePrivateNodes",
 ];
-/// The same, but valid only together with the pool's machine type.
-const POLICED_WITH_MACHINE: &[&str] = &[
+/// Those that it copies only together with the machine type.
+const COPIED_WITH_MACHINE: &[&str] = &[
     "config.bootDisk",
     "config.diskType",
     "config.enableConfidentialStorage",
@@ -105,22 +105,31 @@ pub fn needs_scarce_capacity(pool: &Object) -> bool {
 /// The nodes in each zone of a new pool whose spec names no count. Without a count, GKE makes an empty pool that the
 /// autoscaler does not grow to its minimum.
 pub fn default_node_count(pool: &Object, cluster_zones: usize) -> u64 {
-    // These get their nodes only on a workload's request, and GKE refuses any other count.
+    required_node_count(pool).or_else(|| autoscaling_minimum(pool, cluster_zones)).unwrap_or(1)
+}
+
+/// The count that a new pool must start with, if GKE does not take just any.
+pub fn required_node_count(pool: &Object) -> Option<u64> {
+    // These get their nodes only on a workload's request.
     if path::is_true(pool, "config.flexStart") || path::is_true(pool, "queuedProvisioning.enabled") {
-        return 0;
+        return Some(0);
     }
-    let zones = Some(path::texts(pool, "locations").count()).filter(|own| *own > 0).unwrap_or(cluster_zones);
-    let bound = |name: &str| path::get(pool, "autoscaling")[name].as_u64();
-    let spread = bound("totalMinNodeCount").map(|total| total.div_ceil(zones.max(1) as u64));
-    let least = bound("minNodeCount").max(spread);
     let has = |field| !path::text(pool, field).is_empty();
     if !machine(pool).is_tpu() || !(has("placementPolicy.tpuTopology") || has("placementPolicy.policyName")) {
-        return least.unwrap_or(1);
+        return None;
     }
-    // A TPU slice has all its nodes or none. A named policy keeps the topology where we cannot read it.
+    // A TPU slice lies in one zone, and has all its nodes or none. A named policy hides the topology from us.
+    let least = autoscaling_minimum(pool, 1);
     let wanted = !path::is_true(pool, "autoscaling.enabled") || least > Some(0);
     let size = machine(pool).slice_size(path::text(pool, "placementPolicy.tpuTopology"));
-    size.filter(|_| wanted).or(least).unwrap_or(0)
+    size.filter(|_| wanted).or(least).or(Some(0))
+}
+
+/// In each zone.
+fn autoscaling_minimum(pool: &Object, cluster_zones: usize) -> Option<u64> {
+    let zones = Some(path::texts(pool, "locations").count()).filter(|own| *own > 0).unwrap_or(cluster_zones);
+    let bound = |name: &str| path::get(pool, "autoscaling")[name].as_u64();
+    bound("minNodeCount").max(bound("totalMinNodeCount").map(|total| total.div_ceil(zones.max(1) as u64)))
 }
 
 /// The settings of the empty pool that a cluster is created with when none of its own can go into that call.
@@ -135,7 +144,7 @@ pub fn bootstrap_pool<'a>(cluster: &Object, pools: impl Iterator<Item = &'a Obje
 
     let keeps_machine = !machine(model).has_accelerators() && !machine(model).0.is_empty();
     let keeps_image = ["COS", "UBUNTU"].iter().any(|linux| path::text(model, "config.imageType").starts_with(linux));
-    let copied = POLICED.iter().chain(POLICED_WITH_MACHINE.iter().filter(|_| keeps_machine));
+    let copied = COPIED.iter().chain(COPIED_WITH_MACHINE.iter().filter(|_| keeps_machine));
     let mut pool = Object::new();
     for field in copied.chain(keeps_image.then_some(&"config.imageType")) {
         if let Some(value) = Some(path::get(model, field)).filter(|value| !value.is_null()) {

@@ -3,14 +3,20 @@
 use serde_json::Value;
 
 use super::{
-    change::Change,
+    Object,
+    change::{Change, Difference},
     constraints::{AUTHORIZED_NETWORKS, PRIVATE_ENDPOINT, PUBLIC_ENDPOINT},
     path,
     tree::Kind,
 };
+use crate::version::{Minor, Version};
+
+pub const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig";
+const METADATA_MODE: &str = "config.workloadMetadataConfig.mode";
+const WORKLOAD_POOL: &str = "workloadIdentityConfig.workloadPool";
 
 struct Prerequisite {
-    /// The fields that switch it, if it has several names.
+    /// The field that switches it on or off, under each of its names.
     switches: &'static [&'static str],
     is_off: fn(&Value) -> bool,
     needed_by: &'static [&'static str],
@@ -33,7 +39,7 @@ const CLUSTER: &[Prerequisite] = &[
         needed_by: &["networkConfig.gatewayApiConfig", "networkConfig.enableL4ilbSubsetting"],
     },
     Prerequisite {
-        switches: &["workloadIdentityConfig.workloadPool"],
+        switches: &[WORKLOAD_POOL],
         is_off: |pool| pool == "",
         needed_by: &[
             "addonsConfig.configConnectorConfig",
@@ -52,8 +58,8 @@ const POOL: &[Prerequisite] = &[Prerequisite {
     needed_by: &["config.fastSocket", "networkConfig.networkPerformanceConfig"],
 }];
 
-/// Fills in each change's `after`, and moves it behind those. The rest keep the order of the rules table.
-pub fn sort(kind: Kind, changes: &mut Vec<Change>) {
+/// Fills in each change's `after`, and swaps those that the rules table has the wrong way round.
+pub fn sort(kind: Kind, changes: &mut [Change]) {
     let table = match kind {
         Kind::Cluster => CLUSTER,
         Kind::Pool => POOL,
@@ -63,19 +69,56 @@ pub fn sort(kind: Kind, changes: &mut Vec<Change>) {
             let switch = change.differences.iter().find(|it| prerequisite.switches.contains(&it.path))?;
             Some((index, (prerequisite.is_off)(&switch.wanted)))
         };
-        let Some((switch, off)) = changes.iter().enumerate().find_map(switched) else { continue };
-        for other in (0..changes.len()).filter(|other| *other != switch) {
-            let needs_it = |field: &str| prerequisite.needed_by.iter().any(|feature| path::is_within(field, feature));
-            if changes[other].differences.iter().any(|it| needs_it(it.path)) {
-                let (first, second) = if off { (other, switch) } else { (switch, other) };
-                let first = changes[first].setting;
-                changes[second].after.push(first);
+        let Some((mut switch, off)) = changes.iter().enumerate().find_map(switched) else { continue };
+        let needs_it = |field: &str| prerequisite.needed_by.iter().any(|feature| path::is_within(field, feature));
+        let is_feature =
+            |index: &usize| *index != switch && changes[*index].differences.iter().any(|it| needs_it(it.path));
+        for feature in (0..changes.len()).filter(is_feature).collect::<Vec<_>>() {
+            let (first, second) = if off { (feature, switch) } else { (switch, feature) };
+            let setting = changes[first].setting;
+            changes[second].after.push(setting);
+            if first > second {
+                changes.swap(first, second);
+                switch = feature;
             }
         }
     }
-    let mut left = std::mem::take(changes);
-    while !left.is_empty() {
-        let is_free = |change: &Change| left.iter().all(|other| !change.after.contains(&other.setting));
-        changes.push(left.remove(left.iter().position(is_free).unwrap_or(0)));
-    }
+}
+
+/// Whether the change gives up something that GKE no longer has in this minor, and so must precede the upgrade to it.
+pub fn precedes_minor(change: &Difference, minor: Minor) -> bool {
+    let is_docker = |image: &Value| image.as_str().is_some_and(|name| !name.contains("CONTAINERD"));
+    let removed_in = match change.path {
+        "config.imageType" | "autoscaling.autoprovisioningNodePoolDefaults.imageType"
+            if is_docker(&change.live) && !is_docker(&change.wanted) =>
+        {
+            "1.24.0-gke.0"
+        }
+        "config.linuxNodeConfig.cgroupMode" | "nodePoolAutoConfig.linuxNodeConfig.cgroupMode"
+            if change.live == "CGROUP_MODE_V1" =>
+        {
+            "1.35.0-gke.0"
+        }
+        "identityServiceConfig.enabled" if change.wanted == false => "1.37.0-gke.0",
+        _ => return false,
+    };
+    removed_in.parse().is_ok_and(|first: Version| minor >= first.minor)
+}
+
+/// Whether a change to a pool gives up something that a change to its cluster switches off.
+pub fn precedes_cluster_change(of_pool: &Difference, of_cluster: &Difference) -> bool {
+    (of_pool.path == METADATA_MODE && of_pool.live == "GKE_METADATA")
+        && (of_cluster.path == WORKLOAD_POOL && of_cluster.wanted == "")
+}
+
+/// The cluster's settings whose changes must come first, if a pool is to have these settings.
+pub fn cluster_settings_needed_by(pool: &Object) -> impl Iterator<Item = &'static str> {
+    let needs = [
+        (METADATA_MODE, "workloadIdentityConfig"),
+        ("networkConfig.podRange", POD_RANGES),
+        ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
+        ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),
+    ];
+    let is_used = |value: &Value| !value.is_null() && value != "GCE_METADATA";
+    needs.into_iter().filter(move |(own, _)| is_used(path::get(pool, own))).map(|(_, setting)| setting)
 }

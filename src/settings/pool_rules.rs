@@ -29,7 +29,7 @@ const NODE_MARKS: &[&str] = &[
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    // Fields of our own stand for these.
+    // A GkeNodePool has fields of its own for these.
     Rule::excluded("name"),
     Rule::excluded("version"),
     Rule::excluded("initialNodeCount"),
@@ -117,10 +117,12 @@ pub const RULES: &[Rule] = &[
     Rule::at("config.kubeletConfig.containerLogMaxWorkers").absent_means("1"),
     Rule::at("config.kubeletConfig.containerLogMonitorInterval").absent_means("10s"),
     Rule::at("config.kubeletConfig.cpuManagerPolicy").absent_means("none"),
+    Rule::at("config.kubeletConfig.crashLoopBackOff.maxContainerRestartPeriod").absent_means("300s"),
     Rule::at("config.kubeletConfig.imageGcHighThresholdPercent").absent_means("85"),
     Rule::at("config.kubeletConfig.imageGcLowThresholdPercent").absent_means("80"),
     Rule::at("config.kubeletConfig.imageMaximumGcAge").absent_means("0s"),
     Rule::at("config.kubeletConfig.imageMinimumGcAge").absent_means("2m0s"),
+    Rule::at("config.kubeletConfig.memoryManager.policy").compared(Literal).absent_means("none"),
     Rule::at("config.kubeletConfig.topologyManager.policy").absent_means("none"),
     Rule::at("config.kubeletConfig.topologyManager.scope").absent_means("container"),
     update("config.linuxNodeConfig", "linuxNodeConfig", Nodes),

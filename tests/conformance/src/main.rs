@@ -14,6 +14,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use gke_conformance::{Options, Recording};
+use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Parser)]
 #[command(name = "tools/conformance")]
@@ -29,9 +30,12 @@ fn main() -> Result<()> {
         Arguments::Run(options) => {
             let binary = std::env::current_exe()?.with_file_name("gke-operator");
             let interrupted = Arc::new(AtomicBool::new(false));
-            let (signals, flag) = (tokio::runtime::Runtime::new()?, interrupted.clone());
-            // Dying of the signal would leave the cluster running.
-            signals.spawn(async move { flag.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed) });
+            let signals = tokio::runtime::Runtime::new()?;
+            // Dying of one of these would leave the cluster running.
+            for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+                let (mut signal, flag) = (signals.block_on(async { signal(kind) })?, interrupted.clone());
+                signals.spawn(async move { flag.store(signal.recv().await.is_some(), Ordering::Relaxed) });
+            }
             gke_conformance::run(&options, &|| Command::new(&binary), &interrupted, &mut stdin().lock(), &mut stdout())
         }
         Arguments::Replay { recording: path } => {
@@ -39,11 +43,10 @@ fn main() -> Result<()> {
             let recording: Recording =
                 serde_json::from_str(&text).with_context(|| format!("{} is not a recording", path.display()))?;
             let replay = gke_conformance::replay(&recording)?;
-            println!(
-                "{}Compared {} answers.",
-                replay.differences.iter().map(|it| it.clone() + "\n").collect::<String>(),
-                replay.compared
-            );
+            for difference in &replay.differences {
+                println!("{difference}");
+            }
+            println!("Compared {} answers.", replay.compared);
             ensure!(replay.differences.is_empty(), "{} answers differ", replay.differences.len());
             Ok(())
         }

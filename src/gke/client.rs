@@ -39,8 +39,7 @@ pub struct Client {
     postponed: Arc<Postponed>,
 }
 
-/// The reads that Google asked us not to repeat yet, by path. An edit can start a reconcile before the
-/// backoff ends.
+/// The reads that got a `Retry-After`, by path. An edit can start a reconcile before that time is up.
 #[derive(Default)]
 struct Postponed(Mutex<HashMap<String, (Timestamp, Failure)>>);
 

@@ -34,7 +34,7 @@ const READ_ONLY_PORT: &str = "insecureKubeletReadonlyPortEnabled";
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    // The server's own.
+    // Only GKE sets these.
     Rule::excluded("conditions"),
     Rule::excluded("etag"),
     Rule::excluded("labelFingerprint"),
@@ -42,7 +42,7 @@ pub const RULES: &[Rule] = &[
     // Basic authentication is gone from GKE, and a password has no place in a spec.
     Rule::excluded("masterAuth.password"),
     Rule::excluded("masterAuth.username"),
-    // Fields of our own, and GkeNodePools, stand for these.
+    // A GkeCluster has fields of its own for these, and pools are GkeNodePools.
     Rule::excluded("name"),
     Rule::excluded("initialClusterVersion"),
     Rule::excluded("initialNodeCount"),

@@ -78,7 +78,7 @@ pub fn is_newer(field: &Field, wanted: &[Value], item: &Value) -> bool {
     field.kind == Type::Enum && !wanted.is_empty() && !field.values.contains(&item_key(item))
 }
 
-/// What names a list item: a string, or a taint's key.
+/// A list item's key: the string itself, or a taint's key.
 pub fn item_key(item: &Value) -> &str {
     item.as_str().or_else(|| item["key"].as_str()).unwrap_or_default()
 }

@@ -36,7 +36,7 @@ use Effect::{Derived, Fixed, Omit, OnlyAdditions, Supply};
 const IP_ENDPOINTS: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig";
 pub const PUBLIC_ENDPOINT: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig.enablePublicEndpoint";
 pub const PRIVATE_ENDPOINT: &str = "privateClusterConfig.enablePrivateEndpoint";
-/// This and the next are under their new name and their old.
+/// This and the next list a setting's current name, and then its deprecated one.
 pub const AUTHORIZED_NETWORKS: [&str; 2] = [
     "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig.enabled",
     "masterAuthorizedNetworksConfig.enabled",

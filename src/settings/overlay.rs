@@ -14,7 +14,7 @@ use super::{
 /// GKE derives the labels and taints with this prefix from other settings, and refuses a request that holds them.
 const RESERVED: &str = "sandbox.gke.io/";
 
-/// The same for labels that go on after `cloud.google.com/gke-`. Users may set the rest of those.
+/// The same for the labels `cloud.google.com/gke-<prefix>`. Users may set other labels in that namespace.
 #[rustfmt::skip]
 const RESERVED_LABELS: &[&str] = &[
     "accelerator", "boot-disk", "confidential-nodes", "container-runtime", "cpu-scaling-level", "ephemeral-storage-",
@@ -72,7 +72,7 @@ pub fn settable(kind: Kind, live: &Object) -> Object {
         let compare = node.traits.compare;
         let mut value = known_part(node.field, value)?;
         match &mut value {
-            // Without the scopes that GKE may add, a list of scopes would say less than it did.
+            // The user may have named the scopes that GKE can add, so those stay.
             Value::Array(items) if !node.path.ends_with("oauthScopes") => {
                 items.retain(|item| !is_injected(compare, item_key(item)));
             }
@@ -151,7 +151,7 @@ pub(super) fn merge(fields: &Children, message: &str, wanted: &Object, mut live:
             Value::Object(wanted) if !node.is_leaf() => {
                 let was_absent = old.is_null();
                 let merged = merge(&node.children, node.field.message, wanted, into_object(old), leaf);
-                // A message whose fields were all passed over is not made up.
+                // Do not send an empty message in place of one whose fields all leave the choice to GKE.
                 if was_absent && merged.is_empty() && !wanted.is_empty() { Value::Null } else { merged.into() }
             }
             _ if leaves_the_choice(node, wanted) => old,
@@ -220,7 +220,7 @@ fn without_output(field: &Field, value: &Value) -> Value {
 
 /// What our schema can express of a live value.
 fn known_part(field: &Field, value: &Value) -> Option<Value> {
-    // A collection is owned whole, so a part of one would say something else.
+    // A spec's list or map replaces the live one, so exporting only its known items would remove the others.
     if has_unknown_enum(field, value) {
         return None;
     }

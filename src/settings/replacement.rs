@@ -51,7 +51,7 @@ pub fn inherit(spec: &Object, live: &Object) -> Object {
     settings
 }
 
-/// What was chosen freely for the old machine stays, if the new one leaves that choice too.
+/// Drops the settings that came with the old machine type, or that the new one dictates.
 fn drop_what_follows_the_machine(old: &mut Object, from: Machine, to: Machine) {
     if from.has_local_ssds() || to.has_local_ssds() {
         path::remove(old, "config.localSsdCount");

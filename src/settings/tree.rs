@@ -103,7 +103,7 @@ fn grow(rules: &[Rule], message: &'static Message, prefix: &str, inherited: &Tra
     let node = |name: &str, field: &'static Field| {
         let path = format!("{prefix}{name}");
         let mut traits = inherited.clone();
-        // Only a rule for the field itself, or for one below it, brings back what the schema calls output.
+        // An output-only field is left out, unless a rule names it or a field below it.
         if field.output_only {
             traits.class = Some(Class::Excluded);
         }

@@ -41,7 +41,7 @@ pub fn validate(kind: Kind, spec: &Object) -> Result<Object, Invalid> {
         }
         path::remove(&mut settings, mirror.alias);
     }
-    // Both together could be updated for ever.
+    // Each of the two rewrites the other, so a spec with both might never be met.
     for (service, components) in mirrors::LEGACY_SERVICES {
         if !path::text(&settings, service).is_empty() && !path::get(&settings, components).is_null() {
             return Err(Invalid::new(service, format!("cannot be set together with {components}")));

@@ -118,7 +118,7 @@ pub fn cluster_settings(live: &LiveCluster) -> Object {
             path::remove(&mut spec, gkes_own);
         }
     }
-    // A block belongs to a named range, or else there is no telling it from one that GKE picked.
+    // A CIDR block either follows from a named range, or may have been picked by GKE.
     for block in
         ["clusterIpv4Cidr", "ipAllocationPolicy.clusterIpv4CidrBlock", "ipAllocationPolicy.servicesIpv4CidrBlock"]
     {

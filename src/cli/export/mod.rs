@@ -89,14 +89,14 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         name.map(|it| format!(" named {it:?}")).unwrap_or_default()
     );
 
-    let families = join_all(clusters.iter().map(|live| {
+    let manifests = join_all(clusters.iter().map(|live| {
         // No name in GKE holds a dot, so names that are joined with one cannot collide.
         let has_namesake = clusters.iter().filter(|other| other.text("name") == live.text("name")).count() > 1;
         let suffix = if has_namesake { format!(".{}", live.text("location")) } else { String::new() };
-        family(&gke, &project, live, format!("{}{suffix}", live.text("name")))
+        cluster_and_pools(&gke, &project, live, format!("{}{suffix}", live.text("name")))
     }));
     let mut output = std::io::stdout();
-    for manifest in families.await.into_iter().flatten() {
+    for manifest in manifests.await.into_iter().flatten() {
         for note in &manifest.notes {
             let name = manifest.metadata["name"].as_str().unwrap_or_default();
             eprintln!("warning: {}", inert(&format!("{} {name}: {note}", manifest.kind)));
@@ -114,7 +114,7 @@ async fn list(gke: &impl Gke, project: &str, location: &str) -> anyhow::Result<V
     Ok(list.clusters.iter().map(|cluster| serde_json::from_str(cluster.get())).collect::<Result<_, _>>()?)
 }
 
-async fn family(gke: &impl Gke, project: &str, live: &LiveCluster, object: String) -> Vec<Manifest> {
+async fn cluster_and_pools(gke: &impl Gke, project: &str, live: &LiveCluster, object: String) -> Vec<Manifest> {
     let minor = live.emulated.or(live.version.map(|version| version.minor));
     let own = vec![
         ("project", json!(project)),
@@ -135,7 +135,7 @@ async fn family(gke: &impl Gke, project: &str, live: &LiveCluster, object: Strin
     [cluster].into_iter().chain(pools).collect()
 }
 
-/// GKE makes and removes the others by itself, and an object would bring them back.
+/// Whether a user made the pool. GKE deletes its own pools by itself, and a GkeNodePool would create them again.
 fn is_users(pool: &LivePool) -> bool {
     let is_gkes =
         ["autopilotConfig.enabled", "autoscaling.autoprovisioned"].iter().any(|it| path::is_true(&pool.settings, it));

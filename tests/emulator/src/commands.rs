@@ -1,4 +1,4 @@
-//! What GKE, or another of its users, does behind a client's back.
+//! Changes that GKE, or another of its users, makes without the client under test.
 //!
 //! A cluster is named by its path or its bare name. A command fails if its target is absent or busy.
 

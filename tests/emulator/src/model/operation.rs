@@ -123,7 +123,7 @@ pub struct Operation {
     pub(crate) lock: Lock,
     pub(crate) effect: Effect,
     pub(crate) duration: Duration,
-    /// Its entry in the agenda.
+    /// When it next changes phase.
     pub(crate) due: Timestamp,
     pub(crate) nodes: u32,
 }
@@ -170,7 +170,7 @@ impl Operation {
         doc
     }
 
-    /// How many of `total` steps are behind it. Time alone never completes the last.
+    /// How many of `total` steps are done. The last is done only once the operation has succeeded.
     fn steps_done(&self, now: Timestamp, total: u32) -> u32 {
         if self.failure.is_some() || self.cancelled {
             return total / 2;

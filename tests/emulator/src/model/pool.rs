@@ -21,7 +21,7 @@ pub struct Pool {
     pub rolls: u32,
     pub(crate) doc: Value,
     pub(crate) trouble: Option<Trouble>,
-    /// Tells its instance groups from all others.
+    /// The serial number in the names of its instance groups.
     pub(crate) groups: u32,
     /// The second set of groups in a blue-green upgrade.
     pub(crate) green_groups: Option<u32>,

@@ -115,14 +115,19 @@ impl<'a> Google<'a> {
         Ok(())
     }
 
-    /// Deletes the cluster if it may exist, whatever state the run left it in.
-    pub fn clean_up(&self) -> Result<()> {
+    /// Deletes the cluster if it may exist, whatever state the run left it in. That can outlast a token.
+    pub fn clean_up(&self, log_in: &dyn Fn() -> Result<()>) -> Result<()> {
         if !self.proxy.exchanges().iter().any(|it| it.method == "GET" && it.url.ends_with(&self.cluster)) {
             // The operator reads a cluster before it creates one.
             return Ok(());
         }
         self.poll("the cluster's deletion", || {
-            let Ok(cluster) = self.try_get(&self.cluster) else { return Ok(None) };
+            let mut cluster = self.try_get(&self.cluster);
+            if cluster.as_ref().is_ok_and(|answer| answer.status == 401) {
+                log_in()?;
+                cluster = self.try_get(&self.cluster);
+            }
+            let Ok(cluster) = cluster else { return Ok(None) };
             match cluster.status {
                 404 => return Ok(Some(())),
                 401 | 403 => return cluster.accepted().map(|_| None),

@@ -73,7 +73,7 @@ pub fn run(
         scenario::run(&google, &operator, &versions, &mut findings, output)
     })();
     // The operator has stopped by now, so it cannot create the cluster again.
-    let cleaned = google.clean_up();
+    let cleaned = google.clean_up(&|| operator::log_in(operator(), &google));
 
     let recording = Recording::scrubbed(google.proxy.exchanges(), &options.project, &name, &findings);
     serde_json::to_writer_pretty(file, &recording)?;

@@ -20,7 +20,7 @@ use tokio::signal::unix::{SignalKind, signal};
 #[command(name = "tools/conformance")]
 enum Arguments {
     /// Create, upgrade, cancel, roll back and delete a small cluster. This costs money, and asks first
-    Run(Options),
+    Run(Box<Options>),
     /// Send a recording's requests to the emulator, and list the answers that differ
     Replay { recording: PathBuf },
 }

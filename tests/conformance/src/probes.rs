@@ -60,9 +60,7 @@ pub fn at_rest(google: &Google, versions: &Versions, findings: &mut Findings) ->
         (Switch::RefuseDerivedLabels, |google, _| {
             refuses_update(google, json!({"labels": {"labels": {"cloud.google.com/gke-nodepool": SCRATCH}}}))
         }),
-        (Switch::RefuseVersionWithMachine, |google, versions| {
-            refuses_update(google, json!({"nodeVersion": versions.to.to_string(), "machineType": "e2-small"}))
-        }),
+        (Switch::RefuseVersionWithMachine, refuses_version_with_machine),
         (Switch::ChannelsForceManagement, |google, _| {
             let off = json!({"management": {"autoUpgrade": false, "autoRepair": false}});
             is_refused(google, google.post(&format!("{}:setManagement", google.pool(SCRATCH)), off)?)
@@ -160,6 +158,15 @@ fn refuses_newer_patch(google: &Google, versions: &Versions) -> Result<bool> {
     let newer = newest(&versions.regular, versions.to.minor).filter(|newest| *newest > versions.to);
     let newer = newer.context("the channel has no build that is newer than the control plane")?;
     is_refused(google, google.create_pool("newer", json!({"version": newer.to_string()}))?)
+}
+
+fn refuses_version_with_machine(google: &Google, versions: &Versions) -> Result<bool> {
+    let version = versions.to.to_string();
+    let refused = refuses_update(google, json!({"nodeVersion": version, "machineType": "e2-small"}))?;
+    let pool = google.get(&google.pool(SCRATCH))?;
+    let has_both = pool["version"] == version && pool["config"]["machineType"] == "e2-small";
+    ensure!(refused || has_both, "GKE took the call, and ignored a part of it");
+    Ok(refused)
 }
 
 fn resolves_in_channel(google: &Google, versions: &Versions) -> Result<bool> {

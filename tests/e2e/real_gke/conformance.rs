@@ -11,7 +11,9 @@ use std::{
 };
 
 use gke_conformance::{Options, Recording, replay};
-use gke_emulator::{BusyWording, Config, Durations, Emulator, Gke, OperationKind, Operations, Switch, Switches, TOKEN};
+use gke_emulator::{
+    BusyWording, Config, Durations, Emulator, Gke, Grant, OperationKind, Operations, Switch, Switches, TOKEN,
+};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -29,7 +31,8 @@ struct Run {
     saved: Option<String>,
 }
 
-/// The pool's upgrade lasts until it is cancelled. The run is interrupted once `interrupts` holds.
+/// The pool's upgrade lasts until it is cancelled. Once `interrupts` holds, the run is interrupted, and its token
+/// expires during the cleanup.
 fn run(switches: Switches, answer: &str, interrupts: fn(&Gke) -> bool) -> Run {
     let durations = Durations::uniform(Duration::from_millis(200))
         .with(OperationKind::CreateNodePool, Duration::from_secs(1))
@@ -47,19 +50,25 @@ fn run(switches: Switches, answer: &str, interrupts: fn(&Gke) -> bool) -> Run {
         compute_endpoint: emulator.url().parse().unwrap(),
         poll_interval: "100ms".parse().unwrap(),
     };
+    let (interrupted, mut printed) = (Arc::new(AtomicBool::new(false)), Vec::new());
+    emulator.gke().add_token("renewed", Grant::to("someone"));
     let operator = || {
+        let token = if interrupted.load(Ordering::Relaxed) { "renewed" } else { TOKEN };
         let mut command = Command::new(env!("CARGO_BIN_EXE_gke-operator"));
-        command.env_clear().env("GOOGLE_OAUTH_ACCESS_TOKEN", TOKEN).env("GKE_OPERATOR_IAM_ENDPOINT", emulator.url());
+        command.env_clear().env("GOOGLE_OAUTH_ACCESS_TOKEN", token).env("GKE_OPERATOR_IAM_ENDPOINT", emulator.url());
         command
     };
-    let (interrupted, mut printed) = (Arc::new(AtomicBool::new(false)), Vec::new());
     let outcome = std::thread::scope(|scope| {
         let run = scope
             .spawn(|| gke_conformance::run(&options, &operator, &interrupted, &mut answer.as_bytes(), &mut printed));
         while !run.is_finished() {
             std::thread::sleep(Duration::from_millis(50));
             let mut gke = emulator.gke();
-            interrupted.fetch_or(interrupts(&gke), Ordering::Relaxed);
+            if interrupted.fetch_or(interrupts(&gke), Ordering::Relaxed)
+                && gke.operations().iter().any(|it| it.cancelled)
+            {
+                gke.revoke_token(TOKEN);
+            }
             if gke.operations().iter().any(|operation| operation.cancelled) {
                 gke.release();
             }
@@ -129,7 +138,7 @@ fn a_gke_that_differs_in_every_assumption_is_reported_as_such() {
 }
 
 #[test]
-fn an_interrupted_run_cancels_the_roll_and_deletes_its_cluster() {
+fn an_interrupted_run_cancels_the_roll_and_deletes_its_cluster_though_its_token_expires() {
     let run = run(Switches::default(), PROJECT, |gke| gke.operations().iter().any(|it| it.replaces_nodes));
     assert_eq!(run.outcome.as_ref().unwrap_err().to_string(), "interrupted");
     run.assert_only_the_bystander_is_left();

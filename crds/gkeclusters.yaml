@@ -2129,6 +2129,11 @@ spec:
                           - Nodes
                           - Destroy
                           type: string
+                        note:
+                          description: >-
+                            What else to know of the step, such as that it rolls a pool's nodes a second
+                            time.
+                          type: string
                         target:
                           description: cluster/NAME or nodePool/NAME, by the names in GKE.
                           type: string

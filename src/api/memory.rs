@@ -31,6 +31,15 @@ pub struct Memory {
     /// Pools left with mixed nodes, by their name in GKE.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unfinished: BTreeMap<String, Unfinished>,
+    /// The running rolls that were seen to be cancelled. Their end may not say so.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub aborting: BTreeSet<String>,
+    /// The pools whose version and settings GKE did not change in one call.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub separate_rolls: BTreeSet<String>,
+    /// The hash of the create-only settings that a pool was created from, until the pool is seen to match its spec.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub origins: BTreeMap<String, String>,
     /// What each plan id or version that an annotation names still covers. Empty once it is used up.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub grants: BTreeMap<String, Vec<String>>,
@@ -160,6 +169,9 @@ pub struct Unfinished {
     /// The roll is known to have changed settings, not the version.
     #[serde(default)]
     pub settings_only: bool,
+    /// The roll was a rollback of ours.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rolling_back: bool,
     /// Where it was going, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,

@@ -146,6 +146,9 @@ pub struct StepStatus {
     /// What the step will do that may come as a surprise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
+    /// What else to know of the step, such as that it rolls a pool's nodes a second time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

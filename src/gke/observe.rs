@@ -1,14 +1,15 @@
 //! Reads all that one plan needs, in the one order that is safe.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::{Gke, api::unless_absent};
 use crate::{
     api::memory::{FailureKind, Memory},
-    model::{Desired, Failure, Observed, Request, UpgradeInfo},
+    model::{Desired, Failure, Observed, Request, Unparsed, UpgradeInfo},
     plan::{self, RequiredReads},
 };
 
@@ -36,6 +37,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     let mut upgrades = BTreeMap::new();
     for pool in last_upgrades {
         let info = optional(gke.call::<UpgradeInfo>(&Request::pool_upgrade_info(id, &pool.name)).await.map(Some))?;
+        warn_of(info.iter().map(|info| &info.unparsed));
         upgrades.extend(info.and_then(UpgradeInfo::last_upgrade).map(|upgrade| (pool.name.clone(), upgrade)));
     }
     let ours = basics
@@ -48,7 +50,19 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
         Some(live) => gke.upgrade_info(id, live, false).await.unwrap_or_default(),
         None => None,
     };
+    warn_of(basics.operations.iter().map(|it| &it.unparsed).chain(basics.cluster.iter().map(|it| &it.unparsed)));
+    warn_of(versions.iter().map(|it| &it.unparsed).chain(upgrade_info.iter().map(|it| &it.unparsed)));
     Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, ..basics })
+}
+
+/// Once for each field, since every read of every cluster would bring it again.
+fn warn_of<'a>(answers: impl Iterator<Item = &'a Unparsed>) {
+    static WARNED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    for (field, value) in answers.flat_map(Unparsed::iter) {
+        if WARNED.lock().insert(field) {
+            tracing::warn!(field, value, "GKE's answer has a value of an unknown form, which is ignored");
+        }
+    }
 }
 
 /// For a read that the planner can do without if GKE refuses it, but should wait for if GKE is only slow.

@@ -39,6 +39,9 @@ impl FailureKind {
             Some(Self::Stockout)
         } else if text.contains("quota") && (text.contains("exceeded") || text.contains("insufficient")) {
             Some(Self::Quota)
+        } else if ["ip_space_exhausted", "ip space of", "enough free ip"].iter().any(|words| text.contains(words)) {
+            // Like a quota, a range stays full until someone frees or widens it.
+            Some(Self::Quota)
         } else {
             None
         }

@@ -25,8 +25,9 @@ pub use self::{
     observed::{
         NotRead, Observed,
         cluster::{LiveCluster, LivePool, State},
-        operation::{Operation, OperationKind, OperationState},
+        operation::{Interruption, Operation, OperationKind, OperationState},
         size::Size,
+        unparsed::Unparsed,
         upgrade_info::{LastUpgrade, UpgradeInfo},
         versions::{AvailableVersions, NO_CHANNEL},
         wave::{Peer, Wave},

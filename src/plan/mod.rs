@@ -2,9 +2,12 @@
 
 mod annotations;
 mod builder;
+mod combine;
 mod gates;
+mod graph;
 mod input;
 pub mod memory;
+mod order;
 mod outcome;
 pub mod pool_name;
 mod problem;
@@ -38,7 +41,9 @@ pub fn plan(desired: &Desired, observed: &Observed, stored: &Memory, now: Timest
     memory::renew_grants(&mut memory, desired, &plan);
 
     let input = Input { desired, observed, memory: &memory, now };
+    order::arrange(&input, &mut plan);
     gates::apply(&input, &mut plan);
+    combine::combine_rolls(&input, &mut plan);
     schedule::schedule(&input, &mut plan);
     plan.annotations = annotations::check(&input, &plan);
 

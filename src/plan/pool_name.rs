@@ -16,8 +16,11 @@ const HALF: usize = 5;
 
 /// `<name>-<hash of the create-only settings>`.
 pub fn successor(pool: &PoolSpec) -> String {
-    let settings = Value::from(settings::create_only(Kind::Pool, &pool.settings)).to_string();
-    named(&pool.name, &text::digest([&*settings], HALF))
+    named(&pool.name, &create_only_hash(pool))
+}
+
+pub fn create_only_hash(pool: &PoolSpec) -> String {
+    text::digest([&*Value::from(settings::create_only(Kind::Pool, &pool.settings)).to_string()], HALF)
 }
 
 /// The hash's second half checks the first, so that a stranger's `general-0123456789` is not taken for ours.

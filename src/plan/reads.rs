@@ -68,11 +68,11 @@ pub fn required_reads<'a>(
 fn last_roll_is_unclear(pool: &LivePool, is_steered: bool, observed: &Observed, memory: &Memory) -> bool {
     let rolls =
         || observed.operations.iter().filter(|it| it.may_roll_nodes() && it.is_on(&pool.name) && memory.is_new(it));
-    let failed = memory.unfinished.contains_key(&pool.name) || rolls().any(|it| it.failure.is_some());
+    let failed = memory.unfinished.contains_key(&pool.name);
     let not_ours = rolls().any(|it| memory.attempt_behind(it).is_none());
-    (failed && not_ours)
-        || (is_steered && (failed || not_ours))
-        || rolls().any(|it| it.stopped_early && it.failure.is_none())
+    // Only GKE's record tells a roll that was cancelled from one that failed.
+    let was_cut_short = rolls().any(|it| it.stopped_early || it.failure.is_some());
+    was_cut_short || (failed && not_ours) || (is_steered && (failed || not_ours))
 }
 
 fn chooses_a_version(spec: &ClusterSpec, pools: &[DesiredPool], live: &LiveCluster) -> bool {

@@ -34,6 +34,8 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
     let mut locks = running(input, plan);
     // Such a step may have left the plan, since GKE can show its version from the start.
     plan.rolling_out = input.memory.attempts.iter().any(|it| it.is_running() && it.impact.is_disruptive());
+    // The steps that cannot run until some failure is overcome, or some pool is mended.
+    let mut stuck = vec![false; plan.steps.len()];
     for index in 0..plan.steps.len() {
         let (id, step) = (StepId(index), &plan.steps[index]);
         let attempt = input.memory.attempt_at(step);
@@ -51,8 +53,13 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
         // Drop a transient error from the message when another wait now holds the step.
         let last_failure = last_failure.filter(|it| !is_held || it.stalled || it.until.is_some());
         let ahead: Vec<_> = locks.iter().filter(|lock| lock.gates.iter().all(|gate| gates.contains(gate))).collect();
-        let others =
-            [retry, conflict(step, &ahead), roll_order(input, plan, id, &ahead), gates::rollout_slot(input, step)];
+        let broken_pool = broken_pool(input, plan, id);
+        stuck[index] = broken_pool.is_some()
+            || last_failure.as_ref().is_some_and(|it| it.stalled || it.until.is_some())
+            || step.waits.iter().any(|wait| wait.stalled || (wait.reason == Reason::WaitingForPool && !wait.is_gate))
+            || step.after.iter().any(|earlier| stuck[earlier.0]);
+        let other_pool = broken_pool.or_else(|| roll_order(input, plan, step, &ahead));
+        let others = [retry, conflict(step, &ahead), other_pool, gates::rollout_slot(input, step)];
         waits.extend(others.into_iter().flatten());
 
         if waits.len() == gates.len() && step.starts_operation() {
@@ -64,6 +71,25 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
         plan.rolling_out |=
             step.is_disruptive() && !is_held && attempt.is_some_and(|it| it.is_likely_running(input.now));
         (plan.steps[index].waits, plan.steps[index].last_failure) = (waits, last_failure);
+    }
+    excuse_refusals(input, plan, &stuck);
+}
+
+/// A refusal does not stall while a step that may remove its cause is running or still to run.
+fn excuse_refusals(input: &Input, plan: &mut Plan, stuck: &[bool]) {
+    for index in 0..plan.steps.len() {
+        let step = &plan.steps[index];
+        let is_stalled = step.last_failure.as_ref().is_some_and(|failure| failure.stalled);
+        let Some(refused) = input.memory.attempt_at(step).filter(|_| is_stalled) else { continue };
+        let running = input.memory.attempts.iter().filter(|it| it.is_running());
+        let running = running.filter(|it| refused.may_be_cured_by(it.action, it.pool.as_deref()));
+        let to_come = plan.steps.iter().zip(stuck).filter(|(_, stuck)| !**stuck).map(|(step, _)| step);
+        let to_come = to_come.filter(|it| refused.may_be_cured_by(it.action, it.pool.as_deref()));
+        let cure = running.map(|it| it.summary.clone()).chain(to_come.map(Step::summary)).next();
+        if let Some((cure, failure)) = cure.zip(plan.steps[index].last_failure.as_mut()) {
+            failure.stalled = false;
+            failure.what = format!("{} (another step may remove the cause: {cure})", failure.what);
+        }
     }
 }
 
@@ -92,7 +118,8 @@ fn running(input: &Input, plan: &Plan) -> Vec<Lock> {
         wait: Wait::new(Reason::WaitingForOperation, format!("GKE to finish with {}", input.id().target(pool)))
             .until(input.now + RECHECK),
     };
-    if locks.is_empty() && matches!(live.state, State::Provisioning | State::Stopping) {
+    let is_being_created = live.state == State::Provisioning && input.observed.trouble(None).is_none();
+    if locks.is_empty() && (is_being_created || live.state == State::Stopping) {
         locks.push(busy(None, live.state));
     }
     locks.extend(
@@ -110,15 +137,12 @@ fn conflict(step: &Step, locks: &[&Lock]) -> Option<Wait> {
     in_the_way.or_else(|| locks.get(MAX_OPERATIONS - 1)).map(|lock| lock.wait.clone())
 }
 
-/// The other pool that a roll waits for: one that failed, one with a lower `rolloutOrder`, or one too many.
-fn roll_order(input: &Input, plan: &Plan, id: StepId, locks: &[&Lock]) -> Option<Wait> {
+/// Whatever broke one pool may break the next, so only a broken pool's own repair goes ahead.
+fn broken_pool(input: &Input, plan: &Plan, id: StepId) -> Option<Wait> {
     let step = plan.step(id);
     if !step.rolls_nodes() || step.undoes() {
         return None;
     }
-    let wait = |what: String| Some(Wait::new(Reason::WaitingForPool, what));
-
-    // Whatever broke one pool may break the next, so only a broken pool's own repair goes ahead.
     let has_repair =
         |pool: &&String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact == Impact::Nodes);
     let mut broken = input.memory.unfinished.keys().filter(has_repair);
@@ -129,15 +153,20 @@ fn roll_order(input: &Input, plan: &Plan, id: StepId, locks: &[&Lock]) -> Option
     let refused = plan.steps[..id.0].iter().find(|earlier| {
         earlier.action == Action::UpgradePool && earlier.last_failure.as_ref().is_some_and(|it| it.stalled)
     });
-    if let Some(earlier) = refused.filter(|_| step.action == Action::UpgradePool && !is_repair) {
-        return wait(format!("pool {}, whose upgrade failed", earlier.pool.as_deref().unwrap_or_default()));
-    }
+    let pool = refused.filter(|_| step.action == Action::UpgradePool && !is_repair)?.pool.as_ref()?;
+    Some(Wait::new(Reason::WaitingForPool, format!("pool {pool}, whose upgrade failed")))
+}
 
+/// The rolling pool that a roll waits for: one with a lower `rolloutOrder`, or one too many.
+fn roll_order(input: &Input, plan: &Plan, step: &Step, locks: &[&Lock]) -> Option<Wait> {
+    if !step.rolls_nodes() || step.undoes() {
+        return None;
+    }
     let order = |object: Option<&String>| object.and_then(|it| input.desired.pool(it)).map_or(0, |pool| pool.order);
     let rolling: Vec<_> =
         locks.iter().filter(|lock| lock.rolls_nodes).filter_map(|lock| lock.pool.as_deref()).collect();
     let goes_first =
         rolling.iter().find(|pool| order(plan.manager_of(pool).map(|it| &it.object)) < order(step.object.as_ref()));
     let fills_the_limit = rolling.get(input.desired.cluster.rollout.max_concurrent_pools.max(1) - 1);
-    wait(format!("the roll of pool {}", goes_first.or(fills_the_limit)?)).map(Wait::queued)
+    Some(Wait::new(Reason::WaitingForPool, format!("the roll of pool {}", goes_first.or(fills_the_limit)?)).queued())
 }

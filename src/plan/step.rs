@@ -35,6 +35,8 @@ pub struct Step {
     pub request: Request,
     /// Shown in the plan, and said in a Warning event when the step starts.
     pub warning: Option<String>,
+    /// What else a person who reads the plan should know of it.
+    pub note: Option<String>,
     /// All that holds the step, in the order in which status will name it. Empty if the step may start now.
     pub waits: Vec<Wait>,
     /// Why its last attempt failed, whatever else it waits for.
@@ -52,6 +54,8 @@ pub struct Step {
     pub(super) acts_on: Option<String>,
     /// It is part of a pool's replacement.
     pub(super) replaces: bool,
+    /// The pools that it creates from their specs, each with the hash of its create-only settings.
+    pub(super) creates: Vec<(String, String)>,
     /// The steps that must be done first.
     pub(super) after: Vec<StepId>,
     /// The version that an earlier wave must have run.
@@ -70,6 +74,7 @@ impl Step {
             impact,
             request,
             warning: None,
+            note: None,
             waits: Vec::new(),
             last_failure: None,
             parts: Vec::new(),
@@ -79,6 +84,7 @@ impl Step {
             exclusive: pool.is_none(),
             acts_on: None,
             replaces: false,
+            creates: Vec::new(),
             after: Vec::new(),
             wave_floor: None,
         }
@@ -204,7 +210,8 @@ impl Step {
             Action::ReplacePool => format!("create pool {pool} to replace {}", self.from),
             Action::UpdatePool => format!("update {} of pool {pool}", fields()),
             Action::ResizePool => format!("resize pool {pool} to {to} a zone"),
-            Action::UpgradePool => format!("upgrade pool {pool} to {to}"),
+            Action::UpgradePool if self.differences.is_empty() => format!("upgrade pool {pool} to {to}"),
+            Action::UpgradePool => format!("upgrade pool {pool} to {to} and update its {}", fields()),
             Action::DowngradePool => format!("downgrade pool {pool} to {to}"),
             Action::CancelPoolUpgrade => format!("cancel the upgrade of pool {pool}"),
             Action::CompletePoolUpgrade => format!("end the soak of pool {pool}"),

@@ -68,7 +68,7 @@ impl Reporter<'_> {
         let bears_on_it = |step: &Step| match step.action {
             Action::CreateCluster | Action::AdoptCluster | Action::DeleteCluster => true,
             _ if step.object.as_ref() != Some(object) => false,
-            Action::UpgradePool => !outcome.meets_version || self.is_due(step),
+            Action::UpgradePool if step.differences.is_empty() => !outcome.meets_version || self.is_due(step),
             _ => true,
         };
         let busies_it = |operation: &Operation| match &operation.kind {
@@ -185,7 +185,9 @@ impl Reporter<'_> {
             (Some(last_failure), _) => {
                 let held = self.root(step).wait().filter(|wait| wait.reason != last_failure.reason);
                 let held = held.map(|wait| format!(". The next try waits for {}", wait.what)).unwrap_or_default();
-                let message = format!("Could not {summary}: {}{held}", last_failure.what);
+                let note = step.note.as_ref().filter(|_| step.action == Action::CreateCluster);
+                let note = note.map(|note| format!(" ({note})")).unwrap_or_default();
+                let message = format!("Could not {summary}: {}{note}{held}", last_failure.what);
                 NotReady { reason: last_failure.reason, message, stalled: last_failure.stalled }
             }
             (None, Some(wait)) => {

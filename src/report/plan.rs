@@ -17,7 +17,7 @@ pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
     for step in &plan.steps {
         if bytes < MAX_BYTES || step.impact == Impact::Destroy {
             let status = step_status(step, id);
-            let texts = [&status.from, &status.to, &status.waiting_for, &status.warning];
+            let texts = [&status.from, &status.to, &status.waiting_for, &status.warning, &status.note];
             bytes += STEP_OVERHEAD + status.target.len() + texts.into_iter().flatten().map(String::len).sum::<usize>();
             steps.push(status);
         }
@@ -36,5 +36,6 @@ pub fn step_status(step: &Step, id: &ClusterId) -> StepStatus {
         impact: step.impact,
         waiting_for: step.wait().map(|wait| text::clip(&wait.what, 500)),
         warning: step.warning.as_ref().map(|warning| text::clip(warning, 500)),
+        note: step.note.as_ref().map(|note| text::clip(note, 500)),
     }
 }

@@ -11,6 +11,7 @@ const COPIED: &[&str] = &[
     "config.diskSizeGb",
     "config.kubeletConfig.insecureKubeletReadonlyPortEnabled",
     "config.labels",
+    "config.loggingConfig",
     "config.metadata",
     "config.oauthScopes",
     "config.preemptible",
@@ -20,6 +21,7 @@ const COPIED: &[&str] = &[
     "config.shieldedInstanceConfig",
     "config.spot",
     "config.tags",
+    "config.taints",
     "config.workloadMetadataConfig",
     "management",
     "maxPodsConstraint",
@@ -27,13 +29,19 @@ const COPIED: &[&str] = &[
 ];
 /// Those that it copies only together with the machine type.
 const COPIED_WITH_MACHINE: &[&str] = &[
+    "config.advancedMachineFeatures",
     "config.bootDisk",
     "config.diskType",
     "config.enableConfidentialStorage",
     "config.gvnic",
     "config.machineType",
+    "config.minCpuPlatform",
     "locations",
+    "upgradeSettings",
 ];
+/// Those that it copies only from a Linux pool, together with the machine type.
+const COPIED_FROM_LINUX: &[&str] =
+    &["config.containerdConfig", "config.gcfsConfig", "config.kubeletConfig", "config.linuxNodeConfig"];
 
 /// The part of `spec` that a create call takes.
 pub fn for_creation(kind: Kind, spec: &Object) -> Object {
@@ -145,12 +153,19 @@ pub fn bootstrap_pool<'a>(cluster: &Object, pools: impl Iterator<Item = &'a Obje
     let keeps_machine = !machine(model).has_accelerators() && !machine(model).0.is_empty();
     let keeps_image = ["COS", "UBUNTU"].iter().any(|linux| path::text(model, "config.imageType").starts_with(linux));
     let copied = COPIED.iter().chain(COPIED_WITH_MACHINE.iter().filter(|_| keeps_machine));
+    let copied = copied.chain(COPIED_FROM_LINUX.iter().filter(|_| keeps_machine && !is_windows(model)));
     let mut pool = Object::new();
     for field in copied.chain(keeps_image.then_some(&"config.imageType")) {
         if let Some(value) = Some(path::get(model, field)).filter(|value| !value.is_null()) {
             path::set(&mut pool, field, value.clone());
         }
     }
+    // This strategy is only for the flex-start nodes that the copy does not ask for.
+    if path::text(&pool, "upgradeSettings.strategy") == "SHORT_LIVED" {
+        pool.remove("upgradeSettings");
+    }
+    // The copy has no local SSDs to swap to.
+    path::remove(&mut pool, "config.linuxNodeConfig.swapConfig");
     let confidential = [path::get(&pool, "config.confidentialNodes"), path::get(cluster, "confidentialNodes")];
     let technology = confidential.iter().find_map(|it| it["confidentialInstanceType"].as_str());
     if !keeps_machine && (technology.is_some() || confidential.iter().any(|it| it["enabled"] == true)) {

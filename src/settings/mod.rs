@@ -34,7 +34,10 @@ pub use self::{
     mirrors::MIRRORS,
     object::{OWNER_LABEL, Object},
     openapi::{ClusterSettings, PoolSettings},
-    order::{POD_RANGES, cluster_settings_needed_by, precedes_cluster_change, precedes_minor},
+    order::{
+        POD_RANGES, WORKLOAD_IDENTITY, cluster_settings_needed_by, given_up_with, goes_with_version,
+        precedes_cluster_change, precedes_minor,
+    },
     overlay::settable,
     replacement::inherit,
     rule::{Impact, Method},

@@ -12,6 +12,7 @@ use super::{
 use crate::version::{Minor, Version};
 
 pub const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig";
+pub const WORKLOAD_IDENTITY: &str = "workloadIdentityConfig";
 const METADATA_MODE: &str = "config.workloadMetadataConfig.mode";
 const WORKLOAD_POOL: &str = "workloadIdentityConfig.workloadPool";
 
@@ -87,7 +88,7 @@ pub fn sort(kind: Kind, changes: &mut [Change]) {
 
 /// Whether the change gives up something that GKE no longer has in this minor, and so must precede the upgrade to it.
 pub fn precedes_minor(change: &Difference, minor: Minor) -> bool {
-    let is_docker = |image: &Value| image.as_str().is_some_and(|name| !name.contains("CONTAINERD"));
+    let is_docker = |image: &Value| image.as_str().is_some_and(|name| !name.to_uppercase().contains("CONTAINERD"));
     let removed_in = match change.path {
         "config.imageType" | "autoscaling.autoprovisioningNodePoolDefaults.imageType"
             if is_docker(&change.live) && !is_docker(&change.wanted) =>
@@ -95,7 +96,7 @@ pub fn precedes_minor(change: &Difference, minor: Minor) -> bool {
             "1.24.0-gke.0"
         }
         "config.linuxNodeConfig.cgroupMode" | "nodePoolAutoConfig.linuxNodeConfig.cgroupMode"
-            if change.live == "CGROUP_MODE_V1" =>
+            if change.live == "CGROUP_MODE_V1" || change.wanted == "CGROUP_MODE_V2" =>
         {
             "1.35.0-gke.0"
         }
@@ -111,10 +112,22 @@ pub fn precedes_cluster_change(of_pool: &Difference, of_cluster: &Difference) ->
         && (of_cluster.path == WORKLOAD_POOL && of_cluster.wanted == "")
 }
 
+/// What a pool's deletion gives up, of the settings that the two functions above ask about.
+pub fn given_up_with(pool: &Object) -> impl Iterator<Item = Difference> {
+    let fields = ["config.imageType", "config.linuxNodeConfig.cgroupMode", METADATA_MODE];
+    fields.into_iter().map(|path| Difference { path, live: path::get(pool, path).clone(), wanted: Value::Null })
+}
+
+/// Whether `nodePools.update` may carry the change of this setting together with a version, so that nodes roll once.
+pub fn goes_with_version(setting: &str) -> bool {
+    // The grouped settings are the machine with its disks, and the image.
+    Kind::Pool.rules().iter().any(|rule| rule.path == setting && rule.group.is_some())
+}
+
 /// The cluster's settings whose changes must come first, if a pool is to have these settings.
 pub fn cluster_settings_needed_by(pool: &Object) -> impl Iterator<Item = &'static str> {
     let needs = [
-        (METADATA_MODE, "workloadIdentityConfig"),
+        (METADATA_MODE, WORKLOAD_IDENTITY),
         ("networkConfig.podRange", POD_RANGES),
         ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
         ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),

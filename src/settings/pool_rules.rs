@@ -122,6 +122,7 @@ pub const RULES: &[Rule] = &[
     Rule::at("config.kubeletConfig.imageGcLowThresholdPercent").absent_means("80"),
     Rule::at("config.kubeletConfig.imageMaximumGcAge").absent_means("0s"),
     Rule::at("config.kubeletConfig.imageMinimumGcAge").absent_means("2m0s"),
+    Rule::at("config.kubeletConfig.maxParallelImagePulls").compared(EmptyChooses),
     Rule::at("config.kubeletConfig.memoryManager.policy").compared(Literal).absent_means("none"),
     Rule::at("config.kubeletConfig.topologyManager.policy").absent_means("none"),
     Rule::at("config.kubeletConfig.topologyManager.scope").absent_means("container"),

@@ -202,7 +202,7 @@ impl Write<'_> {
             self.operation.pool.as_ref().map_or(format!("cluster/{CLUSTER}"), |pool| format!("nodePool/{pool}"));
         let says = |step: &StepStatus| match (self.sent_version(), self.request.body["machineType"].as_str()) {
             (Some(version), _) => step.to == Some(version.to_string()),
-            (_, Some(machine)) => step.to.as_ref().is_some_and(|to| to.contains(machine)),
+            (_, Some(machine)) => step.to.iter().chain(&step.note).any(|text| text.contains(machine)),
             _ => (self.request.method == Method::Delete) == step.to.is_none(),
         };
         self.state

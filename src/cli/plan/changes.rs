@@ -44,7 +44,8 @@ pub fn of(step: &Step) -> Vec<Change> {
         Action::AdoptCluster => single(&format!("resourceLabels.{OWNER_LABEL}")),
         Action::ResizePool => single("nodeCount"),
         Action::UpgradeControlPlane | Action::RollBackControlPlane | Action::UpgradePool | Action::DowngradePool => {
-            single("version")
+            let settings = step.differences.iter().flat_map(|difference| updated(Kind::Pool, difference));
+            single("version").into_iter().chain(settings).collect()
         }
         _ => {
             let kind = if step.pool.is_some() { Kind::Pool } else { Kind::Cluster };

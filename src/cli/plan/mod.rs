@@ -44,6 +44,8 @@ enum Format {
 }
 
 pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
+    // For what GKE's answers hold that cannot be understood.
+    tracing_subscriber::fmt().with_env_filter("gke_operator=warn").with_ansi(false).with_writer(std::io::stderr).init();
     let namespace = if args.namespace.is_empty() { "default" } else { &args.namespace };
     let families = manifests::read(&args.filename, namespace)?;
     let installation = Installation { instance: args.instance, read_only: false, grace_period: SignedDuration::ZERO };

@@ -161,7 +161,10 @@ impl OperationPoller {
                 .any(|it| watch.operations.iter().any(|known| known.name == it.name && known.progress != it.progress));
             // Progress costs a read and a status write, so a long operation reports it less often.
             let pause = (watch.age(now) / 2).clamp(Duration::from_secs(1), Duration::from_secs(30));
-            if !moved || watch.reported.elapsed() < pause {
+            // A reconcile must see a cancel while it lasts: the operation's end may not show it.
+            let is_news =
+                |it: &Operation| watch.operations.iter().any(|known| known.name == it.name && known.state != it.state);
+            if !fresh.iter().any(is_news) && (!moved || watch.reported.elapsed() < pause) {
                 watch.due = Some(Instant::now() + watch.interval(now));
                 return;
             }

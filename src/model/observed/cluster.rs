@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::unparsed::Unparsed;
 use crate::{
     api::memory::FailureKind,
     model::NO_CHANNEL,
@@ -55,7 +57,9 @@ pub struct LiveCluster {
     pub version: Option<Version>,
     /// The minor that the control plane still behaves as, while it soaks.
     pub emulated: Option<Minor>,
+    pub created: Option<Timestamp>,
     pub pools: Vec<LivePool>,
+    pub unparsed: Unparsed,
     /// All but the pools.
     pub settings: Object,
 }
@@ -80,15 +84,21 @@ impl TryFrom<Object> for LiveCluster {
             Some(Value::Array(pools)) => pools,
             _ => Vec::new(),
         };
-        let pool = |pool| if let Value::Object(pool) = pool { Some(LivePool::new(pool)) } else { None };
-        let version = Version::reported(path::text(&settings, "currentMasterVersion"));
-        let emulated = VersionRequest::parse(path::text(&settings, "currentEmulatedVersion")).ok().flatten();
-        let emulated = emulated.and_then(VersionRequest::floor).map(|floor| floor.minor);
+        let mut unparsed = Unparsed::default();
+        let pool = |pool| if let Value::Object(pool) = pool { Some(LivePool::new(pool, &mut unparsed)) } else { None };
+        let pools = pools.into_iter().filter_map(pool).collect();
+        let [version, emulated] =
+            ["currentMasterVersion", "currentEmulatedVersion"].map(|it| path::text(&settings, it));
+        let version = unparsed.check("currentMasterVersion", version, Version::reported(version));
+        let floor = VersionRequest::parse(emulated).ok().flatten().and_then(VersionRequest::floor);
+        let emulated = unparsed.check("currentEmulatedVersion", emulated, floor).map(|floor| floor.minor);
         Ok(Self {
             state: State::of(&settings),
             version,
             emulated: emulated.filter(|minor| version.is_some_and(|version| *minor < version.minor)),
-            pools: pools.into_iter().filter_map(pool).collect(),
+            created: unparsed.time("createTime", path::text(&settings, "createTime")),
+            pools,
+            unparsed,
             settings,
         })
     }
@@ -119,14 +129,15 @@ impl LiveCluster {
         self.pools.iter().find(|pool| pool.name == name)
     }
 
-    pub fn error_message(&self) -> String {
-        error_message(&self.settings)
+    pub fn trouble(&self) -> Option<String> {
+        trouble(&self.settings)
     }
 }
 
 impl LivePool {
-    fn new(settings: Object) -> Self {
-        let version = Version::reported(path::text(&settings, "version"));
+    fn new(settings: Object, unparsed: &mut Unparsed) -> Self {
+        let version = path::text(&settings, "version");
+        let version = unparsed.check("nodePools.version", version, Version::reported(version));
         Self { name: path::text(&settings, "name").to_owned(), state: State::of(&settings), version, settings }
     }
 
@@ -155,20 +166,21 @@ impl LivePool {
 
     /// Whether its error is a stockout or a lack of quota.
     pub fn was_short_of_capacity(&self) -> bool {
-        matches!(self.state, State::Error | State::Degraded) && FailureKind::shortage(&self.error_message()).is_some()
+        matches!(self.state, State::Error | State::Degraded)
+            && self.trouble().is_some_and(|it| FailureKind::shortage(&it).is_some())
     }
 
     pub fn blue_green_phase(&self) -> Option<&str> {
         path::get(&self.settings, "updateInfo.blueGreenInfo.phase").as_str()
     }
 
-    pub fn error_message(&self) -> String {
-        error_message(&self.settings)
+    pub fn trouble(&self) -> Option<String> {
+        trouble(&self.settings)
     }
 }
 
 /// What GKE says is wrong with a resource.
-fn error_message(resource: &Object) -> String {
+fn trouble(resource: &Object) -> Option<String> {
     let conditions = path::get(resource, "conditions").as_array().into_iter().flatten();
     let condition = |condition: &Value| {
         let message = condition["message"].as_str().unwrap_or_default();
@@ -179,5 +191,5 @@ fn error_message(resource: &Object) -> String {
     };
     let conditions = conditions.map(condition).collect::<Vec<_>>().join(" ");
     let words = [&*conditions, path::text(resource, "statusMessage")].into_iter().find(|words| !words.is_empty());
-    text::clip(words.unwrap_or("GKE gives no reason"), 700)
+    words.map(|words| text::clip(words, 700))
 }

@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod operation;
 pub mod size;
+pub mod unparsed;
 pub mod upgrade_info;
 pub mod versions;
 pub mod wave;
@@ -10,7 +11,7 @@ pub mod wave;
 use std::{collections::BTreeMap, sync::Arc};
 
 use self::{
-    cluster::{LiveCluster, LivePool},
+    cluster::{LiveCluster, LivePool, State},
     operation::{Operation, OperationKind},
     size::Size,
     upgrade_info::{LastUpgrade, UpgradeInfo},
@@ -58,6 +59,27 @@ impl Observed {
 
     pub fn roll_of(&self, pool: &str) -> Option<&Operation> {
         self.running().find(|operation| operation.may_roll_nodes() && operation.is_on(pool))
+    }
+
+    /// Why a pool, or with `None` the cluster, is in trouble, if it is.
+    ///
+    /// After a failed create only the operation may have the cause, and the resource may even stay PROVISIONING.
+    pub fn trouble(&self, pool: Option<&LivePool>) -> Option<String> {
+        let cluster = self.cluster.as_ref()?;
+        let kind = if pool.is_some() { OperationKind::CreateNodePool } else { OperationKind::CreateCluster };
+        let name = pool.map(|pool| &pool.name);
+        let creations = self.operations.iter().filter(|it| it.kind == kind && it.pool.as_ref() == name);
+        // The list also holds the operations of an earlier cluster of this name.
+        let last = || creations.max_by_key(|it| (!it.is_done(), it.start)).filter(|it| it.end >= cluster.created);
+        let failure = || Some(last()?.failure.as_ref()?.message.clone());
+        match pool.map_or(cluster.state, |pool| pool.state) {
+            State::Provisioning => failure(),
+            State::Error | State::Degraded => {
+                let own = pool.map_or_else(|| cluster.trouble(), LivePool::trouble);
+                own.or_else(failure).or_else(|| Some("GKE gives no reason".to_owned()))
+            }
+            _ => None,
+        }
     }
 
     /// GKE shows a pool's error for days after the machines that it was short of have arrived.

@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::unparsed::Unparsed;
 use crate::{api::memory::FailureKind, model::Failure};
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -19,10 +20,18 @@ pub struct Operation {
     pub end: Option<Timestamp>,
     /// DONE covers success, failure and cancellation alike; only this tells them apart.
     pub failure: Option<Failure>,
-    pub cancelled: bool,
+    pub interruption: Option<Interruption>,
     /// It ended with nodes still to do, by its own count. That count is only a hint.
     pub stopped_early: bool,
     pub progress: Option<String>,
+    pub unparsed: Unparsed,
+}
+
+/// The error codes that a cancel may leave. GKE has other uses for ABORTED too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Interruption {
+    Cancelled,
+    Aborted,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -105,6 +114,8 @@ struct Wire {
     end_time: String,
     status_message: String,
     error: Option<WireError>,
+    cluster_conditions: Vec<Condition>,
+    nodepool_conditions: Vec<Condition>,
     progress: Progress,
 }
 
@@ -112,6 +123,12 @@ struct Wire {
 #[serde(default)]
 struct WireError {
     code: i32,
+    message: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Condition {
     message: String,
 }
 
@@ -128,9 +145,14 @@ struct Metric {
     int_value: String,
 }
 
+// gRPC's codes.
+const CANCELLED: i32 = 1;
+const RESOURCE_EXHAUSTED: i32 = 8;
+const ABORTED: i32 = 10;
+
 impl From<Wire> for Operation {
     fn from(wire: Wire) -> Self {
-        const CANCELLED: i32 = 1;
+        let mut unparsed = Unparsed::default();
         // The link has the project's number, and says `zones` or `locations`, so only its tail is of use.
         let mut tail = wire.target_link.split('/').skip_while(|part| !matches!(*part, "zones" | "locations")).skip(3);
         let cluster = tail.next().unwrap_or_default().to_owned();
@@ -138,22 +160,29 @@ impl From<Wire> for Operation {
         let state = match &*wire.status {
             "DONE" => OperationState::Done,
             "ABORTING" => OperationState::Aborting,
-            _ => OperationState::Running,
+            "PENDING" | "RUNNING" => OperationState::Running,
+            other => unparsed.check("operation.status", other, None).unwrap_or(OperationState::Running),
         };
+        unparsed.check("operation.targetLink", &wire.target_link, (!cluster.is_empty()).then_some(()));
         let done = state == OperationState::Done;
         Self {
             cluster,
             pool,
             state,
-            start: wire.start_time.parse().ok(),
-            end: wire.end_time.parse().ok(),
+            start: unparsed.time("operation.startTime", &wire.start_time),
+            end: unparsed.time("operation.endTime", &wire.end_time),
             failure: done.then(|| wire.failure()).flatten(),
-            cancelled: wire.error.as_ref().is_some_and(|error| error.code == CANCELLED),
+            interruption: match wire.error.as_ref().map(|error| error.code) {
+                Some(CANCELLED) => Some(Interruption::Cancelled),
+                Some(ABORTED) => Some(Interruption::Aborted),
+                _ => None,
+            },
             stopped_early: done
                 && wire.progress.metric("NODES_DONE").unwrap_or(0) < wire.progress.metric("NODES_TOTAL").unwrap_or(0),
             progress: wire.progress.text(),
             name: wire.name,
             kind: wire.operation_type.into(),
+            unparsed,
         }
     }
 }
@@ -164,9 +193,14 @@ impl Wire {
         if error.is_none() && self.status_message.is_empty() {
             return None;
         }
-        let short = error.map_or("", |error| &error.message);
-        let message = if self.status_message.len() > short.len() { &self.status_message } else { short };
-        let kind = FailureKind::shortage(message).unwrap_or(FailureKind::Failed);
+        // GKE fills in several fields, and the cause may be in only one of them.
+        let conditions = self.cluster_conditions.iter().chain(&self.nodepool_conditions).map(|it| &it.message);
+        let texts = conditions.chain([&self.status_message]).chain(error.map(|error| &error.message));
+        let message = texts.max_by_key(|text| text.len()).map_or("", String::as_str);
+        let is_exhausted = error.is_some_and(|error| error.code == RESOURCE_EXHAUSTED);
+        let kind = FailureKind::shortage(message)
+            .or(is_exhausted.then_some(FailureKind::Quota))
+            .unwrap_or(FailureKind::Failed);
         Some(Failure::new(kind, if message.is_empty() { "GKE gave no reason" } else { message }))
     }
 }

@@ -1,66 +1,50 @@
 //! GKE's account of a cluster's or a pool's upgrades, past and to come.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
+use super::{operation::Operation, unparsed::Unparsed};
 use crate::{api::Outlook, text, version::Version};
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[serde(from = "Wire")]
 pub struct UpgradeInfo {
-    minor_target_version: String,
-    patch_target_version: String,
-    auto_upgrade_status: Vec<String>,
-    paused_reason: Vec<String>,
-    end_of_standard_support_timestamp: String,
-    end_of_extended_support_timestamp: String,
-    rollback_safe_upgrade_status: Soak,
-    upgrade_details: Vec<LastUpgrade>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Soak {
-    previous_version: String,
-    control_plane_upgrade_rollback_end_time: String,
+    /// With the end of standard support.
+    outlook: Outlook,
+    end_of_extended_support: Option<Timestamp>,
+    previous_version: Option<Version>,
+    soak_end: Option<Timestamp>,
+    last_upgrade: Option<LastUpgrade>,
+    pub unparsed: Unparsed,
 }
 
 impl UpgradeInfo {
     /// The version that a soaking control plane can be rolled back to.
     pub fn previous_version(&self) -> Option<Version> {
-        self.rollback_safe_upgrade_status.previous_version.parse().ok()
+        self.previous_version
     }
 
     pub fn soak_end(&self) -> Option<Timestamp> {
-        self.rollback_safe_upgrade_status.control_plane_upgrade_rollback_end_time.parse().ok()
+        self.soak_end
     }
 
     pub fn last_upgrade(self) -> Option<LastUpgrade> {
-        self.upgrade_details.into_iter().max_by_key(|upgrade| upgrade.start_time.parse::<Timestamp>().ok())
+        self.last_upgrade
     }
 
     pub fn outlook(&self, channel: &str) -> Outlook {
-        let end = match channel {
-            "EXTENDED" => &self.end_of_extended_support_timestamp,
-            _ => &self.end_of_standard_support_timestamp,
-        };
-        Outlook {
-            end_of_support: end.parse().ok(),
-            minor_target_version: text::non_empty(&self.minor_target_version),
-            patch_target_version: text::non_empty(&self.patch_target_version),
-            auto_upgrade_status: self.auto_upgrade_status.clone(),
-            paused_reasons: self.paused_reason.clone(),
-        }
+        let end_of_support =
+            if channel == "EXTENDED" { self.end_of_extended_support } else { self.outlook.end_of_support };
+        Outlook { end_of_support, ..self.outlook.clone() }
     }
 }
 
 /// GKE's record of a pool's most recent version upgrade.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[derive(Debug, Clone)]
 pub struct LastUpgrade {
     state: String,
-    start_time: String,
-    target_version: String,
+    start: Option<Timestamp>,
+    target: Option<Version>,
 }
 
 impl LastUpgrade {
@@ -68,8 +52,12 @@ impl LastUpgrade {
         self.state == "SUCCEEDED"
     }
 
+    pub fn was_cancelled(&self) -> bool {
+        self.state == "CANCELED"
+    }
+
     pub fn was_cut_short(&self) -> bool {
-        matches!(&*self.state, "FAILED" | "CANCELED")
+        self.state == "FAILED" || self.was_cancelled()
     }
 
     pub fn was_cancelled_on_record(&self) -> bool {
@@ -77,6 +65,91 @@ impl LastUpgrade {
     }
 
     pub fn target(&self) -> Option<Version> {
-        self.target_version.parse().ok()
+        self.target
+    }
+
+    /// Whether this may be the record of that operation. It names none, so this goes by when each began.
+    pub fn may_be(&self, operation: &Operation) -> bool {
+        let earlier_by = operation.start.zip(self.start).map(|(operation, record)| operation.duration_since(record));
+        earlier_by.is_none_or(|it| it < SignedDuration::from_mins(1))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Wire {
+    minor_target_version: String,
+    patch_target_version: String,
+    auto_upgrade_status: Vec<String>,
+    paused_reason: Vec<String>,
+    end_of_standard_support_timestamp: String,
+    end_of_extended_support_timestamp: String,
+    rollback_safe_upgrade_status: Soak,
+    upgrade_details: Vec<Details>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Soak {
+    previous_version: String,
+    control_plane_upgrade_rollback_end_time: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Details {
+    state: String,
+    start_time: String,
+    target_version: String,
+}
+
+impl From<Wire> for UpgradeInfo {
+    fn from(wire: Wire) -> Self {
+        let (mut unparsed, soak) = (Unparsed::default(), wire.rollback_safe_upgrade_status);
+        let upgrade = |details: Details| LastUpgrade {
+            start: unparsed.time("upgradeDetails.startTime", &details.start_time),
+            target: unparsed.parse("upgradeDetails.targetVersion", &details.target_version),
+            state: details.state,
+        };
+        Self {
+            last_upgrade: wire.upgrade_details.into_iter().map(upgrade).max_by_key(|upgrade| upgrade.start),
+            outlook: Outlook {
+                end_of_support: unparsed.time("endOfStandardSupportTimestamp", &wire.end_of_standard_support_timestamp),
+                minor_target_version: text::non_empty(&wire.minor_target_version),
+                patch_target_version: text::non_empty(&wire.patch_target_version),
+                auto_upgrade_status: wire.auto_upgrade_status,
+                paused_reasons: wire.paused_reason,
+            },
+            end_of_extended_support: unparsed
+                .time("endOfExtendedSupportTimestamp", &wire.end_of_extended_support_timestamp),
+            previous_version: unparsed.parse("previousVersion", &soak.previous_version),
+            soak_end: unparsed
+                .time("controlPlaneUpgradeRollbackEndTime", &soak.control_plane_upgrade_rollback_end_time),
+            unparsed,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_end_of_support_is_a_date_or_a_time_and_anything_else_is_reported() {
+        let read = |standard: &str| -> UpgradeInfo {
+            let answer =
+                json!({"endOfStandardSupportTimestamp": standard, "endOfExtendedSupportTimestamp": "2027-06-01"});
+            serde_json::from_value(answer).unwrap()
+        };
+        for text in ["2026-08-03", "2026-08-03T00:00:00Z"] {
+            let info = read(text);
+            assert_eq!(info.outlook("REGULAR").end_of_support, "2026-08-03T00:00:00Z".parse().ok());
+            assert_eq!(info.outlook("EXTENDED").end_of_support, "2027-06-01T00:00:00Z".parse().ok());
+            assert_eq!(info.unparsed.iter().count(), 0);
+        }
+        assert_eq!(read("").unparsed.iter().count(), 0);
+        assert_eq!(read("2026-Q3").unparsed.iter().collect::<Vec<_>>(), [("endOfStandardSupportTimestamp", "2026-Q3")]);
     }
 }

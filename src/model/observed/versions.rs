@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::unparsed::Unparsed;
 use crate::version::Version;
 
 /// GKE's name for being in no release channel.
@@ -15,6 +16,7 @@ pub struct AvailableVersions {
     channels: BTreeMap<String, Channel>,
     /// Ascending. Holds older patches than any channel does.
     pub for_nodes: Vec<Version>,
+    pub unparsed: Unparsed,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,19 +59,23 @@ struct ChannelConfig {
 
 impl From<ServerConfig> for AvailableVersions {
     fn from(config: ServerConfig) -> Self {
-        let channel = |default: &str, versions: &[String]| Channel {
-            default: default.parse().ok(),
-            versions: ascending(versions),
+        let mut unparsed = Unparsed::default();
+        let for_nodes = ascending(&config.valid_node_versions, &mut unparsed);
+        let mut channel = |default: &str, versions: &[String]| Channel {
+            default: unparsed.parse("defaultVersion", default),
+            versions: ascending(versions, &mut unparsed),
         };
-        let named = config.channels.iter().map(|c| (c.channel.clone(), channel(&c.default_version, &c.valid_versions)));
         let none = (NO_CHANNEL.to_owned(), channel(&config.default_cluster_version, &config.valid_master_versions));
-        Self { channels: named.chain([none]).collect(), for_nodes: ascending(&config.valid_node_versions) }
+        let named = config.channels.iter().map(|c| (c.channel.clone(), channel(&c.default_version, &c.valid_versions)));
+        Self { channels: named.chain([none]).collect(), for_nodes, unparsed }
     }
 }
 
 /// An entry of a form that we do not know is passed over.
-fn ascending(versions: &[String]) -> Vec<Version> {
-    let mut versions: Vec<_> = versions.iter().filter_map(|version| version.parse().ok()).collect();
+fn ascending(versions: &[String], unparsed: &mut Unparsed) -> Vec<Version> {
+    // Builds such as `+preview` are only for alpha clusters, which cannot be upgraded.
+    let released = versions.iter().filter(|version| !version.contains('+'));
+    let mut versions: Vec<_> = released.filter_map(|it| unparsed.parse("validVersions", it)).collect();
     versions.sort_unstable();
     versions
 }

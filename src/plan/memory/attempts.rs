@@ -2,10 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::failures::{record_failure, versions_digest};
+use super::{
+    failures::{carried_over, record_failure, versions_digest},
+    origins, refusals,
+};
 use crate::{
     api::{
-        Action, Reason,
+        Action, Impact, Reason,
         memory::{Attempt, AttemptState, FailureKind, Memory},
     },
     model::{ClusterId, Failure, Observed, Operation},
@@ -26,8 +29,9 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
         state: AttemptState::Unanswered,
         since: now,
         operation: step.acts_on.clone(),
-        last_failure: earlier.and_then(|earlier| earlier.last_failure),
+        last_failure: earlier.and_then(|earlier| earlier.last_failure).map(|it| carried_over(it, observed, now)),
     });
+    origins::record(memory, step);
     if step.action == Action::CreateCluster {
         memory.claimed = Some(true);
     }
@@ -51,6 +55,7 @@ pub fn record_answer(
             record_failure(attempt, failure, id, now);
             if failure.kind != FailureKind::Transient {
                 attempt.state = AttemptState::Failed;
+                origins::withdraw(memory, step);
             }
         }
     }
@@ -82,12 +87,19 @@ pub(super) fn close(
     id: &ClusterId,
     now: Timestamp,
 ) -> Vec<Finished> {
+    if let Some(done) = memory.attempt_behind(operation).filter(|_| !cancelled && operation.failure.is_none()) {
+        let (action, pool) = (done.action, done.pool.clone());
+        refusals::forget_cured(memory, action, pool.as_deref());
+    }
     let (mut finished, grants) = (Vec::new(), &mut memory.grants);
     memory.attempts.retain_mut(|attempt| {
         if !attempt.tracks(operation) {
             return true;
         }
-        if cancelled || attempt.action == Action::CompletePoolUpgrade {
+        // No pause follows the cancel of a change that rolls no node, so that one needs the backoff of a failure.
+        let backs_off =
+            attempt.action == Action::UpdatePool && attempt.impact == Impact::None && operation.failure.is_some();
+        if (cancelled && !backs_off) || attempt.action == Action::CompletePoolUpgrade {
             return false;
         }
         finished.push(Finished {

@@ -3,14 +3,17 @@
 //! Before a plan, `sync` brings it up to date with GKE's operations. After a plan, `prune` drops what is no longer needed.
 
 mod attempts;
+mod combined;
 mod convergence;
 mod failures;
 mod grants;
 mod load;
 mod lost_creates;
+mod origins;
 mod outage;
 mod problems;
 mod queries;
+mod refusals;
 mod retry;
 mod rolls;
 mod specs;
@@ -74,6 +77,8 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     }
 
     failures::fail_untraceable(&mut memory, observed, &desired.cluster.id, now);
+    rolls::record_aborting(&mut memory, observed);
+    combined::separate_failed(&mut memory, now);
     specs::record_halts(&mut memory, desired);
     specs::record_undeclared(&mut memory, desired, observed, now);
     specs::record_take_over(&mut memory, desired, observed);
@@ -98,6 +103,8 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     if let Some(checked) = &plan.annotations.checked {
         memory.annotations_checked.clone_from(checked);
     }
+    origins::prune(memory, desired, observed);
+    combined::prune(memory, plan);
     let creating = memory.attempts.iter().any(|attempt| attempt.action == Action::CreateCluster && attempt.is_open());
     memory.claimed = Some(plan.owned || creating || memory.lost_create(None).is_some());
     if plan.steps.iter().any(|step| step.action == Action::CreateCluster) {

@@ -94,8 +94,13 @@ impl Attempt {
             Action::CreatePool | Action::ReplacePool => &[Kind::CreateNodePool],
             Action::DeletePool => &[Kind::DeleteNodePool],
             Action::ResizePool => &[Kind::SetNodePoolSize],
-            Action::UpdatePool => &[Kind::UpgradeNodes, Kind::SetNodePoolManagement],
-            Action::UpgradePool | Action::DowngradePool | Action::RollBackPool => &[Kind::UpgradeNodes],
+            // Autoscaling is changed through the cluster, by an operation whose target is the pool.
+            Action::UpdatePool if self.impact == Impact::None => {
+                &[Kind::UpgradeNodes, Kind::SetNodePoolManagement, Kind::UpdateCluster]
+            }
+            Action::UpdatePool | Action::UpgradePool | Action::DowngradePool | Action::RollBackPool => {
+                &[Kind::UpgradeNodes]
+            }
             Action::CancelPoolUpgrade | Action::CompletePoolUpgrade => &[],
         };
         self.pool == operation.pool && kinds.contains(&operation.kind)

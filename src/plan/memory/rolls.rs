@@ -7,7 +7,7 @@ use crate::{
         Action, Impact,
         memory::{Attempt, AttemptState, Memory, Unfinished},
     },
-    model::{Desired, Failure, LastUpgrade, Observed, Operation, OperationKind},
+    model::{Desired, Failure, Interruption, LastUpgrade, Observed, Operation, OperationKind, OperationState},
     plan::pool_name,
 };
 
@@ -25,7 +25,7 @@ pub(super) fn record_end(
         memory.unfinished.remove(pool);
     }
     // The list still holds the operations of an earlier cluster of this name.
-    let created = observed.cluster.as_ref().and_then(|live| live.text("createTime").parse::<Timestamp>().ok());
+    let created = observed.cluster.as_ref().and_then(|live| live.created);
     if !operation.may_roll_nodes() || operation.start < created {
         return;
     }
@@ -74,11 +74,15 @@ fn describe(
 ) -> Unfinished {
     let (earlier, on_record) = (memory.unfinished.get(pool), observed.last_upgrades.get(pool));
     let we_cancelled = was_cancelled_by_us(memory, operation);
-    let someone_cancelled = !we_cancelled && (operation.cancelled || was_cancelled_silently(observed, operation));
+    // With nothing else to go by, ABORTED gets both the pause of a cancel and the stall of a failure.
+    let is_unclear = operation.interruption == Some(Interruption::Aborted)
+        && !record_of(observed, operation).is_some_and(LastUpgrade::was_cut_short);
+    let someone_cancelled = !we_cancelled && (is_unclear || was_cancelled(memory, observed, operation));
     let changed_settings = ours.map_or(!we_cancelled && on_record.is_some_and(LastUpgrade::succeeded), is_update);
     Unfinished {
         message: operation.failure.as_ref().map_or("it was cancelled".to_owned(), |failure| failure.message.clone()),
         settings_only: changed_settings && earlier.is_none_or(|earlier| earlier.settings_only),
+        rolling_back: ours.is_some_and(|attempt| attempt.action == Action::RollBackPool),
         version: (ours.and_then(|attempt| attempt.version.clone()))
             .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
             .or_else(|| earlier?.version.clone()),
@@ -87,15 +91,27 @@ fn describe(
     }
 }
 
-/// Whether the operation was cancelled, though it may have no error to say so.
-pub(super) fn was_cancelled(memory: &Memory, observed: &Observed, operation: &Operation) -> bool {
-    was_cancelled_by_us(memory, operation) || was_cancelled_silently(observed, operation)
+/// Notes the rolls that someone is cancelling, and forgets those that have ended.
+pub(super) fn record_aborting(memory: &mut Memory, observed: &Observed) {
+    let is_aborting = |it: &&Operation| it.state == OperationState::Aborting || memory.aborting.contains(&it.name);
+    let aborting = observed.running().filter(|it| it.may_roll_nodes()).filter(is_aborting);
+    memory.aborting = aborting.map(|operation| operation.name.clone()).collect();
 }
 
-/// Its count of nodes and GKE's record of upgrades both show that it stopped early.
-fn was_cancelled_silently(observed: &Observed, operation: &Operation) -> bool {
-    let on_record = operation.pool.as_ref().and_then(|pool| observed.last_upgrades.get(pool));
-    operation.failure.is_none() && operation.stopped_early && on_record.is_some_and(LastUpgrade::was_cut_short)
+/// Whether the operation was cancelled. GKE may end it with either of two errors, or with none.
+pub(super) fn was_cancelled(memory: &Memory, observed: &Observed, operation: &Operation) -> bool {
+    let (record, was_aborting) = (record_of(observed, operation), memory.aborting.contains(&operation.name));
+    let by_someone = match (&operation.failure, operation.interruption) {
+        (None, _) => was_aborting || (operation.stopped_early && record.is_some_and(LastUpgrade::was_cut_short)),
+        (Some(_), Some(Interruption::Cancelled)) => true,
+        (Some(_), _) => record.filter(|it| it.was_cut_short()).map_or(was_aborting, LastUpgrade::was_cancelled),
+    };
+    was_cancelled_by_us(memory, operation) || (by_someone && operation.may_roll_nodes())
+}
+
+/// GKE keeps none for a roll that only changes settings.
+fn record_of<'a>(observed: &'a Observed, operation: &Operation) -> Option<&'a LastUpgrade> {
+    observed.last_upgrades.get(operation.pool.as_ref()?).filter(|upgrade| upgrade.may_be(operation))
 }
 
 fn was_cancelled_by_us(memory: &Memory, operation: &Operation) -> bool {

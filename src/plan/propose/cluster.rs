@@ -31,7 +31,7 @@ pub fn propose<'a>(input: &Input<'a>, builder: &mut PlanBuilder) -> Lifecycle<'a
         (Ok(spec), None) => may_create(input).map(|()| Lifecycle::Create(spec)),
         (Ok(spec), Some(live)) => {
             let claimed = if ours.is_some() { Ok(()) } else { adopt(input, builder, live) };
-            claimed.and_then(|()| check_state(builder, live)).map(|()| Lifecycle::Manage(spec, live))
+            claimed.and_then(|()| check_state(input, builder, live)).map(|()| Lifecycle::Manage(spec, live))
         }
     };
     lifecycle.unwrap_or_else(|(reason, message)| {
@@ -82,20 +82,16 @@ fn adopt(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster) -> Result
     Ok(())
 }
 
-fn check_state(builder: &mut PlanBuilder, live: &LiveCluster) -> Result<(), Refusal> {
+fn check_state(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster) -> Result<(), Refusal> {
     if let Some(state) = State::unknown(&live.settings) {
         let message = format!("GKE reports the cluster as {state:?}, which this release does not know");
         builder.transient_problem(Subject::Everything, Reason::UnknownState, &message);
     }
+    let Some(trouble) = input.observed.trouble(None) else { return Ok(()) };
     match live.state {
-        State::Error => {
-            return Err((
-                Reason::ClusterError,
-                format!("GKE reports the cluster as unusable: {}", live.error_message()),
-            ));
-        }
-        State::Degraded => builder.stall(Subject::Cluster, Reason::ClusterDegraded, &live.error_message()),
-        _ => {}
+        State::Degraded => builder.stall(Subject::Cluster, Reason::ClusterDegraded, &trouble),
+        State::Provisioning => return Err((Reason::ClusterError, format!("the cluster's creation failed: {trouble}"))),
+        _ => return Err((Reason::ClusterError, format!("GKE reports the cluster as unusable: {trouble}"))),
     }
     Ok(())
 }

@@ -4,12 +4,12 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::{
-    managers, new_pool,
+    bootstrap, managers, new_pool,
     resolve::{self, Resolved},
     settings::cluster_steps,
 };
 use crate::{
-    api::{Action, BOOTSTRAP_POOL, Impact, Reason},
+    api::{Action, Impact, Reason},
     model::{AvailableVersions, ClusterSpec, DesiredPool, NotRead, PoolSpec, Request},
     plan::{Plan, PoolOutcome, Step, Subject, Wait, builder::PlanBuilder, input::Input},
     settings::{self, Kind, OWNER_LABEL, Object, path},
@@ -31,8 +31,8 @@ pub fn propose(input: &Input, spec: &ClusterSpec, builder: &mut PlanBuilder) -> 
     let managers = managers::choose(input.desired, builder, autopilot);
     let mut outcomes = managers.released;
     let mut pools: Vec<_> = managers.pools.into_iter().filter_map(DesiredPool::active_spec).collect();
-    // The order of arrival must not change the request, and with it the plan's id.
-    pools.sort_by_key(|pool| &pool.name);
+    // The first pool must be able to run the cluster. The order of arrival must not change the plan's id.
+    pools.sort_by_key(|pool| (!settings::can_run_system_pods(&pool.settings), &pool.name));
     let Resolved { version, warning } = match initial_version(spec, &id.location, input.observed.versions()?) {
         Ok(resolved) => resolved,
         Err(message) => {
@@ -52,20 +52,24 @@ pub fn propose(input: &Input, spec: &ClusterSpec, builder: &mut PlanBuilder) -> 
         named => named,
     };
     let (mut inline, mut afterwards) = (Vec::new(), Vec::new());
-    for pool in pools {
+    for &pool in &pools {
         let own = new_pool::version(input.observed, pool, version, version, spec.channel().unwrap_or("REGULAR"))?;
         outcomes.push(PoolOutcome { target: Some(own.version), ..PoolOutcome::new(&pool.object) });
-        if needs_scarce_capacity(pool) || own.version != version || uses_later_ranges(pool, &later) {
+        // A stockout in one pool must not fail the whole cluster.
+        let is_scarce = settings::needs_scarce_capacity(&pool.settings);
+        if is_scarce || own.version != version || uses_later_ranges(pool, &later) {
             afterwards.push(new_pool::step(id, pool, own, None, zones));
         } else {
-            inline.push(Value::from(new_pool::body(pool, sent.clone(), zones)));
+            inline.push((pool, new_pool::body(pool, sent.clone(), zones)));
         }
     }
-    let bootstrap =
-        inline.is_empty() && !autopilot && NEEDS_NO_POOL.parse().is_ok_and(|first: Version| version < first);
-    if bootstrap {
-        inline.push(json!({"name": BOOTSTRAP_POOL, "initialNodeCount": 0}));
-    }
+    let needs_bootstrap = match inline.first() {
+        Some((first, _)) => !settings::can_run_system_pods(&first.settings),
+        None => !autopilot && NEEDS_NO_POOL.parse().is_ok_and(|first: Version| version < first),
+    };
+    let creates = inline.iter().map(|(pool, _)| new_pool::origin(pool)).collect();
+    let first = needs_bootstrap.then(|| bootstrap::body(spec, &pools));
+    let inline: Vec<_> = first.into_iter().chain(inline.into_iter().map(|(_, body)| body)).collect();
     if !inline.is_empty() {
         body.insert("nodePools".to_owned(), inline.into());
     }
@@ -76,13 +80,16 @@ pub fn propose(input: &Input, spec: &ClusterSpec, builder: &mut PlanBuilder) -> 
     body.entry("resourceLabels").or_insert_with(|| json!({}))[OWNER_LABEL] = input.desired.cluster.owner.clone().into();
 
     let content = Value::from(body.clone()).to_string();
-    let step =
-        Step { warning, ..Step::new(Action::CreateCluster, None, Impact::None, Request::create_cluster(id, body)) };
+    let request = Request::create_cluster(id, settings::with_defaults(Kind::Cluster, body));
+    let note = (needs_bootstrap && pools.is_empty()).then(|| bootstrap::NO_POOL_TO_COPY.to_owned());
+    let step = Step { warning, note, creates, ..Step::new(Action::CreateCluster, None, Impact::None, request) };
     let wait = wait_for_pools(input).filter(|_| !autopilot);
     builder.push_claim(step.going("", version.to_string()).identified_by(&content).held(wait));
     builder.extend(later.into_iter().flat_map(|change| cluster_steps(id, &Object::new(), change)));
     builder.extend(afterwards);
-    builder.extend(bootstrap.then(|| new_pool::remove_bootstrap(id)));
+    if needs_bootstrap {
+        bootstrap::propose_removal(builder, id, &pools.iter().map(|pool| &pool.settings).collect::<Vec<_>>());
+    }
     Ok(Plan { target: Some(version), pools: outcomes, ..Plan::default() })
 }
 
@@ -110,21 +117,6 @@ fn wait_for_pools(input: &Input) -> Option<Wait> {
     let last_arrival = input.desired.pools.iter().filter_map(|pool| pool.created).fold(since, Ord::max);
     let until = (last_arrival + POOL_WAIT).min(since + MAX_POOL_WAIT);
     (input.now < until).then(|| Wait::new(Reason::Creating, "pools applied along with it").until(until))
-}
-
-/// A stockout in such a pool must not fail the whole cluster.
-fn needs_scarce_capacity(pool: &PoolSpec) -> bool {
-    let switches = ["config.spot", "config.preemptible", "config.flexStart", "queuedProvisioning.enabled"];
-    // GPU and TPU machine types bring their accelerators with them.
-    let family = path::text(&pool.settings, "config.machineType").split('-').next().unwrap_or_default();
-    let accelerated = ["a2", "a3", "a4", "g2", "g4", "ct", "tpu"].iter().any(|prefix| family.starts_with(prefix));
-    accelerated
-        || switches.iter().any(|switch| path::is_true(&pool.settings, switch))
-        || path::get(&pool.settings, "config.accelerators").as_array().is_some_and(|list| !list.is_empty())
-        || !matches!(
-            path::text(&pool.settings, "config.reservationAffinity.consumeReservationType"),
-            "" | "UNSPECIFIED" | "NO_RESERVATION"
-        )
 }
 
 /// Additional ranges and subnetworks reach the cluster only after its creation.

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{
     context::Context,
     pool_state::{Mode, PoolState, is_excluded},
-    resolve,
+    resolve, undo,
 };
 use crate::{
     api::{Action, Impact, Reason, annotation},
@@ -62,6 +62,6 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     let request = Request::update_pool(context.id, &live.name, &live.settings, json!({"nodeVersion": to.to_string()}));
     let step = Step::new(Action::DowngradePool, Some(&live.name), Impact::Nodes, request).between(from, to);
     let wait = (!safe_now).then(|| Wait::new(Reason::WaitingForStep, "GKE's auto-upgrade to be held"));
-    builder.push(step.asked_by(pool.object()).held(wait));
+    builder.push(step.asked_by(pool.object()).held(wait).held(undo::pause_after_cancel(context, &live.name)));
     Ok(Some(to))
 }

@@ -1,7 +1,8 @@
 //! The live pools of one object. There are two during a replacement, told apart only by their names and settings.
 
+use super::context::Context;
 use crate::{
-    model::{DesiredPool, LiveCluster, LivePool, Observed, State},
+    model::{DesiredPool, LivePool, Observed, State},
     plan::pool_name,
     settings::{self, Kind},
 };
@@ -15,9 +16,10 @@ pub struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub fn of(desired: &DesiredPool, live: &'a LiveCluster, observed: &Observed) -> Self {
+    pub fn of(context: &Context<'a>, desired: &DesiredPool) -> Self {
+        let (live, observed) = (context.live, context.observed);
         let all: Vec<_> = live.pools.iter().filter(|pool| pool_name::belongs(&pool.name, &desired.name)).collect();
-        let current = current(desired, &all, observed);
+        let current = current(context, desired, &all);
         let serving =
             current.filter(|pool| is_usable(observed, pool)).or_else(|| best(desired, all.iter().copied(), observed));
         Self { all, current, serving }
@@ -37,7 +39,8 @@ fn best<'a>(
     pools.min_by_key(|pool| (!is_usable(observed, pool), desired.last_name.as_ref() != Some(&pool.name), &pool.name))
 }
 
-fn current<'a>(desired: &DesiredPool, members: &[&'a LivePool], observed: &Observed) -> Option<&'a LivePool> {
+fn current<'a>(context: &Context, desired: &DesiredPool, members: &[&'a LivePool]) -> Option<&'a LivePool> {
+    let observed = context.observed;
     if let ([only], false) = (members, desired.replaceable) {
         return Some(only);
     }
@@ -46,7 +49,9 @@ fn current<'a>(desired: &DesiredPool, members: &[&'a LivePool], observed: &Obser
     let Some(spec) = desired.valid_spec() else { return any() };
     let fits = |pool: &&LivePool| {
         let is_being_created = pool.state == State::Provisioning && members.len() == 1;
-        is_being_created || settings::compare(Kind::Pool, &spec.settings, &pool.settings).immutable.is_empty()
+        is_being_created
+            || context.memory.was_created_from(pool, spec)
+            || settings::compare(Kind::Pool, &spec.settings, &pool.settings).immutable.is_empty()
     };
     let successor = pool_name::successor(spec);
     let found =

@@ -1,5 +1,6 @@
 //! Proposes every step between live GKE and the specs, without regard to gates or to what is running.
 
+mod bootstrap;
 mod cluster;
 mod context;
 mod create;

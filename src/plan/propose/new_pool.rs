@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::resolve::{self, Resolved};
 use crate::{
-    api::{Action, BOOTSTRAP_POOL, Impact},
+    api::{Action, Impact},
     model::{ClusterId, NotRead, Observed, PoolSpec, Request},
-    plan::Step,
-    settings::{self, Kind, Object, path},
+    plan::{Step, pool_name},
+    settings::{self, Kind, Object},
     version::{Version, VersionRequest},
 };
 
@@ -32,7 +32,9 @@ pub fn step(id: &ClusterId, spec: &PoolSpec, version: Resolved, spelling: Option
     let text = spelling.map_or_else(|| version.version.to_string(), str::to_owned);
     let body = body(spec, Some(text.clone()), zones);
     let content = Value::from(body.clone()).to_string();
-    let mut step = Step::new(Action::CreatePool, Some(&spec.name), Impact::None, Request::create_pool(id, body));
+    let request = Request::create_pool(id, settings::with_defaults(Kind::Pool, body));
+    let mut step = Step::new(Action::CreatePool, Some(&spec.name), Impact::None, request);
+    step.creates = vec![origin(spec)];
     step.warning = version.warning.filter(|_| spec.version != Some(VersionRequest::Latest));
     step.going("", text).identified_by(&content).asked_by(Some(&spec.object))
 }
@@ -45,15 +47,12 @@ pub fn body(spec: &PoolSpec, version: Option<String>, cluster_zones: usize) -> O
     body
 }
 
-/// Always sent: without a count, GKE makes an empty pool that the autoscaler does not grow.
 pub fn initial_count(spec: &PoolSpec, cluster_zones: usize) -> u64 {
-    let zones = Some(path::texts(&spec.settings, "locations").count()).filter(|own| *own > 0).unwrap_or(cluster_zones);
-    let bound = |name: &str| path::get(&spec.settings, "autoscaling")[name].as_u64();
-    let spread = bound("totalMinNodeCount").map(|total| total.div_ceil(zones.max(1) as u64));
     let named = spec.initial_node_count.or(spec.node_count).and_then(|count| count.try_into().ok());
-    named.or(bound("minNodeCount").max(spread)).unwrap_or(1)
+    named.unwrap_or_else(|| settings::default_node_count(&spec.settings, cluster_zones))
 }
 
-pub fn remove_bootstrap(id: &ClusterId) -> Step {
-    Step::new(Action::DeletePool, Some(BOOTSTRAP_POOL), Impact::None, Request::delete_pool(id, BOOTSTRAP_POOL))
+/// An entry for `Step::creates`.
+pub fn origin(spec: &PoolSpec) -> (String, String) {
+    (spec.name.clone(), pool_name::create_only_hash(spec))
 }

@@ -65,7 +65,7 @@ pub fn survey<'a>(context: &Context<'a>, builder: &mut PlanBuilder) -> Survey<'a
     let managers = managers::choose(context.desired, builder, context.live.is_autopilot());
     let (mut pools, mut outcomes) = (Vec::new(), managers.released);
     for desired in managers.pools {
-        let members = Members::of(desired, context.live, context.observed);
+        let members = Members::of(context, desired);
         outcomes.push(outcome(context, desired, &members));
         if members.all.is_empty() && desired.active_spec().is_some() {
             let missing = PoolState::new(&desired.name, Some(desired), None, requested_mode(desired, None));
@@ -138,6 +138,7 @@ fn held_by_state(context: &Context, pool: &LivePool) -> Option<Mode> {
     match pool.state {
         State::Stopping => Some(Mode::Held("is being deleted")),
         State::Error if !has_known_error(context, pool) => Some(Mode::Held("is in error")),
+        State::Provisioning if context.observed.trouble(Some(pool)).is_some() => Some(Mode::Held("is in error")),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! Each pool's own steps, other than those for its version.
 
 use super::{
+    bootstrap,
     context::Context,
     delete, new_pool,
     pool_state::{PoolState, has_known_error},
@@ -31,7 +32,11 @@ pub fn propose<'a>(
         }
     }
     if context.live.pool(BOOTSTRAP_POOL).is_some() {
-        builder.push(new_pool::remove_bootstrap(context.id));
+        let others = pools.iter().filter(|pool| pool.name != BOOTSTRAP_POOL);
+        let others = others.filter(|pool| pool.desired.is_none_or(|desired| desired.deleted.is_none()));
+        let settings =
+            others.filter_map(|pool| pool.live.map(|it| &it.settings).or(pool.spec().map(|it| &it.settings)));
+        bootstrap::propose_removal(builder, context.id, &settings.collect::<Vec<_>>());
     }
     Ok(pools)
 }
@@ -52,17 +57,16 @@ fn create(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, pool: &
 }
 
 fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &LivePool, pool: &mut PoolState) {
-    // GKE fills a pool in as it goes, so there is nothing to compare yet.
-    if matches!(live.state, State::Provisioning | State::Stopping) || context.live.state == State::Provisioning {
-        return;
-    }
     let subject = || Subject::Pool(spec.object.clone());
-    if matches!(live.state, State::Error | State::Degraded) && !has_known_error(context, live) {
-        let message = live.error_message();
+    if let Some(message) = context.observed.trouble(Some(live)).filter(|_| !has_known_error(context, live)) {
         builder.problem(match FailureKind::shortage(&message) {
             Some(shortage) => Problem::transient(subject(), shortage.reason(), &message).polled(),
             None => Problem::transient(subject(), Reason::PoolError, &message),
         });
+    }
+    // GKE fills a pool in as it goes, so there is nothing to compare yet.
+    if matches!(live.state, State::Provisioning | State::Stopping) || context.live.state == State::Provisioning {
+        return;
     }
     if let Some(state) = State::unknown(&live.settings) {
         let message = format!("GKE reports the pool as {state:?}, which this release does not know");
@@ -70,8 +74,8 @@ fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &
     }
     let comparison = settings::compare(Kind::Pool, &spec.settings, &live.settings);
     if !comparison.immutable.is_empty() {
-        let remedy = if pool.desired.is_some_and(|desired| desired.replaceable) {
-            "This pool is already the replacement for these settings"
+        let remedy = if pool.desired.is_some_and(|it| it.replaceable) || context.memory.was_created_from(live, spec) {
+            "The pool was created from these settings, and a new one would differ too: write them as GKE does"
         } else {
             "Revert the change, or set replacement: CreateBeforeDelete"
         };
@@ -103,7 +107,9 @@ pub fn propose_rolls(
         let Some(spec) = desired.active_spec() else { continue };
         for change in &pool.rolls {
             let step = pool_step(context, spec, live, change.clone()).after(pool.after.iter().copied());
-            builder.push(step.after(prerequisites(builder, spec)).held(undo::halt_of_mixed_pool(context, pool)));
+            let earlier = change.after.iter().flat_map(|setting| builder.updating(Some(&live.name), setting));
+            let waits = [undo::halt_of_mixed_pool(context, pool), undo::pause_after_cancel(context, &live.name)];
+            builder.push(step.after(earlier).after(prerequisites(builder, spec)).held(waits.into_iter().flatten()));
         }
         let outcome = outcomes.iter().find(|outcome| outcome.object == spec.object);
         if let Some(outcome) = outcome.filter(|_| !pool.is_current && desired.replaceable) {

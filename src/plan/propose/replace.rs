@@ -81,7 +81,9 @@ fn create(
     };
     let Some(size) = resize::live_size(context, builder, spec, old) else { return Ok(None) };
     let size = size.targets.iter().max().and_then(|size| u64::try_from(*size).ok());
-    let count = spec.node_count.and_then(|count| count.try_into().ok()).or(size);
+    let mut body = settings::inherit(&spec.settings, &old.settings);
+    let count = spec.node_count.and_then(|count| count.try_into().ok());
+    let count = count.or_else(|| settings::required_node_count(&body)).or(size);
     let count = count.unwrap_or_else(|| new_pool::initial_count(spec, live.zones().len()));
 
     // A following pool is created at the control plane's version, which saves it a roll. Any other keeps its version.
@@ -100,12 +102,12 @@ fn create(
     };
 
     let name = pool_name::successor(spec);
-    let mut body = settings::inherit(&spec.settings, &old.settings);
     body.extend(
         [("name", name.clone().into()), ("version", version.to_string().into()), ("initialNodeCount", count.into())]
             .map(|(field, value): (&str, Value)| (field.to_owned(), value)),
     );
-    let mut step = Step::new(Action::ReplacePool, Some(&name), Impact::Nodes, Request::create_pool(context.id, body));
+    let request = Request::create_pool(context.id, settings::with_defaults(Kind::Pool, body));
+    let mut step = Step::new(Action::ReplacePool, Some(&name), Impact::Nodes, request);
     step.differences = settings::compare(Kind::Pool, &spec.settings, &old.settings).immutable;
     step.raises_minor = old.version.is_some_and(|old| version.minor > old.minor);
     step.replaces = true;

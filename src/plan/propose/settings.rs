@@ -9,12 +9,9 @@ use crate::{
     api::Reason,
     model::{ClusterId, LivePool, PoolSpec, Request, State},
     plan::{Step, Subject, builder::PlanBuilder, step::StepId},
-    settings::{self, Change, Difference, Kind, Object, path},
+    settings::{self, Change, Difference, Kind, Object, POD_RANGES, path},
     text,
 };
-
-const NETWORK_POLICY_ADDON: &str = "addonsConfig.networkPolicyConfig";
-const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig";
 
 /// The cluster's steps whose place depends on the upgrade.
 #[derive(Default)]
@@ -30,25 +27,17 @@ pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: 
         return deferred;
     }
     let spec = &context.spec.settings;
-    let mut comparison = settings::compare(Kind::Cluster, spec, &live.settings);
+    let comparison = settings::compare(Kind::Cluster, spec, &live.settings);
     if !comparison.immutable.is_empty() {
         let message = immutable_message(&comparison.immutable, "Revert the change, or create another cluster");
         builder.stall(Subject::Cluster, Reason::ImmutableField, &message);
-    }
-    // Network policy goes on after its add-on, and off before it.
-    let switching_off = *path::get(spec, "networkPolicy.enabled") == false;
-    let (first, second) =
-        if switching_off { ("networkPolicy", NETWORK_POLICY_ADDON) } else { (NETWORK_POLICY_ADDON, "networkPolicy") };
-    let position = |setting| comparison.changes.iter().position(|change| change.setting == setting);
-    if let Some((first, second)) = position(first).zip(position(second)).filter(|(first, second)| first > second) {
-        comparison.changes.swap(first, second);
     }
     for change in comparison.changes {
         let setting = change.setting;
         if setting == "locations" && !may_move_zones(context, builder, pools) {
             continue;
         }
-        let mut after = if setting == second { builder.updating(None, first) } else { Vec::new() };
+        let mut after: Vec<_> = change.after.iter().flat_map(|first| builder.updating(None, first)).collect();
         for step in cluster_steps(context.id, &live.settings, change) {
             match setting {
                 "releaseChannel" => deferred.channel = Some(step),
@@ -123,14 +112,7 @@ pub fn pool_step(context: &Context, spec: &PoolSpec, pool: &LivePool, change: Ch
 
 /// The cluster's steps without which GKE refuses this pool's settings.
 pub fn prerequisites(builder: &PlanBuilder, pool: &PoolSpec) -> Vec<StepId> {
-    let needs = [
-        ("config.workloadMetadataConfig", "workloadIdentityConfig"),
-        ("networkConfig.podRange", POD_RANGES),
-        ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
-        ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),
-    ];
-    let needed = needs.iter().filter(|(own, _)| !path::get(&pool.settings, own).is_null());
-    needed.flat_map(|(_, setting)| builder.updating(None, setting)).collect()
+    settings::cluster_settings_needed_by(&pool.settings).flat_map(|setting| builder.updating(None, setting)).collect()
 }
 
 pub fn immutable_message(differences: &[Difference], remedy: &str) -> String {

@@ -54,6 +54,15 @@ fn maybe_undone(context: &Context, pool: &PoolState, version: Version) -> Option
     Some(Wait::new(Reason::UpgradeUnfinished, what).stalled(true))
 }
 
+/// Whoever cancelled a roll in GKE gets time to keep it stopped, before we roll that pool again.
+pub fn pause_after_cancel(context: &Context, pool: &str) -> Option<Wait> {
+    let unfinished = context.memory.unfinished.get(pool)?;
+    let until = unfinished.resume_at.filter(|until| *until > context.now)?;
+    let remedy = if unfinished.settings_only || unfinished.rolling_back { "spec.suspend" } else { annotation::CANCEL };
+    let what = format!("{until:.0}, since someone cancelled it in GKE; {remedy} keeps it stopped");
+    Some(Wait::gate(Reason::UpgradeHalted, what).until(until))
+}
+
 /// A control plane can be rolled back, or its upgrade completed, only while it soaks.
 fn propose_for_control_plane(context: &Context, builder: &mut PlanBuilder) {
     let (live, annotations) = (context.live, &context.desired.cluster.annotations);
@@ -114,6 +123,9 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
     }
     if halted_by == Some(annotation::ROLLBACK) {
         let request = Request::call_pool(context.id, &live.name, "rollback", json!({"respectPdb": true}));
-        builder.push(step(Action::RollBackPool, Impact::Nodes, request).after(cancel));
+        // After a cancelled upgrade, this is what the pause was for. After a cancelled rollback, it is that roll again.
+        let was_cancelled = context.memory.unfinished.get(&live.name).is_some_and(|it| it.rolling_back);
+        let pause = pause_after_cancel(context, &live.name).filter(|_| was_cancelled);
+        builder.push(step(Action::RollBackPool, Impact::Nodes, request).after(cancel).held(pause));
     }
 }

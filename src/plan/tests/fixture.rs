@@ -33,6 +33,8 @@ pub struct Fixture {
     /// Nodes in a zone, by pool. Compute refuses to tell any other pool's size.
     sizes: BTreeMap<String, i32>,
     upgrade_info: Value,
+    /// GKE's record of upgrades, the same for every pool.
+    upgrade_details: Option<Value>,
     /// The statuses of the earlier wave's clusters, by name.
     wave: BTreeMap<String, Value>,
     wave_cycle: Option<Vec<String>>,
@@ -142,6 +144,9 @@ impl Gke for Fixture {
             ("operations", "list") => json!({"operations": self.operations.iter().map(operation).collect::<Vec<_>>()}),
             ("clusters", "get") => self.live().ok_or(absent)?,
             ("clusters", "fetchClusterUpgradeInfo") => self.upgrade_info.clone(),
+            ("nodePools", "fetchNodePoolUpgradeInfo") => {
+                json!({"upgradeDetails": self.upgrade_details.as_ref().ok_or(absent)?})
+            }
             ("locations", "getServerConfig") => server_config(),
             ("instanceGroupManagers", "get") => {
                 let size = self.sizes.get(request.path.rsplit('/').next().unwrap());

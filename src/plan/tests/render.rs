@@ -44,6 +44,7 @@ fn step_lines(step: &Step, number: usize) -> Vec<String> {
     ];
     let describe = |label: &str, wait: &Wait| format!("   {label} {}: {}", wait.reason, wait.what);
     lines.extend(step.warning.as_ref().map(|warning| format!("   warns: {warning}")));
+    lines.extend(step.note.as_ref().map(|note| format!("   note: {note}")));
     lines.extend(step.wait().map(|wait| describe("waits", wait)));
     lines.extend(step.last_failure.as_ref().map(|wait| describe("failed", wait)));
     lines

@@ -234,6 +234,9 @@ fn what_comes_with_a_machine_is_no_difference() {
         let pool = json!({"config": config});
         assert_eq!(sent(Kind::Pool, pool.clone(), pool), json!([]));
     }
+    // This one follows the type of disk.
+    let pulls = |count| object(json!({"config": {"kubeletConfig": {"maxParallelImagePulls": count}}}));
+    assert_eq!(differing(Kind::Pool, &pulls(0), &pulls(2)), [""; 0]);
     // On a machine that leaves the number open, zero means none.
     let ssds = |count| json!({"config": {"machineType": "n2-standard-8", "localNvmeSsdBlockConfig": {"localSsdCount": count}}});
     assert_eq!(compare(Kind::Pool, &object(ssds(0)), &object(ssds(2))).immutable.len(), 1);

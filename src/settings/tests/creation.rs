@@ -12,7 +12,7 @@ const CLUSTERS: &str = "projects/acme/locations/us-east4-a/clusters";
 #[track_caller]
 fn created(mut gke: Gke, mut cluster: Value, pool: Object) -> Value {
     cluster["name"] = "c".into();
-    cluster["nodePools"] = json!([pool]);
+    cluster["nodePools"] = vec![pool].into();
     cluster["nodePools"][0]["name"] = "p".into();
     let body = json!({"cluster": with_defaults(Kind::Cluster, object(cluster))});
     let answer = gke.handle(gke.now(), Request::post(CLUSTERS, body));

@@ -209,8 +209,8 @@ fn any_answer_is_refused_or_read_with_a_short_one_line_message() {
             operation.failure.iter().for_each(|failure| check(&failure.message));
         }
         if let Ok(live) = serde_json::from_value::<LiveCluster>(input.clone()) {
-            check(&live.error_message());
-            live.pools.iter().for_each(|pool| check(&pool.error_message()));
+            check(&live.trouble().unwrap_or_default());
+            live.pools.iter().for_each(|pool| check(&pool.trouble().unwrap_or_default()));
         }
         if let Ok(offers) = serde_json::from_value::<AvailableVersions>(input.clone()) {
             assert!(offers.channels().all(|channel| offers.versions(channel).is_sorted()));

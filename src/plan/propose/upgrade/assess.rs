@@ -78,7 +78,7 @@ fn unexplained(context: &Context) -> Vec<String> {
         .pools
         .iter()
         .filter(is_busy)
-        .filter(|pool| !has_operation(pool))
+        .filter(|pool| !has_operation(pool) && context.observed.trouble(Some(pool)).is_none())
         .map(|pool| pool.name.clone())
         .collect()
 }

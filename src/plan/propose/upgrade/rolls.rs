@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::{pool::PoolUpgrade, route};
 use crate::{
-    api::{Action, Impact, Reason, annotation},
+    api::{Action, Impact, Reason},
     model::Request,
     plan::{
-        Step, Subject, Wait,
+        Step, Subject,
         builder::PlanBuilder,
         propose::{context::Context, pool_state::Mode, undo},
         step::StepId,
@@ -76,14 +76,7 @@ fn step(context: &Context, pool: &PoolUpgrade, to: Version) -> Step {
         undo::halt(context, state.desired, to)
             .or_else(|| undo::halt_of_mixed_pool(context, state).filter(|_| pool.mixed)),
         route::soak(context).filter(|_| context.live.emulated.is_some_and(|emulated| to.minor > emulated)),
-        pause_after_cancel(context, state.name).filter(|_| pool.mixed),
+        undo::pause_after_cancel(context, state.name).filter(|_| pool.last_roll.is_none()),
     ];
     step.asked_by(state.object()).held(waits.into_iter().flatten())
-}
-
-/// Whoever cancelled a roll in GKE gets time to set the annotation, before we start that roll again.
-fn pause_after_cancel(context: &Context, pool: &str) -> Option<Wait> {
-    let until = context.memory.unfinished.get(pool)?.resume_at.filter(|until| *until > context.now)?;
-    let what = format!("{until:.0}, since someone cancelled it in GKE; {} keeps it stopped", annotation::CANCEL);
-    Some(Wait::gate(Reason::UpgradeHalted, what).until(until))
 }

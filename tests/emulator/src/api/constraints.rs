@@ -37,22 +37,26 @@ pub(super) fn check_update(cluster: &Cluster, path: &str, value: &Value, switche
             let private = sent["enablePublicEndpoint"].as_bool().map_or(private, |public| !public);
             check_authorized_networks(doc, &sent["authorizedNetworksConfig"], private)?;
         }
-        "autoscaling" if cluster.is_autopilot() => refuse_if!(
-            value.entries("autoprovisioningNodePoolDefaults").next().is_some()
-                || !is_unset(&value["resourceLimits"])
-                || value["enableNodeAutoprovisioning"] == false,
-            "Overriding Autopilot autoscaling settings is not allowed."
-        ),
+        "autoscaling" if cluster.is_autopilot() => {
+            refuse_if!(
+                value.entries("autoprovisioningNodePoolDefaults").next().is_some()
+                    || !is_unset(&value["resourceLimits"])
+                    || value["enableNodeAutoprovisioning"] == false,
+                "Overriding Autopilot autoscaling settings is not allowed."
+            );
+        }
         "autoscaling" => check_limits(value)?,
         "enableK8sBetaApis" => {
             for api in value.list("enabledApis") {
                 refuse_if!(doc[path].list("enabledApis").contains(api), "Beta API {api} is already enabled.");
             }
         }
-        "fleet" => refuse_if!(
-            doc.has("fleet.project") && !["", doc.text("fleet.project")].contains(&value.text("project")),
-            "Changing existing fleet host project is not supported."
-        ),
+        "fleet" => {
+            refuse_if!(
+                doc.has("fleet.project") && !["", doc.text("fleet.project")].contains(&value.text("project")),
+                "Changing existing fleet host project is not supported."
+            );
+        }
         "monitoringConfig" if switches.is_on(Switch::PackagesNeedPrometheus) => {
             let is_package = |component: &Value| PROMETHEUS_PACKAGES.contains(&component.text(""));
             refuse_if!(
@@ -61,12 +65,14 @@ pub(super) fn check_update(cluster: &Cluster, path: &str, value: &Value, switche
                 "Metric packages require Managed Service for Prometheus."
             );
         }
-        "networkConfig.dnsConfig" => refuse_if!(
-            doc.at(path).text("clusterDns") == "CLOUD_DNS"
-                && !is_unset(&value["clusterDnsScope"])
-                && value["clusterDnsScope"] != doc.at(path)["clusterDnsScope"],
-            "Cluster DNS Scope cannot be toggled."
-        ),
+        "networkConfig.dnsConfig" => {
+            refuse_if!(
+                doc.at(path).text("clusterDns") == "CLOUD_DNS"
+                    && !is_unset(&value["clusterDnsScope"])
+                    && value["clusterDnsScope"] != doc.at(path)["clusterDnsScope"],
+                "Cluster DNS Scope cannot be toggled."
+            );
+        }
         _ => {}
     }
     Ok(())

@@ -65,17 +65,16 @@ impl Gke {
              'upgrade_settings', 'kubelet_config', 'linux_node_config', 'tags', 'taints', 'labels'] must be specified."
         );
         check_etag(body.text("etag"), &pool.doc)?;
-        let names = |wanted: &str| sent.iter().any(|(field, _)| *field == wanted);
+        let has = |wanted: &str| sent.iter().any(|(field, _)| *field == wanted);
         refuse_if!(
             self.config.switches.is_on(Switch::RefuseVersionWithMachine)
-                && names("nodeVersion")
-                && MACHINE.iter().any(|it| names(it)),
+                && has("nodeVersion")
+                && MACHINE.iter().any(|it| has(it)),
             "Node version cannot be updated together with the machine configuration."
         );
         let is_custom = body.text("imageType").to_uppercase().starts_with("CUSTOM");
         refuse_if!(
-            (is_custom || names("image") || names("imageProject"))
-                && !(is_custom && names("image") && names("imageProject")),
+            (is_custom || has("image") || has("imageProject")) && !(is_custom && has("image") && has("imageProject")),
             "A custom image needs a custom image_type, an image and an image_project."
         );
         let mut change = PoolChange::default();

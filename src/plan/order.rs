@@ -1,0 +1,76 @@
+//! The order that GKE demands between steps of different kinds, such as a change of settings and an upgrade.
+//!
+//! It is applied once the plan has its id, so that learning of another such rule changes no id.
+
+use std::collections::BTreeMap;
+
+use super::{graph, input::Input, outcome::Plan, step::Step};
+use crate::{
+    api::Action,
+    model::{LivePool, State},
+    settings::{self, Difference},
+};
+
+pub fn arrange(input: &Input, plan: &mut Plan) {
+    let mut edges = around_system_pools(input, &plan.steps);
+    for (later, step) in plan.steps.iter().enumerate().filter(|(_, step)| may_take_away(step)) {
+        let earlier = (0..plan.steps.len()).filter(|earlier| precedes(input, &plan.steps[*earlier], step));
+        edges.extend(earlier.map(|earlier| (later, earlier)));
+    }
+    if !edges.is_empty() {
+        for (later, earlier) in edges {
+            graph::require(&mut plan.steps, later, earlier);
+        }
+        plan.steps = graph::sorted(std::mem::take(&mut plan.steps), |_| true);
+    }
+}
+
+fn may_take_away(step: &Step) -> bool {
+    step.pool.is_none() && (step.raises_minor || step.setting == settings::WORKLOAD_IDENTITY)
+}
+
+/// Whether `step` gives up something that `on_cluster` takes away.
+fn precedes(input: &Input, step: &Step, on_cluster: &Step) -> bool {
+    let minor = on_cluster.version.filter(|_| on_cluster.raises_minor).map(|version| version.minor);
+    let goes = |difference: &Difference| {
+        minor.is_some_and(|minor| settings::precedes_minor(difference, minor))
+            || on_cluster.differences.iter().any(|it| settings::precedes_cluster_change(difference, it))
+    };
+    match step.action {
+        Action::UpdateCluster | Action::UpdatePool => step.differences.iter().any(goes),
+        Action::DeletePool => {
+            live_pool(input, step).is_some_and(|pool| settings::given_up_with(&pool.settings).any(|it| goes(&it)))
+        }
+        _ => false,
+    }
+}
+
+fn live_pool<'a>(input: &Input<'a>, step: &Step) -> Option<&'a LivePool> {
+    input.observed.cluster.as_ref()?.pool(step.pool.as_ref()?)
+}
+
+/// GKE takes Windows and sandbox pools only beside a pool that can run its own pods. Returns `(later, earlier)` pairs.
+fn around_system_pools(input: &Input, steps: &[Step]) -> Vec<(usize, usize)> {
+    let live = input.observed.cluster.iter().flat_map(|live| &live.pools).filter(|pool| pool.state != State::Stopping);
+    let (system, others): (Vec<_>, Vec<_>) = live.partition(|pool| settings::can_run_system_pods(&pool.settings));
+    let creating = |system: bool| {
+        let creates = move |step: &Step| {
+            let pool = step.request.body.as_ref().and_then(|body| body["nodePool"].as_object());
+            pool.is_some_and(|pool| settings::can_run_system_pods(pool) == system)
+        };
+        (0..steps.len()).filter(move |index| creates(&steps[*index]))
+    };
+    let deleting = steps.iter().enumerate().filter(|(_, step)| step.action == Action::DeletePool);
+    let deleting: BTreeMap<_, _> = deleting.map(|(index, step)| (step.pool.as_ref(), index)).collect();
+    let deletions = |pools: &[&LivePool]| -> Vec<_> {
+        pools.iter().filter_map(|pool| deleting.get(&Some(&pool.name)).copied()).collect()
+    };
+    let going = deletions(&system);
+    if going.len() < system.len() || (others.is_empty() && creating(false).next().is_none()) {
+        return Vec::new();
+    }
+    // The steps that would leave the other pools alone, and those that keep that from happening.
+    let later = going.last().map_or_else(|| creating(false).collect(), |last| vec![*last]);
+    let earlier = creating(true).next().map_or_else(|| deletions(&others), |creation| vec![creation]);
+    later.into_iter().flat_map(|later| earlier.iter().map(move |earlier| (later, *earlier))).collect()
+}

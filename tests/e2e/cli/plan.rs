@@ -221,12 +221,14 @@ fn an_approval_committed_with_the_change_carries_out_the_plan_shown() {
 
     let call = |step: &Value| match (step["action"].as_str().unwrap(), &step["changes"][0]["to"]) {
         ("UpgradeControlPlane", to) => format!("PUT clusters/c {}", json!({"update": {"desiredMasterVersion": to}})),
-        ("UpgradePool", to) => format!("PUT clusters/c/nodePools/a {}", json!({"nodeVersion": to})),
-        ("UpdatePool", to) => format!("PUT clusters/c/nodePools/a {}", json!({"machineType": to})),
+        ("UpgradePool", to) => match &step["changes"][1]["to"] {
+            Value::Null => format!("PUT clusters/c/nodePools/a {}", json!({"nodeVersion": to})),
+            machine => format!("PUT clusters/c/nodePools/a {}", json!({"machineType": machine, "nodeVersion": to})),
+        },
         other => panic!("{other:?}"),
     };
     let shown: Vec<_> = plan["steps"].as_array().unwrap().iter().map(call).collect();
-    assert_eq!(shown.len(), 6);
+    assert_eq!((shown.len(), shown.iter().filter(|call| call.contains("n2-standard-4")).count()), (5, 1));
     assert_eq!(scene.writes(), shown);
     assert_eq!(json_plan(&scene.emulator, &["-n", &scene.namespace], &objects, 0)["outcome"], "Unchanged");
 }

@@ -2,7 +2,7 @@
 //!
 //! It is applied once the plan has its id, so that learning of another such rule changes no id.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{graph, input::Input, outcome::Plan, step::Step};
 use crate::{
@@ -13,10 +13,7 @@ use crate::{
 
 pub fn arrange(input: &Input, plan: &mut Plan) {
     let mut edges = around_system_pools(input, &plan.steps);
-    for (later, step) in plan.steps.iter().enumerate().filter(|(_, step)| may_take_away(step)) {
-        let earlier = (0..plan.steps.len()).filter(|earlier| precedes(input, &plan.steps[*earlier], step));
-        edges.extend(earlier.map(|earlier| (later, earlier)));
-    }
+    edges.extend(before_cluster_steps(input, &plan.steps));
     if !edges.is_empty() {
         for (later, earlier) in edges {
             graph::require(&mut plan.steps, later, earlier);
@@ -25,28 +22,26 @@ pub fn arrange(input: &Input, plan: &mut Plan) {
     }
 }
 
-fn may_take_away(step: &Step) -> bool {
-    step.pool.is_none() && (step.raises_minor || step.setting == settings::WORKLOAD_IDENTITY)
-}
-
-/// Whether `step` gives up something that `on_cluster` takes away.
-fn precedes(input: &Input, step: &Step, on_cluster: &Step) -> bool {
-    let minor = on_cluster.version.filter(|_| on_cluster.raises_minor).map(|version| version.minor);
-    let goes = |difference: &Difference| {
-        minor.is_some_and(|minor| settings::precedes_minor(difference, minor))
-            || on_cluster.differences.iter().any(|it| settings::precedes_cluster_change(difference, it))
+/// A step that gives something up precedes the cluster's step that takes it away. Returns `(later, earlier)` pairs.
+fn before_cluster_steps(input: &Input, steps: &[Step]) -> Vec<(usize, usize)> {
+    let on_cluster: Vec<_> = steps.iter().enumerate().filter(|(_, step)| step.pool.is_none()).collect();
+    let takes_away = |later: &Step, change: &Difference| {
+        let minor = later.version.filter(|_| later.raises_minor).map(|version| version.minor);
+        minor.is_some_and(|minor| settings::precedes_minor(change, minor))
+            || later.differences.iter().any(|it| settings::precedes_cluster_change(change, it))
     };
-    match step.action {
-        Action::UpdateCluster | Action::UpdatePool => step.differences.iter().any(goes),
-        Action::DeletePool => {
-            live_pool(input, step).is_some_and(|pool| settings::given_up_with(&pool.settings).any(|it| goes(&it)))
-        }
-        _ => false,
+    let mut edges = Vec::new();
+    for (earlier, step) in steps.iter().enumerate() {
+        let live = || input.observed.cluster.as_ref()?.pool(step.pool.as_ref()?);
+        let changes = match step.action {
+            Action::UpdateCluster | Action::UpdatePool => Cow::Borrowed(&*step.differences),
+            Action::DeletePool => live().into_iter().flat_map(|pool| settings::given_up_with(&pool.settings)).collect(),
+            _ => continue,
+        };
+        let later = on_cluster.iter().filter(|(_, later)| changes.iter().any(|change| takes_away(later, change)));
+        edges.extend(later.map(|(later, _)| (*later, earlier)));
     }
-}
-
-fn live_pool<'a>(input: &Input<'a>, step: &Step) -> Option<&'a LivePool> {
-    input.observed.cluster.as_ref()?.pool(step.pool.as_ref()?)
+    edges
 }
 
 /// GKE takes Windows and sandbox pools only beside a pool that can run its own pods. Returns `(later, earlier)` pairs.

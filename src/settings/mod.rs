@@ -35,8 +35,8 @@ pub use self::{
     object::{OWNER_LABEL, Object},
     openapi::{ClusterSettings, PoolSettings},
     order::{
-        POD_RANGES, WORKLOAD_IDENTITY, cluster_settings_needed_by, given_up_with, goes_with_version,
-        precedes_cluster_change, precedes_minor,
+        POD_RANGES, cluster_settings_needed_by, given_up_with, goes_with_version, precedes_cluster_change,
+        precedes_minor,
     },
     overlay::settable,
     replacement::inherit,

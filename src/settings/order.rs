@@ -12,7 +12,6 @@ use super::{
 use crate::version::{Minor, Version};
 
 pub const POD_RANGES: &str = "ipAllocationPolicy.additionalPodRangesConfig";
-pub const WORKLOAD_IDENTITY: &str = "workloadIdentityConfig";
 const METADATA_MODE: &str = "config.workloadMetadataConfig.mode";
 const WORKLOAD_POOL: &str = "workloadIdentityConfig.workloadPool";
 
@@ -127,7 +126,7 @@ pub fn goes_with_version(setting: &str) -> bool {
 /// The cluster's settings whose changes must come first, if a pool is to have these settings.
 pub fn cluster_settings_needed_by(pool: &Object) -> impl Iterator<Item = &'static str> {
     let needs = [
-        (METADATA_MODE, WORKLOAD_IDENTITY),
+        (METADATA_MODE, "workloadIdentityConfig"),
         ("networkConfig.podRange", POD_RANGES),
         ("networkConfig.subnetwork", "ipAllocationPolicy.additionalIpRangesConfigs"),
         ("networkConfig.additionalNodeNetworkConfigs", "networkConfig.enableMultiNetworking"),

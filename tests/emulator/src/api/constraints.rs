@@ -37,14 +37,7 @@ pub(super) fn check_update(cluster: &Cluster, path: &str, value: &Value, switche
             let private = sent["enablePublicEndpoint"].as_bool().map_or(private, |public| !public);
             check_authorized_networks(doc, &sent["authorizedNetworksConfig"], private)?;
         }
-        "autoscaling" if cluster.is_autopilot() => {
-            refuse_if!(
-                value.entries("autoprovisioningNodePoolDefaults").next().is_some()
-                    || !is_unset(&value["resourceLimits"])
-                    || value["enableNodeAutoprovisioning"] == false,
-                "Overriding Autopilot autoscaling settings is not allowed."
-            );
-        }
+        "autoscaling" if cluster.is_autopilot() => check_autopilot_autoscaling(value)?,
         "autoscaling" => check_limits(value)?,
         "enableK8sBetaApis" => {
             for api in value.list("enabledApis") {
@@ -52,10 +45,8 @@ pub(super) fn check_update(cluster: &Cluster, path: &str, value: &Value, switche
             }
         }
         "fleet" => {
-            refuse_if!(
-                doc.has("fleet.project") && !["", doc.text("fleet.project")].contains(&value.text("project")),
-                "Changing existing fleet host project is not supported."
-            );
+            let moves = doc.has("fleet.project") && !["", doc.text("fleet.project")].contains(&value.text("project"));
+            refuse_if!(moves, "Changing existing fleet host project is not supported.");
         }
         "monitoringConfig" if switches.is_on(Switch::PackagesNeedPrometheus) => {
             let is_package = |component: &Value| PROMETHEUS_PACKAGES.contains(&component.text(""));
@@ -66,12 +57,9 @@ pub(super) fn check_update(cluster: &Cluster, path: &str, value: &Value, switche
             );
         }
         "networkConfig.dnsConfig" => {
-            refuse_if!(
-                doc.at(path).text("clusterDns") == "CLOUD_DNS"
-                    && !is_unset(&value["clusterDnsScope"])
-                    && value["clusterDnsScope"] != doc.at(path)["clusterDnsScope"],
-                "Cluster DNS Scope cannot be toggled."
-            );
+            let (live, scope) = (doc.at(path), &value["clusterDnsScope"]);
+            let toggles = live["clusterDns"] == "CLOUD_DNS" && !is_unset(scope) && *scope != live["clusterDnsScope"];
+            refuse_if!(toggles, "Cluster DNS Scope cannot be toggled.");
         }
         _ => {}
     }
@@ -97,6 +85,16 @@ fn check_authorized_networks(doc: &Value, sent: &Value, private: bool) -> Result
     refuse_if!(
         private && !sent.is_null() && !sent.flag("enabled") && doc.at(AUTHORIZED_NETWORKS).flag("enabled"),
         "Master authorized networks must be enabled if private endpoint is enabled."
+    );
+    Ok(())
+}
+
+fn check_autopilot_autoscaling(sent: &Value) -> Result<()> {
+    refuse_if!(
+        sent.entries("autoprovisioningNodePoolDefaults").next().is_some()
+            || !is_unset(&sent["resourceLimits"])
+            || sent["enableNodeAutoprovisioning"] == false,
+        "Overriding Autopilot autoscaling settings is not allowed."
     );
     Ok(())
 }

@@ -64,7 +64,7 @@ fn cases() -> Vec<(&'static str, Value, Value)> {
 
 pub fn run() {
     let mut table = Table::new(format!("One reconcile of a cluster with {POOLS} pools"));
-    let scene = Scene::on(Plane::shared(), Config::default());
+    let scene = Scene::on(Plane::shared(), Config::synthetic());
     let names: Vec<_> = (0..POOLS).map(|index| format!("pool-{index}")).collect();
     let live_pools: Vec<_> = names.iter().map(|name| json!({"name": name, "initialNodeCount": 1})).collect();
     let policy = window("2000-01-01T00:00:00Z", "2000-01-01T04:00:00Z", "FREQ=DAILY");

@@ -157,7 +157,7 @@ impl Reporter<'_> {
         let root = self.root(step);
         if self.pool.is_none() || step.last_failure.is_some() {
             false
-        } else if root.pool.is_some() && root.object != step.object {
+        } else if root.pool.is_some() && root.is_disruptive() && root.object != step.object {
             is_queued(root) || root.waits.is_empty() || self.operation_of(root).is_some()
         } else {
             is_queued(root) && self.plan.steps.iter().find(|it| is_queued(it)).is_some_and(|it| it.pool != root.pool)

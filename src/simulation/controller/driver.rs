@@ -61,7 +61,7 @@ pub fn run(history: &History, trace: bool) -> Result<Vec<&'static str>, Violatio
 fn new_world(history: &History, trace: bool) -> World {
     let (now, durations) = (START.parse().unwrap(), Durations::uniform(Duration::from_secs(6)));
     let mut gke =
-        gke_emulator::Gke::new(Config { durations, sparse_defaults: true, log_calls: false, ..Config::default() });
+        gke_emulator::Gke::new(Config { durations, sparse_defaults: true, log_calls: false, ..Config::synthetic() });
     gke.advance(now);
     for name in FLEET {
         let pool = |name, version| json!({"name": name, "version": version, "initialNodeCount": 1});

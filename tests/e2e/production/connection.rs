@@ -177,7 +177,7 @@ fn a_cluster_leaves_argo_cd_when_its_object_stops_asking_whatever_gke_has() {
 fn of_two_clusters_with_one_name_in_argo_cd_the_later_fails() {
     let first = scene_with_the_component();
     let second =
-        Scene { namespace: format!("{}-a", first.namespace), ..Scene::on(first.plane.clone(), Config::default()) };
+        Scene { namespace: format!("{}-a", first.namespace), ..Scene::on(first.plane.clone(), Config::synthetic()) };
     first.plane.create_namespace(&second.namespace);
     let _operator = Operator::start(&first, |command| {
         command.arg("--argocd-namespace=argocd");

@@ -41,7 +41,7 @@ fn a_region_that_hangs_holds_up_no_other_in_its_project() {
 #[test]
 fn a_plan_too_long_for_etcd_is_cut_short_in_status_and_keeps_what_it_destroys() {
     const POOLS: usize = 200;
-    let scene = Scene::on(Plane::start(), Config::default());
+    let scene = Scene::on(Plane::start(), Config::synthetic());
     let names: Vec<_> = (0..POOLS).map(|index| format!("pool-{index:03}")).collect();
     let long = |prefix: &str| (0..8).map(|index| format!("{prefix}-{index}-{}", "x".repeat(40))).collect::<Vec<_>>();
     let map = |prefix| long(prefix).into_iter().map(|key| (key, "v")).collect::<Value>();

@@ -42,6 +42,10 @@ fn cases() -> Vec<(&'static str, Value, Value)> {
         "taints": list(|index| json!({"key": format!("key-{index}"), "value": "v", "effect": "NO_SCHEDULE"})),
         "metadata": map(900, &"x".repeat(1000)),
     }});
+    let counted = format!("FREQ=DAILY;COUNT=4000000000;{times};BYSETPOS={}", numbers(1..140));
+    let mut both_forms = from_1970(&counted)["maintenancePolicy"].take();
+    both_forms["window"]["recurringMaintenanceWindow"] =
+        json!({"delayUntil": {"year": 1970}, "windowDuration": "1s", "recurrence": counted});
     let moved = window("2000-01-01T08:00:00Z", "2000-01-01T12:00:00Z", "FREQ=DAILY");
     vec![
         ("An upgrade of two minors", json!({}), json!({})),
@@ -52,11 +56,8 @@ fn cases() -> Vec<(&'static str, Value, Value)> {
             json!({}),
         ),
         ("And a window that never comes", from_1970("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=9"), json!({})),
-        (
-            "And a window with a count, and positions up to the limit",
-            from_1970(&format!("FREQ=DAILY;COUNT=4000000000;{times};BYSETPOS={}", numbers(1..160))),
-            json!({}),
-        ),
+        ("And a window with a count, and positions up to the limit", from_1970(&counted), json!({})),
+        ("And two such windows", json!({"maintenancePolicy": both_forms}), json!({})),
         ("And a cluster's settings near the limits", large_cluster, json!({})),
         ("And a pool's settings near the limits", json!({}), large_pool),
     ]

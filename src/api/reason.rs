@@ -24,7 +24,7 @@ reasons! {
     WaitingForCluster, WaitingForSoak, WaitingForStep, UpgradeHalted, UpgradeUnfinished,
     // GKE said no, or nothing.
     GkeUnavailable, RateLimited, CredentialsRejected, PermissionDenied, QuotaExceeded, Stockout, InvalidRequest,
-    OperationFailed, UpdateIneffective,
+    OperationFailed, UpdateIneffective, CheckFailed,
     // The spec cannot be met.
     InvalidSpec, ImmutableField, VersionNotOffered, VersionAboveControlPlane, VersionOutOfSkew, DowngradeRefused, NotOwned,
     ClusterNotFound, ClusterVanished, DuplicatePool, AutopilotCluster, PoolIsAutoscaled, PoolsHaveOwnZones, WaveCycle,

@@ -29,6 +29,7 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
     let Some(id) = context.kube.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else { return Ok(RESYNC) };
     let slot = context.limiter.take(&id.location_path()).await;
     let began = Instant::now();
+    let registered = context.kube.cache.cluster(key).is_some_and(|cluster| cluster.facts.registers);
     context.operation_poller.forget(key);
     context.read_cache.follow_versions(key, None);
     // Boxed, so that the many reconciles that wait for a slot stay small.
@@ -40,6 +41,10 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
     .await;
     context.metrics.reconciled(!matches!(outcome, Err(Error::Other(_))), began.elapsed());
     outcome.iter().flat_map(|requeue| &requeue.finished).for_each(|operation| context.metrics.finished(operation));
+    // A sweep may have run before this reconcile wrote Argo CD's Secret.
+    if registered && !context.kube.cache.cluster(key).is_some_and(|cluster| cluster.facts.registers) {
+        context.kube.cache.unregistered.notify_one();
+    }
     // The object may have gone meanwhile, and what the reconcile cached since would stay for ever.
     if context.kube.cache.cluster(key).is_none() {
         context.forget(key);

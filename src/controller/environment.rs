@@ -28,6 +28,7 @@ pub struct ClusterEnvironment<'a> {
     id: &'a ClusterId,
     /// The tenant's position and its GKE, or why no tenant may reach the project.
     tenant: Result<(usize, CachedGke<'a>), String>,
+    slot: &'a ReconcileSlot,
     rollout_slot: SlotGuard<'a>,
     /// The earlier waves, as this reconcile saw them.
     peers: OnceLock<Vec<Peer>>,
@@ -39,13 +40,13 @@ impl<'a> ClusterEnvironment<'a> {
             |tenant| CachedGke { shared: &context.tenants.get(tenant).reads, cache: &context.read_cache, key, slot };
         let tenant = (context.tenants.find(&key.namespace, &id.project).map(|tenant| (tenant, gke(tenant))))
             .ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
-        Self { context, key, id, tenant, rollout_slot: context.rollout_slots.guard(key), peers: OnceLock::new() }
+        Self { context, key, id, tenant, slot, rollout_slot: context.rollout_slots.guard(key), peers: OnceLock::new() }
     }
 
     /// Subscribes the cluster to all that `requeue` waits for, other than time.
     pub fn finish(&self, requeue: &Requeue) {
         let (context, key) = (self.context, self.key);
-        self.rollout_slot.set_need(requeue.rollout_slot);
+        self.rollout_slot.confirm(requeue.rollout_slot);
         if let Ok((tenant, _)) = self.tenant {
             context.operation_poller.follow(key, tenant, self.id, requeue.operations.clone());
         }
@@ -105,7 +106,7 @@ impl Kubernetes for ClusterEnvironment<'_> {
 
     async fn conflicting_owners(&self, certainty: Certainty) -> Result<Vec<ConflictingOwner>, Error> {
         let Context { kube, tenants, conflicts, .. } = self.context;
-        conflicts.find((kube, tenants), (self.key, self.id), certainty).await
+        self.slot.wait_for(conflicts.find((kube, tenants), (self.key, self.id), certainty)).await
     }
 
     async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error> {

@@ -17,6 +17,9 @@ pub trait Gke {
     /// Sends one request, once.
     async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure>;
 
+    /// Gets a token now, so that a slow login does not come between the last check of a step and its request.
+    async fn sign_in(&self) {}
+
     /// The cluster's operations, and whether they are only the running ones, from the poller's last read.
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
         let mut operations = list_operations(self, id).await?;

@@ -122,6 +122,10 @@ impl Client {
         read(response.map_err(unreachable)?).await
     }
 
+    pub(super) async fn access_token(&self) -> Result<Arc<str>, Failure> {
+        self.credentials.token().await
+    }
+
     pub(super) async fn fetch(&self, request: &Request) -> Result<Vec<u8>, Failure> {
         // A write's wait is kept in status instead, where it outlives the process.
         let is_read = matches!(request.verb, Verb::Get);
@@ -131,6 +135,10 @@ impl Client {
         let body = match self.send(request).await {
             // The request was not carried out, and the token has been discarded, so this repeats nothing.
             Err(failure) if failure.kind == FailureKind::Unauthenticated && self.credentials.may_renew().await => {
+                // After a slow login, the spec that a write came from may have changed.
+                if !is_read && tokio::time::timeout(Duration::from_secs(1), self.credentials.token()).await.is_err() {
+                    return Err(failure);
+                }
                 self.send(request).await
             }
             answer => answer,

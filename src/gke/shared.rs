@@ -44,6 +44,10 @@ impl SharedReads {
         Self { transport, versions_lifetime, operations: Mutex::default(), versions: Mutex::default() }
     }
 
+    pub async fn token(&self) -> Result<Arc<str>, Failure> {
+        self.transport.token().await
+    }
+
     /// The location's operations, from a read that began after this call did.
     pub async fn all_operations(&self, id: &ClusterId) -> Result<Arc<[Operation]>, Failure> {
         let (asked, location) = (Instant::now(), entry(&self.operations, id));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     input::Input,
+    memory,
     outcome::{AnnotationCheck, Plan},
     pool_name,
     step::Step,
@@ -77,11 +78,15 @@ impl Scope<'_> {
     }
 
     fn advise_on_grant(&self, value: &str) -> Option<String> {
-        if self.input.memory.grants.contains_key(value) {
+        let is_used_up = self.input.memory.grants.get(value).is_some_and(Vec::is_empty);
+        if is_used_up || self.steps().any(|step| memory::covers(self.input.memory, value, step)) {
             return None;
         }
         if self.steps().all(|step| step.impact == Impact::None) {
-            return Some("No step with an impact is planned".to_owned());
+            return Some(format!(
+                "No step with an impact is planned for this {}",
+                self.pool.map_or("cluster", |_| "pool")
+            ));
         }
         let destruction = self.plan.destruction().map(|what| format!("The plan {what}. ")).unwrap_or_default();
         let upgrade = self.steps().filter_map(|step| step.version).max();
@@ -97,7 +102,8 @@ impl Scope<'_> {
         Some(if !upgrades.is_empty() {
             format!("It takes the version that an upgrade leads to, or its minor: {}", text::list(upgrades))
         } else if key == annotation::ROLLBACK {
-            "No upgrade is planned, running or unfinished. A pool that has finished goes back with spec.downgradeFrom"
+            "No upgrade is planned, running or unfinished here, so it only holds later waves. A pool that has finished goes \
+             back with spec.downgradeFrom"
                 .to_owned()
         } else {
             "No upgrade is planned, running or unfinished".to_owned()
@@ -109,6 +115,7 @@ impl Scope<'_> {
         let Input { observed, memory, .. } = *self.input;
         let planned = self.steps().filter_map(|step| match step.action {
             Action::CancelPoolUpgrade | Action::CompletePoolUpgrade | Action::RollBackPool => step.from.parse().ok(),
+            Action::ReplacePool if !step.raises_minor => None,
             _ => step.upgrades_to(),
         });
         let Some(live) = &observed.cluster else { return planned.collect() };

@@ -10,7 +10,7 @@ use super::{
     wait::{Trigger, Wait},
 };
 use crate::{
-    api::{Action, Impact, memory::Memory},
+    api::{Action, Impact, Reason, memory::Memory},
     model::{Failure, OperationKind},
     text,
     version::Version,
@@ -110,6 +110,14 @@ impl Plan {
 
     pub fn startable(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().filter(|step| step.waits.is_empty())
+    }
+
+    /// Holds a step that could start, but whose last check could not be made.
+    pub fn hold_unchecked(&mut self, step: &Step, now: Timestamp) {
+        let wait = Wait::new(Reason::CheckFailed, "a check that the specs still ask for it");
+        if let Some(held) = self.steps.iter_mut().find(|it| it.parts == step.parts) {
+            held.waits.push(wait.until(now + SignedDuration::from_secs(5)));
+        }
     }
 
     pub fn pool(&self, object: &str) -> Option<&PoolOutcome> {

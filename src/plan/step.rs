@@ -153,14 +153,12 @@ impl Step {
         self.parts.iter().all(|part| attempt.parts.contains(part))
     }
 
-    /// The version that it takes the control plane, or a pool's nodes, up to.
+    /// The version that it takes the control plane, or a pool's nodes, to, unless that is a way back.
     pub(super) fn upgrades_to(&self) -> Option<Version> {
         match self.action {
             Action::UpgradeControlPlane | Action::UpgradePool => self.version,
             // Its `version` is unset, since approving a version must not approve a replacement.
-            Action::ReplacePool if self.raises_minor => {
-                self.request.body.as_ref()?["nodePool"]["version"].as_str()?.parse().ok()
-            }
+            Action::ReplacePool => self.request.body.as_ref()?["nodePool"]["version"].as_str()?.parse().ok(),
             _ => None,
         }
     }

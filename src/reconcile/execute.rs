@@ -100,17 +100,28 @@ async fn start_steps<E: Environment>(
             Err(free_at) => step.waits.push(Wait::new(Reason::RateLimited, "the project's write quota").until(free_at)),
         }
     }
-    let mut started = Vec::new();
+    let (mut started, mut unchecked) = (Vec::new(), None);
     for step in &starting {
         let before = plan.memory.clone();
         match prepare(env, writer, desired, observed, plan, (step, &before)).await {
-            Ok(()) => {}
+            Ok(Ok(())) => {}
+            Ok(Err(why)) => {
+                plan.memory = before;
+                plan.hold_unchecked(step, env.now());
+                unchecked = Some((step, why));
+                continue;
+            }
             // What was sent must still be reported. The next reconcile takes up the rest.
             Err(_) if writer.has_sent && env.is_leading() => {
                 plan.memory = before;
                 break;
             }
-            Err(error) => return Err(error),
+            Err(error) => {
+                if writer.has_stored_intent {
+                    writer.publish().await;
+                }
+                return Err(error);
+            }
         }
         writer.has_sent = true;
         if step.is_disruptive() {
@@ -125,10 +136,13 @@ async fn start_steps<E: Environment>(
         writer.publish().await;
         started.extend(answer.ok().flatten());
     }
+    memory::record_check(plan, unchecked, env.now());
     Ok(writer.has_sent.then_some(started))
 }
 
 /// Checks that the specs still ask for the step, and stores the intent to send it. `before` is the memory without that.
+///
+/// The inner error says why the check could not be made.
 async fn prepare<E: Environment>(
     env: &E,
     writer: &mut StatusWriter<'_, E>,
@@ -136,17 +150,23 @@ async fn prepare<E: Environment>(
     observed: &Observed,
     plan: &mut Plan,
     (step, before): (&Step, &Memory),
-) -> Result<(), Error> {
+) -> Result<Result<(), String>, Error> {
     memory::record_intent(&mut plan.memory, step, observed, env.now());
     for _ in 0..MAX_CHECKS {
         let began = env.now();
-        confirm(env, &mut writer.objects, before, step).await?;
+        if let Ok(gke) = env.gke() {
+            gke.sign_in().await;
+        }
+        match confirm(env, &mut writer.objects, before, step).await {
+            Err(Error::Other(error)) => return Ok(Err(format!("{error:#}"))),
+            checked => checked?,
+        }
         writer.write_intent(report::report(&writer.objects, desired, observed, plan, env.now())).await?;
         if env.now().duration_since(began) < MAX_CHECK_AGE {
             break;
         }
     }
-    if env.is_leading() { Ok(()) } else { Err(anyhow::anyhow!("no longer the leader").into()) }
+    if env.is_leading() { Ok(Ok(())) } else { Err(anyhow::anyhow!("no longer the leader").into()) }
 }
 
 /// Returns the operation that the step started, if it is of the kind that starts one.

@@ -15,7 +15,7 @@ use crate::{
 pub async fn sync(kube: &impl Kubernetes, objects: &mut ClusterObjects, memory: &Memory) -> Result<(), Error> {
     for pool in objects.pools.iter_mut().map(|pool| &mut pool.object) {
         if lacks_finalizer(pool) && pool.status.as_ref().is_none_or(|status| status.claimed.is_none()) {
-            // Once it has the finalizer, nothing else would tell this object from one that was restored from a backup.
+            // First record that it has claimed nothing: a finalizer with no status means a restored object, which may delete.
             pool.status.get_or_insert_default().claimed = Some(false);
             pool.metadata.resource_version = kube.write_pool_status(pool, true).await?;
         }
@@ -23,7 +23,12 @@ pub async fn sync(kube: &impl Kubernetes, objects: &mut ClusterObjects, memory: 
         sync_one(kube, Kind::Pool, pool, claimed).await?;
     }
     sync_one(kube, Kind::Cluster, &mut objects.cluster.object, memory.claimed).await?;
-    spare(kube, objects, memory, Certainty::Likely).await.map(drop)
+    match spare(kube, objects, memory, Certainty::Likely).await {
+        // This is asked again before a delete, and a failure then shows in status. It must not hold up all else.
+        Err(Error::Other(error)) => tracing::debug!("cannot tell yet whether a deletion is called off: {error:#}"),
+        outcome => drop(outcome?),
+    }
+    Ok(())
 }
 
 /// Lets go of the deleted objects whose resource must stay: another object names it, or the operator is being removed.
@@ -129,8 +134,10 @@ async fn release<K: Managed>(
     if !object.has_finalizer() {
         return Ok(());
     }
-    object.finalizers_mut().retain(|finalizer| finalizer != FINALIZER);
-    object.meta_mut().resource_version = kube.write_finalizers(kind, object.meta()).await?;
+    let mut metadata = object.meta().clone();
+    metadata.finalizers.get_or_insert_default().retain(|finalizer| finalizer != FINALIZER);
+    metadata.resource_version = kube.write_finalizers(kind, &metadata).await?;
+    *object.meta_mut() = metadata;
     if let Some(why) = orphaned {
         kube.publish(kind, object.meta(), report::orphaned(why)).await;
     }

@@ -8,12 +8,17 @@ use crate::{
     settings::Kind,
 };
 
+/// After this many, it is the API server that is at fault, and each further write may take its whole timeout.
+const MAX_FAILED_WRITES: u32 = 3;
+
 pub struct StatusWriter<'a, K> {
     kube: &'a K,
     /// As last written.
     pub objects: ClusterObjects,
     /// After a request has gone out, an edit of the spec must not cost us the record of it.
     pub has_sent: bool,
+    /// The stored memory has moved on, so no later reconcile will raise the queued Events again.
+    pub has_stored_intent: bool,
     /// The Events that wait for a write of the status, so that a failed write does not repeat them. Each has its
     /// GkeNodePool, if it is not the cluster's.
     events: Vec<(Option<String>, Event)>,
@@ -21,7 +26,7 @@ pub struct StatusWriter<'a, K> {
 
 impl<'a, K: Kubernetes> StatusWriter<'a, K> {
     pub fn new(kube: &'a K, objects: ClusterObjects) -> Self {
-        Self { kube, objects, has_sent: false, events: Vec::new() }
+        Self { kube, objects, has_sent: false, has_stored_intent: false, events: Vec::new() }
     }
 
     /// Writes the statuses that differ, and publishes the Events.
@@ -30,11 +35,18 @@ impl<'a, K: Kubernetes> StatusWriter<'a, K> {
             self.write_cluster(report.cluster, !self.has_sent).await?;
         }
         self.publish().await;
+        // One pool whose status is refused must not leave the others' stale.
+        let (mut outcome, mut failures) = (Ok(()), 0);
         for (index, status) in report.pools.into_iter().enumerate() {
-            self.write_pool(index, status).await?;
+            if let Err(error) = self.write_pool(index, status).await {
+                (outcome, failures) = (Err(error), failures + 1);
+            }
+            if failures == MAX_FAILED_WRITES {
+                break;
+            }
             self.publish().await;
         }
-        Ok(())
+        outcome
     }
 
     /// Writes what must be on record before a request goes out: each pool's new claim, and the cluster's status.
@@ -45,7 +57,9 @@ impl<'a, K: Kubernetes> StatusWriter<'a, K> {
             let claimed = self.objects.pools[index].object.status.as_ref().and_then(|status| status.claimed);
             self.write_pool(index, status.filter(|it| claimed == Some(false) && it.claimed == Some(true))).await?;
         }
-        self.write_cluster(report.cluster, true).await
+        self.write_cluster(report.cluster, true).await?;
+        self.has_stored_intent = true;
+        Ok(())
     }
 
     async fn write_cluster(&mut self, status: GkeClusterStatus, conditional: bool) -> Result<(), Error> {

@@ -41,8 +41,8 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         let mut walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
         while let Some(entry) = walk.next() {
             let entry = match entry {
-                // Editors leave hidden links that lead nowhere. A link to a folder above has nothing new.
-                Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => continue,
+                // Editors and build tools leave links that lead nowhere. A link to a folder above has nothing new.
+                Err(error) if error.depth() > 0 && error.path().is_some_and(is_stray) => continue,
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 entry => entry.with_context(|| format!("cannot read {}", path.display()))?,
             };
@@ -65,10 +65,17 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
 
 /// Whatever was named, and below it the folders and manifests that are not hidden.
 fn is_wanted(entry: &DirEntry) -> bool {
-    let extension = entry.path().extension().unwrap_or_default();
-    let is_manifest =
-        entry.file_type().is_file() && ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it));
+    let is_manifest = entry.file_type().is_file() && has_manifest_extension(entry.path());
     entry.depth() == 0 || (!is_hidden(entry.path()) && (entry.file_type().is_dir() || is_manifest))
+}
+
+fn has_manifest_extension(path: &Path) -> bool {
+    ["yaml", "yml", "json"].iter().any(|it| path.extension().unwrap_or_default().eq_ignore_ascii_case(it))
+}
+
+/// Whether a path that cannot be read would not have been wanted.
+fn is_stray(path: &Path) -> bool {
+    is_hidden(path) || (path.is_symlink() && !path.exists() && !has_manifest_extension(path))
 }
 
 fn is_hidden(path: &Path) -> bool {

@@ -7,6 +7,7 @@ use tokio::{sync::Mutex, time::Instant};
 
 use super::tenants::Tenants;
 use crate::{
+    api::memory::FailureKind,
     controller::kube::{
         cached_object::{CachedObject, ClusterFacts, Key},
         client::KubeClient,
@@ -48,7 +49,9 @@ impl Conflicts {
         }
         let mut owners = Vec::new();
         for (other, other_id) in self.list(kube).await?.iter().filter(|it| may_conflict(it)) {
-            if reaches_the_same(tenants, (key, id), (other, other_id)).await? {
+            // Only GKE can match a project's number with its id, and that is left until a delete is due.
+            let is_worth_asking = certainty == Certainty::Certain || id.project == other_id.project;
+            if is_worth_asking && reaches_the_same(tenants, (key, id), (other, other_id)).await? {
                 let name = |object| {
                     let pool = CachedObject::pool(object).decoded()?.object;
                     (!pool.is_being_deleted()).then(|| pool.name_in_gke())
@@ -98,14 +101,15 @@ async fn reaches_the_same(
         let Some(tenant) = tenant((key, id)) else { return Ok(false) };
         match tenants.get(tenant).reads.cluster(id).await {
             Ok(Some(live)) => identities.push(live.text("id").to_owned()),
-            Err(failure) if failure.kind.stall_after().is_none() => {
+            Ok(None) => return Ok(false),
+            Err(failure) if failure.kind == FailureKind::Denied && key == other.0 => return Ok(false),
+            Err(failure) => {
+                let (other, project) = (other.0, &other.1.project);
                 return Err(anyhow::anyhow!(
-                    "cannot tell whether GkeCluster {} names this cluster: {failure}",
-                    other.0
+                    "GkeCluster {other} may name this cluster as project {project}: {failure}"
                 )
                 .into());
             }
-            Ok(None) | Err(_) => return Ok(false),
         }
     }
     Ok(identities[0] == identities[1])

@@ -2,7 +2,10 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use parking_lot::Mutex;
@@ -29,6 +32,7 @@ pub struct SlotGuard<'a> {
     cluster: &'a Key,
     /// `None` if the reconcile failed before it could tell.
     need: Mutex<Option<SlotNeed>>,
+    succeeded: AtomicBool,
 }
 
 impl RolloutSlots {
@@ -37,7 +41,7 @@ impl RolloutSlots {
     }
 
     pub fn guard<'a>(&'a self, cluster: &'a Key) -> SlotGuard<'a> {
-        SlotGuard { slots: self, cluster, need: Mutex::default() }
+        SlotGuard { slots: self, cluster, need: Mutex::default(), succeeded: AtomicBool::new(false) }
     }
 
     /// After a restart, gives slots back to the clusters whose status shows a disruptive step.
@@ -72,6 +76,12 @@ impl SlotGuard<'_> {
         self.slots.queue.lock().enter(self.cluster)
     }
 
+    /// For a reconcile that has succeeded.
+    pub fn confirm(&self, need: SlotNeed) {
+        self.set_need(need);
+        self.succeeded.store(true, Ordering::Relaxed);
+    }
+
     pub fn set_need(&self, need: SlotNeed) {
         *self.need.lock() = Some(need);
     }
@@ -79,11 +89,13 @@ impl SlotGuard<'_> {
 
 impl Drop for SlotGuard<'_> {
     fn drop(&mut self) {
-        if let Some(need) = *self.need.get_mut() {
+        let need = *self.need.get_mut();
+        if let Some(need) = need.filter(|need| *self.succeeded.get_mut() || *need != SlotNeed::Keeps) {
             return self.slots.settle(self.cluster, need);
         }
-        // The reconcile failed before it had a plan. The stored status decides, but not for ever.
-        let may_be_rolling = self.slots.cache.cluster(self.cluster).is_some_and(|cluster| cluster.facts.rolling_out);
+        // The reconcile failed. It keeps a slot that it may be using, but not for ever.
+        let is_stored = || self.slots.cache.cluster(self.cluster).is_some_and(|cluster| cluster.facts.rolling_out);
+        let may_be_rolling = need.is_some() || is_stored();
         let confirmed = self.slots.queue.lock().holders.get(self.cluster).copied();
         if confirmed.is_some_and(|at| !may_be_rolling || at.elapsed() >= Failure::STALL_AFTER.unsigned_abs()) {
             self.slots.settle(self.cluster, SlotNeed::None);
@@ -110,7 +122,7 @@ impl SlotQueue {
     fn enter(&mut self, cluster: &Key) -> bool {
         let has_room = self.has_room_for(cluster);
         if has_room {
-            self.holders.insert(cluster.clone(), Instant::now());
+            self.holders.entry(cluster.clone()).or_insert_with(Instant::now);
         }
         has_room
     }
@@ -141,6 +153,19 @@ mod tests {
 
     fn key(name: &str) -> Key {
         Key { namespace: "n".to_owned(), name: name.to_owned() }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_cluster_whose_reconciles_keep_failing_gives_up_its_slot() {
+        let (slots, a, b) = (RolloutSlots::new(Some(1), Arc::new(Cache::new(false))), key("a"), key("b"));
+        slots.guard(&a).confirm(SlotNeed::Keeps);
+        let mut is_held = Vec::new();
+        for _ in 0..3 {
+            tokio::time::sleep(std::time::Duration::from_mins(4)).await;
+            slots.guard(&a).set_need(SlotNeed::Keeps);
+            is_held.push(slots.guard(&b).holders().is_some());
+        }
+        assert_eq!(is_held, [true, true, false]);
     }
 
     #[test]

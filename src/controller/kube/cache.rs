@@ -272,7 +272,7 @@ fn admit<F>(entry: &CachedObject<F>, earlier: Option<&CachedObject<F>>, source: 
     let status_differs = !entry.has_the_status_of(earlier);
     match (source, entry.is_older_than(earlier)) {
         (Source::Answer, _) if earlier.metadata.uid != entry.metadata.uid => ignored,
-        // A watch has shown a later write, which was taken for ours.
+        // The watch showed a newer status while ours was in flight, so someone else wrote it.
         (Source::Answer, true) => Verdict { overwritten: status_differs, ..ignored },
         (Source::List, true) => new,
         (Source::Watch, true) => ignored,

@@ -24,6 +24,11 @@ impl Gke for CachedGke<'_> {
         self.slot.wait_for(self.shared.call(request)).await
     }
 
+    async fn sign_in(&self) {
+        // The request itself will report a failure.
+        drop(self.slot.wait_for(self.shared.token()).await);
+    }
+
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
         match self.cache.take_progress(self.key) {
             Some(running) => Ok((running, true)),

@@ -25,7 +25,7 @@ pub fn apply(input: &Input, plan: &mut Plan) {
         &wave_halt::WaveHalt,
         &wave::Wave,
         &window::Window::default(),
-        &failure_limit::FailureLimit,
+        &failure_limit::FailureLimit::default(),
     ];
 
     for index in 0..plan.steps.len() {

@@ -14,6 +14,10 @@ impl Gate for WaveHalt {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
         input.desired.cluster.spec.as_ref().ok()?.wave_soak?;
         let version = step.upgrades_to().filter(|_| waits_for_its_time(input, step))?;
+        let replaced = input.observed.cluster.as_ref()?.pool(&step.from).filter(|_| step.replaces);
+        if replaced.is_some_and(|pool| pool.version >= Some(version)) {
+            return None;
+        }
         let wave = &input.observed.wave;
         let raises_nodes = step.pool.is_some() && step.raises_minor;
         halted(wave, version).or_else(|| untried_on_nodes(wave, version).filter(|_| raises_nodes))

@@ -31,11 +31,13 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
 pub fn is_granted(input: &Input, step: &Step, annotation: fn(&Annotations) -> &Option<String>) -> bool {
     let pool = step.object.as_ref().and_then(|object| input.desired.pool(object));
     let all = [&input.desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
-    all.filter_map(|annotations| annotation(annotations).as_ref()).any(|value| {
-        input.memory.grants.get(value).is_some_and(|grant| match version_limit(value) {
-            Some(limit) => !grant.is_empty() && step.version.is_some_and(|version| limit.reaches(version)),
-            None => step.parts.iter().all(|part| grant.contains(part)),
-        })
+    all.filter_map(|annotations| annotation(annotations).as_ref()).any(|value| covers(input.memory, value, step))
+}
+
+pub fn covers(memory: &Memory, value: &str, step: &Step) -> bool {
+    memory.grants.get(value).is_some_and(|grant| match version_limit(value) {
+        Some(limit) => !grant.is_empty() && step.version.is_some_and(|version| limit.reaches(version)),
+        None => step.parts.iter().all(|part| grant.contains(part)),
     })
 }
 

@@ -26,12 +26,12 @@ pub use self::{
     attempts::{record_answer, record_intent},
     load::load,
     outage::record_outage,
-    problems::record_connection,
+    problems::{record_check, record_connection},
     specs::record_halts,
 };
 pub(super) use self::{
     failures::retry_state,
-    grants::{is_granted, renew_grants},
+    grants::{covers, is_granted, renew_grants},
     problems::time_problems,
 };
 use super::{

@@ -7,17 +7,19 @@ use jiff::Timestamp;
 use crate::{
     api::{Reason, memory::Memory},
     model::Failure,
-    plan::{Plan, Problem, Subject},
+    plan::{Plan, Problem, Step, Subject},
 };
 
 /// The connection objects are written after the plan is made, so only `record_connection` may drop this timer.
 const CONNECTION: &str = "ConnectionFailed/";
+/// Likewise, for `record_check`.
+const CHECK: &str = "CheckFailed/";
 
 /// Stalls the problems that have lasted, and drops the timers of those that have gone.
 pub fn time_problems(memory: &mut Memory, problems: &mut [Problem], now: Timestamp) {
     let transient = problems.iter_mut().filter(|problem| !problem.stalled);
     let mut timers: BTreeMap<_, _> = transient.map(|problem| time(memory, problem, now)).collect();
-    timers.extend(memory.problems.remove_entry(CONNECTION));
+    timers.extend(memory.problems.extract_if(.., |key, _| key == CONNECTION || key.starts_with(CHECK)));
     memory.problems = timers;
 }
 
@@ -32,6 +34,20 @@ pub fn record_connection(plan: &mut Plan, written: &[String], failure: Option<&s
     let (key, since) = time(&plan.memory, &mut problem, now);
     plan.memory.problems.insert(key, since);
     plan.problems.insert(0, problem);
+}
+
+/// Adds to a plan that the last check before this step could not be made, and why.
+pub fn record_check(plan: &mut Plan, failure: Option<(&Step, String)>, now: Timestamp) {
+    let timer = failure.map(|(step, why)| {
+        let subject = step.object.clone().map_or(Subject::Cluster, Subject::Pool);
+        let message = format!("Cannot check that it is still right to {}: {why}", step.summary());
+        let mut problem = Problem::transient(subject, Reason::CheckFailed, &message);
+        let timer = time(&plan.memory, &mut problem, now);
+        plan.problems.insert(0, problem);
+        timer
+    });
+    plan.memory.problems.retain(|key, _| !key.starts_with(CHECK));
+    plan.memory.problems.extend(timer);
 }
 
 /// Returns the problem's timer: `reason/object`, and when it began.

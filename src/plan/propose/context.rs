@@ -1,10 +1,12 @@
 //! The planner's input, once the spec is known to be valid and the cluster to exist.
 
+use std::cell::OnceCell;
+
 use jiff::Timestamp;
 
 use crate::{
     api::memory::Memory,
-    model::{ClusterId, ClusterSpec, Desired, LiveCluster, NotRead, Observed},
+    model::{ClusterId, ClusterSpec, Desired, LiveCluster, Maintenance, NotRead, Observed},
     plan::input::Input,
     version::Version,
 };
@@ -17,12 +19,18 @@ pub struct Context<'a> {
     pub live: &'a LiveCluster,
     pub memory: &'a Memory,
     pub now: Timestamp,
+    maintenance: OnceCell<[Option<Maintenance>; 2]>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(input: &Input<'a>, spec: &'a ClusterSpec, live: &'a LiveCluster) -> Self {
         let Input { desired, observed, memory, now } = *input;
-        Self { id: input.id(), desired, spec, observed, live, memory, now }
+        Self { id: input.id(), desired, spec, observed, live, memory, now, maintenance: OnceCell::new() }
+    }
+
+    /// The live policy and the spec's, where they can be read.
+    pub fn maintenance(&self) -> &[Option<Maintenance>; 2] {
+        self.maintenance.get_or_init(|| [&self.live.settings, &self.spec.settings].map(|it| Maintenance::of(it).ok()))
     }
 
     /// The highest version that a pool may have: the control plane's or, while that soaks, the one before.

@@ -45,15 +45,13 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     }
 
     let disruption = Disruption { raises_minor: to.minor < from.minor, rolls_nodes: true };
-    let frozen =
-        |cluster: &Object| Maintenance::of(cluster).is_ok_and(|policy| policy.excludes(context.now, disruption));
+    let frozen = |policy: &Option<Maintenance>| policy.as_ref().is_some_and(|it| it.excludes(context.now, disruption));
+    let [live_policy, spec_policy] = context.maintenance();
     let auto_upgrade = |pool: &Object| path::get(pool, "management.autoUpgrade").as_bool();
-    let safe_now = frozen(&context.live.settings)
-        || auto_upgrade(&live.settings) != Some(true)
-        || is_excluded(&live.settings) == Some(true);
-    let safe_soon = frozen(&context.spec.settings)
-        || auto_upgrade(&spec.settings) == Some(false)
-        || is_excluded(&spec.settings) == Some(true);
+    let safe_now =
+        frozen(live_policy) || auto_upgrade(&live.settings) != Some(true) || is_excluded(&live.settings) == Some(true);
+    let safe_soon =
+        frozen(spec_policy) || auto_upgrade(&spec.settings) == Some(false) || is_excluded(&spec.settings) == Some(true);
     if !safe_now && !safe_soon {
         return refuse(
             "GKE would upgrade the pool straight back; add a maintenance exclusion, or set management.autoUpgrade to false",

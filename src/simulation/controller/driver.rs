@@ -240,6 +240,7 @@ fn lose(state: &mut State, cluster: &str) -> Vec<(Name, Value)> {
 /// With its memory gone, a `take-over` that still stands is good once more.
 fn disturb(state: &mut State, cluster: &str) {
     state.facts.disturbed.insert(cluster.to_owned());
+    state.facts.forgetful.insert(cluster.to_owned());
     state.facts.take_overs_allowed += i32::from(state.facts.take_overs_allowed > 0);
 }
 
@@ -265,7 +266,10 @@ fn happen(state: &mut State, event: &Event) {
             }
         }
         Event::Fault(fault) => arm(state, fault),
-        Event::Gke(cluster, happening) => happen_in_gke(&mut state.gke, cluster, *happening),
+        Event::Gke(cluster, happening) => {
+            state.facts.changed_in_gke.insert(cluster, now);
+            happen_in_gke(&mut state.gke, cluster, *happening);
+        }
         Event::Break(breakage) => state.faults.breakage = Some(*breakage),
         Event::Create(..) | Event::Blind(_) | Event::Restore(..) | Event::Crash(_) => {}
     }

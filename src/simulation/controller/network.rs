@@ -149,6 +149,10 @@ impl Transport for Google {
     fn exchange<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Vec<u8>, Failure>> {
         Box::pin(self.call(request))
     }
+
+    fn token(&self) -> BoxFuture<'_, Result<Arc<str>, Failure>> {
+        Box::pin(async { Ok("".into()) })
+    }
 }
 
 impl Google {

@@ -11,13 +11,19 @@ use super::{
 };
 use crate::{
     model::Request,
-    simulation::violation::{Violation, require},
+    simulation::{
+        store::owner,
+        violation::{Violation, require},
+    },
 };
 
-/// No check can be as late as the request that follows it.
+/// A request may follow specs that are up to this old.
 const CHECK_AGE: SignedDuration = SignedDuration::from_millis(1100);
 /// A stop in `dev` reaches `prod` through a status and a watch, which may both be late.
 const STOP_DELAY: SignedDuration = SignedDuration::from_mins(3);
+
+/// Its reads may be slow, or hang until they time out.
+const SLOWEST_RECONCILE: SignedDuration = SignedDuration::from_secs(45);
 
 /// A write to GKE, at the moment when it is sent.
 struct Write<'a> {
@@ -79,17 +85,32 @@ impl Write<'_> {
         }
         // GKE refuses a write to a cluster that has gone, or whose etag is old.
         let Some(live) = self.state.gke.cluster(self.cluster) else { return Ok(()) };
-        if self.method.1 == "setResourceLabels" || self.state.facts.take_overs_allowed > 0 && self.method.1 != "delete"
-        {
-            return Ok(());
+        if self.method.1 == "setResourceLabels" {
+            let label = &self.body["resourceLabels"]["gke-operator-owner"];
+            let heir =
+                staying().find(|it| *label == owner(name_of(it))).ok_or("3: nothing is written without an object")?;
+            let has_an_order = !heir["metadata"]["annotations"]["gke-operator.dev/take-over"].is_null();
+            return holds(
+                has_an_order && heir["spec"]["adopt"] == true && heir["spec"]["suspend"] != true,
+                "3: no cluster is taken unasked",
+            );
         }
-        let Some(owner) = owner_of(objects, live) else {
-            return holds(self.has_just_changed_hands(), "3: nothing is written without an object");
+        // After a take-over, the former owner's reconcile may still be going on from its last read.
+        let is_writer = |it: &&Value| {
+            it["spec"]["name"] == self.cluster
+                && (self.has_just_changed_hands() || owner_of(objects, live).map(name_of) == Some(name_of(it)))
         };
+        let verdicts =
+            all(objects, CLUSTERS).filter(is_writer).map(|writer| self.is_asked_for_by(objects, live, writer));
+        verdicts.reduce(Result::or).unwrap_or(Err("3: nothing is written without an object"))
+    }
+
+    fn is_asked_for_by(&self, objects: &Objects, live: &Cluster, owner: &Value) -> Result<(), &'static str> {
+        let staying = || all(objects, CLUSTERS).filter(|it| it["spec"]["name"] == self.cluster && !is_deleted(it));
         holds(owner["spec"]["suspend"] != true, "3: nothing is written while suspended")?;
         match (self.pool, self.method.1) {
             (None, "delete") => {
-                self.says_delete(owner).or_else(|rule| holds(self.has_just_changed_hands(), rule))?;
+                self.says_delete(owner)?;
                 holds(staying().next().is_none(), "2: no cluster that another object names is deleted")
             }
             (None, _) => {
@@ -103,16 +124,15 @@ impl Write<'_> {
                 holds(pool != STRANGER, "2: an object that never saw GKE deletes nothing")?;
                 let mut verdicts = naming(objects, owner, pool).into_iter().map(|object| self.says_delete(object));
                 let first = verdicts.next().unwrap_or(Err("2: only a deleted Delete object deletes"));
-                verdicts.fold(first, Result::or).or_else(|rule| holds(self.has_just_changed_hands(), rule))
+                verdicts.fold(first, Result::or)
             }
             (Some(pool), _) => self.fits_the_pool(live, owner, naming(objects, owner, pool).first().copied()),
         }
     }
 
-    /// The former owner's reconcile may still be going on from its last read.
     fn has_just_changed_hands(&self) -> bool {
         let mut operations = self.state.gke.operations().iter().filter(|it| it.cluster.short() == self.cluster);
-        operations.any(|it| it.kind == OperationKind::UpdateCluster && self.state.now() < it.start + STOP_DELAY)
+        operations.any(|it| it.kind == OperationKind::UpdateCluster && self.state.now() < it.start + SLOWEST_RECONCILE)
     }
 
     fn fits_the_pool(&self, live: &Cluster, owner: &Value, object: Option<&Value>) -> Result<(), &'static str> {
@@ -130,13 +150,9 @@ impl Write<'_> {
             "3: a pool gets the size that its spec has now",
         )?;
         // A roll that was cut short is finished, pinned or not.
-        let mut rolls = self
-            .state
-            .gke
-            .operations()
-            .iter()
-            .filter(|it| it.cluster.short() == self.cluster && it.pool.as_deref() == self.pool);
-        let was_cut_short = rolls.any(|it| it.cancelled || it.error().is_some());
+        let mut operations = self.state.gke.operations().iter().filter(|it| it.kind == OperationKind::UpgradeNodes);
+        let last_roll = operations.rfind(|it| it.cluster.short() == self.cluster && it.pool.as_deref() == self.pool);
+        let was_cut_short = last_roll.is_some_and(|it| it.cancelled || it.error().is_some());
         let pin = minor(&object["spec"]["version"]);
         holds(pin.is_none() || to <= pin.max(from) || was_cut_short, "3: a pinned pool stays")
     }
@@ -190,7 +206,30 @@ pub fn check_patch(state: &mut State, name: &Name, before: &Value, after: &Value
     if condition(after, "Ready")["status"] == "True" {
         state.facts.backups.entry(name.clone()).or_insert_with(|| after["status"].clone());
     }
+    let is_ready = |it: &Value| {
+        condition(it, "Ready")["status"] == "True"
+            && it["status"]["observedGeneration"] == after["metadata"]["generation"]
+    };
+    if is_ready(after) && !is_ready(before) {
+        require(was_true_when_read(state, after), "4: Ready is true when it is written", || name.1.clone())?;
+    }
     require(before["spec"] == after["spec"], "3: no spec is written", || name.1.clone())
+}
+
+/// Whether GKE has what the object's own spec asks for, or may have had it when the reconcile read it.
+fn was_true_when_read(state: &mut State, object: &Value) -> bool {
+    let (now, spec) = (state.now(), &object["spec"]);
+    state.gke.advance(now);
+    let home = spec["clusterRef"]["name"].as_str();
+    let cluster = home.unwrap_or(name_of(object)).trim_end_matches("-twin");
+    let is_as_asked = state.gke.cluster(cluster).is_some_and(|live| match home {
+        None => minor(&spec["version"]) <= Some(live.version.minor),
+        Some(_) => live.pool(spec["name"].as_str().unwrap()).is_some_and(|pool| {
+            minor(&spec["version"]) <= Some(pool.oldest_node().minor)
+                && spec["nodeCount"].as_u64().is_none_or(|count| count == u64::from(pool.size()))
+        }),
+    });
+    is_as_asked || state.facts.changed_in_gke.get(cluster).is_some_and(|at| now < *at + SLOWEST_RECONCILE)
 }
 
 /// An Event that says that nothing is deleted must be true.
@@ -201,8 +240,8 @@ pub fn check_event(state: &State, event: &Value) -> Result<(), Violation> {
         (OperationKind::DeleteNodePool, Some(pool)) => format!("{}-{pool}", it.cluster.short()) == subject,
         _ => false,
     });
-    let is_excused =
-        state.facts.disturbed.iter().any(|cluster| subject.starts_with(cluster) && state.facts.take_overs_allowed > 1);
+    // With its memory gone, the operator cannot know of a request that it has sent.
+    let is_excused = state.facts.forgetful.iter().any(|cluster| subject.starts_with(cluster));
     require(event["reason"] != "Orphaned" || !is_deleting || is_excused, "4: no Event denies a deletion", || {
         event["note"].to_string()
     })

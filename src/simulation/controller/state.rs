@@ -64,6 +64,10 @@ pub struct Facts {
     pub seen_running: BTreeSet<String>,
     /// The clusters whose status was lost or put back, or that more than one object has named.
     pub disturbed: BTreeSet<String>,
+    /// Those whose status was lost or put back.
+    pub forgetful: BTreeSet<String>,
+    /// When someone else last changed each cluster.
+    pub changed_in_gke: BTreeMap<&'static str, Timestamp>,
     /// The clusters and pools, as `cluster/pool`, that a `Delete` object sent a create call for.
     pub created: BTreeSet<String>,
     pub take_overs_allowed: i32,

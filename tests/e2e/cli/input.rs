@@ -153,9 +153,10 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
-fn hidden_links_that_lead_nowhere_are_passed_over_and_linked_folders_are_read_once() {
+fn links_that_lead_nowhere_are_passed_over_and_linked_folders_are_read_once() {
     let root = folder("links", &[("0/cluster.yaml", CLUSTER.as_bytes())]);
     symlink("nowhere", format!("{root}/0/.#cluster.yaml")).unwrap();
+    symlink("nowhere", format!("{root}/0/result")).unwrap();
     // There are 2 to the 30 ways from the last folder to the first.
     for level in 1..=30 {
         fs::create_dir(format!("{root}/{level}")).unwrap();

@@ -182,3 +182,17 @@ fn two_objects_that_take_over_from_each_other_change_the_owner_once() {
     scene.ready(CLUSTER, "c");
     assert_eq!((owner(), scene.history().len()), (first, 3));
 }
+
+#[test]
+fn a_deletion_waits_and_says_why_while_another_objects_project_cannot_be_told() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&family("1.33", &["a", "b"], "Delete"));
+    scene.gke().inject(Calls::any().path_contains("projects/1234/"), Fault::Status(503), ALWAYS);
+    scene.apply(&[cluster("other", json!({"name": "c", "project": "1234", "adopt": true}))]);
+    scene.delete(POOL, "a");
+    assert!(scene.reconciling(POOL, "a", "CheckFailed").contains("/other may name this cluster"));
+    scene.change(POOL, "b", json!({"nodeCount": 2}));
+    scene.gke().clear_faults();
+    scene.gone(POOL, "a");
+}

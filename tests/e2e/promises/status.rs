@@ -1,6 +1,6 @@
 //! Status is true, and no wait is endless.
 
-use gke_emulator::{ALWAYS, Calls, Failure, Fault, Method, OperationKind::UpgradeNodes, Request};
+use gke_emulator::{ALWAYS, Calls, Failure, Fault, Method, OperationKind::UpgradeNodes, Request, Switch};
 use serde_json::json;
 
 use super::{during_a_read, operator_behind_a_proxy};
@@ -53,6 +53,8 @@ fn a_pool_whose_cluster_object_goes_during_a_read_says_so() {
 fn a_half_upgraded_pinned_pool_is_not_ready_after_someone_changes_its_labels() {
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
+    // With this on, the pool's version would show that it has not been rolled back.
+    scene.gke().config.switches.set(Switch::PoolVersionFlipsAtStart, false);
     establish(&scene, &[small("a", json!({"version": "1.32"})), regular("c", json!({}))]);
     scene.change(CLUSTER, "c", json!({"version": "1.33"}));
     scene.edit(CLUSTER, "c", json!({"suspend": true}));

@@ -38,6 +38,10 @@ pub struct Gke {
     pub(crate) soak_ends: BTreeSet<(Timestamp, String)>,
     pub(crate) local_catalogues: BTreeMap<String, Arc<Catalogue>>,
     pub(crate) tokens: BTreeMap<String, Grant>,
+    /// The host and the certificate authority of each cluster that has a real API server, by its short name.
+    pub(crate) addresses: BTreeMap<String, (String, String)>,
+    /// The clusters whose rolls last until [`crate::Nodes`] has replaced their nodes.
+    pub(crate) with_nodes: BTreeSet<String>,
     pub(crate) faults: Faults,
     pub(crate) policy: Policy,
     pub(crate) calls: Vec<Call>,
@@ -60,6 +64,8 @@ impl Gke {
             held: Vec::new(),
             soak_ends: BTreeSet::new(),
             local_catalogues: BTreeMap::new(),
+            addresses: BTreeMap::new(),
+            with_nodes: BTreeSet::new(),
             faults: Faults::default(),
             policy: Policy::default(),
             calls: Vec::new(),

@@ -160,6 +160,8 @@ impl Gke {
             cluster: name.clone(),
             lock: self.lock_for(kind, pool.as_deref()),
             nodes: target.map_or(0, Pool::size),
+            nodes_done: (self.with_nodes.contains(name.short()) && (replaces_nodes || kind == Kind::DeleteNodePool))
+                .then_some(0),
             pool,
             started_by,
             start: self.now,
@@ -213,6 +215,9 @@ impl Gke {
                     operation.failure = Some((code, json!({"canonicalCode": name, "message": message})));
                 }
                 self.close(index);
+            }
+            _ if operation.nodes_done.is_some_and(|done| done < operation.nodes) => {
+                self.schedule(index, after(self.now, Duration::from_millis(100)));
             }
             _ if self.faults.holds.iter().any(|hold| hold.matches(operation)) => self.held.push(index),
             _ => self.finish(index),

@@ -15,6 +15,7 @@ use crate::{AuditEntry, Output, Port, Program, Proxy, audit, credentials, run};
 pub struct ControlPlane {
     // Fields drop in this order: clients before servers, and servers before their ports and files.
     controller_manager: Mutex<Option<Server>>,
+    for_workloads: Mutex<Vec<Server>>,
     api_server: Mutex<Server>,
     _etcd: Server,
     api_port: Port,
@@ -36,6 +37,7 @@ impl ControlPlane {
         etcd.wait_until(|| Ok(TcpStream::connect(etcd_port.address()).is_ok()))?;
         let plane = Self {
             controller_manager: Mutex::new(None),
+            for_workloads: Mutex::default(),
             api_server: Mutex::new(Server::api_server(&scratch, api_port.address(), etcd_port.address())?),
             _etcd: etcd,
             api_port,
@@ -110,6 +112,28 @@ impl ControlPlane {
             *running = Some(server);
         }
         Ok(())
+    }
+
+    /// Turns on the scheduler, and the controllers that make pods. They take a few seconds to begin.
+    pub fn start_workload_controllers(&self) -> Result<()> {
+        self.for_workloads.lock().unwrap().extend(Server::for_workloads(&self.scratch, &self.kubeconfig)?);
+        Ok(())
+    }
+
+    /// A token of a new ServiceAccount in `default` that has this ClusterRole.
+    pub fn token_with_role(&self, name: &str, role: &str) -> Result<String> {
+        let kubectl = |args: &[&str]| self.kubectl(args, "")?.success();
+        kubectl(&["create", "serviceaccount", name])?;
+        kubectl(&[
+            "create",
+            "clusterrolebinding",
+            name,
+            "--clusterrole",
+            role,
+            "--serviceaccount",
+            &format!("default:{name}"),
+        ])?;
+        Ok(kubectl(&["create", "token", name, "--duration=24h"])?.trim().to_owned())
     }
 
     /// Every request so far, oldest first. An entry may be logged just after its client has the answer.

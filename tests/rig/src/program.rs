@@ -14,6 +14,8 @@ pub enum Program {
     Etcd,
     ApiServer,
     ControllerManager,
+    Scheduler,
+    Prometheus,
     Kubectl,
     Helm,
     Flux,
@@ -37,6 +39,8 @@ impl Program {
             Self::Etcd => "etcd",
             Self::ApiServer => "kube-apiserver",
             Self::ControllerManager => "kube-controller-manager",
+            Self::Scheduler => "kube-scheduler",
+            Self::Prometheus => "prometheus",
             Self::Kubectl => "kubectl",
             Self::Helm => "helm",
             Self::Flux => "flux",
@@ -46,9 +50,10 @@ impl Program {
     /// The prefix in the cache, and the conda-forge packages that fill it.
     fn source(self) -> (&'static str, &'static [&'static str]) {
         match self {
-            Self::Etcd | Self::ApiServer | Self::ControllerManager | Self::Kubectl => {
+            Self::Etcd | Self::ApiServer | Self::ControllerManager | Self::Scheduler | Self::Kubectl => {
                 ("kubernetes", &["kubernetes-server", "kubernetes-client", "etcd"])
             }
+            Self::Prometheus => ("prometheus", &["prometheus"]),
             Self::Helm | Self::Flux => ("gitops", &["kubernetes-helm>=4", "flux"]),
         }
     }

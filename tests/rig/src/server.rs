@@ -1,4 +1,4 @@
-//! The three servers: their flags, their logs, and waiting for them.
+//! The servers: their flags, their logs, and waiting for them.
 
 use std::fs::{self, File};
 use std::net::SocketAddr;
@@ -74,6 +74,28 @@ impl Server {
             "--secure-port=0",
         ];
         Self::start(Program::ControllerManager, scratch, &flags)
+    }
+
+    /// A controller manager with the controllers of workloads, and a scheduler.
+    pub fn for_workloads(scratch: &Scratch, kubeconfig: &Path) -> Result<[Self; 2]> {
+        let kubeconfig = format!("--kubeconfig={}", kubeconfig.display());
+        let common =
+            [&*kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200"];
+        let controllers = [
+            "deployment",
+            "replicaset",
+            "statefulset",
+            "daemonset",
+            "job",
+            "disruption",
+            "endpointslice",
+            "persistentvolume-binder",
+        ];
+        let controllers = format!("--controllers={}", controllers.map(|name| format!("{name}-controller")).join(","));
+        Ok([
+            Self::start(Program::ControllerManager, scratch, &[&common[..], &[&controllers]].concat())?,
+            Self::start(Program::Scheduler, scratch, &common)?,
+        ])
     }
 
     fn start(program: Program, scratch: &Scratch, flags: &[&str]) -> Result<Self> {

@@ -66,6 +66,12 @@ impl Emulator {
         &self.shared.url
     }
 
+    /// Runs a function on the model, for a task that may outlive this.
+    pub(crate) fn handle(&self) -> impl Fn(&mut dyn FnMut(&mut Gke)) + Send + Sync + use<> {
+        let shared = self.shared.clone();
+        move |visit| visit(&mut shared.gke())
+    }
+
     /// The model, brought up to the present. No request is served while the guard lives.
     pub fn gke(&self) -> MutexGuard<'_, Gke> {
         self.shared.gke()

@@ -126,6 +126,8 @@ pub struct Operation {
     /// When it next changes phase.
     pub(crate) due: Timestamp,
     pub(crate) nodes: u32,
+    /// How many of them are done, where real nodes set the pace.
+    pub(crate) nodes_done: Option<u32>,
 }
 
 impl Operation {
@@ -201,7 +203,7 @@ impl Operation {
                 ])
             }
             OperationKind::UpgradeNodes => {
-                let complete = self.steps_done(now, self.nodes);
+                let complete = self.nodes_done.unwrap_or_else(|| self.steps_done(now, self.nodes));
                 let failed = u32::from(self.failure.is_some() && !self.cancelled).min(self.nodes);
                 list(&[
                     ("NODES_TOTAL", self.nodes),

@@ -1,0 +1,122 @@
+//! Creates, drains and removes nodes as GKE does: a new node first, then one drain at a time, through evictions.
+
+use k8s_openapi::api::core::v1::{Node, Pod};
+use kube::api::{DeleteParams, EvictParams, Patch, PatchParams, PostParams};
+use kube::{Api, Client, ResourceExt};
+use serde_json::{Value, json};
+
+use super::pools::{POOL_LABEL, TEMPLATE_LABEL, Wanted};
+
+pub struct Roller<'a> {
+    pub client: &'a Client,
+    pub nodes: &'a [Node],
+    pub pods: &'a [Pod],
+}
+
+fn is_cordoned(node: &Node) -> bool {
+    node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true))
+}
+
+impl Roller<'_> {
+    /// Takes the pool one step further. Returns the operation that is at work on it, and how many nodes that has done.
+    pub async fn converge(&self, pool: &Wanted) -> kube::Result<Option<(usize, u32)>> {
+        let own: Vec<_> = self.nodes.iter().filter(|node| node.labels().get(POOL_LABEL) == Some(&pool.name)).collect();
+        let Some((operation, total)) = pool.operation else { return self.keep_size(pool, &own).await.map(|()| None) };
+        let is_fresh =
+            |node: &&Node| pool.size > 0 && node.labels().get(TEMPLATE_LABEL) == pool.labels.get(TEMPLATE_LABEL);
+        let (fresh, stale): (Vec<&Node>, Vec<_>) = own.into_iter().partition(is_fresh);
+        for node in fresh.iter().filter(|node| is_cordoned(node)) {
+            self.patch(node, json!({"unschedulable": false})).await?;
+        }
+        let all_at_once = pool.is_blue_green || pool.size == 0;
+        let surge = if all_at_once { pool.size } else { pool.size.min((pool.size + 1).saturating_sub(stale.len())) };
+        let is_draining = stale.iter().any(|node| is_cordoned(node));
+        let mut left = stale.len();
+        if fresh.len() < surge {
+            self.create(pool).await?;
+            left = left.max(1);
+        } else {
+            for (index, node) in stale.iter().enumerate() {
+                if is_cordoned(node) {
+                    left -= usize::from(self.drain(node, pool).await? && pool.is_blue_green);
+                } else if all_at_once || (index == 0 && !is_draining) {
+                    self.patch(node, json!({"unschedulable": true})).await?;
+                }
+            }
+        }
+        Ok(Some((operation, total.saturating_sub(left.try_into().unwrap_or(total)))))
+    }
+
+    /// A drain that has begun is finished even if its roll was cancelled.
+    async fn keep_size(&self, pool: &Wanted, own: &[&Node]) -> kube::Result<()> {
+        let (cordoned, serving): (Vec<&Node>, Vec<_>) = own.iter().partition(|node| is_cordoned(node));
+        for node in cordoned {
+            self.drain(node, pool).await?;
+        }
+        match serving.len().cmp(&pool.size) {
+            std::cmp::Ordering::Less => self.create(pool).await,
+            std::cmp::Ordering::Greater if !pool.is_blue_green => {
+                self.patch(serving[0], json!({"unschedulable": true})).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn remove_all_but(&self, pools: &[Wanted]) -> kube::Result<()> {
+        let is_unwanted = |pool: &String| pools.iter().all(|it| it.name != *pool);
+        for node in self.nodes.iter().filter(|node| node.labels().get(POOL_LABEL).is_some_and(is_unwanted)) {
+            self.remove(node).await?;
+        }
+        Ok(())
+    }
+
+    async fn create(&self, pool: &Wanted) -> kube::Result<()> {
+        let room = json!({"cpu": "64", "memory": "256Gi", "pods": "250"});
+        let ready = json!({"type": "Ready", "status": "True", "reason": "KubeletReady"});
+        let mut node: Node = serde_json::from_value(json!({
+            "metadata": {"generateName": format!("gke-{}-", pool.name), "labels": pool.labels},
+            "status": {"capacity": room, "allocatable": room, "conditions": [ready]},
+        }))
+        .expect("it is a Node");
+        node.status.get_or_insert_default().node_info.get_or_insert_default().kubelet_version =
+            format!("v{}", pool.version);
+        let node = Api::<Node>::all(self.client.clone()).create(&PostParams::default(), &node).await?;
+        // The API server taints a new node as not ready, and the controller that would clear that is not running.
+        self.patch(&node, json!({"taints": null})).await
+    }
+
+    async fn patch(&self, node: &Node, spec: Value) -> kube::Result<()> {
+        let patch = Patch::Merge(Value::from_iter([("spec", spec)]));
+        Api::<Node>::all(self.client.clone()).patch(&node.name_any(), &PatchParams::default(), &patch).await.map(drop)
+    }
+
+    fn pods_on<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (&'a Pod, Api<Pod>)> {
+        let on_it =
+            self.pods.iter().filter(|pod| pod.spec.as_ref().is_some_and(|spec| spec.node_name == node.metadata.name));
+        on_it.map(|pod| (pod, Api::namespaced(self.client.clone(), &pod.namespace().unwrap_or_default())))
+    }
+
+    /// Returns whether the node is empty. It is then removed, unless it is one of a blue-green roll's.
+    async fn drain(&self, node: &Node, pool: &Wanted) -> kube::Result<bool> {
+        let mut is_empty = true;
+        for (pod, api) in
+            self.pods_on(node).filter(|(pod, _)| pod.owner_references().iter().all(|it| it.kind != "DaemonSet"))
+        {
+            is_empty = false;
+            // A budget refuses with 429, and is asked again.
+            if pool.respects_budgets {
+                drop(api.evict(&pod.name_any(), &EvictParams::default()).await);
+            } else {
+                drop(api.delete(&pod.name_any(), &DeleteParams::default()).await);
+            }
+        }
+        if is_empty && !pool.is_blue_green {
+            self.remove(node).await?;
+        }
+        Ok(is_empty)
+    }
+
+    async fn remove(&self, node: &Node) -> kube::Result<()> {
+        Api::<Node>::all(self.client.clone()).delete(&node.name_any(), &DeleteParams::default()).await.map(drop)
+    }
+}

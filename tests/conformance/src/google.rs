@@ -134,14 +134,15 @@ impl<'a> Google<'a> {
                 _ => {}
             }
             let running: Vec<_> = self.operations().into_iter().flatten().filter(|it| it["status"] != "DONE").collect();
-            // Whatever fails here is tried again at the next look.
+            // Whatever fails here is tried again at the next look, unless we may not delete at all.
             for roll in running.iter().filter(|it| it["operationType"] == "UPGRADE_NODES" && it["status"] != "ABORTING")
             {
                 let path = format!("{}/operations/{}:cancel", self.location, roll["name"].as_str().unwrap_or_default());
                 self.proxy.call(Method::POST, &path, json!({})).ok();
             }
             if running.is_empty() {
-                self.proxy.call(Method::DELETE, &self.cluster, Value::Null).ok();
+                let answer = self.proxy.call(Method::DELETE, &self.cluster, Value::Null);
+                answer.ok().filter(|it| it.status == 403).map(Exchange::accepted).transpose()?;
             }
             Ok(None)
         })

@@ -72,6 +72,10 @@ pub fn run(
         let operator = Operator::start(operator(), &google)?;
         scenario::run(&google, &operator, &versions, &mut findings, output)
     })();
+    let Options { project, zone, .. } = options;
+    let by_hand = format!("gcloud container clusters delete {name} --project {project} --zone {zone}");
+    // A closed terminal must not prevent the deletion.
+    writeln!(output, "Deleting {name}. If this is cut short, run: {by_hand}").ok();
     // The operator has stopped by now, so it cannot create the cluster again.
     let cleaned = google.clean_up(&|| operator::log_in(operator(), &google));
 
@@ -81,12 +85,7 @@ pub fn run(
     if let (Err(error), Err(_)) = (&outcome, &cleaned) {
         writeln!(output, "The run failed: {error:#}")?;
     }
-    let Options { project, zone, .. } = options;
-    cleaned.with_context(|| {
-        format!(
-            "the cluster may still exist: gcloud container clusters delete {name} --project {project} --zone {zone}"
-        )
-    })?;
+    cleaned.with_context(|| format!("the cluster may still exist: {by_hand}"))?;
     outcome
 }
 

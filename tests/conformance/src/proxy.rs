@@ -98,7 +98,10 @@ async fn relay(
     if login.contains_key("authorization") {
         upstream.log.lock().await.login.clone_from(&login);
     }
-    match upstream.send(method, uri.path(), login, serde_json::from_slice(&body).unwrap_or_default()).await {
+    // In a task of its own, so that the call ends, and is recorded, even if the operator is stopped meanwhile.
+    let request = serde_json::from_slice(&body).unwrap_or_default();
+    let call = tokio::spawn(async move { upstream.send(method, uri.path(), login, request).await });
+    match call.await.unwrap_or_else(|error| Err(error.into())) {
         Ok(it) => (StatusCode::from_u16(it.status).unwrap_or(StatusCode::BAD_GATEWAY), it.response.to_string()),
         Err(error) => (StatusCode::BAD_GATEWAY, format!("{error:#}")),
     }

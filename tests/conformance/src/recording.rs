@@ -55,9 +55,9 @@ pub fn concerns(item: &Value, cluster: &str) -> bool {
 
 impl Recording {
     pub(crate) fn scrubbed(mut exchanges: Vec<Exchange>, project: &str, cluster: &str, findings: &Findings) -> Self {
-        // An operation's links name the project by its number.
-        let link = exchanges.iter().find_map(|it| it.response["targetLink"].as_str()).unwrap_or_default();
-        let number = link.split('/').skip_while(|part| *part != "projects").nth(1).map(str::to_owned);
+        // An operation's links name the project by its number, and so do some errors.
+        let texts = exchanges.iter().flat_map(|it| [&it.response["targetLink"], &it.response["error"]["message"]]);
+        let number = texts.filter_map(Value::as_str).find_map(project_number);
         let mut secrets = vec![(project.to_owned(), "${projectId}")];
         secrets.extend(number.map(|number| (number, "${projectNumber}")));
 
@@ -81,6 +81,12 @@ impl Recording {
     }
 }
 
+fn project_number(text: &str) -> Option<String> {
+    let words: Vec<_> = text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+    let is_it = |pair: &&[&str]| matches!(pair[0], "project" | "projects") && pair[1].parse::<u64>().is_ok();
+    words.windows(2).find(is_it).map(|pair| pair[1].to_owned())
+}
+
 fn scrub(value: &mut Value, secrets: &[(String, &str)]) {
     match value {
         Value::String(text) => *text = scrub_text(text, secrets),
@@ -101,4 +107,13 @@ fn scrub(value: &mut Value, secrets: &[(String, &str)]) {
 fn scrub_text(text: &str, secrets: &[(String, &str)]) -> String {
     let words: Vec<_> = text.split(' ').map(|word| if word.contains('@') { "${email}" } else { word }).collect();
     secrets.iter().fold(words.join(" "), |text, (secret, placeholder)| text.replace(secret, placeholder))
+}
+
+#[test]
+fn the_projects_number_is_found_in_a_link_or_an_error() {
+    for text in ["https://container.googleapis.com/v1/projects/1234/zones/a", "API has not been used in project 1234."]
+    {
+        assert_eq!(project_number(text).as_deref(), Some("1234"));
+    }
+    assert_eq!(project_number("projects/acme/zones/1"), None);
 }

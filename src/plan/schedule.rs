@@ -34,7 +34,7 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
     let mut locks = running(input, plan);
     // Such a step may have left the plan, since GKE can show its version from the start.
     plan.rolling_out = input.memory.attempts.iter().any(|it| it.is_running() && it.impact.is_disruptive());
-    // The steps that cannot run until some failure is overcome, or some pool is mended.
+    // The steps that cannot run until a failure is overcome, a pool is mended, or a gate with no set end opens.
     let mut stuck = vec![false; plan.steps.len()];
     for index in 0..plan.steps.len() {
         let (id, step) = (StepId(index), &plan.steps[index]);
@@ -57,6 +57,7 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
         stuck[index] = broken_pool.is_some()
             || last_failure.as_ref().is_some_and(|it| it.stalled || it.until.is_some())
             || step.waits.iter().any(|wait| wait.stalled || (wait.reason == Reason::WaitingForPool && !wait.is_gate))
+            || gates.iter().any(|gate| matches!(gate, Reason::WaitingForApproval | Reason::WaitingForWave))
             || step.after.iter().any(|earlier| stuck[earlier.0]);
         let other_pool = broken_pool.or_else(|| roll_order(input, plan, step, &ahead));
         let others = [retry, conflict(step, &ahead), other_pool, gates::rollout_slot(input, step)];

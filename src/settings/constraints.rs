@@ -114,17 +114,17 @@ const POOL: &[Constraint] = &[
     Constraint {
         when: |it| {
             let cached = it.will_be("config.ephemeralStorageLocalSsdConfig.dataCacheCount").as_i64() > Some(0);
-            it.will_be(SSD_COUNTS[0]) == 0 && (cached || it.machine().has_local_ssds())
+            it.will_be(SSD_COUNTS[0]) == 0 && (cached || it.kept_machine().has_local_ssds())
         },
         then: &[Derived(&[SSD_COUNTS[0]])],
     },
     Constraint {
-        when: |it| it.will_be(SSD_COUNTS[1]) == 0 && it.machine().has_local_ssds(),
+        when: |it| it.will_be(SSD_COUNTS[1]) == 0 && it.kept_machine().has_local_ssds(),
         then: &[Derived(&[SSD_COUNTS[1]])],
     },
     // An empty list stands for the GPUs that the machine comes with.
     Constraint {
-        when: |it| items(it.will_be("config.accelerators")).is_empty() && it.machine().has_accelerators(),
+        when: |it| items(it.will_be("config.accelerators")).is_empty() && it.kept_machine().has_accelerators(),
         then: &[Derived(&["config.accelerators"])],
     },
 ];
@@ -165,9 +165,10 @@ impl<'a> Settings<'a> {
         }
     }
 
-    fn machine(self) -> Machine<'a> {
-        let named = [self.spec, self.live].map(|pool| path::text(pool, "config.machineType"));
-        Machine(named.into_iter().find(|name| !name.is_empty()).unwrap_or_default())
+    /// The live machine type, unless the spec changes it: what came with the old machine does not come with the new.
+    fn kept_machine(self) -> Machine<'a> {
+        let [wanted, live] = [self.spec, self.live].map(|pool| path::text(pool, "config.machineType"));
+        Machine(if wanted.is_empty() || wanted == live { live } else { "" })
     }
 }
 

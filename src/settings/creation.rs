@@ -150,7 +150,7 @@ pub fn bootstrap_pool<'a>(cluster: &Object, pools: impl Iterator<Item = &'a Obje
     fallback.insert("management".to_owned(), provisioned["management"].clone());
     let model = pools.min_by_key(|pool| (is_windows(pool), machine(pool).has_accelerators())).unwrap_or(&fallback);
 
-    let keeps_machine = !machine(model).has_accelerators() && !machine(model).0.is_empty();
+    let keeps_machine = !machine(model).has_accelerators();
     let keeps_image = ["COS", "UBUNTU"].iter().any(|linux| path::text(model, "config.imageType").starts_with(linux));
     let copied = COPIED.iter().chain(COPIED_WITH_MACHINE.iter().filter(|_| keeps_machine));
     let copied = copied.chain(COPIED_FROM_LINUX.iter().filter(|_| keeps_machine && !is_windows(model)));
@@ -168,7 +168,7 @@ pub fn bootstrap_pool<'a>(cluster: &Object, pools: impl Iterator<Item = &'a Obje
     path::remove(&mut pool, "config.linuxNodeConfig.swapConfig");
     let confidential = [path::get(&pool, "config.confidentialNodes"), path::get(cluster, "confidentialNodes")];
     let technology = confidential.iter().find_map(|it| it["confidentialInstanceType"].as_str());
-    if !keeps_machine && (technology.is_some() || confidential.iter().any(|it| it["enabled"] == true)) {
+    if machine(&pool).0.is_empty() && (technology.is_some() || confidential.iter().any(|it| it["enabled"] == true)) {
         // GKE's default machine type cannot be confidential.
         let machine_type = if technology == Some("TDX") { "c3-standard-4" } else { "n2d-standard-2" };
         path::set(&mut pool, "config.machineType", json!(machine_type));

@@ -21,6 +21,10 @@ pub(super) fn record(memory: &mut Memory, step: &Step) {
 
 /// For a call that GKE refused, perhaps because someone else has made a pool of that name.
 pub(super) fn withdraw(memory: &mut Memory, step: &Step) {
+    // The pool in the way may be our own, from an earlier call whose answer was lost.
+    if memory.lost_create(step.pool.as_deref()).is_some() {
+        return;
+    }
     memory.origins.retain(|pool, _| step.creates.iter().all(|(created, _)| created != pool));
 }
 

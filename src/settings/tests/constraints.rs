@@ -241,3 +241,16 @@ fn what_comes_with_a_machine_is_no_difference() {
     let ssds = |count| json!({"config": {"machineType": "n2-standard-8", "localNvmeSsdBlockConfig": {"localSsdCount": count}}});
     assert_eq!(compare(Kind::Pool, &object(ssds(0)), &object(ssds(2))).immutable.len(), 1);
 }
+
+#[test]
+fn what_the_old_machine_had_does_not_come_with_the_new_one() {
+    let t4 = json!([{"acceleratorType": "nvidia-tesla-t4", "acceleratorCount": "1"}]);
+    let live = object(json!({"config": {"machineType": "n1-standard-4", "accelerators": t4}}));
+    let spec = object(json!({"config": {"machineType": "g2-standard-4", "accelerators": []}}));
+    assert!(differing(Kind::Pool, &spec, &live).contains(&"config.accelerators"));
+
+    let ssds = |machine, count| {
+        object(json!({"config": {"machineType": machine, "localNvmeSsdBlockConfig": {"localSsdCount": count}}}))
+    };
+    assert_eq!(compare(Kind::Pool, &ssds("c3-standard-8-lssd", 0), &ssds("n2-standard-8", 4)).immutable.len(), 1);
+}

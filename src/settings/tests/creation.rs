@@ -153,3 +153,9 @@ fn the_bootstrap_pool_passes_where_the_clusters_own_pools_do() {
     let bootstrap = bootstrap_pool(&object(cluster.clone()), std::iter::empty());
     assert_eq!(created(hardened(), cluster, bootstrap)["config"]["serviceAccount"], account);
 }
+
+#[test]
+fn the_bootstrap_pool_copies_the_disk_of_a_pool_on_the_default_machine() {
+    let own = object(json!({"config": {"spot": true, "diskType": "pd-ssd"}}));
+    assert_eq!(pool(bootstrap_pool(&Object::new(), [&own].into_iter()))["config"]["diskType"], "pd-ssd");
+}

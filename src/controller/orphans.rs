@@ -8,7 +8,7 @@ use super::kube::{
     client::KubeClient,
 };
 use crate::{
-    api::{DeletionPolicy, FINALIZER},
+    api::{DeletionPolicy, FINALIZER, GkeNodePoolStatus},
     model::Managed,
     reconcile::environment::Error,
     report,
@@ -33,7 +33,11 @@ pub async fn reconcile(kube: &KubeClient, key: &Key, now: Timestamp) -> Result<O
     }
     let deletes = pool.deletion_policy() == DeletionPolicy::Delete;
     if pool.has_finalizer() && (pool.is_being_deleted() || !deletes) {
-        if deletes && pool.status.as_ref().is_none_or(|status| status.claimed != Some(false)) {
+        // The Event says that nothing is deleted, which is untrue once GKE has begun.
+        let stays = |status: &GkeNodePoolStatus| {
+            status.claimed != Some(false) && status.operations.iter().all(|it| it.type_ != "DELETE_NODE_POOL")
+        };
+        if deletes && pool.status.as_ref().is_none_or(stays) {
             kube.events
                 .publish(Kind::Pool, &pool.metadata, report::orphaned(&format!("GkeCluster {} is gone", cluster.name)))
                 .await;

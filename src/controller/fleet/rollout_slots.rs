@@ -1,7 +1,7 @@
 //! The slots under `--max-concurrent-rollouts`: first come, first served.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -69,7 +69,8 @@ impl SlotGuard<'_> {
     /// `None` if the cluster has a slot, or could take one.
     pub fn holders(&self) -> Option<Vec<Key>> {
         let queue = self.slots.queue.lock();
-        (!queue.has_room_for(self.cluster)).then(|| queue.holders.keys().cloned().collect())
+        (!queue.has_room_for(self.cluster))
+            .then(|| queue.holders.keys().filter(|key| *key != self.cluster).cloned().collect())
     }
 
     pub fn take(&self) -> bool {
@@ -107,16 +108,19 @@ struct SlotQueue {
     limit: Option<usize>,
     /// With the time at which each last showed that it needs its slot.
     holders: BTreeMap<Key, Instant>,
+    /// The holders that found no slot free, but may be rolling all the same. They start nothing new, and get the next slots.
+    over_limit: BTreeSet<Key>,
     waiting: VecDeque<Key>,
 }
 
 impl SlotQueue {
     fn new(limit: Option<usize>) -> Self {
-        Self { limit, holders: BTreeMap::new(), waiting: VecDeque::new() }
+        Self { limit, holders: BTreeMap::new(), over_limit: BTreeSet::new(), waiting: VecDeque::new() }
     }
 
     fn has_room_for(&self, cluster: &Key) -> bool {
-        self.limit.is_none_or(|limit| self.holders.len() < limit) || self.holders.contains_key(cluster)
+        let has_a_slot = self.holders.contains_key(cluster) && !self.over_limit.contains(cluster);
+        has_a_slot || self.limit.is_none_or(|limit| self.holders.len() < limit)
     }
 
     fn enter(&mut self, cluster: &Key) -> bool {
@@ -129,6 +133,11 @@ impl SlotQueue {
 
     /// Notes where a cluster stands after its reconcile, and returns those that get a slot.
     fn settle(&mut self, cluster: &Key, holds: bool, waits: bool) -> Vec<Key> {
+        if holds && !self.has_room_for(cluster) {
+            self.over_limit.insert(cluster.clone());
+        } else {
+            self.over_limit.remove(cluster);
+        }
         if holds {
             self.holders.insert(cluster.clone(), Instant::now());
         } else {
@@ -139,8 +148,11 @@ impl SlotQueue {
         } else if !self.waiting.contains(cluster) {
             self.waiting.push_back(cluster.clone());
         }
-        let free = self.limit.unwrap_or(usize::MAX).saturating_sub(self.holders.len()).min(self.waiting.len());
-        let due: Vec<_> = self.waiting.drain(..free).collect();
+        let limit = self.limit.unwrap_or(usize::MAX);
+        let vacant = limit.saturating_sub(self.holders.len() - self.over_limit.len());
+        let mut due: Vec<_> = std::iter::from_fn(|| self.over_limit.pop_first()).take(vacant).collect();
+        let free = limit.saturating_sub(self.holders.len()).min(self.waiting.len());
+        due.extend(self.waiting.drain(..free));
         // The slot is kept for them until their reconcile, or a newcomer would take it.
         self.holders.extend(due.iter().map(|key| (key.clone(), Instant::now())));
         due
@@ -166,6 +178,16 @@ mod tests {
             is_held.push(slots.guard(&b).holders().is_some());
         }
         assert_eq!(is_held, [true, true, false]);
+    }
+
+    #[test]
+    fn a_cluster_that_may_be_rolling_without_a_slot_starts_nothing_until_it_gets_the_next() {
+        let mut rollouts = SlotQueue::new(Some(1));
+        assert!(rollouts.enter(&key("a")));
+        rollouts.settle(&key("unanswered"), true, false);
+        assert_eq!(["unanswered", "a"].map(|name| rollouts.enter(&key(name))), [false, true]);
+        assert_eq!(rollouts.settle(&key("a"), false, false), [key("unanswered")]);
+        assert_eq!(["newcomer", "unanswered"].map(|name| rollouts.enter(&key(name))), [false, true]);
     }
 
     #[test]

@@ -585,6 +585,13 @@ spec:
                         description: Labels for the cluster's Secret, which ApplicationSets select by.
                         type: object
                     type: object
+                  endpoint:
+                    description: Which of the cluster's endpoints these objects name, and rollout.verify reads.
+                    enum:
+                    - DNS
+                    - PublicIP
+                    - PrivateIP
+                    type: string
                   fluxConfigMap:
                     description: >-
                       The name of a ConfigMap, in this namespace, for Flux's
@@ -1825,6 +1832,63 @@ spec:
                     - Ignore
                     - Follow
                     type: string
+                  verify:
+                    description: >-
+                      Watch the cluster's workloads through each disruptive step, and stop if it
+                      harms them. {} turns it on.
+                    properties:
+                      ignoreNamespaces:
+                        description: Namespaces whose workloads are not judged.
+                        items:
+                          type: string
+                        type: array
+                      onFailure:
+                        description: "Rollback also undoes the upgrade that did harm. Default: Halt."
+                        enum:
+                        - Halt
+                        - Rollback
+                        type: string
+                      queries:
+                        description: PromQL queries that must stay within their bounds.
+                        items:
+                          properties:
+                            max:
+                              description: No sample may be above this.
+                              format: double
+                              type: number
+                            min:
+                              description: No sample may be below this.
+                              format: double
+                              type: number
+                            name:
+                              description: What status calls it.
+                              type: string
+                            query:
+                              description: PromQL. $project, $location and $cluster are filled in.
+                              type: string
+                            source:
+                              description: "A name from the operator's --prometheus. Default: Google's Managed Prometheus in the cluster's project."
+                              type: string
+                          required:
+                          - name
+                          - query
+                          type: object
+                        type: array
+                      settle:
+                        description: "How long all must stay well after a step. Default: 5m."
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 30m or 48h
+                          rule: self.matches(r'^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
+                      timeout:
+                        description: "How long a replica may be down. Default: 10m."
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 30m or 48h
+                          rule: self.matches(r'^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
+                    type: object
                 type: object
               scheduleUpgradeConfig:
                 description: GKE's scheduled upgrades. Fixed at creation.
@@ -1992,7 +2056,9 @@ spec:
                 description: The live release channel; UNSPECIFIED for none.
                 type: string
               conditions:
-                description: Ready, Converged, Available, Reconciling and Stalled.
+                description: >-
+                  Ready, Converged, Available, Reconciling and Stalled; and with rollout.verify,
+                  Verified.
                 items:
                   properties:
                     lastTransitionTime:
@@ -2157,6 +2223,72 @@ spec:
               targetVersion:
                 description: Where the plan takes the control plane.
                 type: string
+              verification:
+                description: How the workloads fare, while a step is being verified.
+                properties:
+                  blockedDrains:
+                    description: >-
+                      The budgets that keep a node from being drained, each with a pod that it holds
+                      there.
+                    items:
+                      properties:
+                        object:
+                          description: Such as "Deployment shop/web".
+                          type: string
+                        reason:
+                          type: string
+                        seconds:
+                          description: For how long this has been observed.
+                          format: int64
+                          type: integer
+                      required:
+                      - object
+                      - reason
+                      - seconds
+                      type: object
+                    type: array
+                  down:
+                    description: >-
+                      What was well before and is down now, longest first. At most three replicas of
+                      a workload are listed.
+                    items:
+                      properties:
+                        object:
+                          description: Such as "Deployment shop/web".
+                          type: string
+                        reason:
+                          type: string
+                        seconds:
+                          description: For how long this has been observed.
+                          format: int64
+                          type: integer
+                      required:
+                      - object
+                      - reason
+                      - seconds
+                      type: object
+                    type: array
+                  queries:
+                    items:
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          description: The sample, or the lowest and the highest of several.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    type: array
+                  steps:
+                    description: The steps, or GKE's own operations, that are being verified.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - steps
+                type: object
             type: object
         required:
         - spec

@@ -13,11 +13,15 @@ pub mod api;
 
 mod model;
 
+mod checks;
+
 mod plan;
 
 mod report;
 
 mod gke;
+
+mod workloads;
 
 mod reconcile;
 

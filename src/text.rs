@@ -21,6 +21,11 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>, length: usize) -> St
     hex
 }
 
+/// A short hash that may be stored, so its result must never change.
+pub fn hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u32 {
+    u32::from_str_radix(&digest(parts, 8), 16).expect("a digest is hex")
+}
+
 /// `text` on one line of at most `bytes` bytes, with no control characters.
 pub fn clip(text: &str, bytes: usize) -> String {
     // These break a line, or reverse the text after them, and Unicode does not count them as controls.

@@ -9,6 +9,12 @@ groups:
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} needs a person: see its Stalled condition."
 
+      - alert: GkeVerificationFailed
+        expr: max by (namespace, name) (gke_operator_verification_failed) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "A change to {{ $labels.namespace }}/{{ $labels.name }} harmed its workloads: see its Verified condition."
+
       - alert: GkeResourceNotReady
         expr: |
           max by (kind, namespace, name) (gke_operator_condition{type="Ready"}) == 0

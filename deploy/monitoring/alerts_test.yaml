@@ -24,6 +24,18 @@ tests:
           - exp_labels: {severity: warning, kind: GkeNodePool, namespace: ns, name: slow}
             exp_annotations: {summary: GkeNodePool ns/slow has not been Ready for a day.}
 
+  - name: a failed verification alerts at once
+    interval: 5m
+    input_series:
+      - {series: 'gke_operator_verification_failed{namespace="ns", name="harmed"}', values: 0 1}
+    alert_rule_test:
+      - {alertname: GkeVerificationFailed, eval_time: 0m}
+      - alertname: GkeVerificationFailed
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: ns, name: harmed}
+            exp_annotations: {summary: "A change to ns/harmed harmed its workloads: see its Verified condition."}
+
   - name: nodes may wait for one weekly window
     interval: 5m
     input_series:

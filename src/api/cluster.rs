@@ -6,7 +6,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterSettings, GkeClusterStatus};
+use super::{ClusterSettings, GkeClusterStatus, Verify};
 
 /// Fields of the operator's own, and any settable field of GKE's Cluster under its REST name. What is unset is unmanaged.
 #[derive(Debug, Clone, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -87,6 +87,9 @@ pub struct Rollout {
     /// Clusters that must run a version before this one is upgraded to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<After>,
+    /// Watch the cluster's workloads through each disruptive step, and stop if it harms them. {} turns it on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verify: Option<Verify>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -174,6 +177,20 @@ pub struct Connection {
     /// Registers the cluster with Argo CD, in the namespace that the operator's --argocd-namespace names.
     #[serde(rename = "argoCD", default, skip_serializing_if = "Option::is_none")]
     pub argo_cd: Option<ArgoCd>,
+    /// Which of the cluster's endpoints these objects name, and rollout.verify reads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<Endpoint>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum Endpoint {
+    #[serde(rename = "DNS")]
+    Dns,
+    #[serde(rename = "PublicIP")]
+    PublicIp,
+    #[serde(rename = "PrivateIP")]
+    PrivateIp,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

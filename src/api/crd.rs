@@ -103,8 +103,11 @@ fn cluster_rules(root: &mut Value) {
     for field in ["project", "location"] {
         require(&mut fields[field], "self == oldSelf", &format!("{field} is immutable"));
     }
-    let soak = &mut fields["rollout"]["properties"]["after"]["properties"]["soak"];
-    require_match(soak, 32, "^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$", "must be a duration such as 30m or 48h");
+    let rollout = &mut fields["rollout"]["properties"];
+    for (parent, field) in [("after", "soak"), ("verify", "settle"), ("verify", "timeout")] {
+        let pattern = "^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$";
+        require_match(&mut rollout[parent]["properties"][field], 32, pattern, "must be a duration such as 30m or 48h");
+    }
     for field in ["kubeconfigSecret", "fluxConfigMap"] {
         let name = &mut fields["connection"]["properties"][field];
         require_match(name, 253, "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$", "must be the name of a Kubernetes object");

@@ -9,7 +9,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Impact};
+use super::{Action, Impact, verification::Verification};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -76,6 +76,8 @@ pub struct Memory {
     /// A digest of each annotation that has been checked for matching nothing, so that it gets one warning at most.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub annotations_checked: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<Verification>,
     /// What a later release has stored here.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,

@@ -12,22 +12,25 @@ mod pool;
 mod reason;
 mod status;
 mod stored;
+pub(crate) mod verification;
+mod verify;
 
 pub use self::{
     action::Action,
     cluster::{
-        After, Approval, ArgoCd, Connection, DeletionPolicy, GkeCluster, GkeClusterSpec, LabelRequirement,
+        After, Approval, ArgoCd, Connection, DeletionPolicy, Endpoint, GkeCluster, GkeClusterSpec, LabelRequirement,
         LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools,
     },
     pool::{ClusterRef, GkeNodePool, GkeNodePoolSpec, Replacement},
     status::{
         Condition, GkeClusterStatus, GkeNodePoolStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, StepStatus,
     },
+    verify::{Down, OnFailure, Query, QueryValue, VerificationStatus, Verify},
 };
 pub(crate) use self::{
     crd::definitions,
     names::{BOOTSTRAP_POOL, FINALIZER, GROUP},
     reason::Reason,
-    status::{AVAILABLE, CONVERGED, READY, RECONCILING, STALLED, condition, is_true},
+    status::{AVAILABLE, CONVERGED, READY, RECONCILING, STALLED, VERIFIED, condition, is_true},
 };
 pub use crate::settings::{ClusterSettings, Impact, PoolSettings};

@@ -31,6 +31,8 @@ reasons! {
     ProjectNotAllowed, ConnectionFailed,
     // GKE reports trouble.
     ClusterError, ClusterDegraded, PoolError, UnknownVersion, UnknownState,
+    // Verification.
+    Verified, Verifying, VerificationFailed, ClusterUnreachable, QueryFailed, NodesNotReady,
     // In events only.
     StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored,
 }

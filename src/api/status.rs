@@ -5,13 +5,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Impact, memory::Memory};
+use super::{Action, Impact, VerificationStatus, memory::Memory};
 
 pub const READY: &str = "Ready";
 pub const CONVERGED: &str = "Converged";
 pub const AVAILABLE: &str = "Available";
 pub const RECONCILING: &str = "Reconciling";
 pub const STALLED: &str = "Stalled";
+pub const VERIFIED: &str = "Verified";
 
 /// What the operator last saw in GKE, and what it is doing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,7 +22,7 @@ pub struct GkeClusterStatus {
     /// The generation that the conditions speak of; -1 until the operator has looked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Converged, Available, Reconciling and Stalled.
+    /// Ready, Converged, Available, Reconciling and Stalled; and with rollout.verify, Verified.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -51,6 +52,9 @@ pub struct GkeClusterStatus {
     /// What GKE itself has in store for the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outlook: Option<Outlook>,
+    /// How the workloads fare, while a step is being verified.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verification: Option<VerificationStatus>,
     /// The operator's notes on what GKE cannot tell it. Not an interface.
     #[serde(default)]
     #[schemars(schema_with = "super::memory::opaque")]

@@ -1,6 +1,8 @@
 //! `gke-operator run`.
 
-use std::{io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap, io::IsTerminal, net::SocketAddr, num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration,
+};
 
 use anyhow::Context as _;
 use futures::FutureExt;
@@ -18,6 +20,7 @@ use crate::{
     gke::Transport,
     model::Installation,
     text,
+    workloads::Prometheus,
 };
 
 #[derive(clap::Args)]
@@ -59,12 +62,24 @@ pub struct Args {
     /// Writes to GKE a minute, for each project
     #[arg(long, env = "GKE_OPERATOR_MAX_WRITES_PER_MINUTE", default_value = "500")]
     max_writes_per_minute: NonZeroUsize,
-    /// A YAML list of {namespaces, projects, impersonate}; anything not listed is refused
+    /// A YAML list of {namespaces, projects, impersonate, prometheus}; anything not listed is refused
     #[arg(long, env = "GKE_OPERATOR_TENANTS", value_name = "FILE")]
     tenants: Option<PathBuf>,
     /// The API that issues the tokens of impersonated service accounts
     #[arg(long, env = "GKE_OPERATOR_IAM_ENDPOINT", default_value = "https://iamcredentials.googleapis.com", value_parser = endpoint)]
     iam_endpoint: Url,
+    /// Google's API for Managed Prometheus, where the queries of rollout.verify go by default
+    #[arg(long, env = "GKE_OPERATOR_MONITORING_ENDPOINT", default_value = "https://monitoring.googleapis.com", value_parser = endpoint)]
+    monitoring_endpoint: Url,
+    /// A Prometheus that a query may name as its source; repeat it for several
+    #[arg(
+        long,
+        env = "GKE_OPERATOR_PROMETHEUS",
+        hide_env_values = true,
+        value_name = "NAME=URL",
+        value_delimiter = ','
+    )]
+    prometheus: Vec<String>,
     /// Where connection.argoCD registers clusters
     #[arg(long, env = "GKE_OPERATOR_ARGOCD_NAMESPACE", value_parser = name_or_empty)]
     argocd_namespace: Option<String>,
@@ -105,6 +120,7 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         max_concurrent_rollouts: args.max_concurrent_rollouts.map(NonZeroUsize::get),
         writes_per_minute: args.max_writes_per_minute.get(),
         argocd_namespace: set(args.argocd_namespace),
+        prometheus: Arc::new(Prometheus::new(args.monitoring_endpoint, sources(&args.prometheus)?)?),
         clock: Arc::new(Timestamp::now),
     };
     let grants = args.tenants.as_deref().map(controller::read_grants).transpose()?;
@@ -118,6 +134,16 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         Arc::new(account.map(|account| own.impersonating(&args.iam_endpoint, account)).unwrap_or(own))
     };
     controller::run(Context::new(options, kube, grants, connect), listener, stop.boxed()).await
+}
+
+/// Not a value parser, since clap would print a URL, and the password that it may hold.
+fn sources(values: &[String]) -> anyhow::Result<BTreeMap<String, Url>> {
+    let source = |value: &String| {
+        let (name, url) = value.split_once('=').filter(|(name, _)| text::is_object_name(name))?;
+        Some((name.to_owned(), endpoint(url).ok()?))
+    };
+    let sources: Option<_> = values.iter().filter(|value| !value.is_empty()).map(source).collect();
+    sources.context("--prometheus takes NAME=URL: a name in lower case, and an http or https URL with no query")
 }
 
 fn grace_period(text: &str) -> Result<SignedDuration, &'static str> {

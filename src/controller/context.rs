@@ -23,6 +23,7 @@ use crate::{
     gke::{Observer, Transport},
     model::Installation,
     text,
+    workloads::Prometheus,
 };
 
 pub struct Options {
@@ -35,6 +36,7 @@ pub struct Options {
     pub max_concurrent_rollouts: Option<usize>,
     pub writes_per_minute: usize,
     pub argocd_namespace: Option<String>,
+    pub prometheus: Arc<Prometheus>,
     pub clock: Clock,
 }
 

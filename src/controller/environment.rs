@@ -8,15 +8,16 @@ use kube::api::ObjectMeta;
 use super::{
     context::Context,
     fleet::{concurrency::ReconcileSlot, rollout_slots::SlotGuard, waves::Waves},
+    inspect::inspect,
     kube::{cached_object::Key, leader::Election},
     poll::cached_gke::CachedGke,
 };
 use crate::{
     api::{GkeCluster, GkeClusterStatus, GkeNodePool},
-    model::{ClusterId, Installation, LiveCluster, Peer, Wave},
+    model::{ClusterId, Installation, LiveCluster, Peer, Verify, Wave, workloads::Reading},
     reconcile::{
         Requeue, SlotNeed,
-        environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
+        environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes, Workloads},
     },
     report::Event,
     settings::Kind,
@@ -159,5 +160,14 @@ impl Connections for ClusterEnvironment<'_> {
         written: &mut Vec<String>,
     ) -> Result<(), String> {
         self.context.connector().sync(cluster, live, written).await.map_err(|error| format!("{error:#}"))
+    }
+}
+
+impl Workloads for ClusterEnvironment<'_> {
+    async fn read_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading {
+        let (tenant, _) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
+        self.slot
+            .wait_for(Box::pin(inspect(self.context, self.context.tenants.get(*tenant), self.id, live, verify)))
+            .await
     }
 }

@@ -6,6 +6,7 @@ mod connection;
 mod context;
 mod environment;
 mod fleet;
+mod inspect;
 mod kube;
 mod orphans;
 mod poll;

@@ -14,7 +14,9 @@ use tokio::{sync::Mutex, time::Instant};
 use super::response;
 use crate::{api::memory::FailureKind, model::Failure};
 
-const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
+/// Without the second, a cluster's RBAC sees a service account's number and not its address.
+const SCOPES: [&str; 2] =
+    ["https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"];
 /// Neither library has a timeout of its own.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(20);
 /// The least time between two logins, after a failed one and after a refused token alike.
@@ -117,14 +119,12 @@ async fn ambient() -> anyhow::Result<(String, Duration)> {
     let credentials = match file["type"].as_str().unwrap_or("service_account") {
         "service_account" => return token_of(&gcp_auth::CustomServiceAccount::from_json(&text)?).await,
         "authorized_user" => user_account::Builder::new(file).build_access_token_credentials(),
-        "external_account" => {
-            external_account::Builder::new(file).with_scopes([SCOPE]).build_access_token_credentials()
-        }
+        "external_account" => external_account::Builder::new(file).with_scopes(SCOPES).build_access_token_credentials(),
         "external_account_authorized_user" => {
             external_account_authorized_user::Builder::new(file).build_access_token_credentials()
         }
         "impersonated_service_account" => {
-            impersonated::Builder::new(file).with_scopes([SCOPE]).build_access_token_credentials()
+            impersonated::Builder::new(file).with_scopes(SCOPES).build_access_token_credentials()
         }
         other => bail!("{} holds credentials of the unsupported type {other:?}", path.display()),
     };
@@ -143,7 +143,7 @@ fn credentials_file() -> Option<PathBuf> {
 }
 
 async fn token_of(provider: &dyn gcp_auth::TokenProvider) -> anyhow::Result<(String, Duration)> {
-    let token = provider.token(&[SCOPE]).await?;
+    let token = provider.token(&SCOPES).await?;
     Ok((token.as_str().to_owned(), seconds_until(token.expires_at().as_second())))
 }
 
@@ -158,7 +158,7 @@ async fn impersonate(by: &Credentials, http: &reqwest::Client, url: &str) -> Res
     let response = http
         .post(url)
         .bearer_auth(&token)
-        .json(&json!({"scope": [SCOPE]}))
+        .json(&json!({"scope": SCOPES}))
         .send()
         .await
         .map_err(response::unreachable)?;

@@ -16,6 +16,7 @@ pub use self::{
         annotations::Annotations,
         cluster::ClusterSpec,
         pool::{DesiredPool, PoolSpec},
+        verify::Verify,
     },
     failure::Failure,
     id::ClusterId,
@@ -25,12 +26,14 @@ pub use self::{
     observed::{
         NotRead, Observed,
         cluster::{LiveCluster, LivePool, State},
+        endpoint::Address,
         operation::{Interruption, Operation, OperationKind, OperationState},
         size::Size,
         unparsed::Unparsed,
         upgrade_info::{LastUpgrade, UpgradeInfo},
         versions::{AvailableVersions, NO_CHANNEL},
         wave::{Peer, Wave},
+        workloads,
     },
     request::{Request, Service, Verb},
 };

@@ -60,7 +60,7 @@ impl Recurrence {
         weekdays.sort_unstable();
         Ok(Self {
             first: first.as_second(),
-            until: full.get_until().map_or(i64::MAX, |until| until.timestamp()),
+            until: if let Some(until) = full.get_until() { until.timestamp() } else { i64::MAX },
             last_counted: OnceCell::new(),
             months: sorted(full.get_by_month()),
             month_days: sorted(&[rule.get_by_month_day(), full.get_by_month_day()].concat()),
@@ -173,7 +173,7 @@ impl<'a> Period<'a> {
         };
         let picked = (count > 0 && !recurrence.positions.is_empty()).then(|| {
             let mut picked: Vec<_> = recurrence.positions.iter().filter_map(index).collect();
-            picked.sort();
+            picked.sort_unstable();
             picked.dedup();
             picked
         });

@@ -45,6 +45,7 @@ pub fn plan(desired: &Desired, observed: &Observed, stored: &Memory, now: Timest
     gates::apply(&input, &mut plan);
     combine::combine_rolls(&input, &mut plan);
     schedule::schedule(&input, &mut plan);
+    gates::hold_due_steps(&input, &mut plan);
     plan.annotations = annotations::check(&input, &plan);
 
     memory::time_problems(&mut memory, &mut plan.problems, now);

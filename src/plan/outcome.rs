@@ -148,7 +148,8 @@ impl Plan {
     /// When the passing of time alone changes the plan.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let waits = self.steps.iter().flat_map(|step| [step.wait(), step.last_failure.as_ref()]).flatten();
-        waits.map(|wait| wait.until).chain(self.problems.iter().map(|problem| problem.until)).flatten().min()
+        let next_read = self.memory.verification.iter().map(|verification| verification.next_read);
+        waits.map(|wait| wait.until).chain(self.problems.iter().map(|it| it.until)).chain(next_read).flatten().min()
     }
 
     /// Whether the plan waits for something that only a fresh read will show.
@@ -177,6 +178,12 @@ impl Plan {
             Some([pool]) => format!("deletes pool {pool}"),
             Some(pools) => format!("deletes {} pools ({})", pools.len(), text::clip(&text::list(pools), 250)),
         })
+    }
+
+    /// Whether it was made without a read of the workloads that is due.
+    pub fn lacks_workloads(&self, now: Timestamp) -> bool {
+        let watching = self.memory.verification.as_ref().filter(|verification| verification.is_watching());
+        watching.is_some_and(|it| it.next_read <= Some(now)) || self.triggers().any(|it| *it == Trigger::Workloads)
     }
 
     pub fn awaits_rollout_slot(&self) -> bool {

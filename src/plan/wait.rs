@@ -28,6 +28,8 @@ pub enum Trigger {
     /// A change to one of these GkeClusters, as `namespace/name`.
     Peers(Vec<String>),
     RolloutSlot,
+    /// A read of the workloads, which the same reconcile then makes.
+    Workloads,
 }
 
 impl Wait {

@@ -7,7 +7,7 @@ use super::requeue::SlotNeed;
 use crate::{
     api::{GkeCluster, GkeNodePool},
     gke::Gke,
-    model::{Installation, LiveCluster, Wave},
+    model::{Installation, LiveCluster, Verify, Wave, workloads::Reading},
     report::Event,
     settings::Kind,
 };
@@ -93,8 +93,13 @@ pub trait Connections {
     ) -> Result<(), String>;
 }
 
+/// What runs inside the cluster in GKE.
+pub trait Workloads {
+    async fn read_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading;
+}
+
 /// The controller provides the real one, and the simulation a model.
-pub trait Environment: Kubernetes + Fleet + Connections {
+pub trait Environment: Kubernetes + Fleet + Connections + Workloads {
     type Gke: Gke;
 
     fn now(&self) -> Timestamp;

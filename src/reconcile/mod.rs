@@ -29,7 +29,7 @@ pub async fn reconcile(env: &impl Environment, mut objects: ClusterObjects) -> R
     let desired = Desired::new(&objects, env.installation());
     let mut writer = StatusWriter::new(env, objects);
 
-    // 2. Observe: read GKE and the rest of the fleet.
+    // 2. Observe: read GKE, the rest of the fleet and, if a step is to be verified, the workloads.
     let observed = match observe::observe(env, &writer.objects.cluster.object, &desired, &memory).await? {
         Ok(observed) => observed,
         Err(unreadable) => return report::report_unreadable(env, &mut writer, &desired, memory, unreadable).await,

@@ -1,10 +1,13 @@
 //! The second stage: reads all that the planner needs.
 
+use std::sync::Arc;
+
 use super::environment::{Environment, Error};
 use crate::{
     api::{GkeCluster, memory::Memory},
     gke,
     model::{Desired, Failure, Observed},
+    plan,
 };
 
 pub enum Unreadable {
@@ -24,8 +27,15 @@ pub async fn observe(
         Ok(gke) => gke::observe(gke, desired, memory, env.now()).await.map_err(Unreadable::Failed),
         Err(refusal) => Err(Unreadable::NotAllowed(refusal.to_owned())),
     };
-    Ok(match in_gke {
-        Ok(in_gke) => Ok(Observed { wave: env.wave(cluster).await?, slot_holders: env.slot_holders(), ..in_gke }),
-        Err(unreadable) => Err(unreadable),
-    })
+    let mut observed = match in_gke {
+        Ok(in_gke) => Observed { wave: env.wave(cluster).await?, slot_holders: env.slot_holders(), ..in_gke },
+        Err(unreadable) => return Ok(Err(unreadable)),
+    };
+    // Only a plan can tell whether a step is due, and no cluster is read before that.
+    if let (Some(verify), Some(live)) = (desired.cluster.verify(), &observed.cluster)
+        && plan::plan(desired, &observed, memory, env.now()).lacks_workloads(env.now())
+    {
+        observed.workloads = Some(Arc::new(env.read_workloads(live, verify).await));
+    }
+    Ok(Ok(observed))
 }

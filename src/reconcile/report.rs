@@ -42,10 +42,15 @@ pub async fn report<E: Environment>(
         observed
     };
 
+    let lacks_workloads = desired.cluster.verify().is_some() && plan.lacks_workloads(env.now());
     let rollout_slot = slot_need(&plan, took_rollout_slot);
     writer.write(report::report(&writer.objects, desired, &observed, &plan, env.now())).await?;
     Ok(Requeue {
-        deadline: if plan.startable().next().is_some() { Some(env.now()) } else { plan.next_deadline() },
+        deadline: if plan.startable().next().is_some() || lacks_workloads {
+            Some(env.now())
+        } else {
+            plan.next_deadline()
+        },
         operations: observed.running().cloned().collect(),
         polls: plan.needs_polling(),
         follows_versions: plan.follows_versions(),

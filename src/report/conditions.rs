@@ -1,10 +1,10 @@
-//! The five conditions.
+//! The conditions.
 
 use jiff::Timestamp;
 
 use super::NotReady;
 use crate::{
-    api::{self, AVAILABLE, CONVERGED, Condition, READY, RECONCILING, Reason, STALLED},
+    api::{self, AVAILABLE, CONVERGED, Condition, READY, RECONCILING, Reason, STALLED, VERIFIED},
     text,
 };
 
@@ -30,6 +30,8 @@ pub struct ConditionValues<'a> {
     pub ready: ConditionValue,
     pub converged: ConditionValue,
     pub available: ConditionValue,
+    /// `None` without `rollout.verify`.
+    pub verified: Option<ConditionValue>,
     /// Why the object is not Ready.
     pub not_ready: Option<&'a NotReady>,
 }
@@ -62,9 +64,15 @@ impl ConditionValues<'_> {
                     .map_or_else(|| whole_second(now), |earlier| earlier.last_transition_time),
             }
         };
-        let of_later_release = before.iter().filter(|it| values.iter().all(|(type_, _)| *type_ != it.type_));
+        let of_later_release =
+            before.iter().filter(|it| it.type_ != VERIFIED && values.iter().all(|(type_, _)| *type_ != it.type_));
         let of_later_release: Vec<_> = of_later_release.cloned().collect();
-        values.into_iter().map(condition).chain(of_later_release).collect()
+        values
+            .into_iter()
+            .chain(self.verified.map(|value| (VERIFIED, value)))
+            .map(condition)
+            .chain(of_later_release)
+            .collect()
     }
 }
 

@@ -5,6 +5,8 @@ mod events;
 mod not_ready;
 mod plan;
 mod status;
+mod verification;
+mod verifying;
 
 pub use self::{
     events::{Event, finished, ignored, orphaned, refused, started, transition_event},

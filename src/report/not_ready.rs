@@ -1,5 +1,6 @@
 //! Picks the reason and the message of an object that is not Ready.
 
+use super::verifying;
 use crate::{
     api::{Action, Reason},
     model::{Desired, Observed, Operation, OperationKind, State},
@@ -54,6 +55,7 @@ impl Reporter<'_> {
             })
             .or_else(|| self.not_serving())
             .or_else(|| self.short_of_version())
+            .or_else(|| self.verifying())
     }
 
     /// `None` if the pool is Ready.
@@ -97,6 +99,7 @@ impl Reporter<'_> {
                 );
                 (!outcome.meets_version).then_some(behind)
             })
+            .or_else(|| self.verifying())
     }
 
     /// Whether a roll that no spec demands keeps an object from Ready: it does unless a gate holds it.
@@ -243,6 +246,19 @@ impl Reporter<'_> {
             Reason::UpgradeUnfinished,
             format!("The last roll of pool {pool} did not finish: {}", unfinished.message),
         ))
+    }
+
+    /// A step that an edit asked for is not done until it has settled.
+    fn verifying(self) -> Option<NotReady> {
+        let record = self.plan.memory.verification.as_ref().filter(|record| record.is_settling() && !record.settled)?;
+        let is_its = |object: Option<&String>| self.pool.is_none_or(|pool| object == Some(&pool.object));
+        let step = record.steps.iter().find(|step| step.holds_ready && is_its(step.object.as_ref()))?;
+        // A pool's status is not written again for each second that passes.
+        let message = match self.pool {
+            Some(_) => format!("Verifying \"{}\"", step.summary),
+            None => verifying::progress(record, self.observed),
+        };
+        Some(NotReady::transient(Reason::Verifying, message))
     }
 
     fn not_serving(self) -> Option<NotReady> {

@@ -8,11 +8,12 @@ use super::{
     conditions::{ConditionValue, ConditionValues, whole_second},
     not_ready::Reporter,
     plan::plan_status,
+    verification,
 };
 use crate::{
     api::{
         self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PoolSummary,
-        Reason, memory::Memory,
+        Reason, memory::Memory, verification::Verification,
     },
     model::{ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State},
     plan::{Plan, PoolOutcome},
@@ -107,10 +108,12 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         &converged,
     );
     let before = object.status.as_ref();
+    let verifies = object.spec.rollout.as_ref().is_some_and(|rollout| rollout.verify.is_some());
     let values = ConditionValues {
         ready,
         converged,
         available: available(serving, "control plane"),
+        verified: verifies.then(|| verification::condition(plan.memory.verification.as_ref(), observed)),
         not_ready: not_ready.as_ref(),
     };
     let pools = || live.into_iter().flat_map(|live| &live.pools);
@@ -138,6 +141,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
             .map(|operation| operation_status(reporter, operation))
             .collect(),
         outlook: live.and_then(|live| outlook(live.channel())),
+        verification: plan.memory.verification.as_ref().and_then(verification::status),
         memory: plan.memory.clone(),
         unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
     }
@@ -165,10 +169,15 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
     let floor = desired.pool(&outcome.object).and_then(|pool| pool.valid_spec()?.version);
     let mut ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
     if let Some(warning) = &outcome.warning {
-        ready.message = format!("{}. Warning: {warning}", ready.message);
+        ready.message = format!("{}. Warning: {warning}", ready.message.trim_end_matches('.'));
     }
-    let values =
-        ConditionValues { ready, converged, available: available(serving, "pool"), not_ready: not_ready.as_ref() };
+    let values = ConditionValues {
+        ready,
+        converged,
+        available: available(serving, "pool"),
+        verified: None,
+        not_ready: not_ready.as_ref(),
+    };
     let before = object.status.as_ref();
     let being_created =
         plan.memory.attempts.iter().filter(|attempt| attempt.is_open()).any(|attempt| match attempt.action {
@@ -202,6 +211,7 @@ fn unknown(not_ready: &NotReady) -> ConditionValues<'_> {
         ready: value(Some(false)),
         converged: value(None),
         available: value(None),
+        verified: None,
         not_ready: Some(not_ready),
     }
 }
@@ -217,7 +227,14 @@ pub fn unreachable_status(
     let generation = objects.cluster.object.metadata.generation;
     let mut cluster = GkeClusterStatus { memory, ..objects.cluster.object.status.clone().unwrap_or_default() };
     if !briefly || cluster.observed_generation != generation {
-        cluster.conditions = unknown(not_ready).conditions(&cluster.conditions, generation, now);
+        // A failure stands, whatever has become of GKE.
+        let failure = cluster.memory.verification.as_ref().and_then(Verification::failure);
+        let verified = api::condition(&cluster.conditions, api::VERIFIED).map(|_| match failure {
+            Some(message) => ConditionValue::new(false, Reason::VerificationFailed, message),
+            None => ConditionValue::of(None, not_ready),
+        });
+        cluster.conditions =
+            ConditionValues { verified, ..unknown(not_ready) }.conditions(&cluster.conditions, generation, now);
         cluster.observed_generation = generation;
     }
     let pool = |object: &GkeNodePool| {

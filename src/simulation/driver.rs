@@ -24,6 +24,8 @@ use crate::{
 /// Stands for `--drift-interval`, but longer, to keep histories short.
 const POLL: SignedDuration = SignedDuration::from_mins(11);
 const MAX_RECONCILES: u32 = 600;
+/// A cluster that is being verified is read every few seconds, each time in a reconcile of its own.
+const MAX_READS: u32 = 2000;
 
 pub struct Driver {
     world: Simulated,
@@ -150,7 +152,7 @@ impl Driver {
 
     fn reconcile(&mut self) -> Result<(), Violation> {
         self.reconciles += 1;
-        if self.reconciles > MAX_RECONCILES {
+        if self.reconciles > MAX_RECONCILES + self.state().facts.workloads.reads.min(MAX_READS) {
             return Err(("the operator comes to rest", format!("still busy after {MAX_RECONCILES} reconciles")));
         }
         let (_, ended) = self.operations();

@@ -13,7 +13,10 @@ pub const POOLS: [&str; 3] = ["a", "b", "d"];
 pub const STRANGER: &str = "stranger";
 pub const START: &str = "2027-01-04T12:00:00Z";
 /// The emulator's switches that a history sets at random.
-pub const VARIED_SWITCHES: [Switch; 10] = [
+pub const VARIED_SWITCHES: [Switch; 13] = [
+    Switch::CancellationIsAborted,
+    Switch::FailedCreateKeepsProvisioning,
+    Switch::RefuseVersionWithMachine,
     Switch::StatusShowsOperations,
     Switch::LightOperationsOverlap,
     Switch::AutoscalingLocksCluster,
@@ -91,6 +94,7 @@ pub enum Happening {
     Disown,
     Vanish(&'static str),
     AddStranger,
+    CancelRoll,
     Withdraw(&'static str),
     Offer(&'static str),
     Stockout(bool),
@@ -204,6 +208,18 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
     let upgrade = Event::Edit(CLUSTER, json!({"version": version(rng)}));
     let midway = pick(rng, &[1, 100, 700, 800, 1400, 1700]);
     let event = match kind {
+        0 | 1 | 2 | 3 | 6 if rng.u8(..3) == 0 => {
+            let machine =
+                Event::Edit(pool, json!({"config": {"machineType": pick(rng, &["n2-standard-4", "n2-standard-8"])}}));
+            let then = [
+                fault(rng, pool),
+                fault(rng, pool),
+                opening(rng),
+                Event::Gke(Happening::CancelRoll),
+                Event::Order(either, pick(rng, &["cancel", "rollback"])),
+            ];
+            return vec![(0, upgrade), (0, machine), (midway, pick(rng, &then))];
+        }
         0 if rng.bool() => upgrade,
         0 => Event::Edit(CLUSTER, cluster_edit(rng)),
         1 => Event::Edit(pool, pool_edit(rng)),

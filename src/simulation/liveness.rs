@@ -79,7 +79,10 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         "NotOwned" => live.is_some_and(|live| live.label("gke-operator-owner") != Some(&state.facts.owner)),
         "ClusterNotFound" => live.is_none() && cluster.spec["adopt"] == true,
         "ClusterVanished" => live.is_none(),
-        "ClusterError" => status(state.gke.cluster_json(CLUSTER)) == "ERROR",
+        "ClusterError" => {
+            status(state.gke.cluster_json(CLUSTER)) == "ERROR"
+                || status(state.gke.cluster_json(CLUSTER)) == "PROVISIONING"
+        }
         "DuplicatePool" => state.store.pools().filter(|other| other.name_in_gke() == object.name_in_gke()).count() > 1,
         "ImmutableField" if is_pool => {
             pools.iter().any(|it| spec["config"]["preemptible"] != (it.settings()["config"]["preemptible"] == true))

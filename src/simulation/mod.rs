@@ -12,7 +12,9 @@ mod safety;
 mod scripts;
 mod state;
 mod store;
+mod verification;
 mod violation;
+mod workloads;
 mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,7 +35,9 @@ fn every_history_is_safe_and_comes_to_rest() {
     let (count, failures) = runner::run_seeds(2000, |seed| {
         let (ending, taken) = run(&History::generate(seed), false)?;
         *endings.lock().entry(ending).or_default() += 1;
-        taken.into_iter().for_each(|action| *actions.lock().entry(action).or_default() += 1);
+        for action in taken {
+            *actions.lock().entry(action).or_default() += 1;
+        }
         Ok(())
     });
     let endings = endings.into_inner();

@@ -145,7 +145,8 @@ impl Write<'_> {
             return self.require(to.minor == from.minor || in_skew, "no step breaks the skew");
         };
         let asked_down = self.object.is_some_and(|object| object.spec["downgradeFrom"] == pool.version.to_string());
-        self.require(to >= pool.version || asked_down, "nothing is downgraded unasked")?;
+        let undoes_harm = self.cluster.spec["rollout"]["verify"]["onFailure"] == "Rollback";
+        self.require(to >= pool.version || asked_down || undoes_harm, "nothing is downgraded unasked")?;
         let ceiling = self.live.emulated_minor().unwrap_or(self.live.version.minor);
         self.require(
             to <= pool.version || (to <= self.live.version && to.minor <= ceiling),

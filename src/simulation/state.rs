@@ -47,6 +47,16 @@ pub struct Facts {
     pub repeats_allowed: u32,
     pub fleet: FleetFacts,
     pub gke: GkeFacts,
+    pub workloads: WorkloadFacts,
+}
+
+#[derive(Default)]
+pub struct WorkloadFacts {
+    /// Pods fail on nodes of this minor.
+    pub bad_minor: Option<u32>,
+    /// The times, from and until, at which the cluster's own API cannot be read.
+    pub outages: Vec<(Timestamp, Timestamp)>,
+    pub reads: u32,
 }
 
 #[derive(Default)]

@@ -13,14 +13,15 @@ use super::{
     safety,
     state::State,
     violation::{Violation, require},
+    workloads,
 };
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::FailureKind},
     gke::{self, Gke},
-    model::{Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Wave},
+    model::{Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Verify, Wave, workloads::Reading},
     reconcile::{
         SlotNeed,
-        environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes},
+        environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes, Workloads},
     },
     report::Event,
     settings::Kind,
@@ -66,6 +67,15 @@ impl State {
                 gke.auto_upgrade_master(CLUSTER, &target, soak.then_some(Duration::from_hours(24))).map(drop)
             }
             Happening::UpgradePool(pool) => gke.auto_upgrade_pool(CLUSTER, pool).map(drop),
+            Happening::CancelRoll => {
+                let Some(name) = gke.running_operations(CLUSTER).find(|it| it.replaces_nodes).map(|it| it.name.clone())
+                else {
+                    return;
+                };
+                let path = format!("projects/p/locations/us-east4-a/operations/{name}:cancel");
+                gke.handle(self.now, gke_emulator::Request::post(path, json!({})));
+                Ok(())
+            }
             Happening::Repair(pool) => gke.auto_repair_pool(CLUSTER, pool).map(drop),
             Happening::Update => gke.auto_update_cluster(CLUSTER).map(drop),
             Happening::Autoscale(pool, size) => {
@@ -318,5 +328,11 @@ impl Connections for Simulated {
         _: &mut Vec<String>,
     ) -> Result<(), String> {
         Ok(())
+    }
+}
+
+impl Workloads for Simulated {
+    async fn read_workloads(&self, _: &LiveCluster, _: &Verify) -> Reading {
+        self.side_effect(workloads::read).await
     }
 }

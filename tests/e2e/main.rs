@@ -25,4 +25,5 @@ mod sizes_and_channels;
 mod steps;
 mod undo;
 mod upgrades;
+mod verification;
 mod waves;

@@ -28,7 +28,7 @@ connection:
   # Grants them only here, and in argocdNamespace. Empty: in every namespace that is served.
   namespaces: []
 
-# A list of {namespaces, projects, impersonate}. With it, anything not listed is refused.
+# A list of {namespaces, projects, impersonate, prometheus}. With it, anything not listed is refused.
 tenants: []
 
 # More flags of `gke-operator run`, such as --selector=shard=a or --quota-project=acme-ops.

@@ -121,7 +121,8 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
             // Only Kubernetes knows the earlier wave's clusters.
             Reason::WaitingForWave if shown.iter().any(|earlier: &Wait| earlier.reason == wait.reason) => {}
             Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),
-            // The few seconds that the controller gives a new cluster's pools to arrive are not worth showing.
+            // The few seconds that the controller takes for a baseline, or gives a new cluster's pools, are not worth showing.
+            Reason::Verifying => break,
             Reason::Creating if step.action == Action::CreateCluster => break,
             _ => {
                 shown.push(wait.clone());

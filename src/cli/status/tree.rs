@@ -78,6 +78,8 @@ fn cluster_row(object: Option<&DynamicObject>) -> (Row, GkeClusterStatus) {
     let mut row = Row::of(object, &status.conditions, status.observed_generation);
     row.version = versions(status.control_plane_version.as_deref(), status.target_version.as_deref());
     row.details.extend(status.operations.iter().filter(|it| it.target.starts_with("cluster/")).map(progress));
+    let troubles = status.verification.iter().flat_map(|it| it.down.iter().chain(&it.blocked_drains));
+    row.details.extend(troubles.take(5).map(|it| format!("For {}s: {} ({})", it.seconds, it.object, it.reason)));
     row.details.extend(status.emulated_version.iter().map(|minor| format!("Soaking: still behaves as {minor}")));
     row.details.extend(status.plan.iter().map(|plan| {
         format!("Plan {}: {} left", plan.id, count(plan.steps.len() + plan.omitted_steps.unwrap_or(0), "step"))

@@ -68,7 +68,9 @@ impl Connector<'_> {
             }
             written.retain(|name| name != stale);
         }
-        for wanted in live.into_iter().flat_map(|live| render::render(cluster, live, &owner, self.argocd_namespace)) {
+        let rendered =
+            live.filter(|_| !names.is_empty()).map(|live| render::render(cluster, live, &owner, self.argocd_namespace));
+        for wanted in rendered.transpose().map_err(|why| anyhow!(why))?.into_iter().flatten() {
             let name = format!("{}/{}", wanted.kind, wanted.key);
             match self.apply(cluster, wanted, &owner).await {
                 Ok(()) if written.contains(&name) => {}

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{api::GkeCluster, controller::kube::cached_object::Key, model::LiveCluster, settings::path};
+use crate::{
+    api::{Endpoint, GkeCluster},
+    controller::kube::cached_object::Key,
+    model::{Address, LiveCluster},
+};
 
 pub const SECRET: &str = "Secret";
 pub const CONFIG_MAP: &str = "ConfigMap";
@@ -16,10 +20,17 @@ pub struct Rendered {
     pub data: BTreeMap<&'static str, String>,
 }
 
-pub fn render(cluster: &GkeCluster, live: &LiveCluster, owner: &str, argocd_namespace: Option<&str>) -> Vec<Rendered> {
-    let Some(connection) = &cluster.spec.connection else { return Vec::new() };
+pub fn render(
+    cluster: &GkeCluster,
+    live: &LiveCluster,
+    owner: &str,
+    argocd_namespace: Option<&str>,
+) -> Result<Vec<Rendered>, String> {
+    let Some(connection) = &cluster.spec.connection else { return Ok(Vec::new()) };
     let (id, home) = (cluster.id(), Key::of(&cluster.metadata));
-    let (server, authority) = endpoint(live);
+    let Address { host, authority } =
+        live.address(connection.endpoint.or(live.has_no_ip_endpoint().then_some(Endpoint::Dns)))?;
+    let server = format!("https://{host}");
     let local = |kind, name: &String, data| Rendered {
         kind,
         key: Key { name: name.clone(), ..home.clone() },
@@ -33,7 +44,7 @@ pub fn render(cluster: &GkeCluster, live: &LiveCluster, owner: &str, argocd_name
     }
     if let Some(name) = &connection.flux_config_map {
         let mut data = BTreeMap::from([("provider", "gcp".to_owned()), ("cluster", id.path())]);
-        data.extend(authority.is_none().then(|| ("address", server.clone())));
+        data.extend((authority.is_none() || connection.endpoint.is_some()).then(|| ("address", server.clone())));
         objects.push(local(CONFIG_MAP, name, data));
     }
     if let (Some(argo), Some(namespace)) = (&connection.argo_cd, argocd_namespace) {
@@ -42,7 +53,7 @@ pub fn render(cluster: &GkeCluster, live: &LiveCluster, owner: &str, argocd_name
         let data = [("name", argo_name(&home)), ("server", server), ("config", argo_config(authority))].into();
         objects.push(Rendered { kind: SECRET, key: argo_secret(namespace, owner), labels, data });
     }
-    objects
+    Ok(objects)
 }
 
 /// The objects that the spec asks for, as `kind/namespace/name`.
@@ -71,16 +82,6 @@ pub fn argo_name(cluster: &Key) -> String {
 
 pub fn argo_secret(namespace: &str, owner: &str) -> Key {
     Key { namespace: namespace.to_owned(), name: format!("gke-{}", owner.replace('_', "-")) }
-}
-
-/// The server's URL, and the certificate authority to trust, if it is not a public one.
-fn endpoint(live: &LiveCluster) -> (String, Option<&str>) {
-    let ip = path::get(&live.settings, "controlPlaneEndpointsConfig.ipEndpointsConfig");
-    if *ip != Value::Null && ip["enabled"] != true {
-        (format!("https://{}", live.text("controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint")), None)
-    } else {
-        (format!("https://{}", live.text("endpoint")), Some(live.text("masterAuth.clusterCaCertificate")))
-    }
 }
 
 fn argo_config(authority: Option<&str>) -> String {

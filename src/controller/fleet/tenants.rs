@@ -21,6 +21,9 @@ pub struct Grant {
     /// A service account's email. Without one, the operator's own credentials are used.
     #[serde(default, deserialize_with = "present")]
     impersonate: Option<String>,
+    /// The sources of `--prometheus` that its queries may use.
+    #[serde(default)]
+    prometheus: Vec<String>,
 }
 
 /// A template that leaves `impersonate:` blank must not hand the tenant the operator's own credentials.
@@ -59,6 +62,10 @@ pub struct Tenant {
 }
 
 impl Tenant {
+    pub fn may_query(&self, source: &String) -> bool {
+        self.grant.as_ref().is_none_or(|grant| grant.prometheus.contains(source))
+    }
+
     pub fn has_namespace(&self, namespace: &str) -> bool {
         self.grant.as_ref().is_none_or(|grant| grant.namespaces.iter().any(|it| it == namespace))
     }

@@ -144,7 +144,7 @@ impl OperationPoller {
             // A reconcile would only make more calls of an API that is overloaded or down.
             watch.failures += 1;
             if failure.kind.stall_after().is_none() && watch.failures < MAX_FAILURES {
-                let asked = failure.retry_after.map(|wait| wait.unsigned_abs()).unwrap_or_default();
+                let asked = failure.retry_after.unwrap_or_default().unsigned_abs();
                 watch.due = Some(Instant::now() + (watch.interval(now) * (1 << watch.failures)).max(asked));
                 return;
             }

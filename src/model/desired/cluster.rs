@@ -6,7 +6,8 @@ use kube::ResourceExt;
 use super::{
     annotations::Annotations,
     limits,
-    validate::{check_name, ensure, version},
+    validate::{check_name, duration, ensure, version},
+    verify::Verify,
 };
 use crate::{
     api::{Approval, GkeCluster, MaintenanceRule, UndeclaredPools},
@@ -49,10 +50,15 @@ pub struct ClusterSpec {
     pub initial_version: Option<VersionRequest>,
     /// The soak of `rollout.after`, if that is set.
     pub wave_soak: Option<SignedDuration>,
+    pub verify: Option<Verify>,
     pub settings: Object,
 }
 
 impl DesiredCluster {
+    pub fn verify(&self) -> Option<&Verify> {
+        self.spec.as_ref().ok().filter(|_| self.deleted.is_none())?.verify.as_ref()
+    }
+
     pub(super) fn new(decoded: &Decoded<GkeCluster>, installation: &Installation) -> Self {
         let (object, spec) = (&decoded.object, &decoded.object.spec);
         let rollout = spec.rollout.clone().unwrap_or_default();
@@ -95,14 +101,17 @@ impl ClusterSpec {
         let pools_at_once = rollout.and_then(|rollout| rollout.max_concurrent_pools).unwrap_or(1);
         ensure(pools_at_once >= 1, "rollout.maxConcurrentPools", "must be at least 1")?;
         let after = rollout.and_then(|rollout| rollout.after.as_ref());
-        let wave_soak = after.map(|after| soak(after.soak.as_deref())).transpose()?;
+        let wave_soak = after.map(|after| duration("rollout.after.soak", after.soak.as_deref())).transpose()?;
+        let endpoint = spec.connection.as_ref().and_then(|connection| connection.endpoint);
+        let verify = rollout.and_then(|rollout| rollout.verify.as_ref()).map(|verify| Verify::new(verify, endpoint));
         limits::check(&spec.settings.0)?;
         let settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
         Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
         Ok(Self {
             initial_version: version("initialClusterVersion", spec.initial_cluster_version.as_deref())?,
             version: version("version", spec.version.as_deref())?,
-            wave_soak,
+            wave_soak: wave_soak.map(Option::unwrap_or_default),
+            verify: verify.transpose()?,
             settings,
         })
     }
@@ -111,12 +120,4 @@ impl ClusterSpec {
     pub fn channel(&self) -> Option<&str> {
         path::get(&self.settings, "releaseChannel.channel").as_str()
     }
-}
-
-fn soak(text: Option<&str>) -> Result<SignedDuration, Invalid> {
-    /// Above the longest that the CRD's pattern allows.
-    const MAX_HOURS: i64 = 2_000_000;
-    let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(SignedDuration::ZERO) };
-    let soak = text.parse().ok().filter(|soak: &SignedDuration| !soak.is_negative() && soak.as_hours() < MAX_HOURS);
-    soak.ok_or_else(|| Invalid::new("rollout.after.soak", "must be a duration such as 30m or 48h"))
 }

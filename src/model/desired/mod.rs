@@ -5,6 +5,7 @@ pub mod cluster;
 mod limits;
 pub mod pool;
 mod validate;
+pub mod verify;
 
 use self::{cluster::DesiredCluster, pool::DesiredPool};
 use super::{ClusterObjects, Installation, Managed};

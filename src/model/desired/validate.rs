@@ -1,5 +1,7 @@
 //! The checks that both kinds of spec share.
 
+use jiff::SignedDuration;
+
 use crate::{model::Managed, settings::Invalid, text, version::VersionRequest};
 
 pub fn ensure(holds: bool, field: &str, problem: &str) -> Result<(), Invalid> {
@@ -19,4 +21,13 @@ pub fn check_name(object: &impl Managed) -> Result<(), Invalid> {
     let rule = "the name in GKE (spec.name, or else metadata.name) must be at most 40 lower-case letters, digits and \
                 hyphens, begin with a letter and not end in a hyphen";
     ensure(valid, "name", rule)
+}
+
+/// `None` if it is unset.
+pub fn duration(field: &str, text: Option<&str>) -> Result<Option<SignedDuration>, Invalid> {
+    /// Above the longest that the CRD's pattern allows.
+    const MAX_HOURS: i64 = 2_000_000;
+    let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(None) };
+    let parsed = text.parse().ok().filter(|it: &SignedDuration| !it.is_negative() && it.as_hours() < MAX_HOURS);
+    parsed.map(Some).ok_or_else(|| Invalid::new(field, "must be a duration such as 30m or 48h"))
 }

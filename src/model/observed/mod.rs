@@ -1,12 +1,14 @@
 //! All that was read for one plan. Nothing changes it once it is built.
 
 pub mod cluster;
+pub mod endpoint;
 pub mod operation;
 pub mod size;
 pub mod unparsed;
 pub mod upgrade_info;
 pub mod versions;
 pub mod wave;
+pub mod workloads;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -35,6 +37,8 @@ pub struct Observed {
     pub upgrade_info: Option<Arc<UpgradeInfo>>,
     /// By pool, where the operations do not show how its last roll ended.
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
+    /// Read only for `rollout.verify`, and then only when that is due.
+    pub workloads: Option<Arc<workloads::Reading>>,
     pub wave: Wave,
     /// The other clusters that hold the slots of `--max-concurrent-rollouts`, if none is free.
     pub slot_holders: Option<Vec<String>>,

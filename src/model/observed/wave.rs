@@ -41,6 +41,9 @@ impl Peer {
             Some("is stalled")
         } else if !api::is_true(&status.conditions, api::CONVERGED) {
             Some("has not converged")
+        } else if status.memory.verification.as_ref().is_some_and(|it| !it.steps.is_empty() && !it.settled) {
+            let is_unknown = status.memory.verification.iter().any(|verification| verification.unknown.is_some());
+            Some(if is_unknown { "cannot be verified" } else { "is being verified" })
         } else {
             None
         };
@@ -49,9 +52,13 @@ impl Peer {
         let own = Annotations::new(cluster).0.stops().map(|(version, key)| (version, key.to_owned()));
         let of_pools = status.memory.halted.iter();
         let of_pools = of_pools.filter_map(|(version, by)| Some((VersionRequest::parse(version).ok()??, by.clone())));
+        // A newer patch does not mend what a minor broke.
+        let harmful = status.memory.verification.iter().filter(|it| it.harm.is_some()).flat_map(|it| &it.steps);
+        let harmful = harmful.filter_map(|step| step.to.as_ref()?.parse::<Version>().ok());
+        let harmful = harmful.map(|version| (VersionRequest::Minor(version.minor), "a failed verification".to_owned()));
         Self {
             node_minor: node_minor(status),
-            halted: own.chain(of_pools).collect(),
+            halted: own.chain(of_pools).chain(harmful).collect(),
             name: format!(
                 "{}/{}",
                 metadata.namespace.as_deref().unwrap_or_default(),
@@ -78,7 +85,9 @@ fn node_minor(status: &GkeClusterStatus) -> Option<Minor> {
     let is_settled = |pool: &&PoolSummary| {
         let target = ClusterId::default().target(Some(&pool.name));
         let mut operations = status.operations.iter().filter(|operation| operation.target == target);
-        !status.memory.unfinished.contains_key(&pool.name)
+        let mut unverified = status.memory.verification.iter().filter(|it| !it.settled).flat_map(|it| &it.steps);
+        !unverified.any(|step| step.pool.as_ref() == Some(&pool.name))
+            && !status.memory.unfinished.contains_key(&pool.name)
             && !operations.any(|operation| {
                 use OperationKind::{AutoUpgradeNodes, CreateNodePool, UpgradeNodes};
                 matches!(operation.type_.clone().into(), UpgradeNodes | AutoUpgradeNodes | CreateNodePool)

@@ -4,14 +4,16 @@ mod approval;
 mod failure_limit;
 mod gate;
 mod grace_period;
+mod harm;
 mod rollout_slot;
 mod suspend;
+mod verification;
 mod wave;
 mod wave_halt;
 mod window;
 
 use self::gate::Gate;
-pub use self::rollout_slot::rollout_slot;
+pub use self::{rollout_slot::rollout_slot, verification::hold_due_steps};
 use super::{input::Input, outcome::Plan, wait::Wait};
 use crate::api::Reason;
 
@@ -20,6 +22,7 @@ pub fn apply(input: &Input, plan: &mut Plan) {
     // Status names a step's first wait, so this is also the order in which people hear of them.
     let gates: [&dyn Gate; _] = [
         &suspend::Suspend,
+        &harm::Harm,
         &grace_period::GracePeriod,
         &approval::Approval::default(),
         &wave_halt::WaveHalt,
@@ -36,4 +39,5 @@ pub fn apply(input: &Input, plan: &mut Plan) {
         step.waits.sort_by_key(|wait| wait.reason != Reason::Suspended);
     }
     plan.problems.extend(wave::cycle(input));
+    plan.problems.splice(0..0, harm::problems(input));
 }

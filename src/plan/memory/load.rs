@@ -25,6 +25,7 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
         .chain(&mut memory.operations_seen_until)
         .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
         .chain(of_attempts)
+        .chain(memory.verification.iter_mut().filter_map(|verification| verification.next_read.as_mut()))
         .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
         .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
     for time in times.filter(|time| **time > now + IMPLAUSIBLE) {

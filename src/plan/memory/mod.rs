@@ -17,6 +17,7 @@ mod refusals;
 mod retry;
 mod rolls;
 mod specs;
+mod verification;
 
 use std::mem::take;
 
@@ -28,6 +29,7 @@ pub use self::{
     outage::record_outage,
     problems::{record_check, record_connection},
     specs::record_halts,
+    verification::record_start,
 };
 pub(super) use self::{
     failures::retry_state,
@@ -83,6 +85,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     specs::record_undeclared(&mut memory, desired, observed, now);
     specs::record_take_over(&mut memory, desired, observed);
     memory.unfinished.retain(|pool, _| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some()));
+    verification::sync(&mut memory, desired, observed);
     (memory, finished)
 }
 
@@ -100,6 +103,7 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     if plan.steps.is_empty() && memory.attempts.is_empty() && plan.problems.is_empty() {
         memory.grants.values_mut().for_each(Vec::clear);
     }
+    verification::prune(memory, plan);
     if let Some(checked) = &plan.annotations.checked {
         memory.annotations_checked.clone_from(checked);
     }

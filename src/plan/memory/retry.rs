@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::specs::is_declared;
+use super::{specs::is_declared, verification};
 use crate::{
     api::memory::Memory,
     model::{Desired, LivePool, Observed},
@@ -17,6 +17,7 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
         let Some(value) = annotations.retry.as_deref().map(|value| text::digest([value], 12)) else { continue };
         if memory.retries.get(object) != Some(&value) {
             forget_failures(memory, object, pool);
+            verification::retry(memory, pool.map(|_| object));
             forget_unrepairable(memory, desired, observed, pool);
             // This lets a cluster that vanished be created again.
             if pool.is_none() && observed.cluster.is_none() {

@@ -11,6 +11,7 @@ mod members;
 mod new_pool;
 mod pool_state;
 mod pools;
+mod recover;
 mod replace;
 mod resize;
 mod resolve;
@@ -75,6 +76,7 @@ pub fn propose(input: &Input) -> Plan {
 fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead> {
     let survey = pool_state::survey(context, builder);
     undo::propose(context, builder, &survey.pools);
+    recover::propose(context, builder);
     let deferred = settings::propose_for_cluster(context, builder, &survey.pools);
     let pools = pools::propose(context, builder, survey.pools)?;
     let versions = upgrade::propose(context, builder, &pools, deferred.channel)?;

@@ -1,6 +1,10 @@
 //! Plays a history against running operators.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use futures::{FutureExt, future::pending};
 use gke_emulator::{Calls, Config, Durations, Operations};
@@ -30,11 +34,15 @@ use crate::{
         store::{merge, owner},
         violation::Violation,
     },
+    workloads::Prometheus,
 };
 
 const DRIFT_INTERVAL: Duration = Duration::from_secs(40);
 /// Longer than the longest backoff and the time after which a slot is given up, together.
 const MAX_TIME_TO_REST: Duration = Duration::from_mins(45);
+
+static NO_PROMETHEUS: LazyLock<Arc<Prometheus>> =
+    LazyLock::new(|| Arc::new(Prometheus::new("http://127.0.0.1:0".parse().unwrap(), BTreeMap::new()).unwrap()));
 
 struct Driver<'a> {
     history: &'a History,
@@ -99,6 +107,7 @@ impl Driver<'_> {
                 max_concurrent_rollouts: self.history.capped.then_some(1),
                 writes_per_minute: 500,
                 argocd_namespace: None,
+                prometheus: NO_PROMETHEUS.clone(),
                 clock: Arc::new(move || start + began.elapsed()),
             };
             let world = &self.world;
@@ -227,7 +236,9 @@ fn lose(state: &mut State, cluster: &str) -> Vec<(Name, Value)> {
     disturb(state, cluster);
     let is_its = |name: &Name, object: &Value| name.1 == cluster || object["spec"]["clusterRef"]["name"] == cluster;
     let lost: Vec<_> = state.api.objects.clone().into_iter().filter(|(name, object)| is_its(name, object)).collect();
-    lost.iter().for_each(|(name, _)| state.api.lose(name, state.now()));
+    for (name, _) in &lost {
+        state.api.lose(name, state.now());
+    }
     let backup = |(name, object): (Name, Arc<Value>)| {
         let [labels, annotations, finalizers] =
             ["labels", "annotations", "finalizers"].map(|it| &object["metadata"][it]);

@@ -166,6 +166,7 @@ fn pause(rng: &mut Rng) -> Pause {
     if rng.bool() { Pause::Calls(rng.u64(1..40)) } else { Pause::Time(seconds(rng, 20)) }
 }
 
+#[expect(clippy::too_many_lines, reason = "it is a table, with one short arm for each kind of episode")]
 fn episode(rng: &mut Rng) -> Vec<(Pause, Event)> {
     const AT_ONCE: Pause = Pause::Time(Duration::ZERO);
     let (name, first) = (rng.choice(FLEET).unwrap(), pause(rng));

@@ -39,7 +39,11 @@ pub fn check(state: &State, faults_are_over: bool) -> Result<(), Violation> {
                 let mut resources = pool.into_iter().chain(state.gke.cluster_json(live.name.short()));
                 resources.any(|it| it["status"].as_str().unwrap().contains("ERROR"))
             }),
+            // Drift between an update's end and the next read looks just like an update that was ignored.
+            "UpdateIneffective" => live.is_some_and(|live| state.facts.changed_in_gke.contains_key(live.name.short())),
             "DuplicatePool" => naming(objects, cluster.unwrap(), object["spec"]["name"].as_str().unwrap()).len() > 1,
+            // A failure stays in status while its retry waits for the earlier wave.
+            "OperationFailed" => message.contains("of the earlier wave") && !has_led_the_way(state),
             "WaitingForWave" | "WaitingForCluster" => name_of(cluster.unwrap()) == "prod" && !has_led_the_way(state),
             "WaitingForPool" | "UpgradeUnfinished" => owned.is_some_and(|live| has_a_pool_in_the_way(state, live)),
             _ => false,

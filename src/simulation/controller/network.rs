@@ -53,7 +53,7 @@ async fn serve(Shared(world): Shared<Arc<World>>, method: Method, uri: Uri, body
     let delay = world.state.lock().faults.slow_api.pop().unwrap_or_default();
     world.travel(delay).await;
     let body = serde_json::from_slice(&body).unwrap_or_default();
-    let answer = answer(&mut world.state.lock(), &method, resource, uri.path(), &query, body);
+    let answer = answer(&mut world.state.lock(), &method, resource, uri.path(), &query, &body);
     if method == Method::PATCH {
         world.written.send_replace(());
     }
@@ -70,7 +70,7 @@ fn answer(
     resource: Option<&'static str>,
     path: &str,
     query: &Query,
-    body: Value,
+    body: &Value,
 ) -> Result<String, u16> {
     if let Some(left) = state.faults.api_errors.checked_sub(1) {
         state.faults.api_errors = left;
@@ -80,7 +80,7 @@ fn answer(
         // An Event, or a look at a CRD.
         if method == Method::POST {
             state.say(|| format!("  event on {}: {}", body["regarding"]["name"], body["note"]));
-            let verdict = safety::check_event(state, &body);
+            let verdict = safety::check_event(state, body);
             state.judge(verdict);
         }
         return Ok(json!({"metadata": {}}).to_string());
@@ -102,7 +102,7 @@ fn answer(
         return Err(403);
     }
     let (name, now) = ((resource, name.to_owned()), state.now());
-    let after = state.api.patch(&name, &body, now)?;
+    let after = state.api.patch(&name, body, now)?;
     state.say(|| {
         format!("  {}: {} {}", name.1, condition(&after, "Ready")["reason"], condition(&after, "Ready")["message"])
     });

@@ -65,7 +65,7 @@ fn every_flag_has_its_variable_and_is_in_the_manual() {
         let flags: Vec<_> = options.filter_map(|line| line.split("--").nth(1)?.split(' ').next()).collect();
         assert!(flags.len() > 3, "{help}");
         for flag in flags.into_iter().filter(|flag| *flag != "help") {
-            assert!(help.contains(&format!("[env: GKE_OPERATOR_{}=", flag.to_uppercase().replace('-', "_"))), "{flag}");
+            assert!(help.contains(&format!("[env: GKE_OPERATOR_{}", flag.to_uppercase().replace('-', "_"))), "{flag}");
             assert!(manual.contains(&format!("--{flag}")), "{flag}");
         }
     }

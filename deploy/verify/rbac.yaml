@@ -1,0 +1,16 @@
+# For each cluster in GKE that has rollout.verify, unless iam-role.yaml gives the same rights. Apply it in that cluster,
+# and bind the operator's Google account to it:
+#   kubectl create clusterrolebinding gke-operator-verify --clusterrole=gke-operator-verify --user=EMAIL
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gke-operator-verify
+rules:
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]
+  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list]}

@@ -1,0 +1,85 @@
+//! `spec.rollout.verify`, and what status shows of it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Verify {
+    /// How long all must stay well after a step. Default: 5m.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settle: Option<String>,
+    /// How long a replica may be down. Default: 10m.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<String>,
+    /// Rollback also undoes the upgrade that did harm. Default: Halt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<OnFailure>,
+    /// Namespaces whose workloads are not judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignore_namespaces: Vec<String>,
+    /// PromQL queries that must stay within their bounds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub queries: Vec<Query>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum OnFailure {
+    #[default]
+    Halt,
+    Rollback,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Query {
+    /// What status calls it.
+    pub name: String,
+    /// PromQL. $project, $location and $cluster are filled in.
+    pub query: String,
+    /// No sample may be below this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min: Option<f64>,
+    /// No sample may be above this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max: Option<f64>,
+    /// A name from the operator's --prometheus. Default: Google's Managed Prometheus in the cluster's project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct VerificationStatus {
+    /// The steps, or GKE's own operations, that are being verified.
+    pub steps: Vec<String>,
+    /// What was well before and is down now, longest first. At most three replicas of a workload are listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub down: Vec<Down>,
+    /// The budgets that keep a node from being drained, each with a pod that it holds there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked_drains: Vec<Down>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub queries: Vec<QueryValue>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Down {
+    /// Such as "Deployment shop/web".
+    pub object: String,
+    pub reason: String,
+    /// For how long this has been observed.
+    pub seconds: i64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct QueryValue {
+    pub name: String,
+    /// The sample, or the lowest and the highest of several.
+    pub value: String,
+}

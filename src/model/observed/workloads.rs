@@ -1,0 +1,120 @@
+//! What was read inside a cluster. Only what is judged is kept, and times are seconds since 1970.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::api::{Query, verification::Unknown};
+
+#[derive(Debug, Clone)]
+pub struct Reading {
+    /// When it ended.
+    pub at: Timestamp,
+    pub took: SignedDuration,
+    /// Or why the cluster could not be read.
+    pub snapshot: Result<Snapshot, String>,
+    /// In the order of the spec's queries: the lowest and the highest sample, or why there is none.
+    pub queries: Vec<Result<(f64, f64), String>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Snapshot {
+    pub nodes: Vec<Node>,
+    pub workloads: Vec<Workload>,
+    /// The pods of no such workload that a budget covers.
+    pub other_pods: Vec<Pod>,
+    pub budgets: Vec<Budget>,
+    /// Webhooks' Services, and aggregated APIs.
+    pub backends: Vec<Backend>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Node {
+    /// A hash of its name.
+    pub id: u32,
+    pub name: String,
+    pub pool: String,
+    pub created: i64,
+    /// Why it is not Ready.
+    pub unready: Option<String>,
+    pub cordoned: bool,
+    /// Compute is taking it back, or has.
+    pub preempted: bool,
+}
+
+/// A ReplicaSet, a StatefulSet or a DaemonSet that has, or has just had, replicas.
+#[derive(Debug, Clone, Default)]
+pub struct Workload {
+    /// A hash of its uid.
+    pub id: u32,
+    /// Such as "Deployment shop/web". A ReplicaSet goes by its owner's name.
+    pub name: String,
+    pub is_daemon_set: bool,
+    pub created: i64,
+    pub desired: usize,
+    /// A hash of the revision of its pod template.
+    pub template: u16,
+    /// Why its controller cannot create a pod.
+    pub refusal: Option<String>,
+    pub pods: Vec<Pod>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Pod {
+    /// A hash of its uid.
+    pub id: u32,
+    pub name: Box<str>,
+    /// The `id` of its node.
+    pub node: Option<u32>,
+    pub created: i64,
+    pub phase: Phase,
+    /// When it last turned Ready, or unready.
+    pub since: i64,
+    /// When a container that has restarted more than once last did.
+    pub last_restart: Option<i64>,
+    /// Kubernetes' own reason why it is unready or restarts.
+    pub reason: Option<Box<str>>,
+    /// The positions of the first two budgets that cover it.
+    pub budgets: [Option<u32>; 2],
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Phase {
+    #[default]
+    Ready,
+    Unready,
+    Terminating,
+    Failed,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Budget {
+    pub namespace: String,
+    pub name: String,
+    pub allows_eviction: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Backend {
+    /// Such as "APIService v1beta1.metrics.k8s.io".
+    pub name: String,
+    /// Why it is down.
+    pub down: Option<String>,
+}
+
+impl Reading {
+    /// What could not be read, if anything.
+    pub fn unknown(&self, queries: &[Query]) -> Option<Unknown> {
+        let of_cluster = self.snapshot.as_ref().err().map(|why| Unknown { is_query: false, message: why.clone() });
+        of_cluster.or_else(|| {
+            let (query, why) =
+                queries.iter().zip(&self.queries).find_map(|(query, it)| Some((query, it.as_ref().err()?)))?;
+            Some(Unknown { is_query: true, message: format!("query {}: {why}", query.name) })
+        })
+    }
+}
+
+impl Pod {
+    /// Whether it is, or is meant to become, a replica.
+    pub fn is_live(&self) -> bool {
+        matches!(self.phase, Phase::Ready | Phase::Unready)
+    }
+}

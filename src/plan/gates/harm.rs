@@ -1,0 +1,68 @@
+//! Once a step has harmed the workloads, no other disruptive step starts.
+
+use super::gate::Gate;
+use crate::{
+    api::{
+        Reason, annotation,
+        verification::{Progress, Recovery, SymptomKind, Verification},
+    },
+    plan::{Plan, Problem, Step, Subject, Wait, input::Input},
+    text,
+};
+
+pub struct Harm;
+
+impl Gate for Harm {
+    fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
+        let record = input.memory.verification.as_ref()?;
+        record.harm.as_ref().filter(|_| step.is_disruptive() && !record.is_reverted_by(step))?;
+        Some(Wait::new(Reason::VerificationFailed, "the end of the cluster's failed verification").stalled(true))
+    }
+}
+
+/// For the cluster, and for each pool whose step it was.
+pub fn problems(input: &Input) -> Vec<Problem> {
+    let Some((record, message)) = input.memory.verification.as_ref().and_then(|it| Some((it, it.failure()?))) else {
+        return Vec::new();
+    };
+    let pools = record.steps.iter().filter_map(|step| step.object.clone()).map(Subject::Pool);
+    pools
+        .chain([Subject::Cluster])
+        .map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message))
+        .collect()
+}
+
+impl Verification {
+    /// What happened, what has been done about it, and how to go on.
+    pub(crate) fn failure(&self) -> Option<String> {
+        let harm = self.harm.as_ref()?;
+        let steps = text::clip(&text::list(self.steps.iter().map(|step| &step.summary)), 200);
+        let blocked = self.symptoms.iter().find(|symptom| symptom.kind == SymptomKind::BlockedDrain);
+        let delay = blocked.map(|it| format!(", delayed by {} ({})", it.object, it.reason)).unwrap_or_default();
+        let state = match harm.recovery {
+            Recovery::Impossible | Recovery::NotAskedFor => "The rollout is halted".to_owned(),
+            Recovery::Undoing => format!("Going back{delay}"),
+            Recovery::Watching => "It has been undone, and it remains to be seen whether that helps".to_owned(),
+            Recovery::Helped => "It has been undone, and all is well again".to_owned(),
+            Recovery::DidNotHelp => {
+                "It has been undone, but going back did not help: the version is not the cause".to_owned()
+            }
+        };
+        let has_old_nodes = self.steps.iter().any(|step| step.progress == Progress::Undone && step.pool.is_some());
+        let warning = if has_old_nodes {
+            ". GKE may upgrade those nodes again, unless a maintenance exclusion stops it"
+        } else {
+            ""
+        };
+        let other_way = if self.steps.iter().any(|step| step.action.is_some()) {
+            ", or have the spec ask for what was there before"
+        } else {
+            ""
+        };
+        Some(format!(
+            "Verification of \"{steps}\" failed: {}. {state}{warning}. To go on, set {} to a new value{other_way}",
+            text::clip(&harm.message, 1000),
+            annotation::RETRY
+        ))
+    }
+}

@@ -1,0 +1,21 @@
+//! How a verification is going, in words.
+
+use crate::{
+    api::verification::{Progress, SymptomKind, Verification},
+    model::Observed,
+    text,
+};
+
+/// Such as `Verifying "upgrade pool a to …", 2/3 nodes. Down for 40s: …`.
+pub fn progress(record: &Verification, observed: &Observed) -> String {
+    let steps = text::clip(&text::list(record.steps.iter().map(|step| &step.summary)), 200);
+    let rolling = record.steps.iter().filter(|step| step.progress == Progress::Running);
+    let nodes = rolling.filter_map(|step| observed.roll_of(step.pool.as_ref()?)?.progress.as_ref());
+    let mut sentences = vec![text::list([format!("Verifying \"{steps}\"")].iter().chain(nodes))];
+    for (is_drain, words) in [(false, "Down"), (true, "Blocking a drain")] {
+        let longest = record.symptoms.iter().find(|it| (it.kind == SymptomKind::BlockedDrain) == is_drain);
+        sentences.extend(longest.map(|it| format!("{words} for {}s: {} ({})", it.millis / 1000, it.object, it.reason)));
+    }
+    sentences.extend(record.quiet_millis.map(|quiet| format!("All has been well for {}s", quiet / 1000)));
+    sentences.join(". ")
+}

@@ -1,0 +1,96 @@
+//! Lists in a managed cluster, a page at a time, signed in with a Google token.
+
+use std::time::Duration;
+
+use kube::{
+    api::ListParams,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::json;
+
+use crate::{model::Address, text};
+
+/// A page is held in memory as text, and a pod can take tens of kilobytes.
+const PAGE_SIZE: u32 = 250;
+const MAX_PAGE_BYTES: usize = 64 << 20;
+/// Over three times as many pods as the largest cluster that GKE allows. A server could otherwise go on for ever.
+const MAX_PAGES: usize = 2500;
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+pub struct ClusterClient {
+    client: kube::Client,
+    host: String,
+}
+
+#[derive(Deserialize)]
+struct Page<T> {
+    metadata: PageMetadata,
+    items: Option<Vec<T>>,
+}
+
+#[derive(Deserialize)]
+struct PageMetadata {
+    #[serde(rename = "continue", default)]
+    next: String,
+}
+
+impl ClusterClient {
+    pub async fn new(address: &Address<'_>, token: &str) -> Result<Self, String> {
+        let kubeconfig = json!({
+            "current-context": "gke",
+            "contexts": [{"name": "gke", "context": {"cluster": "gke", "user": "gke"}}],
+            "clusters": [{"name": "gke", "cluster": {"server": format!("https://{}", address.host), "certificate-authority-data": address.authority}}],
+            "users": [{"name": "gke", "user": {"token": token}}],
+        });
+        let connect = async {
+            let kubeconfig: Kubeconfig = serde_json::from_value(kubeconfig)?;
+            let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+            anyhow::Ok(kube::Client::try_from(config)?)
+        };
+        let client = connect.await.map_err(|error| format!("cannot connect to {}: {error}", address.host))?;
+        Ok(Self { client, host: address.host.to_owned() })
+    }
+
+    /// Shows `visit` each object at `path`, in all namespaces.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        params: ListParams,
+        mut visit: impl FnMut(T),
+    ) -> Result<(), String> {
+        let (mut params, resource) = (params.limit(PAGE_SIZE), path.rsplit('/').next().unwrap_or_default());
+        let describe = |why: &str| text::clip(&format!("cannot list {resource} at {}: {why}", self.host), 400);
+        for _ in 0..MAX_PAGES {
+            let page = tokio::time::timeout(TIMEOUT, self.page::<T>(path, &params)).await;
+            let page =
+                page.map_err(|_| describe("no answer; check the authorized networks, and connection.endpoint"))?;
+            let page = page.map_err(|error| describe(&format!("{error:#}")))?;
+            page.items.into_iter().flatten().for_each(&mut visit);
+            if page.metadata.next.is_empty() {
+                return Ok(());
+            }
+            params.continue_token = Some(page.metadata.next);
+        }
+        Err(describe(&format!("it is over the limit of {MAX_PAGES} pages")))
+    }
+
+    async fn page<T: DeserializeOwned>(&self, path: &str, params: &ListParams) -> anyhow::Result<Page<T>> {
+        let response = self.client.send(kube::core::Request::new(path).list(params)?.map(Into::into)).await?;
+        let status = response.status();
+        let body = axum::body::to_bytes(axum::body::Body::new(response.into_body()), MAX_PAGE_BYTES).await?;
+        if status.is_success() {
+            // The parser's own message may quote the body.
+            return serde_json::from_slice(&body).map_err(|_| anyhow::anyhow!("the answer is not a list"));
+        }
+        let refusal = serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default();
+        match refusal["message"].as_str() {
+            Some(message) => anyhow::bail!("{}: {message}", status.as_u16()),
+            // Google's front end refuses in HTML.
+            None if status == 403 => {
+                anyhow::bail!("403: the DNS endpoint needs allowExternalTraffic, and container.clusters.connect")
+            }
+            None => anyhow::bail!("{status}"),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The few fields that are read of each kind. Everything else in an answer is skipped as it is parsed.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use serde::{Deserialize, de::IgnoredAny};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object<Spec: Default, Status: Default> {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Metadata {
+    pub name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub labels: BTreeMap<String, String>,
+    pub annotations: Annotations,
+    creation_timestamp: Timestamp,
+    pub deletion_timestamp: Option<IgnoredAny>,
+    owner_references: Vec<Owner>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Annotations {
+    /// A DaemonSet's count of the changes to its template.
+    #[serde(rename = "deprecated.daemonset.template.generation")]
+    pub template_generation: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Owner {
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    controller: bool,
+}
+
+impl Metadata {
+    pub fn created(&self) -> i64 {
+        self.creation_timestamp.as_second()
+    }
+
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Condition {
+    #[serde(rename = "type")]
+    type_: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+    pub last_transition_time: Option<Timestamp>,
+}
+
+impl Condition {
+    pub fn find<'a>(conditions: &'a [Self], type_: &str) -> Option<&'a Self> {
+        conditions.iter().find(|condition| condition.type_ == type_)
+    }
+
+    pub fn holds(&self) -> bool {
+        self.status == "True"
+    }
+
+    pub fn why(&self) -> String {
+        explain(&self.reason, &self.message)
+    }
+}
+
+pub fn explain(reason: &str, message: &str) -> String {
+    let words: Vec<_> = [reason, message].into_iter().filter(|words| !words.is_empty()).collect();
+    crate::text::clip(&words.join(": "), 220)
+}
+
+/// The status of a node, a controller, a budget or an APIService.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    pub conditions: Vec<Condition>,
+    pub desired_number_scheduled: usize,
+    pub update_revision: String,
+    pub disruptions_allowed: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NodeSpec {
+    pub unschedulable: bool,
+    pub taints: Vec<Taint>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Taint {
+    pub key: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ControllerSpec {
+    pub replicas: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct BudgetSpec {
+    pub selector: Option<LabelSelector>,
+}
+
+/// An APIService's spec, or a webhook's client config.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Target {
+    pub service: Option<ServiceName>,
+}
+
+#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(default)]
+pub struct ServiceName {
+    pub namespace: String,
+    pub name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WebhookConfiguration {
+    pub webhooks: Vec<Webhook>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Webhook {
+    pub client_config: Target,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct EndpointSlice {
+    pub metadata: Metadata,
+    pub endpoints: Option<Vec<EndpointState>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct EndpointState {
+    pub conditions: Readiness,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Readiness {
+    /// Unset means ready.
+    pub ready: Option<bool>,
+}

@@ -1,0 +1,157 @@
+//! A cluster whose workloads run in the same API server as the operator's objects.
+
+use std::{
+    ops::Deref,
+    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use gke_emulator::{Config, Fate, Grant, Nodes};
+use k8s_openapi::api::core::v1::{Node, Pod};
+use serde_json::{Value, json};
+
+use crate::{
+    harness::{CLUSTER, Operator, Plane, RUNTIME, Scene, condition, eventually, pool},
+    steps::regular,
+};
+
+pub const READER: &str = "system:serviceaccount:default:google";
+const SETTLE: Duration = Duration::from_secs(2);
+
+/// With a token that has the shipped role, and stands for Google's. Nodes have no namespace, so tests take turns.
+static PLANE: LazyLock<Mutex<(Arc<Plane>, String)>> = LazyLock::new(|| {
+    let plane = Plane::start();
+    plane.rig.start_workload_controllers().unwrap();
+    let role = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/verify/rbac.yaml");
+    plane.rig.kubectl(&["apply", "-f", role], "").unwrap().success().unwrap();
+    let token = plane.rig.token_with_role("google", "gke-operator-verify").unwrap();
+    Mutex::new((plane, token))
+});
+
+pub struct Stage {
+    _nodes: Nodes,
+    scene: Scene,
+    lock: MutexGuard<'static, (Arc<Plane>, String)>,
+}
+
+impl Deref for Stage {
+    type Target = Scene;
+
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl Stage {
+    /// Cluster `c` at 1.32, with pool `a` as given and a pool `b` of one node. It does not verify yet.
+    pub fn new(
+        a: Value,
+        flags: &[&str],
+        fate: impl Fn(&Pod, &Node) -> Fate + Send + Sync + 'static,
+    ) -> (Self, Operator) {
+        let plane = PLANE.lock().unwrap_or_else(PoisonError::into_inner);
+        let scene = Scene::on(plane.0.clone(), Config::synthetic());
+        for kinds in [
+            "validatingwebhookconfigurations",
+            "deployments,statefulsets,daemonsets,jobs,replicasets,pdb",
+            "pods",
+            "nodes",
+        ] {
+            let args = ["delete", kinds, "--all", "--all-namespaces", "--force", "--grace-period=0", "--wait=false"];
+            scene.plane.rig.kubectl(&args, "").unwrap().success().unwrap();
+        }
+        scene.gke().add_token(&plane.1, Grant::to("operator"));
+        let nodes = RUNTIME.block_on(Nodes::start(&scene.emulator, "c", scene.plane.rig.kubeconfig(), fate)).unwrap();
+        let stage = Self { _nodes: nodes, scene, lock: plane };
+        let operator = stage.start(flags);
+        let mut cluster = regular("c", json!({"location": "us-east4-a"}));
+        cluster["metadata"]["labels"] = json!({"stage": "dev"});
+        stage.converge(&[pool("c", "a", a), pool("c", "b", json!({"nodeCount": 1})), cluster]);
+        let size: u32 = stage.gke().cluster("c").unwrap().pools.iter().map(gke_emulator::Pool::size).sum();
+        eventually(|| stage.kubectl_here(&["get", "nodes", "--output=name"]), |it| it.lines().count() == size as usize);
+        (stage, operator)
+    }
+
+    pub fn start(&self, flags: &[&str]) -> Operator {
+        Operator::start(self, |command| {
+            command.env("GOOGLE_OAUTH_ACCESS_TOKEN", &self.lock.1).args(["--namespace", &self.namespace]).args(flags);
+        })
+    }
+
+    pub fn create(&self, object: &Value) {
+        self.plane
+            .rig
+            .kubectl(&["apply", "--namespace", &self.namespace, "-f", "-"], &object.to_string())
+            .unwrap()
+            .success()
+            .unwrap();
+    }
+
+    /// Creates it, and waits until it has been well for long enough to be in a baseline.
+    pub fn deploy(&self, workload: &Value) {
+        self.create(workload);
+        let name = format!("{}/{}", workload["kind"].as_str().unwrap(), workload["metadata"]["name"].as_str().unwrap());
+        self.kubectl_here(&["rollout", "status", "--timeout=150s", &name]);
+        std::thread::sleep(SETTLE);
+    }
+
+    pub fn label_pool_a(&self, label: &str) {
+        self.kubectl_here(&["label", "nodes", "--selector=cloud.google.com/gke-nodepool=a", label]);
+    }
+
+    pub fn verify(&self, mut verify: Value) {
+        let fields = verify.as_object_mut().unwrap();
+        fields.entry("settle").or_insert(format!("{}s", SETTLE.as_secs()).into());
+        fields.entry("timeout").or_insert("8s".into());
+        self.edit(CLUSTER, "c", json!({"rollout": {"verify": verify}}));
+    }
+
+    pub fn upgrade(&self, verify: Value) {
+        self.verify(verify);
+        self.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    }
+
+    /// Waits until the condition `Verified` has this text, and returns its message.
+    #[track_caller]
+    pub fn verified_says(&self, text: &str) -> String {
+        let message =
+            || condition(&self.get(CLUSTER, "c"), "Verified")["message"].as_str().unwrap_or_default().to_owned();
+        eventually(message, |message| message.contains(text))
+    }
+
+    /// What GKE ran after the cluster's creation.
+    pub fn rollout(&self) -> Vec<String> {
+        self.history().into_iter().filter(|it| !it.starts_with("Create")).collect()
+    }
+}
+
+/// A workload whose pods run in pool `a`.
+pub fn workload(kind: &str, name: &str, replicas: usize) -> Value {
+    let pod = json!({"nodeSelector": {"cloud.google.com/gke-nodepool": "a"}, "containers": [{"name": "main", "image": name}]});
+    let template = json!({"metadata": {"labels": {"app": name}}, "spec": pod});
+    let mut spec = json!({"selector": {"matchLabels": {"app": name}}, "template": template});
+    if kind != "DaemonSet" {
+        spec["replicas"] = replicas.into();
+    }
+    json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn budget(app: &str, max_unavailable: u32) -> Value {
+    let spec = json!({"maxUnavailable": max_unavailable, "selector": {"matchLabels": {"app": app}}});
+    json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": app}, "spec": spec})
+}
+
+/// Every pod meets this fate on nodes of 1.33.
+pub fn on_the_new_version(fate: Fate) -> impl Fn(&Pod, &Node) -> Fate {
+    move |_, node| {
+        if json!(node.status)["nodeInfo"]["kubeletVersion"].as_str().unwrap().starts_with("v1.33") {
+            fate
+        } else {
+            Fate::Runs
+        }
+    }
+}
+
+pub fn nodes(count: u32) -> Value {
+    json!({"nodeCount": count})
+}

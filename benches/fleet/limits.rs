@@ -95,6 +95,9 @@ pub fn run() {
             scene.edit(POOL, &names[1], json!({"deletionPolicy": (round % 2 == 0).then_some("Orphan")}));
             eventually(reconciles, |now| *now > count + round);
         }
-        table.row(case, format!("{} ms", ((cpu_time(&operator) - cpu) / (reconciles() - count)).as_millis()));
+        table.row(
+            case,
+            format!("{} ms", (cpu_time(&operator).saturating_sub(cpu) / (reconciles() - count)).as_millis()),
+        );
     }
 }

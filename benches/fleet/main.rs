@@ -12,6 +12,7 @@ mod measure;
 mod plan;
 mod scale;
 mod terraform;
+mod verify;
 
 use std::{panic::catch_unwind, process::ExitCode, thread};
 
@@ -24,13 +25,16 @@ enum Lane {
     Foreground,
 }
 
-const SCENARIOS: [(&str, Lane, fn()); 8] = [
+const SCENARIOS: [(&str, Lane, fn()); 11] = [
     ("ten", Background, latency::ten_clusters),
     ("upgrade", Background, latency::upgrade),
+    ("verify", Background, verify::harm),
+    ("verify", Background, verify::many),
     ("terraform", Background, || terraform::run(terraform::DEFAULT_PARALLELISM)),
     ("terraform", Foreground, || terraform::run(terraform::HIGH_PARALLELISM)),
     ("plan", Foreground, plan::run),
     ("limits", Foreground, limits::run),
+    ("watch", Foreground, verify::large),
     ("hundred", Foreground, || scale::run(100)),
     ("thousand", Foreground, || scale::run(1000)),
 ];

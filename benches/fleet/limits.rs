@@ -69,7 +69,8 @@ pub fn run() {
     let names: Vec<_> = (0..POOLS).map(|index| format!("pool-{index}")).collect();
     let live_pools: Vec<_> = names.iter().map(|name| json!({"name": name, "initialNodeCount": 1})).collect();
     let policy = window("2000-01-01T00:00:00Z", "2000-01-01T04:00:00Z", "FREQ=DAILY");
-    let live = json!({"name": "c", "nodePools": live_pools, "maintenancePolicy": policy});
+    let live =
+        json!({"name": "c", "initialClusterVersion": "1.32", "nodePools": live_pools, "maintenancePolicy": policy});
     scene.gke().seed_cluster(PROJECT, REGION, live).unwrap();
     let version = format!("1.{}", scene.gke().cluster("c").unwrap().version.minor + 2);
     let operator = scene.operator(&["--drift-interval=1h"]);

@@ -68,7 +68,7 @@ async fn follow(stage: &Stage) -> Result<String> {
         let (staging, live) = (status(stage, "staging").await?, status(stage, "live").await?);
         let (verified, ready) = (message(&staging, "Verified"), message(&staging, "Ready"));
         let is_over = verified.contains("all is well again");
-        let down = staging.verification.iter().flat_map(|it| &it.down).next();
+        let down = staging.verification.iter().flat_map(|it| &it.down).find(|it| it.reason.contains("CrashLoop"));
         let doing = match (down, ready.strip_prefix("Running: ")) {
             _ if is_over => "undone, and halted".to_owned(),
             _ if verified.contains("Going back") => "harm: going back".to_owned(),

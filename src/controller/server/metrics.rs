@@ -118,7 +118,7 @@ impl Collector for ObjectGauges {
             it.skew.map(i64::from)
         })?;
         per_cluster("verification_failed", "Whether a step has harmed the cluster's workloads.", |it| {
-            it.verification_failed.map(i64::from)
+            Some(it.verification_failed.into())
         })?;
         per_cluster("end_of_support_timestamp_seconds", "When support for the control plane's minor ends.", |it| {
             it.end_of_support.map(jiff::Timestamp::as_second)

@@ -50,7 +50,12 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
     let spot = stage.kubectl_here(&["get", "nodes", "--selector=cloud.google.com/gke-spot", "--output=name"]);
     let lost = json!({"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}).to_string();
     stage.kubectl_here(&["patch", spot.trim(), "--subresource=status", "--patch", &lost]);
-    stage.kubectl_here(&["taint", spot.trim(), "cloud.google.com/impending-node-termination:NoSchedule"]);
+    stage.kubectl_here(&[
+        "taint",
+        "nodes",
+        "--selector=cloud.google.com/gke-spot",
+        "cloud.google.com/impending-node-termination:NoSchedule",
+    ]);
     stage.kubectl_here(&["delete", "pods", "--selector=app=batch", "--force", "--grace-period=0"]);
     stage.kubectl_here(&["scale", "deployment/web", "--replicas=104"]);
     stage.kubectl_here(&["scale", "deployment/scaled", "--replicas=6"]);

@@ -3,7 +3,7 @@
 //! The `rrule` crate parses the rule. It finds an occurrence only by listing every one since the first, which for an old
 //! or dense rule takes seconds and gigabytes, so this goes straight to the day, week, month or year in question.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
 use rrule::{Frequency, NWeekday, RRule, RRuleSet, Unvalidated};
@@ -99,10 +99,26 @@ impl Recurrence {
         let [origin, from, end] = [self.first, from, end.max(0)].map(|time| self.period_of(time.div_euclid(DAY)));
         let numbers = (interval > 0)
             .then(|| (from + (origin - from).rem_euclid(interval)..=end).step_by(self.rule.get_interval().into()));
-        numbers.into_iter().flatten().map(|number| {
+        // COUNT can take us through every day since 1970, and few of the periods differ in size.
+        let mut picks = BTreeMap::new();
+        numbers.into_iter().flatten().map(move |number| {
             let days = (self.start_of(number)..self.start_of(number + 1)).filter(|day| self.matches(*day));
-            Period::new(days.collect(), self)
+            let all = Period { days: days.collect(), times: &self.times, picked: None };
+            let picked = picks.entry(all.len()).or_insert_with(|| self.pick(all.len())).clone();
+            Period { picked, ..all }
         })
+    }
+
+    /// The indexes that BYSETPOS picks from so many starts, if it is given.
+    fn pick(&self, count: usize) -> Option<Rc<[usize]>> {
+        let index = |position: &i64| {
+            let distance = usize::try_from(position.abs()).ok().filter(|distance| (1..=count).contains(distance))?;
+            Some(if *position > 0 { distance - 1 } else { count - distance })
+        };
+        let mut picked: Vec<_> = self.positions.iter().filter_map(index).collect();
+        picked.sort_unstable();
+        picked.dedup();
+        (!self.positions.is_empty()).then(|| picked.into())
     }
 
     fn week_offset(&self) -> i64 {
@@ -160,28 +176,12 @@ struct Period<'a> {
     days: Vec<i64>,
     times: &'a [Vec<i64>; 3],
     /// Which of all combinations of a day and a time BYSETPOS picks, if it is given.
-    picked: Option<Vec<usize>>,
+    picked: Option<Rc<[usize]>>,
 }
 
-impl<'a> Period<'a> {
-    fn new(days: Vec<i64>, recurrence: &'a Recurrence) -> Self {
-        let all = Self { days, times: &recurrence.times, picked: None };
-        let count = all.len();
-        let index = |position: &i64| {
-            let distance = usize::try_from(position.abs()).ok().filter(|distance| (1..=count).contains(distance))?;
-            Some(if *position > 0 { distance - 1 } else { count - distance })
-        };
-        let picked = (count > 0 && !recurrence.positions.is_empty()).then(|| {
-            let mut picked: Vec<_> = recurrence.positions.iter().filter_map(index).collect();
-            picked.sort_unstable();
-            picked.dedup();
-            picked
-        });
-        Self { picked, ..all }
-    }
-
+impl Period<'_> {
     fn len(&self) -> usize {
-        self.picked.as_ref().map_or(self.days.len() * self.times.iter().map(Vec::len).product::<usize>(), Vec::len)
+        self.picked.as_ref().map_or(self.days.len() * self.times.iter().map(Vec::len).product::<usize>(), |it| it.len())
     }
 
     fn get(&self, index: usize) -> Option<i64> {

@@ -128,7 +128,8 @@ impl CachedObject<ClusterFacts> {
                 registers: undecodable.is_some() || cluster.spec.connection.is_some_and(|it| it.argo_cd.is_some()),
                 after: cluster.spec.rollout.and_then(|rollout| rollout.after),
                 rolling_out: status.memory.may_be_rolling_out(),
-                verification_failed: api::condition(&status.conditions, api::VERIFIED).is_some_and(|it| it.status == "False"),
+                verification_failed: api::condition(&status.conditions, api::VERIFIED)
+                    .is_some_and(|it| it.status == "False"),
                 skew: peer
                     .version
                     .map(|control_plane| oldest.map_or(0, |oldest| oldest.minor.behind(control_plane.minor))),

@@ -133,10 +133,10 @@ impl ApiServer {
         if stored.pointer(guard) != Some(expected) {
             return Err(if patch[0]["op"] == "test" { 422 } else { 409 });
         }
-        let outcome = self.update(name, now, |object| match patch[1]["path"].as_str() {
-            Some(path) => *object.pointer_mut(path).unwrap() = patch[1]["value"].clone(),
+        let patched = self.update(name, now, |object| match patch[1]["path"].as_str() {
+            Some(target) => *object.pointer_mut(target).unwrap() = patch[1]["value"].clone(),
             None => merge(object, patch),
         });
-        Ok(outcome.unwrap())
+        Ok(patched.unwrap())
     }
 }

@@ -1,10 +1,10 @@
-//! The CPU that one reconcile of a cluster with 100 pools takes, with the worst specs that are still valid.
+//! The time that one plan, and one whole reconcile, of a cluster with 100 pools takes, with the worst specs that are still valid.
 
 use gke_emulator::Config;
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{CLUSTER, POOL, PROJECT, Plane, REGION, Scene, cluster, eventually, pool},
+    harness::{CLUSTER, Operator, POOL, PROJECT, Plane, REGION, Scene, cluster, eventually, pool},
     measure::{Table, cpu_time},
 };
 
@@ -19,8 +19,8 @@ fn numbers(range: impl Iterator<Item = i32>) -> String {
     range.map(|number| number.to_string()).collect::<Vec<_>>().join(",")
 }
 
-/// Each case's edit of the cluster, and of one pool.
-fn cases() -> Vec<(&'static str, Value, Value)> {
+/// Each case's edit of the cluster, its edit of a pool, and how many pools get that.
+fn cases() -> Vec<(&'static str, Value, Value, usize)> {
     let from_1970 =
         |rule: &str| json!({"maintenancePolicy": window("1970-01-01T08:00:00Z", "1970-01-01T08:00:01Z", rule)});
     let times = format!("BYHOUR={};BYMINUTE={1};BYSECOND={1}", numbers(0..24), numbers(0..60));
@@ -48,18 +48,20 @@ fn cases() -> Vec<(&'static str, Value, Value)> {
         json!({"delayUntil": {"year": 1970}, "windowDuration": "1s", "recurrence": counted});
     let moved = window("2000-01-01T08:00:00Z", "2000-01-01T12:00:00Z", "FREQ=DAILY");
     vec![
-        ("An upgrade of two minors", json!({}), json!({})),
-        ("And a daily window from 2000, moved by eight hours", json!({"maintenancePolicy": moved}), json!({})),
+        ("An upgrade of two minors", json!({}), json!({}), 1),
+        ("And a daily window from 2000, moved by eight hours", json!({"maintenancePolicy": moved}), json!({}), 1),
         (
             "And a window at every second of the year",
             from_1970(&format!("FREQ=YEARLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;{times}")),
             json!({}),
+            1,
         ),
-        ("And a window that never comes", from_1970("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=9"), json!({})),
-        ("And a window with a count, and positions up to the limit", from_1970(&counted), json!({})),
-        ("And two such windows", json!({"maintenancePolicy": both_forms}), json!({})),
-        ("And a cluster's settings near the limits", large_cluster, json!({})),
-        ("And a pool's settings near the limits", json!({}), large_pool),
+        ("And a window that never comes", from_1970("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=9"), json!({}), 1),
+        ("And a window with a count, and positions up to the limit", from_1970(&counted), json!({}), 1),
+        ("And two such windows", json!({"maintenancePolicy": both_forms}), json!({}), 1),
+        ("And a cluster's settings near the limits", large_cluster, json!({}), 1),
+        ("And a pool's settings near the limits", json!({}), large_pool.clone(), 1),
+        ("And every pool's settings near the limits", json!({}), large_pool, POOLS),
     ]
 }
 
@@ -73,7 +75,9 @@ pub fn run() {
         json!({"name": "c", "initialClusterVersion": "1.32", "nodePools": live_pools, "maintenancePolicy": policy});
     scene.gke().seed_cluster(PROJECT, REGION, live).unwrap();
     let version = format!("1.{}", scene.gke().cluster("c").unwrap().version.minor + 2);
-    let operator = scene.operator(&["--drift-interval=1h"]);
+    let operator = Operator::start(&scene, |it| {
+        drop(it.arg("--drift-interval=1h").env("RUST_LOG", "gke_operator::reconcile=debug"))
+    });
     scene.apply(&names.iter().map(|name| pool("c", name, json!({}))).collect::<Vec<_>>());
     scene.converge(&[cluster("c", json!({"adopt": true}))]);
 
@@ -83,22 +87,27 @@ pub fn run() {
             metrics.lines().find_map(|line| line.strip_prefix("gke_operator_reconcile_duration_seconds_count "));
         count.unwrap().parse::<u32>().unwrap()
     };
-    for (case, mut spec, pool_spec) in cases() {
+    for (case, mut spec, pool_spec, edited) in cases() {
         (spec["adopt"], spec["suspend"], spec["version"]) = (true.into(), true.into(), version.clone().into());
-        scene.apply(&[pool("c", &names[0], pool_spec), cluster("c", spec)]);
+        let pools = names[..edited].iter().map(|name| pool("c", name, pool_spec.clone()));
+        scene.apply(&pools.chain([cluster("c", spec)]).collect::<Vec<_>>());
         scene.reconciling(CLUSTER, "c", "Suspended");
         let last = scene.wait_for(POOL, &names[0], "Ready", "False", None);
         assert_ne!(last["reason"], "InvalidSpec", "{last}");
         scene.full_pass("c");
-        let (cpu, count) = (cpu_time(&operator), reconciles());
+        let (cpu, count, lines) = (cpu_time(&operator), reconciles(), operator.log().len());
         for round in 0..ROUNDS {
             // Any edit of a small pool brings on a reconcile of all, and changes no status but its own.
             scene.edit(POOL, &names[1], json!({"deletionPolicy": (round % 2 == 0).then_some("Orphan")}));
             eventually(reconciles, |now| *now > count + round);
         }
+        let micros = |line: &String| serde_json::from_str::<Value>(line).ok()?["micros"].as_str()?.parse::<f64>().ok();
+        let mut plans: Vec<_> = operator.log()[lines..].iter().filter_map(micros).collect();
+        plans.sort_by(f64::total_cmp);
+        let whole = cpu_time(&operator).saturating_sub(cpu) / (reconciles() - count);
         table.row(
             case,
-            format!("{} ms", (cpu_time(&operator).saturating_sub(cpu) / (reconciles() - count)).as_millis()),
+            format!("{:.1} ms to plan, {} ms of CPU in all", plans[plans.len() / 2] / 1e3, whole.as_millis()),
         );
     }
 }

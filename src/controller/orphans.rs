@@ -9,7 +9,7 @@ use super::kube::{
 };
 use crate::{
     api::{DeletionPolicy, FINALIZER, GkeNodePoolStatus},
-    model::Managed,
+    model::{Managed, OperationKind},
     reconcile::environment::Error,
     report,
     settings::Kind,
@@ -35,7 +35,8 @@ pub async fn reconcile(kube: &KubeClient, key: &Key, now: Timestamp) -> Result<O
     if pool.has_finalizer() && (pool.is_being_deleted() || !deletes) {
         // The Event says that nothing is deleted, which is untrue once GKE has begun.
         let stays = |status: &GkeNodePoolStatus| {
-            status.claimed != Some(false) && status.operations.iter().all(|it| it.type_ != "DELETE_NODE_POOL")
+            let mut kinds = status.operations.iter().map(|it| OperationKind::from(it.type_.clone()));
+            status.claimed != Some(false) && kinds.all(|kind| kind != OperationKind::DeleteNodePool)
         };
         if deletes && pool.status.as_ref().is_none_or(stays) {
             kube.events

@@ -36,7 +36,9 @@ pub async fn reconcile(env: &impl Environment, mut objects: ClusterObjects) -> R
     };
 
     // 3. Plan: every step from here to the specs, each with what it waits for.
+    let began = std::time::Instant::now();
     let plan = plan::plan(&desired, &observed, &memory, env.now());
+    tracing::debug!(steps = plan.steps.len(), micros = began.elapsed().as_micros(), "planned");
 
     // 4. Execute: for each step that waits for nothing, check the specs again, store the intent, and send.
     let executed = execute::execute(env, &mut writer, &desired, &observed, plan).await?;

@@ -282,13 +282,24 @@ impl Reporter<'_> {
                 NotReady::transient(Reason::WaitingForOperation, format!("GKE is at work on pool {}", pool.name))
             }),
             (false, Some(_)) => Some(NotReady::transient(Reason::WaitingForSoak, "The control plane is soaking")),
-            (false, None) => {
-                let message = format!(
-                    "These pools are below spec.version and cannot be rolled just now: {}",
-                    text::list(self.plan.behind())
-                );
-                Some(NotReady::transient(Reason::WaitingForPool, message))
-            }
+            (false, None) => Some(self.pools_behind()),
         }
+    }
+
+    /// Pools that have no step to catch up. If a person must mend one, the cluster is stalled with it.
+    fn pools_behind(self) -> NotReady {
+        let behind = self.plan.behind();
+        let causes = behind.iter().filter_map(|pool| {
+            let subject = Subject::Pool(self.plan.manager_of(pool)?.object.clone());
+            Some((pool, self.plan.problems.iter().find(|problem| problem.subject == subject)?))
+        });
+        let cause = causes.min_by_key(|(_, problem)| !problem.stalled);
+        let why = cause.map(|(pool, problem)| format!(". Pool {pool} has {}: {}", problem.reason, problem.message));
+        let message = format!(
+            "These pools are below spec.version and cannot be rolled just now: {}{}",
+            text::clip(&text::list(behind), 500),
+            why.unwrap_or_default()
+        );
+        NotReady { reason: Reason::WaitingForPool, message, stalled: cause.is_some_and(|(_, problem)| problem.stalled) }
     }
 }

@@ -168,7 +168,8 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
     let version = live.map_or("", LivePool::version_text);
     let floor = desired.pool(&outcome.object).and_then(|pool| pool.valid_spec()?.version);
     let mut ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
-    if let Some(warning) = &outcome.warning {
+    let bears_on_it = not_ready.is_none() || desired.pool(&outcome.object).is_some_and(|pool| pool.deleted.is_some());
+    if let Some(warning) = outcome.warning.as_ref().filter(|_| bears_on_it) {
         ready.message = format!("{}. Warning: {warning}", ready.message.trim_end_matches('.'));
     }
     let values = ConditionValues {

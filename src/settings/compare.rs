@@ -89,8 +89,14 @@ fn same_list(field: &Field, compare: Compare, wanted: &[Value], live: &[Value]) 
         return wanted.len() == live.len() && wanted.iter().zip(live).all(|(wanted, live)| same(wanted, live));
     }
     let is_gkes = |live| is_injected(compare, item_key(live)) || is_newer(field, wanted, live);
-    wanted.iter().all(|wanted| live.iter().any(|live| same(wanted, live)))
-        && live.iter().all(|live| is_gkes(live) || wanted.iter().any(|wanted| same(wanted, live)))
+    wanted.iter().enumerate().all(|(at, wanted)| starting_at(at, live).any(|live| same(wanted, live)))
+        && live.iter().enumerate().all(|(at, live)| is_gkes(live) || starting_at(at, wanted).any(|it| same(it, live)))
+}
+
+/// All items, beginning with the likeliest match, so that lists in the same order compare in linear time.
+fn starting_at(position: usize, items: &[Value]) -> impl Iterator<Item = &Value> {
+    let (before, after) = items.split_at(position.min(items.len()));
+    after.iter().chain(before)
 }
 
 fn same_map(field: &Field, compare: Compare, wanted: &Value, live: &Value) -> bool {

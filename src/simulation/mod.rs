@@ -45,14 +45,7 @@ fn every_history_is_safe_and_comes_to_rest() {
     for (rule, seeds) in &failures {
         let whole = History::generate(seeds[0]);
         let with = |events: &[_]| History { events: events.to_vec(), ..whole.clone() };
-        let history = with(&runner::shrink(whole.events.clone(), |events| {
-            run(&with(events), false).is_err_and(|it| it.0 == *rule)
-        }));
-        println!(
-            "\n{} histories break \"{rule}\". SIMULATION_SEED={} SIMULATION_HISTORIES=1 shrinks to:",
-            seeds.len(),
-            seeds[0]
-        );
+        let history = with(&runner::shrink(rule, seeds, whole.events.clone(), |events| run(&with(events), false)));
         println!("{}\n{:?}", history.setup, run(&history, true));
     }
     assert!(failures.is_empty(), "broken: {:?}", failures.keys());

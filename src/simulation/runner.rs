@@ -44,13 +44,24 @@ pub fn run_seeds(
     (count, failures.into_inner())
 }
 
-/// Drops events for as long as the history still fails.
-pub fn shrink<E: Clone>(mut events: Vec<E>, fails: impl Fn(&[E]) -> bool) -> Vec<E> {
+/// Drops events for as long as the history of `seeds[0]` still breaks `rule`, and says so.
+pub fn shrink<E: Clone, T>(
+    rule: &str,
+    seeds: &[u64],
+    mut events: Vec<E>,
+    run: impl Fn(&[E]) -> Result<T, Violation>,
+) -> Vec<E> {
     let mut index = 0;
     while index < events.len() {
         let shorter = [&events[..index], &events[index + 1..]].concat();
-        (events, index) = if fails(&shorter) { (shorter, 0) } else { (events, index + 1) };
+        let still_fails = run(&shorter).is_err_and(|(broken, _)| broken == rule);
+        (events, index) = if still_fails { (shorter, 0) } else { (events, index + 1) };
     }
+    println!(
+        "\n{} histories break \"{rule}\". SIMULATION_SEED={} SIMULATION_HISTORIES=1 shrinks to:",
+        seeds.len(),
+        seeds[0]
+    );
     events
 }
 

@@ -1,6 +1,6 @@
 //! What must hold of a fleet at rest: each status is true, and each wait has a cause that people chose.
 
-use gke_emulator::{Actor, Cluster, OperationKind};
+use gke_emulator::{Actor, Cluster, OperationKind, Pool};
 use serde_json::Value;
 
 use super::{
@@ -45,6 +45,14 @@ pub fn check(state: &State, faults_are_over: bool) -> Result<(), Violation> {
             // A failure stays in status while its retry waits for the earlier wave.
             "OperationFailed" => message.contains("of the earlier wave") && !has_led_the_way(state),
             "WaitingForWave" | "WaitingForCluster" => name_of(cluster.unwrap()) == "prod" && !has_led_the_way(state),
+            "WaitingForPool" if message.contains("has PoolError") => {
+                let is_in_error = |pool: &Pool| {
+                    let pool = state.gke.pool_json(live.unwrap().name.short(), &pool.name).unwrap();
+                    pool["status"].as_str().unwrap().contains("ERROR")
+                };
+                condition(object, "Stalled")["status"] == "True"
+                    && owned.is_some_and(|it| it.pools.iter().any(is_in_error))
+            }
             "WaitingForPool" | "UpgradeUnfinished" => owned.is_some_and(|live| has_a_pool_in_the_way(state, live)),
             _ => false,
         };

@@ -38,14 +38,7 @@ fn every_history_of_a_fleet_keeps_the_promises() {
     for (rule, seeds) in &failures {
         let whole = History::generate(seeds[0]);
         let with = |events: &[_]| History { events: events.to_vec(), ..whole.clone() };
-        let history = with(&runner::shrink(whole.events.clone(), |events| {
-            run(&with(events), false).is_err_and(|it| it.0 == *rule)
-        }));
-        println!(
-            "\n{} histories break \"{rule}\". SIMULATION_SEED={} SIMULATION_HISTORIES=1 shrinks to:",
-            seeds.len(),
-            seeds[0]
-        );
+        let history = with(&runner::shrink(rule, seeds, whole.events.clone(), |events| run(&with(events), false)));
         println!("{:?}\n{:?}", with(&[]), run(&history, true));
     }
     let sent = sent.into_inner();
@@ -58,4 +51,13 @@ fn every_history_of_a_fleet_keeps_the_promises() {
     // Histories in which the operator did little would prove little.
     let kinds = ["create", "delete", "update", "setSize", "setResourceLabels", "cancel", "rollback"];
     assert!(count < 300 || kinds.iter().all(|kind| sent.contains_key(kind)), "{sent:?}");
+}
+
+/// The first two had an Orphaned event for a pool that GKE was deleting. In the others, a cluster waited without end or
+/// cause for a pool in error.
+#[test]
+fn the_rare_histories_that_showed_a_fault_keep_the_promises() {
+    for seed in [16381, 16861, 26404, 30153, 35346] {
+        run(&History::generate(seed), false).unwrap();
+    }
 }

@@ -1,4 +1,4 @@
-# The whole install. Remove it by way of cluster-wide/, which leaves the CRDs and so your objects.
+# The whole install. To remove it and keep your objects, see "Uninstalling" in docs/install.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

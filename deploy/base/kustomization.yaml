@@ -6,3 +6,6 @@ resources:
   - leader-election.yaml
   - deployment.yaml
   - disruption-budget.yaml
+# Uninstalling deletes what has this label.
+labels:
+  - pairs: {app.kubernetes.io/name: gke-operator}

@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: gke-operator
+  labels:
+    app.kubernetes.io/name: gke-operator
 rules:
   - apiGroups: [gke-operator.dev]
     resources: [gkeclusters, gkenodepools]
@@ -22,6 +24,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: gke-operator
+  labels:
+    app.kubernetes.io/name: gke-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gke-operator}
 subjects:
   - {kind: ServiceAccount, name: gke-operator}

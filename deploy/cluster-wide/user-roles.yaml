@@ -3,6 +3,7 @@ kind: ClusterRole
 metadata:
   name: gke-operator-view
   labels:
+    app.kubernetes.io/name: gke-operator
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [gke-operator.dev]
@@ -15,6 +16,7 @@ kind: ClusterRole
 metadata:
   name: gke-operator-edit
   labels:
+    app.kubernetes.io/name: gke-operator
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [gke-operator.dev]

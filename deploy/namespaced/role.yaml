@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: gke-operator
+  labels:
+    app.kubernetes.io/name: gke-operator
 rules:
   - apiGroups: [gke-operator.dev]
     resources: [gkeclusters, gkenodepools]
@@ -17,6 +19,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: gke-operator
+  labels:
+    app.kubernetes.io/name: gke-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gke-operator}
 subjects:
   - {kind: ServiceAccount, name: gke-operator}

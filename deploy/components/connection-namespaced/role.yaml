@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: gke-operator-connection
+  labels:
+    app.kubernetes.io/name: gke-operator
 rules:
   - apiGroups: [""]
     resources: [secrets, configmaps]
@@ -11,6 +13,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: gke-operator-connection
+  labels:
+    app.kubernetes.io/name: gke-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gke-operator-connection}
 subjects:
   - {kind: ServiceAccount, name: gke-operator}

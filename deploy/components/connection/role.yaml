@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: gke-operator-connection
+  labels:
+    app.kubernetes.io/name: gke-operator
 rules:
   - apiGroups: [""]
     resources: [secrets, configmaps]
@@ -11,6 +13,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: gke-operator-connection
+  labels:
+    app.kubernetes.io/name: gke-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gke-operator-connection}
+# With no namespace here, kustomize fills in that of the ServiceAccount, wherever an overlay moves it.
 subjects:
-  - {kind: ServiceAccount, name: gke-operator, namespace: gke-operator}
+  - {kind: ServiceAccount, name: gke-operator}

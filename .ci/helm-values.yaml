@@ -13,9 +13,17 @@ env: [{name: RUST_LOG, value: debug}]
 volumes: [{name: login, secret: {secretName: login}}]
 volumeMounts: [{name: login, mountPath: /login}]
 serviceAccount:
+  name: operator
   annotations: {iam.gke.io/gcp-service-account: operator@acme-ops.iam.gserviceaccount.com}
 podAnnotations: {team: platform}
 podLabels: {team: platform}
 tolerations: [{operator: Exists}]
 priorityClassName: system-cluster-critical
 monitoring: {podMonitor: true, alerts: true, dashboard: true, labels: {release: prometheus}}
+nameOverride: operator
+fullnameOverride: fleet
+commonLabels: {cost-center: "42"}
+tenantsRequired: true
+guards: {deletion: true, approval: true}
+notify: {urlSecret: {name: slack, key: webhook}, format: slack}
+podSecurityContext: {runAsUser: null, runAsGroup: null}

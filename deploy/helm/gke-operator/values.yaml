@@ -9,6 +9,13 @@ imagePullSecrets: []
 
 replicas: 2
 
+# Replaces the chart's name, in labels and in the objects' names.
+nameOverride: ""
+# Replaces the objects' names whole, and with them the Lease's.
+fullnameOverride: ""
+# Added to every object, and to the pods.
+commonLabels: {}
+
 crds:
   # Upgraded with the release and kept when it is uninstalled. Only one release in a cluster can install them.
   install: true
@@ -30,6 +37,21 @@ connection:
 
 # A list of {namespaces, projects, impersonate, prometheus}. With it, anything not listed is refused.
 tenants: []
+# With this, an empty `tenants` refuses every namespace. Without it, removing the last tenant lets them all in.
+tenantsRequired: false
+
+# Admission policies, for watchNamespace or else the whole cluster. `guards: true` turns on both.
+guards:
+  # An object with deletionPolicy: Delete can be deleted only once it is annotated gke-operator.dev/confirm-deletion.
+  deletion: false
+  # Only those with the RBAC verb `approve` can set the annotations approve and run-now.
+  approval: false
+
+notify:
+  # A Secret, in the release's namespace, that holds the webhook's URL. Restart the pods after changing its content.
+  urlSecret: {name: "", key: url}
+  # cloudevents or slack. Empty: cloudevents.
+  format: ""
 
 # More flags of `gke-operator run`, such as --selector=shard=a or --quota-project=acme-ops.
 extraArgs: []
@@ -42,12 +64,27 @@ rbac:
   aggregate: true
 
 serviceAccount:
+  # Each ServiceAccount needs its own rights in Google Cloud. Shards in one namespace can share one.
+  create: true
+  # Default: the objects' name.
+  name: ""
   # To act as a Google service account: {iam.gke.io/gcp-service-account: EMAIL}.
   annotations: {}
 
 resources:
   requests: {cpu: 50m, memory: 128Mi}
   limits: {memory: 512Mi}
+
+# Both meet the Pod Security level `restricted`. Set a field to null to drop it.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
 
 podAnnotations: {}
 podLabels: {}

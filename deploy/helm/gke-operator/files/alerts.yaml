@@ -1,1 +1,72 @@
-../../../monitoring/alerts.yaml
+# Rules aggregate the pod away, so that a change of leader does not make one alert into two.
+groups:
+  - name: gke-operator
+    rules:
+      - alert: GkeResourceStalled
+        expr: max by (kind, namespace, name) (gke_operator_condition{type="Stalled"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} needs a person: see its Stalled condition."
+
+      - alert: GkeVerificationFailed
+        expr: max by (namespace, name) (gke_operator_verification_failed) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "A change to {{ $labels.namespace }}/{{ $labels.name }} harmed its workloads: see its Verified condition."
+
+      - alert: GkeResourceNotReady
+        expr: |
+          max by (kind, namespace, name) (gke_operator_condition{type="Ready"}) == 0
+          unless max by (kind, namespace, name) (gke_operator_condition{type="Stalled"}) == 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has not been Ready for a day."
+
+      - alert: GkeClusterNotConverged
+        expr: max by (namespace, name) (gke_operator_condition{kind="GkeCluster", type="Converged"}) == 0
+        # Long enough for a weekly maintenance window to come round.
+        for: 8d
+        labels: {severity: warning}
+        annotations:
+          summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} have trailed the control plane for eight days."
+
+      - alert: GkeVersionSkewAtLimit
+        expr: max by (namespace, name) (gke_operator_version_skew_minors) == 2
+        # An upgrade over several minors passes through this on purpose.
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are two minors behind and hold up the control plane."
+
+      - alert: GkeVersionSkewExceeded
+        expr: max by (namespace, name) (gke_operator_version_skew_minors) > 2
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are {{ $value }} minors behind the control plane."
+
+      - alert: GkeEndOfSupport
+        expr: (min by (namespace, name) (gke_operator_end_of_support_timestamp_seconds > 0) - time()) / 86400 < 60
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The version of {{ $labels.namespace }}/{{ $labels.name }} has under 60 days of support left."
+
+      - alert: GkeOperatorRequestsFailing
+        # 400, 404 and 409 are left out: they are how GKE says busy, absent and changed.
+        expr: |
+          sum by (job) (rate(gke_operator_gke_requests_total{code=~"none|401|403|429|5.."}[10m]))
+          / sum by (job) (rate(gke_operator_gke_requests_total[10m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the calls from {{ $labels.job }} to Google Cloud fail."
+
+      - alert: GkeOperatorNoLeader
+        expr: max by (job) (gke_operator_leader) == 0 or absent(gke_operator_leader)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of gke-operator is leading, so nothing is reconciled.

@@ -1,16 +1,41 @@
+{{/* `helm upgrade --reuse-values` leaves out the values that a release's earlier chart lacked, so templates do without them. */}}
+
 {{- define "gke-operator.name" -}}
-{{- ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) -}}
+{{- $chart := .Values.nameOverride | default .Chart.Name -}}
+{{- .Values.fullnameOverride | default (ternary .Release.Name (printf "%s-%s" .Release.Name $chart) (contains $chart .Release.Name)) -}}
+{{- end }}
+
+{{- define "gke-operator.createsServiceAccount" -}}
+{{- if dig "create" true .Values.serviceAccount }}true{{ end -}}
+{{- end }}
+
+{{- define "gke-operator.serviceAccount" -}}
+{{- if include "gke-operator.createsServiceAccount" . -}}
+{{- .Values.serviceAccount.name | default (include "gke-operator.name" .) -}}
+{{- else -}}
+{{- /* Not `default`, which would hand the operator's rights to every pod of the namespace. */ -}}
+{{- .Values.serviceAccount.name | required "serviceAccount.create=false needs serviceAccount.name" -}}
+{{- end -}}
+{{- end }}
+
+{{- define "gke-operator.hasTenants" -}}
+{{- if or .Values.tenants .Values.tenantsRequired }}true{{ end -}}
+{{- end }}
+
+{{/* The names of the guards that are on, between spaces. */}}
+{{- define "gke-operator.guards" -}}
+{{- $guards := .Values.guards | default dict -}}
+{{- range list "approval" "deletion" }}{{ if or (kindIs "bool" $guards) (get $guards .) }} {{ . }}{{ end }}{{ end -}}
 {{- end }}
 
 {{- define "gke-operator.selector" -}}
-app.kubernetes.io/name: {{ .Chart.Name }}
+app.kubernetes.io/name: {{ .Values.nameOverride | default .Chart.Name | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "gke-operator.labels" -}}
-{{ include "gke-operator.selector" . }}
-app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- $own := dict "app.kubernetes.io/version" .Chart.AppVersion "app.kubernetes.io/managed-by" .Release.Service -}}
+{{- merge (include "gke-operator.selector" . | fromYaml) $own (.Values.commonLabels | default dict) | toYaml -}}
 {{- end }}
 
 {{- define "gke-operator.metadata" -}}
@@ -20,10 +45,10 @@ labels:
   {{- include "gke-operator.labels" . | nindent 2 }}
 {{- end }}
 
-{{/* A file under files/, which are links into the repository. Takes (list $ PATH). */}}
+{{/* A file under files/, which tools/generate copies there. Takes (list $ PATH). */}}
 {{- define "gke-operator.file" -}}
 {{- $path := printf "files/%s" (last .) -}}
-{{- (first .).Files.Get $path | required (printf "%s is missing: this copy of the chart lost its symbolic links; use the output of `helm package`" $path) -}}
+{{- (first .).Files.Get $path | required (printf "%s is missing from this copy of the chart" $path) -}}
 {{- end }}
 
 {{/* Gives the operator `rules` in `namespace`, or everywhere if that is empty. */}}
@@ -45,7 +70,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "gke-operator.name" .root }}
+    name: {{ include "gke-operator.serviceAccount" .root | quote }}
     namespace: {{ .root.Release.Namespace | quote }}
 {{- end }}
 

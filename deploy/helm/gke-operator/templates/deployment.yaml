@@ -1,4 +1,7 @@
 {{- $image := .Values.image -}}
+{{- $notify := .Values.notify | default dict -}}
+{{- $restrictedPod := dict "runAsNonRoot" true "runAsUser" 65532 "runAsGroup" 65532 "seccompProfile" (dict "type" "RuntimeDefault") -}}
+{{- $restrictedContainer := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -21,14 +24,10 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      serviceAccountName: {{ include "gke-operator.name" . }}
+      serviceAccountName: {{ include "gke-operator.serviceAccount" . | quote }}
       # A Service named gke-operator would add GKE_OPERATOR_* variables, which is how flags are set.
       enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      securityContext: {{- .Values.podSecurityContext | default $restrictedPod | toYaml | nindent 8 }}
       containers:
         - name: operator
           {{- if $image.digest }}
@@ -48,13 +47,21 @@ spec:
             {{- with .Values.argocdNamespace }}
             - --argocd-namespace={{ . }}
             {{- end }}
-            {{- if .Values.tenants }}
+            {{- if include "gke-operator.hasTenants" . }}
             - --tenants=/etc/gke-operator/tenants.yaml
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with .Values.env }}
+          {{- $env := list }}
+          {{- with dig "urlSecret" "name" "" $notify }}
+          {{- $source := dict "secretKeyRef" (dict "name" . "key" ($notify.urlSecret.key | default "url")) }}
+          {{- $env = append $env (dict "name" "GKE_OPERATOR_NOTIFY_URL" "valueFrom" $source) }}
+          {{- end }}
+          {{- with $notify.format }}
+          {{- $env = append $env (dict "name" "GKE_OPERATOR_NOTIFY_FORMAT" "value" .) }}
+          {{- end }}
+          {{- with concat $env (.Values.env | default list) }}
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
@@ -67,13 +74,10 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          securityContext: {{- .Values.securityContext | default $restrictedContainer | toYaml | nindent 12 }}
           {{- $mounts := .Values.volumeMounts }}
           {{- $volumes := .Values.volumes }}
-          {{- if .Values.tenants }}
+          {{- if include "gke-operator.hasTenants" . }}
           {{- $mounts = append $mounts (dict "name" "tenants" "mountPath" "/etc/gke-operator" "readOnly" true) }}
           {{- $volumes = append $volumes (dict "name" "tenants" "configMap" (dict "name" (include "gke-operator.name" .))) }}
           {{- end }}

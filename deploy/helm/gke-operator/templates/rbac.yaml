@@ -1,10 +1,15 @@
+{{- if include "gke-operator.createsServiceAccount" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "gke-operator.metadata" . | nindent 2 }}
+  name: {{ include "gke-operator.serviceAccount" . | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "gke-operator.labels" . | nindent 4 }}
   {{- with .Values.serviceAccount.annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
+{{- end }}
 {{- include "gke-operator.grant" (dict "root" $ "suffix" "" "namespace" .Values.watchNamespace "rules" "gke-operator.rules.operator") }}
 {{- include "gke-operator.grant" (dict "root" $ "suffix" "-leader-election" "namespace" .Release.Namespace "rules" "gke-operator.rules.leaderElection") }}
 {{- if .Values.connection.enabled }}

@@ -1,9 +1,9 @@
-{{- if .Values.tenants }}
+{{- if include "gke-operator.hasTenants" . }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "gke-operator.metadata" . | nindent 2 }}
 data:
   tenants.yaml: |
-    {{- toYaml .Values.tenants | nindent 4 }}
+    {{- .Values.tenants | default list | toYaml | nindent 4 }}
 {{- end }}

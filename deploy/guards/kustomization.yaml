@@ -1,0 +1,6 @@
+# Optional admission policies; see docs/gitops.md. Each file also works alone.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - approval.yaml
+  - deletion.yaml

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use aws_lc_rs::digest::{Context, SHA256};
+use jiff::SignedDuration;
 
 /// The first `length` hex digits of a hash of `parts`.
 ///
@@ -52,6 +53,16 @@ pub fn is_object_name(text: &str) -> bool {
 /// GKE writes what is unset as an empty string.
 pub fn non_empty(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
+}
+
+/// To the nearest minute, and at least one, such as `2h15m`.
+pub fn duration(duration: SignedDuration) -> String {
+    let minutes = (duration.as_secs().saturating_add(30) / 60).max(1);
+    match (minutes / 60, minutes % 60) {
+        (0, minutes) => format!("{minutes}m"),
+        (hours, 0) => format!("{hours}h"),
+        (hours, minutes) => format!("{hours}h{minutes}m"),
+    }
 }
 
 /// The items with commas between them.

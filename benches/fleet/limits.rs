@@ -76,7 +76,7 @@ pub fn run() {
     scene.gke().seed_cluster(PROJECT, REGION, live).unwrap();
     let version = format!("1.{}", scene.gke().cluster("c").unwrap().version.minor + 2);
     let operator = Operator::start(&scene, |it| {
-        drop(it.arg("--drift-interval=1h").env("RUST_LOG", "gke_operator::reconcile=debug"))
+        it.arg("--drift-interval=1h").env("RUST_LOG", "gke_operator::reconcile=debug");
     });
     scene.apply(&names.iter().map(|name| pool("c", name, json!({}))).collect::<Vec<_>>());
     scene.converge(&[cluster("c", json!({"adopt": true}))]);

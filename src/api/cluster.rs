@@ -199,4 +199,10 @@ pub struct ArgoCd {
     /// Labels for the cluster's Secret, which ApplicationSets select by.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
+    /// Annotations for that Secret.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub annotations: BTreeMap<String, String>,
+    /// The one Argo CD project that may deploy to the cluster. Unset: any that allows the destination.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }

@@ -6,9 +6,11 @@ mod action;
 pub(crate) mod annotation;
 mod cluster;
 mod crd;
+mod history;
 pub(crate) mod memory;
 mod names;
 mod pool;
+mod preflight;
 mod reason;
 mod status;
 mod stored;
@@ -21,7 +23,9 @@ pub use self::{
         After, Approval, ArgoCd, Connection, DeletionPolicy, Endpoint, GkeCluster, GkeClusterSpec, LabelRequirement,
         LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools,
     },
+    history::{HistoryEntry, StartedBy, StepResult},
     pool::{ClusterRef, GkeNodePool, GkeNodePoolSpec, Replacement},
+    preflight::{Acceptance, Check, Finding, Preflight, PreflightMode, Severity},
     status::{
         Condition, GkeClusterStatus, GkeNodePoolStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, StepStatus,
     },

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Impact, VerificationStatus, memory::Memory};
+use super::{Action, Impact, VerificationStatus, history::HistoryEntry, memory::Memory, preflight::Finding};
 
 pub const READY: &str = "Ready";
 pub const CONVERGED: &str = "Converged";
@@ -55,6 +55,12 @@ pub struct GkeClusterStatus {
     /// How the workloads fare, while a step is being verified.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verification: Option<VerificationStatus>,
+    /// What rollout.preflight found on the plan's path, worst first. At most 50.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// The last 20 disruptive or destructive steps, whoever started them, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<HistoryEntry>,
     /// The operator's notes on what GKE cannot tell it. Not an interface.
     #[serde(default)]
     #[schemars(schema_with = "super::memory::opaque")]
@@ -130,6 +136,9 @@ pub struct PlanStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<i32>")]
     pub omitted_steps: Option<usize>,
+    /// How long the steps will take once nothing holds them, such as 2h15m. It goes by node counts and surge settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimated_duration: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

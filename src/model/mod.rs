@@ -13,7 +13,7 @@ mod request;
 pub use self::{
     desired::{
         Desired,
-        annotations::Annotations,
+        annotations::{Annotations, Order},
         cluster::ClusterSpec,
         pool::{DesiredPool, PoolSpec},
         verify::Verify,
@@ -29,6 +29,7 @@ pub use self::{
         endpoint::Address,
         operation::{Interruption, Operation, OperationKind, OperationState},
         size::Size,
+        surge::Strategy,
         unparsed::Unparsed,
         upgrade_info::{LastUpgrade, UpgradeInfo},
         versions::{AvailableVersions, NO_CHANNEL},

@@ -39,19 +39,15 @@ pub fn check(input: &Input, plan: &Plan) -> AnnotationCheck {
     AnnotationCheck { ignored, checked: Some(checked) }
 }
 
-/// All but `retry`, which takes any value. The value of an unknown key does not matter.
+/// All but `retry` and `hold`, which take any value. The value of an unknown key does not matter.
 fn entries(annotations: &Annotations) -> impl Iterator<Item = (&str, String)> {
-    let version = |target: Option<VersionRequest>| target.map(|target| target.to_string());
-    let known = [
-        (annotation::APPROVE, annotations.approve.clone()),
-        (annotation::RUN_NOW, annotations.run_now.clone()),
-        (annotation::TAKE_OVER, annotations.take_over.clone()),
-        (annotation::CANCEL, version(annotations.cancel)),
-        (annotation::ROLLBACK, version(annotations.rollback)),
-        (annotation::COMPLETE, version(annotations.complete)),
-    ];
-    let unknown = annotations.unknown.iter().take(MAX_UNKNOWN_KEYS).map(|key| (&**key, String::new()));
-    known.into_iter().filter_map(|(key, value)| Some((key, value.filter(|value| !value.is_empty())?))).chain(unknown)
+    let Annotations { approve, run_now, take_over, cancel, rollback, complete, unknown, .. } = annotations;
+    let grants = approve.iter().chain(run_now).map(|order| (&*order.key, order.value.clone()));
+    let take_over = take_over.clone().map(|value| (annotation::TAKE_OVER, value));
+    let versions =
+        [cancel, rollback, complete].into_iter().flatten().map(|order| (&*order.key, order.value.to_string()));
+    let unknown = unknown.iter().take(MAX_UNKNOWN_KEYS).map(|key| (&**key, String::new()));
+    grants.chain(take_over).chain(versions).filter(|(_, value)| !value.is_empty()).chain(unknown)
 }
 
 /// What the annotations of one object can act on.
@@ -64,11 +60,15 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn mismatch(&self, key: &str, value: &str) -> Option<String> {
-        let advice = match key {
+        let released = key.replacen(annotation::LIVE_PREFIX, annotation::PREFIX, 1);
+        let advice = match &*released {
+            _ if !annotation::is_known(key) => return Some(unknown_key(key)),
             annotation::APPROVE | annotation::RUN_NOW => self.advise_on_grant(value)?,
-            annotation::CANCEL | annotation::ROLLBACK | annotation::COMPLETE => self.advise_on_undo(key, value)?,
+            annotation::CANCEL | annotation::ROLLBACK | annotation::COMPLETE => {
+                self.advise_on_undo(&released, value)?
+            }
             annotation::TAKE_OVER => self.advise_on_take_over(value)?,
-            _ => return Some(unknown_key(key)),
+            _ => return None,
         };
         Some(format!("{key}={} matches nothing. {advice}", text::clip(value, 100)))
     }
@@ -142,7 +142,8 @@ impl Scope<'_> {
 }
 
 fn unknown_key(key: &str) -> String {
-    let likely = annotation::ALL.into_iter().filter(|known| strsim::damerau_levenshtein(known, key) <= 2);
+    let known = annotation::ALL.into_iter().flat_map(|known| [known.to_owned(), annotation::live(known)]);
+    let likely = known.filter(|known| annotation::is_known(known) && strsim::damerau_levenshtein(known, key) <= 2);
     let names = || text::list(annotation::ALL.map(|known| known.trim_start_matches(annotation::PREFIX)));
     match likely.min_by_key(|known| strsim::damerau_levenshtein(known, key)) {
         Some(known) => format!("{key} is unknown, and does nothing. Did you mean {known}?"),

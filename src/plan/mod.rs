@@ -3,6 +3,7 @@
 mod annotations;
 mod builder;
 mod combine;
+mod estimate;
 mod gates;
 mod graph;
 mod input;

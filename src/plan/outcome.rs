@@ -39,6 +39,8 @@ pub struct Plan {
     pub memory: Memory,
     /// A disruptive step is running, or may be, so the cluster keeps its slot under `--max-concurrent-rollouts`.
     pub rolling_out: bool,
+    /// `rollout.maxConcurrentPools`.
+    pub(super) pools_at_once: usize,
 }
 
 #[derive(Debug, Clone, Default)]

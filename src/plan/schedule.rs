@@ -57,7 +57,9 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
         stuck[index] = broken_pool.is_some()
             || last_failure.as_ref().is_some_and(|it| it.stalled || it.until.is_some())
             || step.waits.iter().any(|wait| wait.stalled || (wait.reason == Reason::WaitingForPool && !wait.is_gate))
-            || gates.iter().any(|gate| matches!(gate, Reason::WaitingForApproval | Reason::WaitingForWave))
+            || gates
+                .iter()
+                .any(|gate| matches!(gate, Reason::WaitingForApproval | Reason::WaitingForWave | Reason::Held))
             || step.after.iter().any(|earlier| stuck[earlier.0]);
         let other_pool = broken_pool.or_else(|| roll_order(input, plan, step, &ahead));
         let others = [retry, conflict(step, &ahead), other_pool, gates::rollout_slot(input, step)];

@@ -35,7 +35,7 @@ pub async fn confirm(
 /// Deleting an object raises its generation too.
 fn asks_the_same(then: &ObjectMeta, now: &ObjectMeta) -> bool {
     fn ours(metadata: &ObjectMeta) -> impl Iterator<Item = (&String, &String)> {
-        metadata.annotations.iter().flatten().filter(|(key, _)| key.starts_with(annotation::PREFIX))
+        metadata.annotations.iter().flatten().filter(|(key, _)| annotation::is_ours(key))
     }
     (&then.uid, then.generation) == (&now.uid, now.generation) && ours(then).eq(ours(now))
 }

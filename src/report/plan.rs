@@ -2,7 +2,7 @@
 
 use crate::{
     api::{Impact, PlanStatus, StepStatus},
-    model::ClusterId,
+    model::{ClusterId, Observed},
     plan::{Plan, Step},
     text,
 };
@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 256 << 10;
 /// A step's keys, its action and its impact.
 const STEP_OVERHEAD: usize = 110;
 
-pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
+pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId) -> Option<PlanStatus> {
     let (mut steps, mut bytes) = (Vec::new(), 0);
     for step in &plan.steps {
         if bytes < MAX_BYTES || step.impact == Impact::Destroy {
@@ -23,7 +23,8 @@ pub fn plan_status(plan: &Plan, id: &ClusterId) -> Option<PlanStatus> {
         }
     }
     let omitted_steps = Some(plan.steps.len() - steps.len()).filter(|count| *count > 0);
-    (!steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps, omitted_steps })
+    let estimated_duration = plan.estimated_duration(observed).map(text::duration);
+    (!steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps, omitted_steps, estimated_duration })
 }
 
 pub fn step_status(step: &Step, id: &ClusterId) -> StepStatus {

@@ -133,7 +133,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         target_version: plan.target.map(|version| version.to_string()),
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
-        plan: plan_status(plan, &desired.cluster.id),
+        plan: plan_status(plan, observed, &desired.cluster.id),
         node_pools: pools().map(summary).collect(),
         operations: observed
             .running()
@@ -142,6 +142,8 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
             .collect(),
         outlook: live.and_then(|live| outlook(live.channel())),
         verification: plan.memory.verification.as_ref().and_then(verification::status),
+        findings: Vec::new(),
+        history: Vec::new(),
         memory: plan.memory.clone(),
         unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
     }

@@ -79,7 +79,7 @@ impl<F> CachedObject<F> {
     fn new(mut object: DynamicObject, facts: impl FnOnce(&ObjectMeta, &[Box<str>; 2]) -> (F, Vec<Condition>)) -> Self {
         // These two can each be as large as the rest of the object.
         object.metadata.managed_fields = None;
-        object.annotations_mut().retain(|key, _| key.starts_with(annotation::PREFIX));
+        object.annotations_mut().retain(|key, _| annotation::is_ours(key));
         let metadata = object.metadata;
         let mut hasher = DefaultHasher::new();
         (&metadata.uid, metadata.generation, &metadata.annotations, metadata.deletion_timestamp.is_some())

@@ -7,15 +7,24 @@ use crate::{
     version::{Version, VersionRequest},
 };
 
+/// An order under one of its two keys.
+#[derive(Debug, Clone)]
+pub struct Order<T> {
+    pub key: String,
+    pub value: T,
+}
+
+/// Each list has the released key's value, then the live key's.
 #[derive(Debug, Clone, Default)]
 pub struct Annotations {
-    pub approve: Option<String>,
-    pub run_now: Option<String>,
-    pub retry: Option<String>,
+    pub approve: Vec<Order<String>>,
+    pub run_now: Vec<Order<String>>,
+    pub retry: Vec<Order<String>>,
+    pub hold: Vec<Order<String>>,
     pub take_over: Option<String>,
-    pub cancel: Option<VersionRequest>,
-    pub rollback: Option<VersionRequest>,
-    pub complete: Option<VersionRequest>,
+    pub cancel: Vec<Order<VersionRequest>>,
+    pub rollback: Vec<Order<VersionRequest>>,
+    pub complete: Vec<Order<VersionRequest>>,
     /// The keys that have our prefix and no meaning.
     pub unknown: Vec<String>,
 }
@@ -24,41 +33,56 @@ impl Annotations {
     /// Also returns what is wrong with one of them: a mistyped `cancel` must stop the upgrade, not be passed over.
     pub(crate) fn new(object: &impl ResourceExt) -> (Self, Option<String>) {
         let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
-        let mut problem = None;
-        let mut target = |key: &str| {
-            VersionRequest::parse(&text(key)?).unwrap_or_else(|invalid| {
-                problem = Some(format!("annotation {key}: {invalid}"));
-                None
-            })
+        let texts = |key: &str| -> Vec<_> {
+            let keys = [key.to_owned(), annotation::live(key)];
+            keys.into_iter().filter_map(|key| Some(Order { value: text(&key)?, key })).collect()
         };
-        let is_unknown =
-            |key: &&String| key.starts_with(annotation::PREFIX) && !annotation::ALL.contains(&key.as_str());
+        let mut problem = None;
+        let mut targets = |key: &str| {
+            let parse = |Order { key, value }: Order<String>| {
+                let value = VersionRequest::parse(&value).unwrap_or_else(|invalid| {
+                    problem = Some(format!("annotation {key}: {invalid}"));
+                    None
+                })?;
+                Some(Order { key, value })
+            };
+            texts(key).into_iter().filter_map(parse).collect()
+        };
+        let is_unknown = |key: &&String| annotation::is_ours(key) && !annotation::is_known(key);
         let annotations = Self {
             unknown: object.annotations().keys().filter(is_unknown).cloned().collect(),
-            approve: text(annotation::APPROVE),
-            run_now: text(annotation::RUN_NOW),
-            retry: text(annotation::RETRY),
+            approve: texts(annotation::APPROVE),
+            run_now: texts(annotation::RUN_NOW),
+            retry: texts(annotation::RETRY),
+            hold: texts(annotation::HOLD),
             take_over: text(annotation::TAKE_OVER),
-            cancel: target(annotation::CANCEL),
-            rollback: target(annotation::ROLLBACK),
-            complete: target(annotation::COMPLETE),
+            cancel: targets(annotation::CANCEL),
+            rollback: targets(annotation::ROLLBACK),
+            complete: targets(annotation::COMPLETE),
         };
         (annotations, problem)
     }
 
-    /// The annotation that stands against the upgrade to `version`.
-    pub fn halts(&self, version: Version) -> Option<&'static str> {
-        self.stops().find(|(target, _)| target.matches(version)).map(|(_, name)| name)
+    /// The key of the annotation that stands against the upgrade to `version`.
+    pub fn halts(&self, version: Version) -> Option<&str> {
+        self.stops().find(|order| order.value.matches(version)).map(|order| &*order.key)
     }
 
-    /// The values of `rollback` and `cancel`, each with its key.
-    pub fn stops(&self) -> impl Iterator<Item = (VersionRequest, &'static str)> + use<> {
-        let annotations = [(self.rollback, annotation::ROLLBACK), (self.cancel, annotation::CANCEL)];
-        annotations.into_iter().filter_map(|(target, name)| Some((target?, name)))
+    pub fn rolls_back(&self, version: Version) -> bool {
+        self.rollback.iter().any(|order| order.value.matches(version))
+    }
+
+    pub fn completes(&self, version: Version) -> bool {
+        self.complete.iter().any(|order| order.value.matches(version))
+    }
+
+    /// Each `rollback`, then each `cancel`.
+    pub fn stops(&self) -> impl Iterator<Item = &Order<VersionRequest>> {
+        self.rollback.iter().chain(&self.cancel)
     }
 
     /// Whether `cancel`, `rollback` or `complete` is set.
     pub fn any_standing(&self) -> bool {
-        self.cancel.or(self.rollback).or(self.complete).is_some()
+        self.stops().chain(&self.complete).next().is_some()
     }
 }

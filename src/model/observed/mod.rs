@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod endpoint;
 pub mod operation;
 pub mod size;
+pub mod surge;
 pub mod unparsed;
 pub mod upgrade_info;
 pub mod versions;

@@ -49,7 +49,8 @@ impl Peer {
         };
         let metadata = &cluster.metadata;
         // The cluster's own annotations count at once. Its pools' are known only through its status.
-        let own = Annotations::new(cluster).0.stops().map(|(version, key)| (version, key.to_owned()));
+        let (annotations, _) = Annotations::new(cluster);
+        let own = annotations.stops().map(|order| (order.value, order.key.clone()));
         let of_pools = status.memory.halted.iter();
         let of_pools = of_pools.filter_map(|(version, by)| Some((VersionRequest::parse(version).ok()??, by.clone())));
         // A newer patch does not mend what a minor broke.

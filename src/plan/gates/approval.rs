@@ -20,7 +20,7 @@ impl Gate for Approval {
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;
         }
-        let used_up = cluster.annotations.approve.as_ref() == Some(&plan.id);
+        let used_up = cluster.annotations.approve.iter().any(|order| order.value == plan.id);
         let hint =
             if used_up { " (that approval has been used: remove the annotation, then set it again)" } else { "" };
         // The id covers the whole plan, not only this step.

@@ -5,6 +5,7 @@ mod failure_limit;
 mod gate;
 mod grace_period;
 mod harm;
+mod hold;
 mod rollout_slot;
 mod suspend;
 mod verification;
@@ -23,6 +24,7 @@ pub fn apply(input: &Input, plan: &mut Plan) {
     let gates: [&dyn Gate; _] = [
         &suspend::Suspend,
         &harm::Harm,
+        &hold::Hold,
         &grace_period::GracePeriod,
         &approval::Approval::default(),
         &wave_halt::WaveHalt,

@@ -2,7 +2,7 @@
 
 use crate::{
     api::{Impact, memory::Memory},
-    model::{Annotations, Desired},
+    model::{Annotations, Desired, Order},
     plan::{Plan, Step, input::Input},
     version::VersionRequest,
 };
@@ -11,7 +11,11 @@ use crate::{
 /// A version or a minor covers one upgrade: from the first plan that leads there until nothing more does.
 pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
     let all = [&desired.cluster.annotations].into_iter().chain(desired.pools.iter().map(|pool| &pool.annotations));
-    let named: Vec<_> = all.flat_map(|annotations| [&annotations.approve, &annotations.run_now]).flatten().collect();
+    let named: Vec<_> = all
+        .flat_map(|annotations| [&annotations.approve, &annotations.run_now])
+        .flatten()
+        .map(|order| &order.value)
+        .collect();
     memory.grants.retain(|id, _| named.contains(&id));
     for (value, limit) in named.iter().filter_map(|value| Some((*value, version_limit(value)?))) {
         let under_way = memory.attempts.iter().any(|attempt| attempt.is_open() && attempt.version.is_some());
@@ -27,11 +31,18 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
     }
 }
 
+type Orders = fn(&Annotations) -> &Vec<Order<String>>;
+
 /// Whether that annotation, on the cluster or on the step's own pool, covers the step.
-pub fn is_granted(input: &Input, step: &Step, annotation: fn(&Annotations) -> &Option<String>) -> bool {
-    let pool = step.object.as_ref().and_then(|object| input.desired.pool(object));
-    let all = [&input.desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
-    all.filter_map(|annotations| annotation(annotations).as_ref()).any(|value| covers(input.memory, value, step))
+pub fn is_granted(input: &Input, step: &Step, annotation: Orders) -> bool {
+    grant(input.desired, input.memory, step, annotation).is_some()
+}
+
+/// The value with which it does.
+pub(super) fn grant<'a>(desired: &'a Desired, memory: &Memory, step: &Step, annotation: Orders) -> Option<&'a String> {
+    let pool = step.object.as_ref().and_then(|object| desired.pool(object));
+    let all = [&desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
+    all.flat_map(annotation).map(|order| &order.value).find(|value| covers(memory, value, step))
 }
 
 pub fn covers(memory: &Memory, value: &str, step: &Step) -> bool {

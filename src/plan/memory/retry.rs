@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{specs::is_declared, verification};
 use crate::{
+    api::annotation,
     api::memory::Memory,
     model::{Desired, LivePool, Observed},
     plan::pool_name,
@@ -14,17 +15,21 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
     let pools = desired.pools.iter().map(|pool| (&*pool.object, Some(&*pool.name), &pool.annotations));
     let mut applied = BTreeMap::new();
     for (object, pool, annotations) in [("", None, &desired.cluster.annotations)].into_iter().chain(pools) {
-        let Some(value) = annotations.retry.as_deref().map(|value| text::digest([value], 12)) else { continue };
-        if memory.retries.get(object) != Some(&value) {
-            forget_failures(memory, object, pool);
-            verification::retry(memory, pool.map(|_| object));
-            forget_unrepairable(memory, desired, observed, pool);
-            // This lets a cluster that vanished be created again.
-            if pool.is_none() && observed.cluster.is_none() {
-                memory.cluster_id = None;
+        for order in &annotations.retry {
+            // No object's name has a slash.
+            let key = if order.key == annotation::RETRY { object.to_owned() } else { format!("live/{object}") };
+            let value = text::digest([&*order.value], 12);
+            if memory.retries.get(&key) != Some(&value) {
+                forget_failures(memory, object, pool);
+                verification::retry(memory, pool.map(|_| object));
+                forget_unrepairable(memory, desired, observed, pool);
+                // This lets a cluster that vanished be created again.
+                if pool.is_none() && observed.cluster.is_none() {
+                    memory.cluster_id = None;
+                }
             }
+            applied.insert(key, value);
         }
-        applied.insert(object.to_owned(), value);
     }
     memory.retries = applied;
 }

@@ -14,7 +14,7 @@ use crate::{
 /// This needs nothing from GKE, so an outage cannot keep a stop from the later waves.
 pub fn record_halts(memory: &mut Memory, desired: &Desired) {
     let of_pools = desired.pools.iter().flat_map(|pool| {
-        let annotations = pool.annotations.stops().map(|(version, key)| (version.to_string(), key));
+        let annotations = pool.annotations.stops().map(|order| (order.value.to_string(), &*order.key));
         let downgrade = pool.downgrade_from.map(|version| (version.to_string(), "downgradeFrom"));
         annotations.chain(downgrade).map(|(version, by)| (version, format!("{by} on GkeNodePool {}", pool.object)))
     });

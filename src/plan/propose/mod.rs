@@ -67,6 +67,7 @@ pub fn propose(input: &Input) -> Plan {
         problems,
         pools: input.desired.pools.iter().map(outcome).collect(),
         owned,
+        pools_at_once: cluster.rollout.max_concurrent_pools,
         released: cluster.deleted.is_some() && !delete::may_have_a_cluster(input),
         ..findings
     }

@@ -25,7 +25,11 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]
 }
 
 /// The annotation, on the pool or its cluster, that stands against an upgrade to `version`.
-pub fn halting_annotation(context: &Context, pool: Option<&DesiredPool>, version: Version) -> Option<&'static str> {
+pub fn halting_annotation<'a>(
+    context: &Context<'a>,
+    pool: Option<&'a DesiredPool>,
+    version: Version,
+) -> Option<&'a str> {
     pool.and_then(|pool| pool.annotations.halts(version)).or_else(|| context.desired.cluster.annotations.halts(version))
 }
 
@@ -67,7 +71,7 @@ pub fn pause_after_cancel(context: &Context, pool: &str) -> Option<Wait> {
 fn propose_for_control_plane(context: &Context, builder: &mut PlanBuilder) {
     let (live, annotations) = (context.live, &context.desired.cluster.annotations);
     let Some(version) = live.version.filter(|_| live.emulated.is_some()) else { return };
-    if annotations.rollback.is_some_and(|target| target.matches(version)) {
+    if annotations.rolls_back(version) {
         let Some(previous) = context.observed.upgrade_info.as_ref().and_then(|info| info.previous_version()) else {
             let message = "GKE does not say which version to roll back to";
             return builder.problem(Problem::transient(Subject::Cluster, Reason::UnknownVersion, message).polled());
@@ -77,8 +81,7 @@ fn propose_for_control_plane(context: &Context, builder: &mut PlanBuilder) {
         builder.push(
             Step::new(Action::RollBackControlPlane, None, Impact::ControlPlane, request).between(version, previous),
         );
-    } else if annotations.complete.is_some_and(|target| target.matches(version)) && annotations.halts(version).is_none()
-    {
+    } else if annotations.completes(version) && annotations.halts(version).is_none() {
         let request = Request::call_cluster(context.id, "completeControlPlaneUpgrade", json!({}));
         let step = Step::new(Action::CompleteControlPlaneUpgrade, None, Impact::ControlPlane, request);
         builder.push(step.going(live.text("currentEmulatedVersion"), version.to_string()));
@@ -112,7 +115,7 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
     let mut cancel = None;
     if let Some(roll) = context.observed.roll_of(&live.name) {
         let on_roll = |step: Step| Step { acts_on: Some(roll.name.clone()), ..step.identified_by(&roll.name) };
-        let to_complete = pool.desired.and_then(|it| it.annotations.complete).is_some_and(|it| it.matches(target));
+        let to_complete = pool.desired.is_some_and(|it| it.annotations.completes(target));
         if halted_by.is_some() && roll.state != OperationState::Aborting {
             let request = Request::cancel_operation(context.id, &roll.name);
             cancel = Some(builder.push(on_roll(step(Action::CancelPoolUpgrade, Impact::None, request))));
@@ -121,7 +124,8 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
             builder.push(on_roll(step(Action::CompletePoolUpgrade, Impact::Nodes, request)));
         }
     }
-    if halted_by == Some(annotation::ROLLBACK) {
+    let annotations = pool.desired.map(|it| &it.annotations).filter(|it| it.halts(target).is_some());
+    if annotations.unwrap_or(&context.desired.cluster.annotations).rolls_back(target) {
         let request = Request::call_pool(context.id, &live.name, "rollback", json!({"respectPdb": true}));
         // After a cancelled upgrade, this is what the pause was for. After a cancelled rollback, it is that roll again.
         let was_cancelled = context.memory.unfinished.get(&live.name).is_some_and(|it| it.rolling_back);

@@ -1,0 +1,94 @@
+//! `spec.rollout.preflight`, and the findings in status.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Preflight {
+    /// Warn reports the same findings, and holds no step. Default: Enforce.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<PreflightMode>,
+    /// The findings that hold no step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<Acceptance>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum PreflightMode {
+    #[default]
+    Enforce,
+    Warn,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Acceptance {
+    /// The check, as status.findings names it.
+    pub check: Check,
+    /// The object, as status.findings names it. Unset: every finding of the check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub object: Option<String>,
+    /// When the acceptance ends. Unset: never.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub until: Option<Timestamp>,
+    /// Why the risk is taken. It is kept in status.history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum Check {
+    #[default]
+    BlockingBudget,
+    BrokenWebhook,
+    RemovedApi,
+    RemovedFeature,
+    NoRoom,
+    PausedByGoogle,
+    DormantChange,
+    LostNodeLabel,
+    NoHeadroom,
+    WideWebhook,
+    RuntimeChange,
+    LocalData,
+    BarePod,
+    ColocatedReplicas,
+    SingleReplica,
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    #[schemars(with = "String")]
+    pub check: Check,
+    /// Blocking, Warning or Accepted.
+    #[schemars(with = "String")]
+    pub severity: Severity,
+    /// What rollout.preflight.accept takes, such as db/postgres or nodePool/general.
+    pub object: String,
+    /// What will happen, and what to do.
+    pub message: String,
+}
+
+/// From the worst.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Severity {
+    #[default]
+    Blocking,
+    Warning,
+    Accepted,
+}

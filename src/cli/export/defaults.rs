@@ -14,6 +14,16 @@ use crate::{
 const LIMITS_ANONYMOUS: &str = "1.35.0-gke.0";
 const PARALLEL_PULLS: &str = "config.kubeletConfig.maxParallelImagePulls";
 
+/// Under `rollout.autoUpgrades: Gated` the operator keeps this exclusion itself.
+const OWN_EXCLUSION: &str = "maintenancePolicy.window.maintenanceExclusions.gke-operator";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fields {
+    /// Those that differ from GKE's defaults.
+    Chosen,
+    All,
+}
+
 fn scopes() -> Value {
     let names = [
         "devstorage.read_only",
@@ -109,11 +119,14 @@ fn pool_defaults(cluster: &LiveCluster) -> Value {
     })
 }
 
-pub fn cluster_settings(live: &LiveCluster) -> Object {
+pub fn cluster_settings(live: &LiveCluster, fields: Fields) -> Object {
     let mut spec = settings::settable(Kind::Cluster, &live.settings);
-    drop_defaults(&mut spec, &live.settings, &cluster_defaults(live));
+    drop_defaults(&mut spec, &live.settings, &cluster_defaults(live), fields);
+    if path::get(&spec, OWN_EXCLUSION)["maintenanceExclusionOptions"]["scope"] == "NO_MINOR_OR_NODE_UPGRADES" {
+        path::remove(&mut spec, OWN_EXCLUSION);
+    }
     if live.is_autopilot() {
-        drop_defaults(&mut spec, &live.settings, &autopilot_defaults());
+        drop_defaults(&mut spec, &live.settings, &autopilot_defaults(), fields);
         for gkes_own in ["locations", "autoscaling.resourceLimits"] {
             path::remove(&mut spec, gkes_own);
         }
@@ -136,11 +149,11 @@ pub fn cluster_settings(live: &LiveCluster) -> Object {
     spec
 }
 
-pub fn pool_settings(cluster: &LiveCluster, live: &LivePool) -> Object {
+pub fn pool_settings(cluster: &LiveCluster, live: &LivePool, fields: Fields) -> Object {
     let mut spec = settings::settable(Kind::Pool, &live.settings);
-    drop_defaults(&mut spec, &live.settings, &pool_defaults(cluster));
+    drop_defaults(&mut spec, &live.settings, &pool_defaults(cluster), fields);
     // Which of the two is the default depends on the machine.
-    if matches!(path::get(&spec, PARALLEL_PULLS).as_i64(), Some(2 | 3)) {
+    if fields == Fields::Chosen && matches!(path::get(&spec, PARALLEL_PULLS).as_i64(), Some(2 | 3)) {
         path::remove(&mut spec, PARALLEL_PULLS);
     }
     path::remove(&mut spec, "networkConfig.podIpv4CidrBlock");
@@ -156,9 +169,9 @@ pub fn pool_settings(cluster: &LiveCluster, live: &LivePool) -> Object {
     spec
 }
 
-fn drop_defaults(spec: &mut Object, live: &Object, defaults: &Value) {
+fn drop_defaults(spec: &mut Object, live: &Object, defaults: &Value, fields: Fields) {
     for (field, default) in defaults.as_object().into_iter().flatten() {
-        if is_same(path::get(spec, field), default) {
+        if fields == Fields::Chosen && is_same(path::get(spec, field), default) {
             path::remove(spec, field);
         } else if let Some(message) = path::get(live, field).as_object() {
             // GKE leaves false out of its answers, but where the default is true it has to be said.

@@ -2,7 +2,11 @@
 
 mod defaults;
 
-use std::io::Write;
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, ensure};
 use futures::future::join_all;
@@ -10,6 +14,7 @@ use kube::Resource;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::defaults::Fields;
 use super::{
     google::{Google, project},
     reader::Reader,
@@ -35,6 +40,12 @@ pub struct Args {
     /// Only the cluster of this name
     #[arg(long, env = "GKE_OPERATOR_CLUSTER")]
     cluster: Option<String>,
+    /// Write one file a cluster into this folder, and print the files' names
+    #[arg(long, env = "GKE_OPERATOR_OUTPUT_DIR", value_name = "FOLDER")]
+    output_dir: Option<PathBuf>,
+    /// Keep the settings that equal GKE's defaults, so that a change to them is reverted too
+    #[arg(long, env = "GKE_OPERATOR_ALL_FIELDS")]
+    all_fields: bool,
     #[command(flatten)]
     google: Google,
 }
@@ -72,6 +83,10 @@ impl Manifest {
             notes: Vec::new(),
         }
     }
+
+    fn name(&self) -> &str {
+        self.metadata["name"].as_str().unwrap_or_default()
+    }
 }
 
 pub async fn execute(args: Args) -> anyhow::Result<()> {
@@ -89,20 +104,47 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         name.map(|it| format!(" named {it:?}")).unwrap_or_default()
     );
 
+    let fields = if args.all_fields { Fields::All } else { Fields::Chosen };
     let manifests = join_all(clusters.iter().map(|live| {
         // No name in GKE holds a dot, so names that are joined with one cannot collide.
         let has_namesake = clusters.iter().filter(|other| other.text("name") == live.text("name")).count() > 1;
         let suffix = if has_namesake { format!(".{}", live.text("location")) } else { String::new() };
-        cluster_and_pools(&gke, &project, live, format!("{}{suffix}", live.text("name")))
+        cluster_and_pools(&gke, &project, live, format!("{}{suffix}", live.text("name")), fields)
     }));
-    let mut output = std::io::stdout();
-    for manifest in manifests.await.into_iter().flatten() {
+    let families = manifests.await;
+    for manifest in families.iter().flatten() {
         for note in &manifest.notes {
-            let name = manifest.metadata["name"].as_str().unwrap_or_default();
-            eprintln!("warning: {}", inert(&format!("{} {name}: {note}", manifest.kind)));
+            eprintln!("warning: {}", inert(&format!("{} {}: {note}", manifest.kind, manifest.name())));
         }
+    }
+    match args.output_dir {
+        Some(folder) => write_files(&folder, &families),
+        None => families.iter().try_for_each(|family| Ok(write!(std::io::stdout(), "{}", yaml(family)?)?)),
+    }
+}
+
+fn yaml(manifests: &[Manifest]) -> anyhow::Result<String> {
+    let document = |manifest| {
         let options = serde_saphyr::ser_options! { prefer_block_scalars: false };
-        write!(output, "---\n{}", serde_saphyr::to_string_with_options(&manifest, options)?)?;
+        Ok(format!("---\n{}", serde_saphyr::to_string_with_options(manifest, options)?))
+    };
+    manifests.iter().map(document).collect()
+}
+
+/// One file a cluster. A file that exists may have been edited, so then none is written.
+fn write_files(folder: &Path, families: &[Vec<Manifest>]) -> anyhow::Result<()> {
+    let file_of = |family: &[Manifest]| folder.join(format!("{}.yaml", family[0].name()));
+    for family in families {
+        let (name, file) = (family[0].name(), file_of(family));
+        ensure!(text::is_object_name(name), "GKE lists a cluster named {name:?}, which cannot name a file");
+        ensure!(!file.exists(), "{} exists; remove it, or name another --output-dir", file.display());
+    }
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    for family in families {
+        let (file, text) = (file_of(family), yaml(family)?);
+        (File::create_new(&file).and_then(|mut file| file.write_all(text.as_bytes())))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        writeln!(std::io::stdout(), "{}", file.display())?;
     }
     Ok(())
 }
@@ -114,7 +156,13 @@ async fn list(gke: &impl Gke, project: &str, location: &str) -> anyhow::Result<V
     Ok(list.clusters.iter().map(|cluster| serde_json::from_str(cluster.get())).collect::<Result<_, _>>()?)
 }
 
-async fn cluster_and_pools(gke: &impl Gke, project: &str, live: &LiveCluster, object: String) -> Vec<Manifest> {
+async fn cluster_and_pools(
+    gke: &impl Gke,
+    project: &str,
+    live: &LiveCluster,
+    object: String,
+    fields: Fields,
+) -> Vec<Manifest> {
     let minor = live.emulated.or(live.version.map(|version| version.minor));
     let own = vec![
         ("project", json!(project)),
@@ -125,31 +173,37 @@ async fn cluster_and_pools(gke: &impl Gke, project: &str, live: &LiveCluster, ob
         ("rollout", json!({"approval": "Manual"})),
         ("version", json!(minor.map(|minor| minor.to_string()))),
     ];
-    let mut cluster = Manifest::new::<GkeCluster>(&object, own, defaults::cluster_settings(live));
+    let mut cluster = Manifest::new::<GkeCluster>(&object, own, defaults::cluster_settings(live, fields));
     cluster.notes.extend(live.owner().map(|owner| {
         format!("it has an owner; any other object needs the annotation {}: {owner}", annotation::TAKE_OVER)
     }));
-    let mut pools: Vec<_> = live.pools.iter().filter(|pool| !live.is_autopilot() && is_users(pool)).collect();
+    let mut pools: Vec<_> = live.pools.iter().filter(|pool| is_users(live, pool)).collect();
     pools.sort_by_key(|pool| &pool.name);
-    let pools = join_all(pools.into_iter().map(|it| pool(gke, live, it, &object))).await;
+    let pools = join_all(pools.into_iter().map(|it| pool(gke, live, it, &object, fields))).await;
     [cluster].into_iter().chain(pools).collect()
 }
 
 /// Whether a user made the pool. GKE deletes its own pools by itself, and a GkeNodePool would create them again.
-fn is_users(pool: &LivePool) -> bool {
+pub fn is_users(cluster: &LiveCluster, pool: &LivePool) -> bool {
     let is_gkes =
         ["autopilotConfig.enabled", "autoscaling.autoprovisioned"].iter().any(|it| path::is_true(&pool.settings, it));
-    !is_gkes && pool.state != State::Stopping && pool.name != BOOTSTRAP_POOL
+    !cluster.is_autopilot() && !is_gkes && pool.state != State::Stopping && pool.name != BOOTSTRAP_POOL
 }
 
-async fn pool(gke: &impl Gke, cluster: &LiveCluster, live: &LivePool, cluster_object: &str) -> Manifest {
+async fn pool(
+    gke: &impl Gke,
+    cluster: &LiveCluster,
+    live: &LivePool,
+    cluster_object: &str,
+    fields: Fields,
+) -> Manifest {
     let count = if live.is_autoscaled() { None } else { Some(node_count(gke, live).await) };
     let own = vec![
         ("clusterRef", json!({"name": cluster_object})),
         ("name", json!(live.name)),
         ("nodeCount", json!(count.as_ref().and_then(|count| count.as_ref().ok()))),
     ];
-    let settings = defaults::pool_settings(cluster, live);
+    let settings = defaults::pool_settings(cluster, live, fields);
     let mut pool = Manifest::new::<GkeNodePool>(&format!("{cluster_object}.{}", live.name), own, settings);
     pool.notes.extend(count.and_then(Result::err).map(|why| format!("nodeCount is left unset: {why}")));
     if live.version.zip(cluster.version).is_some_and(|(pool, control_plane)| pool < control_plane) {

@@ -9,7 +9,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use kube::{Resource, ResourceExt};
 use serde_json::Value;
 
@@ -52,19 +52,35 @@ pub fn read(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<ClusterObj
     let sources = source::read(paths)?;
     let mut found = Found::default();
     for source in &sources {
-        for (document, value) in source.documents()?.into_iter().enumerate() {
-            found.take(value, Place { source, document, prefix: String::new() }, namespace);
-        }
+        found.take_all(source, namespace)?;
     }
     // Before the objects are joined, or a mistake in a cluster would also show in each of its pools.
     found.refuse_mistakes()?;
     let families = found.join();
     found.refuse_mistakes()?;
-    ensure!(!families.is_empty(), "the input holds no GkeCluster");
     Ok(families)
 }
 
+/// As much as can be read, and the mistakes in the rest: they must not block the change that mends them.
+pub fn read_leniently(paths: &[PathBuf], namespace: &str) -> anyhow::Result<(Vec<ClusterObjects>, Vec<String>)> {
+    let sources = source::read(paths)?;
+    let mut found = Found::default();
+    let unparsed = sources.iter().filter_map(|source| found.take_all(source, namespace).err());
+    let mut mistakes: Vec<_> = unparsed.map(|error| error.to_string()).collect();
+    mistakes.truncate(MISTAKES_SHOWN);
+    let families = found.join();
+    mistakes.extend(found.described());
+    Ok((families, mistakes))
+}
+
 impl<'a> Found<'a> {
+    fn take_all(&mut self, source: &'a Source, namespace: &str) -> anyhow::Result<()> {
+        for (document, value) in source.documents()?.into_iter().enumerate() {
+            self.take(value, Place { source, document, prefix: String::new() }, namespace);
+        }
+        Ok(())
+    }
+
     fn take(&mut self, mut value: Value, place: Place<'a>, namespace: &str) {
         let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List")) && value["items"].is_array();
         let (value, field) = if is_list { (value["items"].take(), ".items") } else { (value, "") };
@@ -104,11 +120,16 @@ impl<'a> Found<'a> {
         families.into_values().collect()
     }
 
-    fn refuse_mistakes(&self) -> anyhow::Result<()> {
+    /// The first few mistakes.
+    fn described(&self) -> Vec<String> {
         let describe = |(place, Mistake { path, problem }): &(Place, Mistake)| {
             inert(&format!("{}: {path}: {problem}", place.of(path)))
         };
-        let shown: Vec<_> = self.mistakes.iter().take(MISTAKES_SHOWN).map(describe).collect();
+        self.mistakes.iter().take(MISTAKES_SHOWN).map(describe).collect()
+    }
+
+    fn refuse_mistakes(&self) -> anyhow::Result<()> {
+        let shown = self.described();
         match self.mistakes.len() {
             0 => Ok(()),
             1 => bail!("{}", shown[0]),

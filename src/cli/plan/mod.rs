@@ -1,16 +1,25 @@
 //! `gke-operator plan`: the controller's planner, on manifests instead of stored objects.
 
 mod changes;
+mod cidr;
+mod edit;
+mod leftovers;
+mod markdown;
+mod owner;
 mod preview;
+mod refusals;
 mod render;
+mod resource;
+mod risks;
 
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
+use anyhow::ensure;
 use futures::{StreamExt, stream};
 use jiff::SignedDuration;
 use serde_json::json;
 
-use self::preview::{Outcome, Preview};
+use self::preview::{Options, Outcome, Preview, Review};
 use super::{google::Google, manifests, reader::Reader};
 use crate::model::Installation;
 
@@ -23,6 +32,9 @@ pub struct Args {
     /// Files, folders (with all below them), or - for standard input
     #[arg(short, long, env = "GKE_OPERATOR_FILENAME", value_name = "PATH", required = true, num_args = 1..)]
     filename: Vec<PathBuf>,
+    /// The manifests as they were before the change, to show what it removes, deletes or leaves unmanaged
+    #[arg(long, env = "GKE_OPERATOR_BASE", value_name = "PATH", num_args = 1..)]
+    base: Vec<PathBuf>,
     /// The namespace of objects that name none; the owner label depends on it
     #[arg(short, long, env = "GKE_OPERATOR_NAMESPACE", default_value = "default")]
     namespace: String,
@@ -47,17 +59,26 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     // For what GKE's answers hold that cannot be understood.
     tracing_subscriber::fmt().with_env_filter("gke_operator=warn").with_ansi(false).with_writer(std::io::stderr).init();
     let namespace = if args.namespace.is_empty() { "default" } else { &args.namespace };
-    let families = manifests::read(&args.filename, namespace)?;
-    let installation = Installation { instance: args.instance, read_only: false, grace_period: SignedDuration::ZERO };
-    let gke = Reader::new(args.google.client()?);
-    let previews = stream::iter(&families).map(|family| Preview::make(&gke, family, &installation));
-    let previews: Vec<_> = previews.buffered(CLUSTERS_AT_ONCE).collect().await;
+    let reads_stdin = |paths: &[PathBuf]| paths.iter().any(|path| path.as_os_str() == "-");
+    ensure!(!(reads_stdin(&args.filename) && reads_stdin(&args.base)), "only one of --filename and --base can be -");
+    let input = manifests::read(&args.filename, namespace)?;
+    let (base, mistakes) = manifests::read_leniently(&args.base, namespace)?;
+    let edits = edit::between(base, input);
+    ensure!(!edits.is_empty(), "the input holds no GkeCluster");
 
-    let outcome = previews.iter().map(|preview| preview.outcome).max().unwrap_or(Outcome::Unchanged);
+    let installation = Installation { instance: args.instance, read_only: false, grace_period: SignedDuration::ZERO };
+    let options = Options { installation, has_base: !args.base.is_empty() };
+    let gke = Reader::new(args.google.client()?);
+    let previews = stream::iter(&edits).map(|edit| Preview::make(&gke, edit, &options));
+    let clusters: Vec<_> = previews.buffered(CLUSTERS_AT_ONCE).collect().await;
+
+    let outcome = clusters.iter().map(|preview| preview.outcome).max().unwrap_or(Outcome::Unchanged);
+    let unread = |mistake| format!("part of --base cannot be read, so its removal would not show: {mistake}");
+    let review = Review { outcome, clusters, warnings: mistakes.into_iter().map(unread).collect() };
     let output = match args.output {
-        Format::Text => render::text(&previews),
-        Format::Markdown => render::markdown(&previews),
-        Format::Json => format!("{:#}\n", json!({"outcome": outcome, "clusters": previews})),
+        Format::Text => render::text(&review),
+        Format::Markdown => markdown::comment(&review),
+        Format::Json => format!("{:#}\n", json!(review)),
     };
     anstream::stdout().write_all(output.as_bytes())?;
     Ok(match outcome {

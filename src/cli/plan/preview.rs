@@ -1,16 +1,22 @@
 //! One cluster's plan, as all three formats show it.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use serde::Serialize;
 
-use super::changes::{self, Change};
+use super::{
+    changes::{self, Change},
+    edit::Edit,
+    leftovers, owner, refusals,
+    resource::Resource,
+    risks,
+};
 use crate::{
     api::{Action, Reason, StepStatus, memory::Memory},
     gke::{self, Gke},
-    model::{ClusterId, ClusterObjects, Desired, Installation, Observed},
-    plan::{self, Step, Subject, Wait},
-    report,
+    model::{ClusterSpec, Desired, Installation, LiveCluster, Managed, Observed},
+    plan::{self, Plan, Step, Subject, Wait},
+    report, text,
 };
 
 /// From the best to the worst.
@@ -22,7 +28,18 @@ pub enum Outcome {
     Error,
 }
 
+/// All that the command shows.
 #[derive(Serialize)]
+pub struct Review {
+    pub outcome: Outcome,
+    pub clusters: Vec<Preview>,
+    /// Those that are about no one cluster.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Preview {
     pub namespace: String,
     pub name: String,
@@ -36,9 +53,19 @@ pub struct Preview {
     /// They do not change the outcome.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The live pools that the input lacks. Not filled in under `--base`, which tells what becomes of each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmanaged_pools: Vec<String>,
+    #[serde(rename = "estimatedDuration", skip_serializing_if = "Option::is_none", serialize_with = "in_minutes")]
+    pub duration: Option<SignedDuration>,
     /// What approving the plan would let it destroy.
     #[serde(skip)]
     pub destruction: Option<String>,
+}
+
+#[expect(clippy::ref_option, reason = "serde passes the field by reference")]
+fn in_minutes<S: serde::Serializer>(duration: &Option<SignedDuration>, serializer: S) -> Result<S::Ok, S::Error> {
+    duration.map(text::duration).serialize(serializer)
 }
 
 #[derive(Serialize)]
@@ -61,9 +88,21 @@ pub struct Problem {
     pub pool: Option<String>,
 }
 
+/// What all clusters are previewed with.
+pub struct Options {
+    pub installation: Installation,
+    /// `--base` is given, so every removed object is known.
+    pub has_base: bool,
+}
+
 impl Preview {
-    pub async fn make(gke: &impl Gke, objects: &ClusterObjects, installation: &Installation) -> Self {
-        let (object, desired) = (&objects.cluster.object, Desired::new(objects, installation));
+    pub async fn make(gke: &impl Gke, edit: &Edit, options: &Options) -> Self {
+        let (object, desired) = (&edit.after.cluster.object, Desired::new(&edit.after, &options.installation));
+        let refused = |(pool, message): &(Option<String>, String)| Problem {
+            reason: Reason::ImmutableField.to_string(),
+            message: message.clone(),
+            pool: pool.clone(),
+        };
         let mut preview = Self {
             namespace: object.namespace().unwrap_or_default(),
             name: object.name_any(),
@@ -71,12 +110,26 @@ impl Preview {
             outcome: Outcome::Error,
             id: None,
             steps: Vec::new(),
-            problems: Vec::new(),
+            problems: edit.refused.iter().map(refused).collect(),
             warnings: Vec::new(),
+            unmanaged_pools: Vec::new(),
+            duration: None,
             destruction: None,
         };
         match gke::observe(gke, &desired, &Memory::default(), Timestamp::now()).await {
-            Ok(observed) => preview.fill_in(&desired, &observed),
+            Ok(observed) if object.is_released() => {
+                preview.warnings.extend(observed.cluster.iter().map(|live| leftovers::of_released(edit, live)));
+                preview.conclude();
+            }
+            Ok(observed) => {
+                let plan = plan::plan(&desired, &observed, &Memory::default(), Timestamp::now());
+                preview.add_steps(&desired, &observed, &plan);
+                if let Some(live) = &observed.cluster {
+                    preview.add_leftovers(edit, (&desired, live, &plan), options);
+                    preview.advise_on_owner(live, &options.installation);
+                }
+                preview.conclude();
+            }
             Err(failure) => preview.problems.push(Problem {
                 reason: failure.kind.reason().to_string(),
                 message: format!("cannot read the cluster from GKE: {failure}"),
@@ -86,28 +139,68 @@ impl Preview {
         preview
     }
 
-    fn fill_in(&mut self, desired: &Desired, observed: &Observed) {
-        let plan = plan::plan(desired, observed, &Memory::default(), Timestamp::now());
-        self.id = (!plan.steps.is_empty()).then(|| plan.id.clone());
-        self.steps = plan.steps.iter().map(|step| PreviewStep::new(step, &desired.cluster.id)).collect();
-        self.warnings = plan.pools.iter().filter_map(|pool| pool.warning.clone()).collect();
-        self.destruction = plan.destruction();
-        self.problems = plan.problems.iter().map(Problem::new).collect();
-        for step in &mut self.steps {
-            let waits: Vec<_> = step.waits.iter().map(|wait| &*wait.what).collect();
-            step.status.waiting_for = (!waits.is_empty()).then(|| waits.join(", then "));
-            self.problems.extend(step.waits.iter().filter(|wait| wait.stalled).map(|wait| Problem {
+    fn add_steps(&mut self, desired: &Desired, observed: &Observed, plan: &Plan) {
+        self.problems.extend(plan.problems.iter().map(Problem::new));
+        // A step that deletes the pool has the same warning.
+        let is_new = |warning: &&String| plan.steps.iter().all(|step| step.warning.as_ref() != Some(*warning));
+        self.warnings.extend(plan.pools.iter().filter_map(|pool| pool.warning.as_ref()).filter(is_new).cloned());
+        let declared = desired.cluster.spec.as_ref().ok().and_then(ClusterSpec::channel);
+        let channel = declared.or(observed.cluster.as_ref().map(LiveCluster::channel));
+        for step in &plan.steps {
+            let shown = PreviewStep::new(step, desired, observed);
+            self.warnings.extend(risks::of_step(step, &shown.changes));
+            self.warnings.extend(refusals::of(step, channel));
+            self.problems.extend(shown.waits.iter().filter(|wait| wait.stalled).map(|wait| Problem {
                 reason: wait.reason.to_string(),
-                message: format!("cannot {}: it waits for {}", step.summary, wait.what),
+                message: format!("cannot {}: it waits for {}", shown.summary, wait.what),
                 pool: None,
             }));
+            self.steps.push(shown);
         }
+        self.warnings.extend(risks::of_patch(desired, observed, plan));
+        self.id = (!self.steps.is_empty()).then(|| plan.id.clone());
+        self.duration = plan.estimated_duration(observed).filter(|_| self.has_changes());
+        self.destruction = plan.destruction();
+    }
+
+    fn add_leftovers(
+        &mut self,
+        edit: &Edit,
+        state @ (desired, live, plan): (&Desired, &LiveCluster, &Plan),
+        options: &Options,
+    ) {
+        if !options.has_base {
+            self.unmanaged_pools = leftovers::unmanaged_pools(live, plan);
+        }
+        let Some(before) = edit.before.as_ref().filter(|_| plan.assessment.is_some()) else { return };
+        let changes = |pool: Option<&str>| {
+            let target = desired.cluster.id.target(pool);
+            self.steps.iter().filter(|step| step.status.target == target).flat_map(|step| &step.changes).collect()
+        };
+        let warnings = leftovers::of_edit((before, &edit.after), state, changes);
+        self.warnings.extend(warnings);
+    }
+
+    /// A wrong flag is likelier than a wish to take a cluster over, and following the planner's advice would do that.
+    fn advise_on_owner(&mut self, live: &LiveCluster, installation: &Installation) {
+        let advice = live.owner().and_then(|it| owner::advice(it, (&self.namespace, &self.name), installation));
+        let problem = self.problems.iter_mut().find(|problem| problem.reason == Reason::NotOwned.to_string());
+        if let Some((advice, problem)) = advice.zip(problem) {
+            problem.message = format!("{advice}. Otherwise, {}", problem.message);
+        }
+    }
+
+    fn has_changes(&self) -> bool {
+        self.steps.iter().any(|step| step.status.action != Action::AdoptCluster)
+    }
+
+    fn conclude(&mut self) {
         self.outcome = if !self.problems.is_empty() {
             Outcome::Stalled
-        } else if plan.steps.iter().all(|step| step.action == Action::AdoptCluster) {
-            Outcome::Unchanged
-        } else {
+        } else if self.has_changes() {
             Outcome::Changes
+        } else {
+            Outcome::Unchanged
         };
     }
 }
@@ -117,7 +210,7 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
     let mut shown = Vec::new();
     for wait in &step.waits {
         match wait.reason {
-            Reason::Suspended | Reason::WaitingForApproval => shown.push(wait.clone()),
+            Reason::Suspended | Reason::WaitingForApproval | Reason::Held => shown.push(wait.clone()),
             // Only Kubernetes knows the earlier wave's clusters.
             Reason::WaitingForWave if shown.iter().any(|earlier: &Wait| earlier.reason == wait.reason) => {}
             Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),
@@ -134,9 +227,16 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
 }
 
 impl PreviewStep {
-    fn new(step: &Step, id: &ClusterId) -> Self {
-        let status = report::step_status(step, id);
-        Self { status, summary: step.summary(), changes: changes::of(step), waits: shown_waits(step) }
+    fn new(step: &Step, desired: &Desired, observed: &Observed) -> Self {
+        let (mut status, waits) = (report::step_status(step, &desired.cluster.id), shown_waits(step));
+        let names: Vec<_> = waits.iter().map(|wait| &*wait.what).collect();
+        status.waiting_for = text::non_empty(&names.join(", then "));
+        Self {
+            status,
+            summary: step.summary(),
+            changes: changes::of(step, Resource::of(step, desired, observed)),
+            waits,
+        }
     }
 
     pub fn waits_for(&self, reason: Reason) -> bool {

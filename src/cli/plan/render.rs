@@ -1,10 +1,11 @@
-//! Plans for people: text for a terminal, and Markdown for a pull request.
+//! Plans as lines of text.
 
 use anstyle::Style;
 
 use super::{
     changes::Change,
-    preview::{Outcome, Preview, PreviewStep},
+    preview::{Outcome, Preview, PreviewStep, Review},
+    resource::shown,
 };
 use crate::{
     api::{Action, Impact, Reason, annotation},
@@ -17,7 +18,7 @@ const CHANGE: char = '~';
 const DESTROY: char = '-';
 const PROBLEM: char = '!';
 
-struct Line {
+pub struct Line {
     /// In the first column, where Markdown's diff colouring looks.
     sign: char,
     style: Style,
@@ -29,48 +30,39 @@ impl Line {
         Self { sign, style, text: format!("{:indent$}{}", "", inert(text)) }
     }
 
-    fn plain(&self) -> String {
+    pub fn plain(&self) -> String {
         format!("{} {}", self.sign, self.text).trim_end().to_owned()
     }
 }
 
-pub fn text(previews: &[Preview]) -> String {
+pub fn text(review: &Review) -> String {
     let section = |preview: &Preview| {
         let id = preview.id.as_ref().map(|id| format!(", plan {id}")).unwrap_or_default();
         let title = paint(BOLD, &format!("{}/{}", preview.namespace, preview.name));
-        let body: Vec<_> = lines(preview).iter().map(|line| paint(line.style, &line.plain())).collect();
+        let takes = preview.duration.map(|it| format!("It takes about {}, waits aside.", text::duration(it)));
+        let lines = lines(preview, preview.id.as_deref(), takes.as_deref());
+        let body: Vec<_> = lines.iter().map(|line| paint(line.style, &line.plain())).collect();
         format!("{title} ({}){id}\n\n{}\n\n", preview.cluster, body.join("\n"))
     };
-    let sections: Vec<_> = noteworthy(previews).map(section).collect();
-    format!("{}{}\n", sections.concat(), paint(BOLD, &summary(previews)))
+    let sections = noteworthy(&review.clusters).map(section);
+    let warnings = review.warnings.iter().map(|it| paint(YELLOW, &format!("Warning: {}\n\n", inert(it))));
+    format!("{}{}\n", sections.chain(warnings).collect::<String>(), paint(BOLD, &summary(&review.clusters)))
 }
 
-/// Names have been checked to be plain. All other text of users and of GKE stands in a fence that it cannot close.
-pub fn markdown(previews: &[Preview]) -> String {
-    let section = |preview: &Preview| {
-        let id = preview.id.as_ref().map(|id| format!(", plan `{id}`")).unwrap_or_default();
-        let body = lines(preview).iter().map(Line::plain).collect::<Vec<_>>().join("\n");
-        let longest_run = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        let Preview { namespace, name, cluster, .. } = preview;
-        format!("\n### `{namespace}/{name}`\n\n`{cluster}`{id}\n\n{fence}diff\n{body}\n{fence}\n")
-    };
-    let sections: Vec<_> = noteworthy(previews).map(section).collect();
-    format!("**{}**\n{}", summary(previews), sections.concat())
+pub fn noteworthy(previews: &[Preview]) -> impl Iterator<Item = &Preview> {
+    previews.iter().filter(|it| it.steps.len() + it.problems.len() + it.warnings.len() + it.unmanaged_pools.len() > 0)
 }
 
-fn noteworthy(previews: &[Preview]) -> impl Iterator<Item = &Preview> {
-    previews
-        .iter()
-        .filter(|preview| !(preview.steps.is_empty() && preview.problems.is_empty() && preview.warnings.is_empty()))
-}
-
-fn summary(previews: &[Preview]) -> String {
+pub fn summary(previews: &[Preview]) -> String {
     let having = |outcome| previews.iter().filter(|preview| preview.outcome == outcome).count();
     let steps = || previews.iter().flat_map(|preview| &preview.steps);
+    let warnings = match previews.iter().map(|preview| preview.warnings.len()).sum() {
+        0 => String::new(),
+        number => format!(" {}.", count(number, "warning")),
+    };
     if having(Outcome::Unchanged) == previews.len() {
         let aside = if steps().next().is_some() { ", the owner label aside" } else { "" };
-        return format!("No changes to {}{aside}.", count(previews.len(), "cluster"));
+        return format!("No changes to {}{aside}.{warnings}", count(previews.len(), "cluster"));
     }
     let marked = |sign| steps().filter(|step| mark(step.status.action).0 == sign).count();
     let outcomes = [
@@ -82,7 +74,7 @@ fn summary(previews: &[Preview]) -> String {
     let present = outcomes.into_iter().filter(|(outcome, _)| having(*outcome) > 0);
     let clusters = text::list(present.map(|(outcome, words)| format!("{} {words}", having(outcome))));
     let [create, change, destroy] = [CREATE, CHANGE, DESTROY].map(marked);
-    format!("Steps: {create} to create, {change} to change, {destroy} to destroy. Clusters: {clusters}.")
+    format!("Steps: {create} to create, {change} to change, {destroy} to destroy. Clusters: {clusters}.{warnings}")
 }
 
 fn mark(action: Action) -> (char, Style) {
@@ -93,7 +85,8 @@ fn mark(action: Action) -> (char, Style) {
     }
 }
 
-fn lines(preview: &Preview) -> Vec<Line> {
+/// They do not name the cluster, so that without their `id` equal plans have equal lines.
+pub fn lines(preview: &Preview, id: Option<&str>, remark: Option<&str>) -> Vec<Line> {
     let width = preview.steps.len().to_string().len();
     let steps = preview.steps.iter().zip(1..).flat_map(|(step, number)| step_lines(step, number, width)).collect();
     let problems = preview.problems.iter().map(|problem| {
@@ -103,17 +96,27 @@ fn lines(preview: &Preview) -> Vec<Line> {
     let any_waits_for = |reason| preview.steps.iter().any(|step| step.waits_for(reason));
     let warning = |warning| Line::new(' ', YELLOW, 0, &format!("Warning: {warning}."));
     let mut notes: Vec<_> = preview.warnings.iter().map(warning).collect();
+    if !preview.unmanaged_pools.is_empty() {
+        let note = format!(
+            "Pools in GKE that the input lacks: {}. If this change removes their manifests, --base shows whether it deletes them.",
+            text::list(&preview.unmanaged_pools)
+        );
+        notes.push(Line::new(' ', CYAN, 0, &note));
+    }
+    notes.extend(remark.map(|remark| Line::new(' ', PLAIN, 0, remark)));
     if any_waits_for(Reason::Suspended) {
         notes.push(Line::new(' ', CYAN, 0, "Nothing runs while spec.suspend is set."));
     }
-    if let Some(id) = preview.id.as_ref().filter(|_| any_waits_for(Reason::WaitingForApproval)) {
+    if any_waits_for(Reason::WaitingForApproval) {
         notes.extend(preview.destruction.as_ref().map(|what| Line::new(' ', RED, 0, &format!("This plan {what}."))));
-        notes.push(Line::new(
-            ' ',
-            CYAN,
-            0,
-            &format!("To approve, annotate the cluster with {}: {id}", annotation::APPROVE),
-        ));
+        let how = match id {
+            Some(id) => format!("annotate the cluster with {}: {id}", annotation::APPROVE),
+            None => format!(
+                "give each cluster its plan's id in {}, or run `gke-operator approve` once this is applied",
+                annotation::APPROVE
+            ),
+        };
+        notes.push(Line::new(' ', CYAN, 0, &format!("To approve, {how}")));
     }
     let paragraphs: [Vec<_>; 3] = [steps, problems.collect(), notes];
     let spaced = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty());
@@ -132,12 +135,17 @@ fn step_lines(step: &PreviewStep, number: usize, width: usize) -> Vec<Line> {
     let title = Line::new(sign, style, indent, &format!("{number}. {}{impact}", step.summary));
     let detail = |style, text: String| Line::new(' ', style, width + 4, &text);
     let cause = if step.status.action == Action::ReplacePool { " (forces the replacement)" } else { "" };
-    let changes = step.changes.iter().map(|Change { path, from, to }| {
+    let changes = step.changes.iter().flat_map(|Change { path, from, to, removed, added }| {
+        if removed.len() + added.len() > 0 {
+            let items = removed.iter().map(|it| (DESTROY, RED, it)).chain(added.iter().map(|it| (CREATE, GREEN, it)));
+            let items = items.map(|(sign, style, item)| Line::new(sign, style, width + 6, &shown(item)));
+            return [detail(PLAIN, format!("{path}:{cause}"))].into_iter().chain(items).collect();
+        }
         let text = match (from, to.as_deref().unwrap_or("(unset)")) {
             (None, to) if matches!(step.status.action, Action::CreateCluster | Action::CreatePool) => to.to_owned(),
             (from, to) => format!("{} -> {to}", from.as_deref().unwrap_or("(unset)")),
         };
-        detail(PLAIN, format!("{path}: {text}{cause}"))
+        vec![detail(PLAIN, format!("{path}: {text}{cause}"))]
     });
     let warning = step.status.warning.iter().map(|warning| detail(YELLOW, format!("warning: {warning}")));
     let note = step.status.note.iter().map(|note| detail(PLAIN, format!("note: {note}")));

@@ -112,6 +112,60 @@ fn export_filters_and_says_what_it_could_not_do() {
     assert!(refusal(export(&[])).contains("GKE could not reach us-west1"));
 }
 
+#[test]
+fn forty_clusters_get_a_file_each_and_no_file_is_overwritten() {
+    let live =
+        |index| json!({"name": format!("c{index:02}"), "nodePools": [{"name": "general", "initialNodeCount": 1}]});
+    let (emulator, scratch) = (emulator(&(0..40).map(live).collect::<Vec<_>>()), tempfile::tempdir().unwrap());
+    let folder = scratch.path().join("new/clusters");
+    let export = |flags: &[&str]| run(&emulator, &[&["export", "--project", PROJECT], flags].concat(), "");
+    let into_folder = ["--output-dir", folder.to_str().unwrap()];
+
+    let files = exiting(0, export(&into_folder));
+
+    insta::assert_snapshot!("forty_files", files.replace(folder.to_str().unwrap(), "[folder]"));
+    let contents: String = files.lines().map(|file| fs::read_to_string(file).unwrap()).collect();
+    assert_eq!(contents, exiting(0, export(&[])));
+    fs::remove_file(folder.join("c00.yaml")).unwrap();
+    assert!(refusal(export(&into_folder)).ends_with("c01.yaml exists; remove it, or name another --output-dir"));
+    assert!(!folder.join("c00.yaml").exists());
+}
+
+#[test]
+fn all_fields_keeps_the_defaults_and_still_changes_nothing() {
+    let emulator = emulator(&fleet());
+    let export = |flags: &[&str]| exiting(0, run(&emulator, &[&["export", "--project", PROJECT], flags].concat(), ""));
+
+    let (short, all) = (export(&[]), export(&["--all-fields"]));
+
+    for default in ["imageType: COS_CONTAINERD", "shieldedNodes:", "machineType: e2-medium"] {
+        assert!(all.contains(default) && !short.contains(default), "{default}");
+    }
+    let plan = exiting(0, run(&emulator, &["plan", "-f", "-"], &all));
+    assert!(plan.ends_with("No changes to 3 clusters, the owner label aside.\n"), "{plan}");
+    apply(&Scene::new(), &all);
+}
+
+#[test]
+fn the_operators_own_exclusion_is_not_exported() {
+    let exclusion = |scope| json!({"startTime": "2030-01-01T00:00:00Z", "endTime": "2030-01-20T00:00:00Z", "maintenanceExclusionOptions": {"scope": scope}});
+    let live = |name, exclusions| json!({"name": name, "maintenancePolicy": {"window": {"maintenanceExclusions": exclusions}}});
+    let ours = exclusion("NO_MINOR_OR_NODE_UPGRADES");
+    let emulator = emulator(&[
+        live("alone", json!({"gke-operator": ours})),
+        live("beside", json!({"gke-operator": ours, "sale": ours})),
+        live("namesake", json!({"gke-operator": exclusion("NO_UPGRADES")})),
+    ]);
+
+    let manifests = exiting(0, run(&emulator, &["export", "--project", PROJECT, "--all-fields"], ""));
+
+    let objects: Vec<Value> = serde_saphyr::from_multiple(&manifests).unwrap();
+    let policies = objects.iter().filter(|it| it["kind"] == CLUSTER).map(|it| &it["spec"]["maintenancePolicy"]);
+    let names = |policy: &Value| Some(policy["window"]["maintenanceExclusions"].as_object()?.keys().cloned().collect());
+    let expected = [None, Some("sale".to_owned()), Some("gke-operator".to_owned())];
+    assert_eq!(policies.map(names).collect::<Vec<Option<String>>>(), expected);
+}
+
 /// Every distinct state of a cluster that real GKE reported, each under a name of its own.
 fn recorded_clusters(folder: &Path) -> Vec<Value> {
     let mut states = std::collections::BTreeSet::new();

@@ -1,5 +1,7 @@
 //! What `plan` shows, and that the controller then does just that.
 
+mod review;
+
 use gke_emulator::{ALWAYS, Calls, Emulator, Fault};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -103,9 +105,16 @@ fn the_owner_label_alone_is_no_change_and_depends_on_namespace_and_instance() {
         plan(&[cluster("stray", json!({"adopt": true}))])
             .ends_with("No changes to 1 cluster, the owner label aside.\n")
     );
-    for flags in [["-n", "other"], ["--instance", "other"]] {
-        assert_eq!(json_plan(&emulator, &flags, &prod, 1)["clusters"][0]["problems"][0]["reason"], "NotOwned");
+    for (flags, advice) in [(["-n", "other"], "-n default"), (["--instance", "other"], "the operator's --instance")] {
+        let problem = json_plan(&emulator, &flags, &prod, 1)["clusters"][0]["problems"][0].take();
+        assert_eq!(problem["reason"], "NotOwned");
+        let first = format!("its owner is default/prod: if that is this object, plan with {advice}. Otherwise, ");
+        assert!(problem["message"].as_str().unwrap().starts_with(&first), "{problem}");
     }
+    let renamed = json_plan(&emulator, &[], &[cluster("new-name", json!({"name": "prod"}))], 1);
+    assert!(
+        renamed["clusters"][0]["problems"][0]["message"].as_str().unwrap().starts_with("acme/us-east4/prod belongs")
+    );
     exiting(1, run(&emulator, &["plan", "--no-such-flag"], ""));
 }
 

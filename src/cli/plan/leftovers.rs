@@ -1,0 +1,124 @@
+//! Warnings of what a change does with no step: what it leaves unmanaged, and what it makes deletable.
+
+use std::collections::BTreeMap;
+
+use kube::ResourceExt;
+use serde_json::Value;
+
+use super::{
+    changes::Change,
+    edit::Edit,
+    resource::{Resource, leaves, shown},
+};
+use crate::{
+    api::{DeletionPolicy, GkeNodePool},
+    cli::export::is_users,
+    model::{ClusterObjects, ClusterSpec, Desired, LiveCluster, Managed, PoolSpec},
+    plan::{Plan, pool_name},
+    settings::{Kind, MIRRORS, Object, path},
+    text,
+};
+
+/// The pools that people made, and that no object in the input names.
+pub fn unmanaged_pools(live: &LiveCluster, plan: &Plan) -> Vec<String> {
+    let pools = live.pools.iter().filter(|pool| plan.assessment.is_some() && is_users(live, pool));
+    let mut names: Vec<_> = pools.filter(|pool| !plan.manages(&pool.name)).map(|pool| pool.name.clone()).collect();
+    names.sort();
+    names
+}
+
+/// For a GkeCluster that goes and deletes nothing.
+pub fn of_released(edit: &Edit, live: &LiveCluster) -> String {
+    match &edit.successor {
+        Some(successor) => format!("this GkeCluster is removed, and the cluster stays, since {successor} names it"),
+        None => format!(
+            "this GkeCluster is removed, but the cluster stays in GKE, unmanaged and billed{}",
+            text::non_empty(&text::list(live.pools.iter().filter(|pool| is_users(live, pool)).map(|pool| &pool.name)))
+                .map(|pools| format!(", with its pools ({pools})"))
+                .unwrap_or_default()
+        ),
+    }
+}
+
+/// `changes` gives what the steps do to one live pool, or with `None` to the cluster.
+pub fn of_edit<'a>(
+    (before, after): (&ClusterObjects, &ClusterObjects),
+    (desired, live, plan): (&Desired, &LiveCluster, &Plan),
+    changes: impl Fn(Option<&str>) -> Vec<&'a Change>,
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if turns_to_delete(&before.cluster.object, &after.cluster.object) {
+        warnings.push(
+            "deletionPolicy becomes Delete: from now on, removing this GkeCluster deletes the cluster and all its pools"
+                .to_owned(),
+        );
+    }
+    if let (Ok(old), Ok(new)) = (ClusterSpec::new(&before.cluster.object), &desired.cluster.spec) {
+        let resource = Resource { kind: Kind::Cluster, spec: &new.settings, live: &live.settings };
+        warnings.extend(stays("the cluster", &dropped(&old.settings, resource, &changes(None))));
+    }
+    for old in before.pools.iter().map(|pool| &pool.object) {
+        let Some(new) = after.pools.iter().map(|pool| &pool.object).find(|new| new.name_any() == old.name_any()) else {
+            continue;
+        };
+        let name = old.name_in_gke();
+        if new.is_released() {
+            let left = live.pools.iter().filter(|it| pool_name::belongs(&it.name, &name) && !plan.manages(&it.name));
+            warnings.extend(left.map(|pool| {
+                format!(
+                    "GkeNodePool {} is removed, but pool {} stays in GKE, unmanaged and billed",
+                    old.name_any(),
+                    pool.name
+                )
+            }));
+        } else if turns_to_delete(old, new) {
+            warnings.push(format!(
+                "deletionPolicy becomes Delete: from now on, removing GkeNodePool {} deletes pool {name}",
+                old.name_any()
+            ));
+        }
+        warnings.extend(dropped_from_pool(old, (desired, live, plan), &changes));
+    }
+    warnings
+}
+
+fn turns_to_delete<K: Managed>(old: &K, new: &K) -> bool {
+    (old.deletion_policy(), new.deletion_policy()) == (DeletionPolicy::Orphan, DeletionPolicy::Delete)
+}
+
+fn dropped_from_pool<'a>(
+    old: &GkeNodePool,
+    (desired, live, plan): (&Desired, &LiveCluster, &Plan),
+    changes: &impl Fn(Option<&str>) -> Vec<&'a Change>,
+) -> Option<String> {
+    let old = PoolSpec::new(old).ok()?;
+    let (new, pool) =
+        (desired.pool(&old.object)?.active_spec()?, live.pool(plan.pool(&old.object)?.serving.as_ref()?)?);
+    let resource = Resource { kind: Kind::Pool, spec: &new.settings, live: &pool.settings };
+    let mut fields = dropped(&old.settings, resource, &changes(Some(&pool.name)));
+    let is_sized = new.node_count.is_some() || path::is_true(&new.settings, "autoscaling.enabled");
+    fields.extend(old.node_count.filter(|_| !is_sized).map(|count| format!("nodeCount: {count}")));
+    stays(&format!("pool {}", pool.name), &fields)
+}
+
+fn stays(subject: &str, fields: &[String]) -> Option<String> {
+    let fields = text::non_empty(&text::clip(&text::list(fields), 1500))?;
+    Some(format!("what is removed from the spec of {subject} stays in GKE, unmanaged: {fields}"))
+}
+
+/// The fields of the `old` spec that the new one lacks and no step clears, as `path: value`.
+fn dropped(old: &Object, Resource { kind, spec, live }: Resource, changes: &[&Change]) -> Vec<String> {
+    let is_changed = |field: &str| changes.iter().any(|change| path::is_within(field, &change.path));
+    let is_renamed = |field: &str| {
+        let names =
+            MIRRORS.iter().filter(|it| it.kind == kind).flat_map(|it| [(it.alias, it.source), (it.source, it.alias)]);
+        names.into_iter().any(|(one, other)| path::is_within(field, one) && !path::get(spec, other).is_null())
+    };
+    let [old, new, live] = [old, spec, live].map(|object| Value::from(object.clone()));
+    let [old, new, live] = [&old, &new, &live].map(|it| BTreeMap::from_iter(leaves(String::new(), it)));
+    let gone = old.keys().filter(|field| !new.contains_key(*field));
+    // GKE does not report what is off, and nothing is left behind of that.
+    let left = gone.filter_map(|field| Some((field.strip_prefix('.')?, live.get(field)?)));
+    let left = left.filter(|(field, _)| !is_changed(field) && !is_renamed(field));
+    left.map(|(field, value)| format!("{field}: {}", shown(value))).collect()
+}

@@ -110,7 +110,14 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         // Drift between an update's end and the next read looks just like an update that was ignored.
         "UpdateIneffective" => state.facts.gke.drifted,
         "WaitingForPool" => live.is_some_and(|live| {
-            live.pools.iter().any(|pool| state.store.manager_of(&pool.name).is_none() && was_cut_short(state, pool))
+            let stalls_it = |pool: &Pool| match state.store.manager_of(&pool.name) {
+                Some(manager) => {
+                    let cause = format!("Pool {} has {}", pool.name, reason(manager));
+                    is(manager, "Stalled") && conditions(object).iter().any(|it| it.message.contains(&cause))
+                }
+                None => was_cut_short(state, pool),
+            };
+            live.pools.iter().any(stalls_it)
         }),
         "UpgradeUnfinished" => live.is_some_and(|live| {
             declared(&state.store, live)

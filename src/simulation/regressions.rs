@@ -162,7 +162,7 @@ fn history_05() {
         (0, Edit("c", json!({"version": "1.34"}))),
         (100, NamePlan { annotation: "approve", by_version: false }),
     ];
-    assert_eq!(play(BusyWording::IncompatibleBare, &on, None, &events), "Waiting for a pool");
+    assert_eq!(play(BusyWording::IncompatibleBare, &on, None, &events), "Stalled");
 }
 
 #[test]
@@ -502,7 +502,7 @@ fn history_15() {
         (100, Peer("1.34.9-gke.1131000")),
         (0, Edit("c", json!({"rollout": {"approval": "Manual"}}))),
     ];
-    assert_eq!(play(BusyWording::PleaseWait, &on, None, &events), "Waiting for a pool");
+    assert_eq!(play(BusyWording::PleaseWait, &on, None, &events), "Stalled");
 }
 
 #[test]

@@ -10,6 +10,9 @@ pub const REQUEST_PATTERN: &str = r"^(|-|latest|v?[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]
 /// The grammar of [`Version`], for the API server.
 pub const FULL_PATTERN: &str = r"^v?[0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}-gke\.[0-9]{1,9}$";
 
+/// What only a cluster's `version` may be, besides that.
+pub const UPGRADE_TARGET: &str = "upgrade-target";
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidVersion {
     #[error("{0:?} is not a version such as \"1.33\", \"1.33.5\", \"1.33.5-gke.1201000\" or \"latest\"")]
@@ -26,6 +29,15 @@ pub struct Minor {
 }
 
 impl Minor {
+    pub const fn of(major: u32, minor: u32) -> Self {
+        Self { major, minor }
+    }
+
+    /// From text such as `1.33`.
+    pub fn parse(text: &str) -> Option<Self> {
+        if let VersionRequest::Minor(minor) = numbered(text)? { Some(minor) } else { None }
+    }
+
     pub fn next(self) -> Self {
         Self { minor: self.minor + 1, ..self }
     }
@@ -75,6 +87,8 @@ impl FromStr for Version {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum VersionRequest {
     Latest,
+    /// The version that the channel upgrades its clusters to.
+    UpgradeTarget,
     Minor(Minor),
     Patch(Minor, u32),
     Full(Version),
@@ -93,7 +107,7 @@ impl VersionRequest {
     /// The lowest version that meets the request. `latest` has none without a list of versions.
     pub fn floor(self) -> Option<Version> {
         match self {
-            Self::Latest => None,
+            Self::Latest | Self::UpgradeTarget => None,
             Self::Minor(minor) => Some(Version { minor, patch: 0, build: 0 }),
             Self::Patch(minor, patch) => Some(Version { minor, patch, build: 0 }),
             Self::Full(version) => Some(version),
@@ -113,6 +127,7 @@ impl VersionRequest {
     pub fn matches(self, version: Version) -> bool {
         match self {
             Self::Latest => true,
+            Self::UpgradeTarget => false,
             Self::Minor(minor) => version.minor == minor,
             Self::Patch(minor, patch) => version.minor == minor && version.patch == patch,
             Self::Full(full) => version == full,
@@ -157,6 +172,7 @@ impl fmt::Display for VersionRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Latest => f.write_str("latest"),
+            Self::UpgradeTarget => f.write_str(UPGRADE_TARGET),
             Self::Minor(minor) => minor.fmt(f),
             Self::Patch(minor, patch) => write!(f, "{minor}.{patch}"),
             Self::Full(version) => version.fmt(f),

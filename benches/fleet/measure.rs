@@ -108,7 +108,11 @@ pub fn cpu_time(operator: &Operator) -> Duration {
 
 /// `VmRSS` is the resident memory, and `VmHWM` its peak.
 pub fn memory(operator: &Operator, field: &str) -> String {
-    let status = fs::read_to_string(format!("/proc/{}/status", operator.process.id())).unwrap();
+    memory_of(operator.process.id(), field)
+}
+
+pub fn memory_of(process: u32, field: &str) -> String {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     format!("{:.1} MiB", line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0)
 }

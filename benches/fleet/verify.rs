@@ -1,6 +1,10 @@
 //! What verification costs on a large cluster, how promptly it acts, and how many clusters it watches at once.
 
-use std::time::{Duration, Instant};
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+    time::{Duration, Instant},
+};
 
 use futures::{StreamExt, stream};
 use gke_emulator::{Config, Fate, Grant, Nodes, OperationKind::UpgradeMaster};
@@ -8,23 +12,23 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{CLUSTER, Operator, Plane, RUNTIME, Scene, cluster, condition, eventually, pool},
-    measure::{Table, cpu_time, memory, scaled, seconds},
+    harness::{CLUSTER, Operator, PROJECT, Plane, RUNTIME, Scene, cluster, condition, eventually, pool},
+    measure::{Table, cpu_time, memory, memory_of, scaled, seconds},
 };
 
 const PODS_EACH: usize = 6;
 const CLUSTERS: usize = 50;
 
-/// Returns the operator, whose token may list in the scene's API server.
-fn start() -> (Scene, Operator) {
+/// Returns the operator and its token, which may list in the scene's API server.
+fn start() -> (Scene, Operator, String) {
     let scene = Scene::on(Plane::start(), Config::synthetic());
     scene.kubectl_here(&["apply", "-f", concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/verify/rbac.yaml")]);
     let token = scene.plane.rig.token_with_role("google", "gke-operator-verify").unwrap();
     scene.gke().add_token(&token, Grant::to("operator"));
     let operator = Operator::start(&scene, |command| {
-        command.env("GOOGLE_OAUTH_ACCESS_TOKEN", token).env_remove("GKE_OPERATOR_DRIFT_INTERVAL");
+        command.env("GOOGLE_OAUTH_ACCESS_TOKEN", &token).env_remove("GKE_OPERATOR_DRIFT_INTERVAL");
     });
-    (scene, operator)
+    (scene, operator, token)
 }
 
 /// Makes the scene's API server the address of these clusters.
@@ -54,7 +58,7 @@ pub fn large() {
     let (nodes, workloads) = (scaled(1000), scaled(5000));
     let mut table =
         Table::new(format!("Watching {nodes} nodes, {} pods and {workloads} workloads", workloads * PODS_EACH));
-    let (scene, operator) = start();
+    let (scene, operator, token) = start();
     let labels = json!({"cloud.google.com/gke-nodepool": "a"});
     create(
         &scene,
@@ -75,8 +79,8 @@ pub fn large() {
             &scene,
             ("", "Pod"),
             batch.iter().cycle().take(batch.len() * PODS_EACH).enumerate().map(|(index, owner)| {
-                let spec = json!({"nodeName": format!("node-{}", index % nodes), "containers": containers});
-                json!({"metadata": {"generateName": "app-5d9c7b6f4d-", "ownerReferences": owner}, "spec": spec})
+                let spec = json!({"nodeName": format!("node-{}", index % nodes), "containers": containers, "volumes": [{"name": "cache", "emptyDir": {}}]});
+json!({"metadata": {"generateName": "app-5d9c7b6f4d-", "ownerReferences": owner}, "spec": spec})
             }),
         );
         table.say("created a batch of pods");
@@ -91,11 +95,27 @@ pub fn large() {
     scene.ready(CLUSTER, "c");
     table.row("Peak memory before, and after", format!("{before}, {}", memory(&operator, "VmHWM")));
     table.row("CPU for the whole step", seconds(cpu_time(&operator).saturating_sub(cpu)));
+
+    scene.gke().seed_pool("c", json!({"name": "a"})).unwrap();
+    let (mut command, began) = (scene.command(), Instant::now());
+    command
+        .env("GOOGLE_OAUTH_ACCESS_TOKEN", token)
+        .args(["check", "--project", PROJECT, "-o", "json"])
+        .stdout(Stdio::piped());
+    let mut check = command.spawn().unwrap();
+    // It cannot end while its output, which is more than a pipe holds, is unread.
+    let mut output = BufReader::new(check.stdout.take().unwrap());
+    output.fill_buf().unwrap();
+    let (took, peak) = (began.elapsed(), memory_of(check.id(), "VmHWM"));
+    let answer: Value = serde_json::from_reader(output).unwrap();
+    assert!(check.wait().unwrap().success(), "{answer}");
+    let findings = answer["clusters"][0]["findings"].as_array().unwrap().len();
+    table.row(&format!("`check`, with {findings} findings"), format!("{}, {peak}", seconds(took)));
 }
 
 pub fn many() {
     let mut table = Table::new(format!("Verifying {CLUSTERS} clusters at once"));
-    let (scene, operator) = start();
+    let (scene, operator, _) = start();
     let names: Vec<_> = (0..CLUSTERS).map(|index| format!("c{index}")).collect();
     give_address(&scene, &names);
     let fleet = |version| {
@@ -121,7 +141,7 @@ pub fn many() {
 /// With these times the cluster is read every 8 s, as with the defaults.
 pub fn harm() {
     let mut table = Table::new("Acting on harm");
-    let (scene, _operator) = start();
+    let (scene, _operator, _) = start();
     scene.plane.rig.start_workload_controllers().unwrap();
     let fate = |_: &_, node: &k8s_openapi::api::core::v1::Node| {
         if json!(node).to_string().contains("v1.33") { Fate::Waits("CrashLoopBackOff") } else { Fate::Runs }

@@ -15,6 +15,20 @@ groups:
         annotations:
           summary: "A change to {{ $labels.namespace }}/{{ $labels.name }} harmed its workloads: see its Verified condition."
 
+      - alert: GkeUpgradeBlocked
+        expr: max by (namespace, name) (gke_operator_preflight_findings{severity="Blocking"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Something blocks the next step of {{ $labels.namespace }}/{{ $labels.name }}: see its status.findings."
+
+      - alert: GkeGateLapsing
+        expr: (max by (namespace, name) (gke_operator_gated_until_timestamp_seconds) - time()) / 86400 < 7
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Within a week, GKE may upgrade {{ $labels.namespace }}/{{ $labels.name }} past the operator's gates."
+
       - alert: GkeResourceNotReady
         expr: |
           max by (kind, namespace, name) (gke_operator_condition{type="Ready"}) == 0

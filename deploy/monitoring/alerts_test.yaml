@@ -113,3 +113,22 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "No replica of gke-operator is leading, so nothing is reconciled."}
+
+  - name: only a blocking finding alerts, and an exclusion does in its last week
+    interval: 5m
+    input_series:
+      - {series: 'gke_operator_preflight_findings{namespace="ns", name="blocked", severity="Blocking"}', values: 2x400}
+      - {series: 'gke_operator_preflight_findings{namespace="ns", name="fine", severity="Warning"}', values: 9x400}
+      - {series: 'gke_operator_gated_until_timestamp_seconds{namespace="ns", name="gated"}', values: 691200x400}
+    alert_rule_test:
+      - alertname: GkeUpgradeBlocked
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ns, name: blocked}
+            exp_annotations: {summary: "Something blocks the next step of ns/blocked: see its status.findings."}
+      - {alertname: GkeGateLapsing, eval_time: 23h}
+      - alertname: GkeGateLapsing
+        eval_time: 26h
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ns, name: gated}
+            exp_annotations: {summary: "Within a week, GKE may upgrade ns/gated past the operator's gates."}

@@ -1,4 +1,4 @@
-# For `gcloud iam roles create --file`. Needed only for rollout.verify, beside ../iam-role.yaml.
+# For `gcloud iam roles create --file`. Needed only for rollout.verify and rollout.preflight, beside ../iam-role.yaml.
 title: GKE operator verification
 description: Lists the workloads of GKE clusters.
 stage: GA
@@ -7,14 +7,20 @@ includedPermissions:
   - container.clusters.connect
   # For queries that name no source.
   - monitoring.timeSeries.list
+  # For pre-flight's check of quota.
+  - compute.machineTypes.get
+  - compute.regions.get
   # rbac.yaml can stand in for the rest.
   - container.apiServices.list
   - container.daemonSets.list
   - container.endpointSlices.list
   - container.mutatingWebhookConfigurations.list
+  - container.namespaces.list
   - container.nodes.list
+  - container.persistentVolumes.list
   - container.podDisruptionBudgets.list
   - container.pods.list
   - container.replicaSets.list
+  - container.services.list
   - container.statefulSets.list
   - container.validatingWebhookConfigurations.list

@@ -1,5 +1,5 @@
-# For each cluster in GKE that has rollout.verify, unless iam-role.yaml gives the same rights. Apply it in that cluster,
-# and bind the operator's Google account to it:
+# For each cluster in GKE that has rollout.verify or rollout.preflight, or that `gke-operator check` reads. It stands in
+# for most of iam-role.yaml, and adds /metrics. Apply it in that cluster, and bind the operator's Google account to it:
 #   kubectl create clusterrolebinding gke-operator-verify --clusterrole=gke-operator-verify --user=EMAIL
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -14,3 +14,6 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [list]
   - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list]}
+  # Only for pre-flight.
+  - {apiGroups: [""], resources: [namespaces, persistentvolumes, services], verbs: [list]}
+  - {nonResourceURLs: [/metrics], verbs: [get]}

@@ -26,6 +26,8 @@ pub enum Action {
     CompletePoolUpgrade,
     RollBackPool,
     DeletePool,
+    /// Renews the exclusion of `autoUpgrades: Gated`. No plan shows it.
+    SetExclusion,
 }
 
 impl Impact {

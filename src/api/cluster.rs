@@ -6,7 +6,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterSettings, GkeClusterStatus, Verify};
+use super::{ClusterSettings, GkeClusterStatus, Verify, preflight::Preflight};
 
 /// Fields of the operator's own, and any settable field of GKE's Cluster under its REST name. What is unset is unmanaged.
 #[derive(Debug, Clone, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -34,7 +34,7 @@ pub struct GkeClusterSpec {
     /// The cluster's name in GKE. Immutable. Default: metadata.name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// A floor for the control plane, in quotes: "1.33", "1.33.5", "1.33.5-gke.1201000" or "latest". Unset: GKE's auto-upgrades lead.
+    /// A floor for the control plane, in quotes: "1.33", "1.33.5", "1.33.5-gke.1201000", "latest" or "upgrade-target". Unset: GKE's auto-upgrades lead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// Like version, but used only at creation, where the higher of the two wins.
@@ -90,6 +90,12 @@ pub struct Rollout {
     /// Watch the cluster's workloads through each disruptive step, and stop if it harms them. {} turns it on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verify: Option<Verify>,
+    /// Check what the plan's disruptive steps will break, and hold them while something blocks. {} turns it on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preflight: Option<Preflight>,
+    /// Gated keeps GKE's own minor and node upgrades away with an exclusion, so that they pass these gates. Default: Allow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auto_upgrades: Option<AutoUpgrades>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -98,6 +104,14 @@ pub enum Approval {
     #[default]
     Automatic,
     Manual,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum AutoUpgrades {
+    #[default]
+    Allow,
+    Gated,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -177,7 +191,7 @@ pub struct Connection {
     /// Registers the cluster with Argo CD, in the namespace that the operator's --argocd-namespace names.
     #[serde(rename = "argoCD", default, skip_serializing_if = "Option::is_none")]
     pub argo_cd: Option<ArgoCd>,
-    /// Which of the cluster's endpoints these objects name, and rollout.verify reads.
+    /// Which of the cluster's endpoints these objects name, and rollout.verify and rollout.preflight read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub endpoint: Option<Endpoint>,
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{BOOTSTRAP_POOL, GkeCluster, GkeNodePool};
 use crate::{
     settings::MIRRORS,
-    version::{FULL_PATTERN, REQUEST_PATTERN},
+    version::{FULL_PATTERN, REQUEST_PATTERN, UPGRADE_TARGET},
 };
 
 const GKE_NAME: &str = "(has(self.spec.name) ? self.spec.name : self.metadata.name)";
@@ -33,7 +33,7 @@ fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value)) -> Value {
     // Without this, Helm and Flux take an object that the operator has not seen yet for a finished one.
     root["properties"]["status"]["default"] = json!({"observedGeneration": -1});
     name_rules(root);
-    version_rule(&mut root["properties"]["spec"]["properties"]["version"]);
+
     add_rules(root);
     crd
 }
@@ -96,6 +96,9 @@ fn cluster_rules(root: &mut Value) {
     let spec = &mut root["properties"]["spec"];
     let fields = &mut spec["properties"];
     version_rule(&mut fields["initialClusterVersion"]);
+    let message =
+        r#"must be a version such as "1.33", "1.33.5", "1.33.5-gke.1201000", "latest" or "upgrade-target", in quotes"#;
+    require_match(&mut fields["version"], 64, &format!("{REQUEST_PATTERN}|^{UPGRADE_TARGET}$"), message);
     let project = "^([a-z][-.a-z0-9]*:)?[a-z0-9][-a-z0-9]*$";
     require_match(&mut fields["project"], 128, project, "must be a project id, such as acme-prod");
     let location = "^[a-z][a-z0-9]*(-[a-z0-9]+)+$";
@@ -128,6 +131,7 @@ fn present(path: &str) -> String {
 fn pool_rules(root: &mut Value) {
     require_of(root, ".spec.name", &format!("{GKE_NAME} != '{BOOTSTRAP_POOL}'"), "this name is reserved");
     let spec = &mut root["properties"]["spec"];
+    version_rule(&mut spec["properties"]["version"]);
     let cluster = &mut spec["properties"]["clusterRef"]["properties"]["name"];
     require_match(cluster, 253, "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$", "must be the name of a GkeCluster");
     require(cluster, "self == oldSelf", "clusterRef.name is immutable");

@@ -9,7 +9,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Impact, verification::Verification};
+use super::{Action, Impact, preflight_record::PreflightRecord, verification::Verification};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -78,10 +78,15 @@ pub struct Memory {
     pub annotations_checked: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verification: Option<Verification>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preflight: Option<PreflightRecord>,
+    /// The live exclusion named `gke-operator` is our work, so `autoUpgrades: Allow` removes it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wrote_exclusion: bool,
     /// What a later release has stored here.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
-    /// Entries of the fields above that could not be decoded, in the shape of this struct. They are written back.
+    /// Entries of the memory and the history that could not be decoded, in the shape of a status. They are written back.
     #[serde(skip)]
     pub undecoded: Value,
 }

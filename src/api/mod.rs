@@ -11,6 +11,7 @@ pub(crate) mod memory;
 mod names;
 mod pool;
 mod preflight;
+pub(crate) mod preflight_record;
 mod reason;
 mod status;
 mod stored;
@@ -20,8 +21,8 @@ mod verify;
 pub use self::{
     action::Action,
     cluster::{
-        After, Approval, ArgoCd, Connection, DeletionPolicy, Endpoint, GkeCluster, GkeClusterSpec, LabelRequirement,
-        LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools,
+        After, Approval, ArgoCd, AutoUpgrades, Connection, DeletionPolicy, Endpoint, GkeCluster, GkeClusterSpec,
+        LabelRequirement, LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools,
     },
     history::{HistoryEntry, StartedBy, StepResult},
     pool::{ClusterRef, GkeNodePool, GkeNodePoolSpec, Replacement},
@@ -35,6 +36,6 @@ pub(crate) use self::{
     crd::definitions,
     names::{BOOTSTRAP_POOL, FINALIZER, GROUP},
     reason::Reason,
-    status::{AVAILABLE, CONVERGED, READY, RECONCILING, STALLED, VERIFIED, condition, is_true},
+    status::{AVAILABLE, CONVERGED, READY, RECONCILING, STALLED, UPGRADEABLE, VERIFIED, condition, is_true},
 };
 pub use crate::settings::{ClusterSettings, Impact, PoolSettings};

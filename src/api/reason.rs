@@ -33,8 +33,10 @@ reasons! {
     ClusterError, ClusterDegraded, PoolError, UnknownVersion, UnknownState,
     // Verification.
     Verified, Verifying, VerificationFailed, ClusterUnreachable, QueryFailed, NodesNotReady,
+    // Pre-flight.
+    NoStepPlanned, Checking, PreflightPassed, PreflightFailed,
     // In events only.
-    StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored,
+    StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored, PoolsLeftBehind,
 }
 
 impl fmt::Display for Reason {

@@ -13,6 +13,7 @@ pub const AVAILABLE: &str = "Available";
 pub const RECONCILING: &str = "Reconciling";
 pub const STALLED: &str = "Stalled";
 pub const VERIFIED: &str = "Verified";
+pub const UPGRADEABLE: &str = "Upgradeable";
 
 /// What the operator last saw in GKE, and what it is doing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,7 +23,7 @@ pub struct GkeClusterStatus {
     /// The generation that the conditions speak of; -1 until the operator has looked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Converged, Available, Reconciling and Stalled; and with rollout.verify, Verified.
+    /// Ready, Converged, Available, Reconciling and Stalled; with rollout.verify, Verified; and with rollout.preflight, Upgradeable.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -209,4 +210,8 @@ pub struct Outlook {
     /// Why GKE has paused its auto-upgrades.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paused_reasons: Vec<String>,
+    /// When the exclusion of rollout.autoUpgrades: Gated ends, unless it is renewed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub gated_until: Option<Timestamp>,
 }

@@ -6,19 +6,39 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{GkeClusterStatus, GkeNodePoolStatus};
+use super::{
+    memory::Memory,
+    {GkeClusterStatus, GkeNodePoolStatus},
+};
 
 impl GkeClusterStatus {
     pub(crate) fn from_stored(text: &str) -> Option<Self> {
         let (mut status, mut undecoded) = decode::<Self>(text)?;
         // All else in a status is worked out anew by each reconcile.
-        status.memory.undecoded = undecoded["memory"].take();
+        undecoded
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|field, _| ["memory", "history"].contains(&&**field)));
+        status.memory.undecoded = undecoded;
         Some(status)
+    }
+
+    /// The memory, with the parts of it that are stored where users read them.
+    pub(crate) fn whole_memory(&self) -> Memory {
+        let mut memory = self.memory.clone();
+        memory.preflight.iter_mut().for_each(|record| record.findings.clone_from(&self.findings));
+        memory
+    }
+
+    /// The reverse of `whole_memory`.
+    pub(crate) fn with_memory(self, mut memory: Memory) -> Self {
+        let findings = memory.preflight.as_mut().map(|record| std::mem::take(&mut record.findings));
+        Self { findings: findings.unwrap_or_default(), memory, ..self }
     }
 
     pub(crate) fn to_stored(&self) -> Value {
         let mut stored = json!(self);
-        put_back(&mut stored["memory"], &self.memory.undecoded);
+        put_back(&mut stored, &self.memory.undecoded);
         stored
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 
 pub fn blocked(snapshot: &Snapshot, nodes: &Nodes) -> Vec<Symptom> {
     let evictable = snapshot.workloads.iter().filter(|workload| !workload.is_daemon_set);
-    let pods = || evictable.clone().flat_map(|workload| &workload.pods).chain(&snapshot.other_pods);
+    let pods = || evictable.clone().chain(&snapshot.others).flat_map(|workload| &workload.pods);
     let mut holds = BTreeMap::new();
     for pod in pods().filter(|pod| pod.is_live() && nodes.scope.is_rolling) {
         let node = nodes.of(pod).filter(|node| node.cordoned && nodes.scope.drained.contains(&node.pool));

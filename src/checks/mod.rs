@@ -1,9 +1,10 @@
-//! Pure judgements of a cluster's workloads: a snapshot goes in, and symptoms come out.
+//! Pure judgements of a cluster's workloads: a snapshot goes in, and symptoms or findings come out.
 
 pub mod baseline;
 mod daemon_sets;
 mod drains;
 mod nodes;
+pub mod preflight;
 mod queries;
 mod replicas;
 mod scope;

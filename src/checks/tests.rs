@@ -147,7 +147,7 @@ fn a_new_node_and_a_backend_that_was_up_must_be_up() {
 #[test]
 fn a_budget_blocks_a_drain_and_its_clock_starts_again_when_one_of_its_pods_turns_ready() {
     let mut case = Case::new(|before| before.workloads[0].pods.iter_mut().for_each(|pod| pod.budgets[0] = Some(0)));
-    case.now.budgets.push(Budget { namespace: "shop".to_owned(), name: "web".to_owned(), allows_eviction: false });
+    case.now.budgets.push(Budget { namespace: "shop".to_owned(), name: "web".to_owned(), ..Budget::default() });
     assert_eq!(case.found(), NONE);
     case.now.nodes[0].cordoned = true;
     assert_eq!(case.found(), ["PodDisruptionBudget shop/web: it keeps pod p1 on node n1"]);

@@ -1,5 +1,6 @@
 //! The command line, one module a subcommand.
 
+mod check;
 mod crds;
 mod export;
 mod google;
@@ -30,6 +31,8 @@ enum Command {
     Crds,
     /// Show what manifests would do to live GKE; exit 0 for nothing, 2 for changes, 1 for an error or a stall
     Plan(Box<plan::Args>),
+    /// Show what an upgrade would break; exit 0 if nothing blocks it, 2 if something does, 1 for an error
+    Check(Box<check::Args>),
     /// Print manifests that adopt existing clusters as they are
     Export(Box<export::Args>),
     /// Show clusters and their pools as a tree, with KUBECONFIG
@@ -68,6 +71,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         match command {
             Command::Run(args) => run::execute(*args).await.map(|()| ExitCode::SUCCESS),
             Command::Plan(args) => plan::execute(*args).await,
+            Command::Check(args) => check::execute(*args).await,
             Command::Export(args) => export::execute(*args).await.map(|()| ExitCode::SUCCESS),
             Command::Status(args) => status::execute(args).await.map(|()| ExitCode::SUCCESS),
             Command::Crds => crds::execute().map(|()| ExitCode::SUCCESS),

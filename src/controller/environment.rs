@@ -14,13 +14,17 @@ use super::{
 };
 use crate::{
     api::{GkeCluster, GkeClusterStatus, GkeNodePool},
-    model::{ClusterId, Installation, LiveCluster, Peer, Verify, Wave, workloads::Reading},
+    model::{
+        ClusterId, Installation, LiveCluster, Peer, Preflight, UpgradePath, Verify, Wave, inspection::Inspection,
+        workloads::Reading,
+    },
     reconcile::{
         Requeue, SlotNeed,
         environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes, Workloads},
     },
     report::Event,
     settings::Kind,
+    workloads,
 };
 
 pub struct ClusterEnvironment<'a> {
@@ -164,6 +168,15 @@ impl Connections for ClusterEnvironment<'_> {
 }
 
 impl Workloads for ClusterEnvironment<'_> {
+    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Inspection {
+        let (_, gke) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
+        let read = async {
+            let token = gke.shared.token().await.map_err(|failure| failure.message);
+            workloads::inspect(gke.shared, (self.id, live), path, preflight.endpoint, token.as_deref()).await
+        };
+        self.slot.wait_for(Box::pin(read)).await
+    }
+
     async fn read_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading {
         let (tenant, _) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
         self.slot

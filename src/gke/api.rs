@@ -45,9 +45,9 @@ pub trait Gke {
         &self,
         id: &ClusterId,
         _live: &LiveCluster,
-        soaking: bool,
+        fresh: bool,
     ) -> Result<Option<Arc<UpgradeInfo>>, Failure> {
-        if soaking { self.call(&Request::cluster_upgrade_info(id)).await.map(Some) } else { Ok(None) }
+        if fresh { self.call(&Request::cluster_upgrade_info(id)).await.map(Some) } else { Ok(None) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod auth;
+mod capacity;
 mod client;
 mod errors;
 mod observe;
@@ -12,6 +13,7 @@ mod transport;
 pub use self::{
     api::{ClusterList, Gke, find_size, read_size},
     auth::Credentials,
+    capacity::read_capacity,
     client::{Client, Endpoints, Observer},
     errors::classify,
     observe::observe,

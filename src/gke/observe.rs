@@ -27,7 +27,8 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     let basics =
         Observed { operations, operations_are_partial, cluster: gke.cluster(id).await?, ..Observed::default() };
 
-    let RequiredReads { versions, soak, sizes, last_upgrades } = plan::required_reads(desired, &basics, memory, now);
+    let RequiredReads { versions, fresh_upgrade_info: fresh, sizes, last_upgrades } =
+        plan::required_reads(desired, &basics, memory, now);
     let versions = if versions { Some(gke.versions(id).await?) } else { None };
     let mut reads = Vec::new();
     for (pool, hint) in sizes {
@@ -43,9 +44,9 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     let ours = basics
         .cluster
         .as_ref()
-        .filter(|live| live.state.is_serving() && (soak || live.owner() == Some(&desired.cluster.owner)));
+        .filter(|live| live.state.is_serving() && (fresh || live.owner() == Some(&desired.cluster.owner)));
     let upgrade_info = match ours {
-        Some(live) if soak => optional(gke.upgrade_info(id, live, true).await)?,
+        Some(live) if fresh => optional(gke.upgrade_info(id, live, true).await)?,
         // Only `status.outlook` needs it, which is not worth failing for.
         Some(live) => gke.upgrade_info(id, live, false).await.unwrap_or_default(),
         None => None,

@@ -1,6 +1,7 @@
 //! The planner's inputs and outputs, as plain data.
 
 mod desired;
+pub mod exclusion;
 mod failure;
 mod id;
 mod installation;
@@ -9,6 +10,7 @@ mod objects;
 mod observed;
 mod recurrence;
 mod request;
+mod upgrade_path;
 
 pub use self::{
     desired::{
@@ -16,6 +18,7 @@ pub use self::{
         annotations::{Annotations, Order},
         cluster::ClusterSpec,
         pool::{DesiredPool, PoolSpec},
+        preflight::Preflight,
         verify::Verify,
     },
     failure::Failure,
@@ -27,6 +30,7 @@ pub use self::{
         NotRead, Observed,
         cluster::{LiveCluster, LivePool, State},
         endpoint::Address,
+        inspection,
         operation::{Interruption, Operation, OperationKind, OperationState},
         size::Size,
         surge::Strategy,
@@ -37,4 +41,5 @@ pub use self::{
         workloads,
     },
     request::{Request, Service, Verb},
+    upgrade_path::{Roll, Successor, UpgradePath},
 };

@@ -78,6 +78,18 @@ impl Request {
         Self { service: Service::Compute, ..Self::get(("instanceGroupManagers", "get"), path) }
     }
 
+    /// Compute's record of the cluster's region, which has the quotas.
+    pub fn region(id: &ClusterId) -> Self {
+        let region = id.location.rsplit_once('-').filter(|_| id.is_zonal()).map_or(&*id.location, |(region, _)| region);
+        let path = format!("projects/{}/regions/{}", segment(&id.project), segment(region));
+        Self { service: Service::Compute, ..Self::get(("regions", "get"), path) }
+    }
+
+    pub fn machine_type(id: &ClusterId, zone: &str, name: &str) -> Self {
+        let path = format!("projects/{}/zones/{}/machineTypes/{}", segment(&id.project), segment(zone), segment(name));
+        Self { service: Service::Compute, ..Self::get(("machineTypes", "get"), path) }
+    }
+
     pub fn create_cluster(id: &ClusterId, cluster: Object) -> Self {
         let body = Object::from_iter([("cluster".to_owned(), cluster.into())]);
         Self::new(Verb::Post, ("clusters", "create"), format!("{}/clusters", id.location_path()), Some(body.into()))

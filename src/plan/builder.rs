@@ -3,6 +3,7 @@
 use super::{
     problem::{Problem, Subject},
     step::{Step, StepId},
+    wait::Wait,
 };
 use crate::api::Reason;
 
@@ -11,6 +12,9 @@ use crate::api::Reason;
 pub struct PlanBuilder {
     steps: Vec<Step>,
     problems: Vec<Problem>,
+    /// See `Plan`.
+    pub warnings: Vec<String>,
+    pub pending: Vec<Wait>,
     /// The step that creates or adopts the cluster.
     claim: Option<StepId>,
 }

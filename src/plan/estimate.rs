@@ -24,14 +24,14 @@ impl Plan {
     pub fn estimated_duration(&self, observed: &Observed) -> Option<SignedDuration> {
         // Each pool's steps take turns. Pools share as many lanes as may roll at once, between the cluster's steps.
         let (mut total, mut pools) = (SignedDuration::ZERO, BTreeMap::<_, SignedDuration>::new());
-        for step in &self.steps {
+        for step in self.shown_steps() {
             let took = duration(step, observed);
             match &step.pool {
                 Some(pool) => *pools.entry(pool).or_default() += took,
                 None => total += took + side_by_side(std::mem::take(&mut pools).into_values(), self.pools_at_once),
             }
         }
-        (!self.steps.is_empty()).then(|| total + side_by_side(pools.into_values(), self.pools_at_once))
+        self.shown_steps().next().map(|_| total + side_by_side(pools.into_values(), self.pools_at_once))
     }
 }
 
@@ -48,8 +48,14 @@ fn duration(step: &Step, observed: &Observed) -> SignedDuration {
     let live = observed.cluster.as_ref().and_then(|live| Some((live, live.pool(step.pool.as_ref()?)?)));
     match (step.action, step.impact, live) {
         (Action::CreateCluster | Action::DeleteCluster, ..) | (_, Impact::ControlPlane, _) => CONTROL_PLANE,
-        (Action::CreatePool | Action::ReplacePool | Action::DeletePool | Action::ResizePool, ..) => NODE,
-        (Action::CompletePoolUpgrade, ..) => NODE,
+        (
+            Action::CreatePool
+            | Action::ReplacePool
+            | Action::DeletePool
+            | Action::ResizePool
+            | Action::CompletePoolUpgrade,
+            ..,
+        ) => NODE,
         (_, Impact::Nodes, Some((cluster, pool))) => roll(observed, cluster, pool),
         (_, Impact::Nodes, None) if step.pool.is_some() => NODE,
         (_, Impact::Nodes, None) => {

@@ -18,6 +18,7 @@ mod schedule;
 mod step;
 #[cfg(test)]
 mod tests;
+mod upgrade_path;
 mod wait;
 
 use jiff::Timestamp;
@@ -40,12 +41,14 @@ pub fn plan(desired: &Desired, observed: &Observed, stored: &Memory, now: Timest
     let (mut memory, finished) = memory::sync(stored, desired, observed, now);
     let mut plan = propose::propose(&Input { desired, observed, memory: &memory, now });
     memory::renew_grants(&mut memory, desired, &plan);
+    plan.checked = memory::check_path(&mut memory, desired, observed, &plan, now);
 
     let input = Input { desired, observed, memory: &memory, now };
     order::arrange(&input, &mut plan);
     gates::apply(&input, &mut plan);
     combine::combine_rolls(&input, &mut plan);
     schedule::schedule(&input, &mut plan);
+    plan.problems.extend(gates::preflight_problems(&plan));
     gates::hold_due_steps(&input, &mut plan);
     plan.annotations = annotations::check(&input, &plan);
 

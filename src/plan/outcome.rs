@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     api::{Action, Impact, Reason, memory::Memory},
+    checks::preflight::Found,
     model::{Failure, OperationKind},
     text,
     version::Version,
@@ -22,6 +23,11 @@ pub struct Plan {
     pub id: String,
     pub steps: Vec<Step>,
     pub problems: Vec<Problem>,
+    /// What a person should know of the cluster, though nothing is in the way.
+    pub warnings: Vec<String>,
+    /// What no step waits for, but will bring one on, such as the end of a soak under `upgrade-target`.
+    pub pending: Vec<Wait>,
+    pub(super) checked: Checked,
     /// One for each pool object.
     pub pools: Vec<PoolOutcome>,
     /// The live cluster carries this object's owner label.
@@ -43,6 +49,16 @@ pub struct Plan {
     pub(super) pools_at_once: usize,
 }
 
+/// Whether pre-flight ran for this plan.
+#[derive(Debug, Clone, Default)]
+pub enum Checked {
+    #[default]
+    No,
+    /// No, and the findings in status are due to be renewed.
+    Outdated,
+    Now(Vec<Found>),
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct AnnotationCheck {
     /// A warning for each new annotation that matches nothing, with its GkeNodePool if it is not on the cluster.
@@ -56,7 +72,7 @@ pub struct AnnotationCheck {
 pub struct Assessment {
     /// The control plane and its following pools meet `spec.version`.
     pub meets_version: bool,
-    /// `spec.version` is `latest`.
+    /// `spec.version` is `latest` or `upgrade-target`.
     pub tracks_latest: bool,
     /// The following pools that do not yet run the control plane's version.
     pub behind: Vec<String>,
@@ -110,6 +126,11 @@ impl Plan {
         &self.steps[id.0]
     }
 
+    /// All but the renewal of our exclusion, which is housekeeping.
+    pub fn shown_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.action != Action::SetExclusion)
+    }
+
     pub fn startable(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().filter(|step| step.waits.is_empty())
     }
@@ -151,7 +172,15 @@ impl Plan {
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let waits = self.steps.iter().flat_map(|step| [step.wait(), step.last_failure.as_ref()]).flatten();
         let next_read = self.memory.verification.iter().map(|verification| verification.next_read);
-        waits.map(|wait| wait.until).chain(self.problems.iter().map(|it| it.until)).chain(next_read).flatten().min()
+        let next_check = self.memory.preflight.iter().map(|record| record.next_read);
+        waits
+            .chain(&self.pending)
+            .map(|wait| wait.until)
+            .chain(next_check)
+            .chain(self.problems.iter().map(|it| it.until))
+            .chain(next_read)
+            .flatten()
+            .min()
     }
 
     /// Whether the plan waits for something that only a fresh read will show.
@@ -188,6 +217,11 @@ impl Plan {
         watching.is_some_and(|it| it.next_read <= Some(now)) || self.triggers().any(|it| *it == Trigger::Workloads)
     }
 
+    /// Likewise, for pre-flight.
+    pub fn lacks_inspection(&self) -> bool {
+        matches!(self.checked, Checked::Outdated) || self.triggers().any(|it| *it == Trigger::Inspection)
+    }
+
     pub fn awaits_rollout_slot(&self) -> bool {
         self.triggers().any(|trigger| *trigger == Trigger::RolloutSlot)
     }
@@ -201,6 +235,6 @@ impl Plan {
 
     /// A step's later waits do not matter until its first has ended.
     fn triggers(&self) -> impl Iterator<Item = &Trigger> {
-        self.steps.iter().filter_map(Step::wait).filter_map(|wait: &Wait| wait.trigger.as_ref())
+        self.steps.iter().filter_map(Step::wait).chain(&self.pending).filter_map(|wait| wait.trigger.as_ref())
     }
 }

@@ -5,7 +5,10 @@ use jiff::{SignedDuration, Timestamp};
 use super::pool_name;
 use crate::{
     api::{Action, memory::Memory},
-    model::{ClusterSpec, Desired, DesiredPool, LiveCluster, LivePool, Observed, OperationKind, Size, State},
+    model::{
+        ClusterSpec, Desired, DesiredPool, LiveCluster, LivePool, Observed, OperationKind, Size, State,
+        exclusion::Exclusion,
+    },
     settings::{self, Kind, path},
     version::VersionRequest,
 };
@@ -16,8 +19,8 @@ const JUST_NOW: SignedDuration = SignedDuration::from_secs(30);
 #[derive(Debug, Default)]
 pub struct RequiredReads<'a> {
     pub versions: bool,
-    /// The control plane soaks, so its upgrade info must be current.
-    pub soak: bool,
+    /// The control plane soaks, or our exclusion is to be written, so the cluster's upgrade info must be current.
+    pub fresh_upgrade_info: bool,
     /// The pools whose size matters.
     pub sizes: Vec<(&'a LivePool, SizeHint)>,
     /// The pools for which the operations do not show how the last roll ended.
@@ -49,7 +52,8 @@ pub fn required_reads<'a>(
     if live.owner() != Some(&cluster.owner) && !cluster.adopt {
         return reads;
     }
-    reads.soak = live.emulated.is_some();
+    let writes_exclusion = cluster.is_gated() && Exclusion::ours(cluster, live, memory).is_none_or(|it| it.is_due(now));
+    reads.fresh_upgrade_info = live.emulated.is_some() || writes_exclusion;
     reads.versions = spec.is_some_and(|spec| chooses_a_version(spec, &desired.pools, live));
     let as_created = is_as_created(live, observed, now);
     for pool in &live.pools {

@@ -36,7 +36,10 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
     plan.rolling_out = input.memory.attempts.iter().any(|it| it.is_running() && it.impact.is_disruptive());
     // The steps that cannot run until a failure is overcome, a pool is mended, or a gate with no set end opens.
     let mut stuck = vec![false; plan.steps.len()];
-    for index in 0..plan.steps.len() {
+    // The renewal of our exclusion goes first, so that no long plan lets that lapse.
+    let mut order: Vec<_> = (0..plan.steps.len()).collect();
+    order.sort_by_key(|index| plan.steps[*index].action != Action::SetExclusion);
+    for index in order {
         let (id, step) = (StepId(index), &plan.steps[index]);
         let attempt = input.memory.attempt_at(step);
         if let Some(operation) = attempt.filter(|it| it.is_running()).and_then(|it| it.operation.as_ref()) {
@@ -65,9 +68,16 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
         let others = [retry, conflict(step, &ahead), other_pool, gates::rollout_slot(input, step)];
         waits.extend(others.into_iter().flatten());
 
-        if waits.len() == gates.len() && step.starts_operation() {
-            let (pool, wait) =
-                (step.pool.clone().filter(|_| !step.exclusive), Wait::new(Reason::WaitingForStep, id.to_string()));
+        let preflight = waits.is_empty().then(|| gates::preflight(input, plan, step)).flatten();
+        // A finding may last, and a later step may be what mends it, so a step that one holds takes no lock.
+        let is_blocked = preflight.as_ref().is_some_and(|wait| wait.reason != Reason::Checking);
+        let is_next = waits.len() == gates.len() && !is_blocked;
+        stuck[index] |= is_blocked;
+        waits.extend(preflight);
+        if is_next && step.starts_operation() {
+            let name =
+                if step.action == Action::SetExclusion { "the exclusion's renewal".to_owned() } else { id.to_string() };
+            let (pool, wait) = (step.pool.clone().filter(|_| !step.exclusive), Wait::new(Reason::WaitingForStep, name));
             locks.push(Lock { pool, rolls_nodes: step.rolls_nodes(), gates, wait });
         }
         // An unanswered request may yet turn out to run. A gate may stay shut for weeks, so no slot is kept behind one.

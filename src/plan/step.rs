@@ -179,6 +179,11 @@ impl Step {
         self.pool.is_some() && (self.impact == Impact::Nodes || self.replaces)
     }
 
+    /// The live pool that it acts on. A replacement's first step names its successor, and keeps the old pool in `from`.
+    pub(super) fn drained_pool(&self) -> Option<&str> {
+        if self.action == Action::ReplacePool { Some(&self.from) } else { self.pool.as_deref() }
+    }
+
     /// The first step that must be done before this one.
     pub fn first_prerequisite(&self) -> Option<StepId> {
         self.after.iter().copied().min()
@@ -215,6 +220,7 @@ impl Step {
             Action::CompletePoolUpgrade => format!("end the soak of pool {pool}"),
             Action::RollBackPool => format!("roll pool {pool} back"),
             Action::DeletePool => format!("delete pool {pool}"),
+            Action::SetExclusion => format!("renew the maintenance exclusion until {to}"),
         }
     }
 }
@@ -224,7 +230,7 @@ impl Action {
     pub(crate) fn reason(self) -> Reason {
         match self {
             Self::CreateCluster | Self::CreatePool => Reason::Creating,
-            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool => Reason::Updating,
+            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool | Self::SetExclusion => Reason::Updating,
             Self::UpgradeControlPlane
             | Self::UpgradePool
             | Self::CompleteControlPlaneUpgrade

@@ -30,6 +30,8 @@ pub enum Trigger {
     RolloutSlot,
     /// A read of the workloads, which the same reconcile then makes.
     Workloads,
+    /// Likewise, for pre-flight.
+    Inspection,
 }
 
 impl Wait {

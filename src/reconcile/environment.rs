@@ -7,7 +7,9 @@ use super::requeue::SlotNeed;
 use crate::{
     api::{GkeCluster, GkeNodePool},
     gke::Gke,
-    model::{Installation, LiveCluster, Verify, Wave, workloads::Reading},
+    model::{
+        Installation, LiveCluster, Preflight, UpgradePath, Verify, Wave, inspection::Inspection, workloads::Reading,
+    },
     report::Event,
     settings::Kind,
 };
@@ -96,6 +98,8 @@ pub trait Connections {
 /// What runs inside the cluster in GKE.
 pub trait Workloads {
     async fn read_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading;
+
+    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Inspection;
 }
 
 /// The controller provides the real one, and the simulation a model.

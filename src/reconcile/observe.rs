@@ -32,6 +32,12 @@ pub async fn observe(
         Err(unreadable) => return Ok(Err(unreadable)),
     };
     // Only a plan can tell whether a step is due, and no cluster is read before that.
+    if let (Some(preflight), Some(live)) = (desired.cluster.preflight(), &observed.cluster) {
+        let plan = plan::plan(desired, &observed, memory, env.now());
+        if let Some(path) = plan.lacks_inspection().then(|| plan.upgrade_path(live)).flatten() {
+            observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await));
+        }
+    }
     if let (Some(verify), Some(live)) = (desired.cluster.verify(), &observed.cluster)
         && plan::plan(desired, &observed, memory, env.now()).lacks_workloads(env.now())
     {

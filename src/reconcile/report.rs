@@ -42,11 +42,12 @@ pub async fn report<E: Environment>(
         observed
     };
 
-    let lacks_workloads = desired.cluster.verify().is_some() && plan.lacks_workloads(env.now());
+    let lacks_a_read =
+        plan.lacks_inspection() || (desired.cluster.verify().is_some() && plan.lacks_workloads(env.now()));
     let rollout_slot = slot_need(&plan, took_rollout_slot);
     writer.write(report::report(&writer.objects, desired, &observed, &plan, env.now())).await?;
     Ok(Requeue {
-        deadline: if plan.startable().next().is_some() || lacks_workloads {
+        deadline: if plan.startable().next().is_some() || lacks_a_read {
             Some(env.now())
         } else {
             plan.next_deadline()

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::NotReady;
 use crate::{
-    api::{self, AVAILABLE, CONVERGED, Condition, READY, RECONCILING, Reason, STALLED, VERIFIED},
+    api::{self, AVAILABLE, CONVERGED, Condition, READY, RECONCILING, Reason, STALLED, UPGRADEABLE, VERIFIED},
     text,
 };
 
@@ -32,6 +32,8 @@ pub struct ConditionValues<'a> {
     pub available: ConditionValue,
     /// `None` without `rollout.verify`.
     pub verified: Option<ConditionValue>,
+    /// `None` without `rollout.preflight`.
+    pub upgradeable: Option<ConditionValue>,
     /// Why the object is not Ready.
     pub not_ready: Option<&'a NotReady>,
 }
@@ -64,12 +66,14 @@ impl ConditionValues<'_> {
                     .map_or_else(|| whole_second(now), |earlier| earlier.last_transition_time),
             }
         };
-        let of_later_release =
-            before.iter().filter(|it| it.type_ != VERIFIED && values.iter().all(|(type_, _)| *type_ != it.type_));
+        let of_later_release = before.iter().filter(|it| {
+            ![VERIFIED, UPGRADEABLE].contains(&&*it.type_) && values.iter().all(|(type_, _)| *type_ != it.type_)
+        });
         let of_later_release: Vec<_> = of_later_release.cloned().collect();
         values
             .into_iter()
             .chain(self.verified.map(|value| (VERIFIED, value)))
+            .chain(self.upgradeable.map(|value| (UPGRADEABLE, value)))
             .map(condition)
             .chain(of_later_release)
             .collect()

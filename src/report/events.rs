@@ -29,7 +29,11 @@ pub fn started(step: &Step, operation: Option<&str>) -> Vec<Event> {
     };
     let operation = operation.map(|name| format!(" ({name})")).unwrap_or_default();
     let note = format!("Started to {}{detail}{operation}", step.summary());
-    let reason = if step.action == Action::DeletePool { Reason::BudgetsIgnored } else { Reason::VersionSubstituted };
+    let reason = match step.action {
+        Action::DeletePool => Reason::BudgetsIgnored,
+        Action::UpdateCluster => Reason::PoolsLeftBehind,
+        _ => Reason::VersionSubstituted,
+    };
     let warning = step.warning.as_ref().map(|warning| Event::new(true, &reason, warning));
     warning.into_iter().chain([Event::new(false, &step.action.reason(), &note)]).collect()
 }

@@ -4,6 +4,7 @@ mod conditions;
 mod events;
 mod not_ready;
 mod plan;
+mod preflight;
 mod status;
 mod verification;
 mod verifying;

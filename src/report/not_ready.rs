@@ -36,13 +36,13 @@ impl Reporter<'_> {
     pub fn of_cluster(self) -> Option<NotReady> {
         let plan = self.plan;
         let bears_on_it = |step: &Step| match (&step.pool, &step.object) {
-            (None, _) => true,
+            (None, _) => step.action != Action::SetExclusion,
             (Some(_), None) => step.action == Action::DeletePool,
             (Some(_), Some(_)) if step.action == Action::UpgradePool => !plan.meets_version() || self.is_due(step),
             (Some(_), Some(_)) => step.action.reason() == Reason::RollingBack,
         };
         let busies_it = |operation: &Operation| match (&operation.pool, plan.memory.attempt_behind(operation)) {
-            (None, Some(attempt)) => attempt.pool.is_none(),
+            (None, Some(attempt)) => attempt.pool.is_none() && attempt.action != Action::SetExclusion,
             (None, None) => matches!(
                 &operation.kind,
                 OperationKind::CreateCluster | OperationKind::DeleteCluster | OperationKind::UpgradeMaster

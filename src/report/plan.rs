@@ -14,7 +14,7 @@ const STEP_OVERHEAD: usize = 110;
 
 pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId) -> Option<PlanStatus> {
     let (mut steps, mut bytes) = (Vec::new(), 0);
-    for step in &plan.steps {
+    for step in plan.shown_steps() {
         if bytes < MAX_BYTES || step.impact == Impact::Destroy {
             let status = step_status(step, id);
             let texts = [&status.from, &status.to, &status.waiting_for, &status.warning, &status.note];
@@ -22,7 +22,7 @@ pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId) -> Option<P
             steps.push(status);
         }
     }
-    let omitted_steps = Some(plan.steps.len() - steps.len()).filter(|count| *count > 0);
+    let omitted_steps = Some(plan.shown_steps().count() - steps.len()).filter(|count| *count > 0);
     let estimated_duration = plan.estimated_duration(observed).map(text::duration);
     (!steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps, omitted_steps, estimated_duration })
 }

@@ -8,14 +8,17 @@ use super::{
     conditions::{ConditionValue, ConditionValues, whole_second},
     not_ready::Reporter,
     plan::plan_status,
-    verification,
+    preflight, verification,
 };
 use crate::{
     api::{
-        self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, PoolSummary,
-        Reason, memory::Memory, verification::Verification,
+        self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, Outlook,
+        PoolSummary, Reason, memory::Memory,
     },
-    model::{ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State},
+    model::{
+        ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State,
+        exclusion::Exclusion,
+    },
     plan::{Plan, PoolOutcome},
     text,
     version::{Version, VersionRequest},
@@ -102,18 +105,33 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         _ => ConditionValue::new(true, Reason::Converged, "Every following pool runs the control plane's version"),
     };
     let version = live.map_or("", |live| live.text("currentMasterVersion"));
-    let ready = ready(
+    let mut ready = ready(
         not_ready.as_ref(),
         &at_version("The control plane", version, desired.cluster.spec.as_ref().ok().and_then(|spec| spec.version)),
         &converged,
     );
+    if not_ready.is_none() {
+        let waits = plan
+            .pending
+            .iter()
+            .filter(|wait| wait.is_gate)
+            .map(|wait| format!(". The next upgrade waits for {}", wait.what));
+        ready.message.extend(waits.chain(plan.warnings.iter().map(|warning| format!(". Warning: {warning}"))));
+    }
     let before = object.status.as_ref();
     let verifies = object.spec.rollout.as_ref().is_some_and(|rollout| rollout.verify.is_some());
     let values = ConditionValues {
         ready,
         converged,
         available: available(serving, "control plane"),
-        verified: verifies.then(|| verification::condition(plan.memory.verification.as_ref(), observed)),
+        verified: verifies
+            .then(|| verification::condition(plan.memory.verification.as_ref(), observed, desired.cluster.is_gated())),
+        upgradeable: object.spec.rollout.as_ref().and_then(|rollout| rollout.preflight.as_ref()).map(|_| {
+            match &not_ready {
+                Some(not_ready) if desired.cluster.spec.is_err() => ConditionValue::of(None, not_ready),
+                _ => preflight::condition(plan.memory.preflight.as_ref()),
+            }
+        }),
         not_ready: not_ready.as_ref(),
     };
     let pools = || live.into_iter().flat_map(|live| &live.pools);
@@ -140,13 +158,17 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
             .filter(|_| visible)
             .map(|operation| operation_status(reporter, operation))
             .collect(),
-        outlook: live.and_then(|live| outlook(live.channel())),
+        outlook: live.and_then(|live| {
+            let gated_until = Exclusion::ours(&desired.cluster, live, &plan.memory)
+                .map(|it| it.end)
+                .filter(|end| *end < Timestamp::MAX);
+            Some(Outlook { gated_until, ..outlook(live.channel()).or(gated_until.map(|_| Outlook::default()))? })
+        }),
         verification: plan.memory.verification.as_ref().and_then(verification::status),
-        findings: Vec::new(),
-        history: Vec::new(),
-        memory: plan.memory.clone(),
         unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
+        ..GkeClusterStatus::default()
     }
+    .with_memory(plan.memory.clone())
 }
 
 fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, now: Timestamp) -> GkeNodePoolStatus {
@@ -179,6 +201,7 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
         converged,
         available: available(serving, "pool"),
         verified: None,
+        upgradeable: None,
         not_ready: not_ready.as_ref(),
     };
     let before = object.status.as_ref();
@@ -215,6 +238,7 @@ fn unknown(not_ready: &NotReady) -> ConditionValues<'_> {
         converged: value(None),
         available: value(None),
         verified: None,
+        upgradeable: None,
         not_ready: Some(not_ready),
     }
 }
@@ -228,16 +252,22 @@ pub fn unreachable_status(
     now: Timestamp,
 ) -> Report {
     let generation = objects.cluster.object.metadata.generation;
-    let mut cluster = GkeClusterStatus { memory, ..objects.cluster.object.status.clone().unwrap_or_default() };
+    let mut cluster = objects.cluster.object.status.clone().unwrap_or_default().with_memory(memory);
     if !briefly || cluster.observed_generation != generation {
         // A failure stands, whatever has become of GKE.
-        let failure = cluster.memory.verification.as_ref().and_then(Verification::failure);
+        let is_gated = cluster.outlook.as_ref().is_some_and(|outlook| outlook.gated_until.is_some());
+        let failure = cluster.memory.verification.as_ref().and_then(|record| record.failure(is_gated));
+        let upgradeable =
+            api::condition(&cluster.conditions, api::UPGRADEABLE).map(|_| ConditionValue::of(None, not_ready));
         let verified = api::condition(&cluster.conditions, api::VERIFIED).map(|_| match failure {
             Some(message) => ConditionValue::new(false, Reason::VerificationFailed, message),
             None => ConditionValue::of(None, not_ready),
         });
-        cluster.conditions =
-            ConditionValues { verified, ..unknown(not_ready) }.conditions(&cluster.conditions, generation, now);
+        cluster.conditions = ConditionValues { verified, upgradeable, ..unknown(not_ready) }.conditions(
+            &cluster.conditions,
+            generation,
+            now,
+        );
         cluster.observed_generation = generation;
     }
     let pool = |object: &GkeNodePool| {

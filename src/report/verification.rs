@@ -9,9 +9,9 @@ use crate::{
     model::Observed,
 };
 
-pub fn condition(record: Option<&Verification>, observed: &Observed) -> ConditionValue {
+pub fn condition(record: Option<&Verification>, observed: &Observed, is_gated: bool) -> ConditionValue {
     let unknown = |reason, message| ConditionValue { holds: None, reason, message };
-    if let Some(message) = record.and_then(Verification::failure) {
+    if let Some(message) = record.and_then(|record| record.failure(is_gated)) {
         return ConditionValue::new(false, Reason::VerificationFailed, message);
     }
     let Some(record) = record.filter(|record| !record.steps.is_empty() && !record.settled) else {

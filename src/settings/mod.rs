@@ -31,8 +31,9 @@ pub use self::{
         required_node_count, with_defaults,
     },
     diff::compare,
+    machine::Machine,
     mirrors::MIRRORS,
-    object::{OWNER_LABEL, Object},
+    object::{OWN_EXCLUSION, OWNER_LABEL, Object},
     openapi::{ClusterSettings, PoolSettings},
     order::{
         POD_RANGES, cluster_settings_needed_by, given_up_with, goes_with_version, precedes_cluster_change,

@@ -7,3 +7,6 @@ pub type Object = Map<String, Value>;
 
 /// The resource label that says which object manages a cluster.
 pub const OWNER_LABEL: &str = "gke-operator-owner";
+
+/// Where the exclusion of `autoUpgrades: Gated` is in a cluster's settings.
+pub const OWN_EXCLUSION: &str = "maintenancePolicy.window.maintenanceExclusions.gke-operator";

@@ -18,7 +18,10 @@ use super::{
 use crate::{
     api::{GkeCluster, GkeNodePool, memory::FailureKind},
     gke::{self, Gke},
-    model::{Failure, Installation, LiveCluster, Peer, Request, Service, Verb, Verify, Wave, workloads::Reading},
+    model::{
+        Failure, Installation, LiveCluster, Peer, Preflight, Request, Service, UpgradePath, Verb, Verify, Wave,
+        inspection::Inspection, workloads::Reading,
+    },
     reconcile::{
         SlotNeed,
         environment::{Certainty, ConflictingOwner, Connections, Environment, Error, Fleet, Kubernetes, Workloads},
@@ -332,6 +335,10 @@ impl Connections for Simulated {
 }
 
 impl Workloads for Simulated {
+    async fn inspect(&self, _: &LiveCluster, _: &UpgradePath, _: &Preflight) -> Inspection {
+        unreachable!("no history turns pre-flight on")
+    }
+
     async fn read_workloads(&self, _: &LiveCluster, _: &Verify) -> Reading {
         self.side_effect(workloads::read).await
     }

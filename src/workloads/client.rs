@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use axum::{body::Bytes, http::Request};
 use kube::{
     api::ListParams,
     config::{KubeConfigOptions, Kubeconfig},
@@ -60,28 +61,41 @@ impl ClusterClient {
         mut visit: impl FnMut(T),
     ) -> Result<(), String> {
         let (mut params, resource) = (params.limit(PAGE_SIZE), path.rsplit('/').next().unwrap_or_default());
-        let describe = |why: &str| text::clip(&format!("cannot list {resource} at {}: {why}", self.host), 400);
         for _ in 0..MAX_PAGES {
-            let page = tokio::time::timeout(TIMEOUT, self.page::<T>(path, &params)).await;
-            let page =
-                page.map_err(|_| describe("no answer; check the authorized networks, and connection.endpoint"))?;
-            let page = page.map_err(|error| describe(&format!("{error:#}")))?;
+            let page = async {
+                let body = self.fetch(kube::core::Request::new(path).list(&params)?).await?;
+                // The parser's own message may quote the body.
+                serde_json::from_slice::<Page<T>>(&body).map_err(|_| anyhow::anyhow!("the answer is not a list"))
+            };
+            let page = self.in_time(&format!("list {resource}"), page).await?;
             page.items.into_iter().flatten().for_each(&mut visit);
             if page.metadata.next.is_empty() {
                 return Ok(());
             }
             params.continue_token = Some(page.metadata.next);
         }
-        Err(describe(&format!("it is over the limit of {MAX_PAGES} pages")))
+        Err(format!("cannot list {resource} at {}: it is over the limit of {MAX_PAGES} pages", self.host))
     }
 
-    async fn page<T: DeserializeOwned>(&self, path: &str, params: &ListParams) -> anyhow::Result<Page<T>> {
-        let response = self.client.send(kube::core::Request::new(path).list(params)?.map(Into::into)).await?;
+    pub async fn text(&self, path: &str) -> Result<String, String> {
+        let read = async { Ok(String::from_utf8(self.fetch(Request::get(path).body(Vec::new())?).await?.into())?) };
+        self.in_time(&format!("get {path}"), read).await
+    }
+
+    async fn in_time<T>(&self, what: &str, read: impl Future<Output = anyhow::Result<T>>) -> Result<T, String> {
+        let describe = |why: &str| text::clip(&format!("cannot {what} at {}: {why}", self.host), 400);
+        let answer = tokio::time::timeout(TIMEOUT, read).await;
+        let answer =
+            answer.map_err(|_| describe("no answer; check the authorized networks, and connection.endpoint"))?;
+        answer.map_err(|error| describe(&format!("{error:#}")))
+    }
+
+    async fn fetch(&self, request: Request<Vec<u8>>) -> anyhow::Result<Bytes> {
+        let response = self.client.send(request.map(Into::into)).await?;
         let status = response.status();
         let body = axum::body::to_bytes(axum::body::Body::new(response.into_body()), MAX_PAGE_BYTES).await?;
         if status.is_success() {
-            // The parser's own message may quote the body.
-            return serde_json::from_slice(&body).map_err(|_| anyhow::anyhow!("the answer is not a list"));
+            return Ok(body);
         }
         let refusal = serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default();
         match refusal["message"].as_str() {

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString};
 use serde::{Deserialize, de::IgnoredAny};
+
+use crate::model::{inspection::WebhookRule, workloads::Amount};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,6 +35,10 @@ pub struct Annotations {
     /// A DaemonSet's count of the changes to its template.
     #[serde(rename = "deprecated.daemonset.template.generation")]
     pub template_generation: String,
+    #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict")]
+    pub safe_to_evict: String,
+    #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes")]
+    pub scratch_volumes: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -92,6 +98,8 @@ pub struct Status {
     pub desired_number_scheduled: usize,
     pub update_revision: String,
     pub disruptions_allowed: i64,
+    pub expected_pods: usize,
+    pub observed_generation: i64,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,9 +122,18 @@ pub struct ControllerSpec {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct BudgetSpec {
     pub selector: Option<LabelSelector>,
+    pub min_available: Option<IntOrString>,
+    pub max_unavailable: Option<IntOrString>,
+}
+
+pub fn amount(value: IntOrString) -> Option<Amount> {
+    match value {
+        IntOrString::Int(count) => count.try_into().ok().map(Amount::Pods),
+        IntOrString::String(text) => text.strip_suffix('%')?.parse().ok().map(Amount::Percent),
+    }
 }
 
 /// An APIService's spec, or a webhook's client config.
@@ -126,7 +143,7 @@ pub struct Target {
     pub service: Option<ServiceName>,
 }
 
-#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(default)]
 pub struct ServiceName {
     pub namespace: String,
@@ -136,13 +153,19 @@ pub struct ServiceName {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct WebhookConfiguration {
+    pub metadata: Metadata,
     pub webhooks: Vec<Webhook>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Webhook {
+    pub name: String,
     pub client_config: Target,
+    pub failure_policy: String,
+    pub rules: Vec<WebhookRule>,
+    pub namespace_selector: LabelSelector,
+    pub object_selector: LabelSelector,
 }
 
 #[derive(Default, Deserialize)]

@@ -3,19 +3,16 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::objects::{Condition, Object, explain};
+use super::{
+    objects::{Condition, Object, explain},
+    pod_spec::Spec,
+};
 use crate::{
     model::workloads::{Phase, Pod},
     text,
 };
 
 pub type PodObject = Object<Spec, Status>;
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Spec {
-    node_name: String,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -78,6 +75,7 @@ pub fn summarise(object: &PodObject, budgets: [Option<u32>; 2]) -> Pod {
             .filter(|_| matches!(phase, Phase::Unready | Phase::Failed) || last_restart.is_some())
             .map(Into::into),
         budgets,
+        spec: None,
     }
 }
 

@@ -1,6 +1,9 @@
-//! Reads all that verification judges.
+//! Reads all that verification and pre-flight judge.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
 
 use kube::{
     api::ListParams,
@@ -9,9 +12,10 @@ use kube::{
 
 use super::{
     client::ClusterClient,
+    details,
     objects::{
         BudgetSpec, Condition, ControllerSpec, EndpointSlice, NodeSpec, Object, ServiceName, Status, Target,
-        WebhookConfiguration,
+        WebhookConfiguration, amount,
     },
     pods::{self, PodObject},
 };
@@ -19,7 +23,8 @@ use crate::{
     api::Endpoint,
     model::{
         LiveCluster, Verify,
-        workloads::{Backend, Budget, Node, Snapshot, Workload},
+        inspection::{Details, PodSpec},
+        workloads::{Backend, Budget, Node, Pod, Snapshot, Workload},
     },
     text,
 };
@@ -30,21 +35,51 @@ const SERVICE_NAME: &str = "kubernetes.io/service-name";
 struct Reader<'a> {
     client: ClusterClient,
     ignored: &'a BTreeSet<String>,
+    /// It keeps what only pre-flight needs.
+    is_detailed: bool,
 }
 
 pub async fn read_snapshot(live: &LiveCluster, verify: &Verify, token: &str) -> Result<Snapshot, String> {
-    let address = live.address(verify.endpoint.or(live.has_open_dns_endpoint().then_some(Endpoint::Dns)))?;
-    let reader = Reader { client: ClusterClient::new(&address, token).await?, ignored: &verify.ignored_namespaces };
-    let mut snapshot = Snapshot::default();
-    let owners = reader.workloads(&mut snapshot).await?;
-    reader.pods(&mut snapshot, &owners).await?;
-    // After the pods, or a pod on a node that has only just come would seem to have lost it.
-    snapshot.nodes = reader.nodes().await?;
-    snapshot.backends = [reader.webhook_services().await?, reader.aggregated_apis().await?].concat();
+    let client = connect(live, verify.endpoint, token).await?;
+    let reader = Reader { client, ignored: &verify.ignored_namespaces, is_detailed: false };
+    let mut snapshot = reader.pods_and_nodes().await?;
+    let backend = |(service, is_up): (ServiceName, bool)| Backend {
+        name: format!("webhook Service {}/{}", service.namespace, service.name),
+        down: (!is_up).then(|| "it has no ready endpoint".to_owned()),
+    };
+    snapshot.backends = reader.webhooks().await?.1.into_iter().map(backend).collect();
+    snapshot.backends.extend(reader.aggregated_apis().await?);
     Ok(snapshot)
 }
 
+pub async fn read_in_detail(
+    live: &LiveCluster,
+    endpoint: Option<Endpoint>,
+    token: &str,
+) -> Result<(Snapshot, Details), String> {
+    let reader = Reader { client: connect(live, endpoint, token).await?, ignored: &BTreeSet::new(), is_detailed: true };
+    let details = async {
+        let (configurations, has_endpoint) = reader.webhooks().await?;
+        Ok(details::read(&reader.client, configurations, &has_endpoint).await)
+    };
+    tokio::try_join!(biased; reader.pods_and_nodes(), details)
+}
+
+async fn connect(live: &LiveCluster, endpoint: Option<Endpoint>, token: &str) -> Result<ClusterClient, String> {
+    let address = live.address(endpoint.or(live.has_open_dns_endpoint().then_some(Endpoint::Dns)))?;
+    ClusterClient::new(&address, token).await
+}
+
 impl Reader<'_> {
+    async fn pods_and_nodes(&self) -> Result<Snapshot, String> {
+        let mut snapshot = Snapshot::default();
+        let owners = self.workloads(&mut snapshot).await?;
+        self.pods(&mut snapshot, &owners).await?;
+        // After the pods, or a pod on a node that has only just come would seem to have lost it.
+        snapshot.nodes = self.nodes().await?;
+        Ok(snapshot)
+    }
+
     /// Returns each workload's position, by its uid.
     async fn workloads(&self, snapshot: &mut Snapshot) -> Result<HashMap<String, usize>, String> {
         let mut owners = HashMap::new();
@@ -66,7 +101,7 @@ impl Reader<'_> {
                 let [.., high, low] = text::hash(revision).to_be_bytes();
                 snapshot.workloads.push(Workload {
                     id: text::hash([&*metadata.uid]),
-                    name: text::clip(&format!("{kind} {}/{name}", metadata.namespace), 150),
+                    name: workload_name(kind, &metadata.namespace, name),
                     is_daemon_set,
                     created: metadata.created(),
                     desired,
@@ -94,23 +129,41 @@ impl Reader<'_> {
                     namespace: metadata.namespace,
                     name: metadata.name,
                     allows_eviction: status.disruptions_allowed > 0,
+                    min_available: spec.min_available.and_then(amount),
+                    max_unavailable: spec.max_unavailable.and_then(amount),
+                    expected_pods: (status.observed_generation > 0 || !status.conditions.is_empty())
+                        .then_some(status.expected_pods),
                 });
             }
         };
         self.client.list("/apis/policy/v1/poddisruptionbudgets", ListParams::default(), keep).await?;
 
+        let (mut others, mut specs) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
         let keep = |object: PodObject| {
             let candidates = selectors.get(&object.metadata.namespace).into_iter().flatten();
             let mut covering =
                 candidates.filter(|(_, it)| it.matches(&object.metadata.labels)).map(|(index, _)| *index);
             let budgets = [covering.next(), covering.next()];
-            match object.metadata.controller().and_then(|owner| owners.get(&owner.uid)) {
-                Some(index) => snapshot.workloads[*index].pods.push(pods::summarise(&object, budgets)),
-                None if budgets[0].is_some() => snapshot.other_pods.push(pods::summarise(&object, budgets)),
-                None => {}
+            let (metadata, controller) = (&object.metadata, object.metadata.controller());
+            let workload = controller.and_then(|owner| owners.get(&owner.uid));
+            // A static pod is its node's.
+            let is_judged = self.is_detailed && controller.is_none_or(|owner| owner.kind != "Node");
+            if workload.is_none() && budgets[0].is_none() && !is_judged {
+                return;
+            }
+            let spec = self.is_detailed.then(|| shared(&mut specs, object.spec.summarise(&metadata.annotations)));
+            let pod = Pod { spec, ..pods::summarise(&object, budgets) };
+            if let Some(index) = workload {
+                snapshot.workloads[*index].pods.push(pod);
+            } else {
+                let (kind, name) = controller.map_or(("Pod", &metadata.name), |owner| (&owner.kind, &owner.name));
+                others.entry(workload_name(kind, &metadata.namespace, name)).or_default().push(pod);
             }
         };
-        self.client.list("/api/v1/pods", ListParams::default().fields("status.phase!=Succeeded"), keep).await
+        self.client.list("/api/v1/pods", ListParams::default().fields("status.phase!=Succeeded"), keep).await?;
+        snapshot.others =
+            others.into_iter().map(|(name, pods)| Workload { name, pods, ..Workload::default() }).collect();
+        Ok(())
     }
 
     async fn nodes(&self) -> Result<Vec<Node>, String> {
@@ -130,20 +183,24 @@ impl Reader<'_> {
                 preempted: is_told_to_stop
                     || (has_stopped && [label("gke-spot"), label("gke-preemptible")].contains(&"true")),
                 name: metadata.name,
+                labels: if self.is_detailed { metadata.labels } else { BTreeMap::new() },
             });
         };
         self.client.list("/api/v1/nodes", ListParams::default(), keep).await?;
         Ok(nodes)
     }
 
-    async fn webhook_services(&self) -> Result<Vec<Backend>, String> {
-        let mut is_up = BTreeMap::new();
+    /// Also returns whether each of their Services has a ready endpoint.
+    async fn webhooks(&self) -> Result<(Vec<WebhookConfiguration>, BTreeMap<ServiceName, bool>), String> {
+        let (mut configurations, mut is_up) = (Vec::new(), BTreeMap::new());
         for kind in ["validating", "mutating"] {
             let keep = |configuration: WebhookConfiguration| {
-                let services = configuration.webhooks.into_iter().filter_map(|webhook| webhook.client_config.service);
+                let services =
+                    configuration.webhooks.iter().filter_map(|webhook| webhook.client_config.service.clone());
                 let judged =
                     services.filter(|it| text::is_object_name(&it.name) && !self.ignored.contains(&it.namespace));
                 is_up.extend(judged.map(|service| (service, false)));
+                configurations.push(configuration);
             };
             let path = format!("/apis/admissionregistration.k8s.io/v1/{kind}webhookconfigurations");
             self.client.list(&path, ListParams::default(), keep).await?;
@@ -162,11 +219,7 @@ impl Reader<'_> {
         if has_any {
             self.client.list("/apis/discovery.k8s.io/v1/endpointslices", params, keep).await?;
         }
-        let backend = |(service, is_up): (ServiceName, bool)| Backend {
-            name: format!("webhook Service {}/{}", service.namespace, service.name),
-            down: (!is_up).then(|| "it has no ready endpoint".to_owned()),
-        };
-        Ok(is_up.into_iter().map(backend).collect())
+        Ok((configurations, is_up))
     }
 
     async fn aggregated_apis(&self) -> Result<Vec<Backend>, String> {
@@ -182,4 +235,14 @@ impl Reader<'_> {
         self.client.list("/apis/apiregistration.k8s.io/v1/apiservices", ListParams::default(), keep).await?;
         Ok(backends)
     }
+}
+
+fn workload_name(kind: &str, namespace: &str, name: &str) -> String {
+    text::clip(&format!("{kind} {namespace}/{name}"), 150)
+}
+
+fn shared(all: &mut HashSet<Arc<PodSpec>>, spec: PodSpec) -> Arc<PodSpec> {
+    let spec = all.get(&spec).cloned().unwrap_or_else(|| Arc::new(spec));
+    all.insert(spec.clone());
+    spec
 }

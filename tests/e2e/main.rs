@@ -4,6 +4,7 @@
 
 mod harness;
 
+mod auto_upgrades;
 mod cli;
 mod compatibility;
 mod crashes;
@@ -14,6 +15,7 @@ mod gke_faults;
 mod outages;
 mod ownership;
 mod polling;
+mod preflight;
 mod production;
 mod promises;
 mod real_gke;

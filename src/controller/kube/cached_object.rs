@@ -65,10 +65,12 @@ pub struct ClusterFacts {
     pub rolling_out: bool,
     /// It asks to be registered with Argo CD.
     pub registers: bool,
-    /// `None` without `rollout.verify`.
     pub verification_failed: bool,
     pub skew: Option<u32>,
     pub end_of_support: Option<Timestamp>,
+    pub gated_until: Option<Timestamp>,
+    /// How many are blocking, warnings and accepted. `None` without `rollout.preflight`.
+    pub findings: Option<[usize; 3]>,
 }
 
 pub struct PoolFacts {
@@ -133,7 +135,10 @@ impl CachedObject<ClusterFacts> {
                 skew: peer
                     .version
                     .map(|control_plane| oldest.map_or(0, |oldest| oldest.minor.behind(control_plane.minor))),
-                end_of_support: status.outlook.and_then(|outlook| outlook.end_of_support),
+                end_of_support: status.outlook.as_ref().and_then(|outlook| outlook.end_of_support),
+                gated_until: status.outlook.and_then(|outlook| outlook.gated_until),
+                findings: api::condition(&status.conditions, api::UPGRADEABLE)
+                    .map(|_| status.memory.preflight.map(|record| record.counts).unwrap_or_default()),
                 peer,
             };
             (facts, status.conditions)

@@ -61,9 +61,9 @@ impl Gke for CachedGke<'_> {
         &self,
         id: &ClusterId,
         live: &LiveCluster,
-        soaking: bool,
+        fresh: bool,
     ) -> Result<Option<Arc<UpgradeInfo>>, Failure> {
-        if let Some(cached) = self.cache.upgrade_info(self.key, live).filter(|_| !soaking) {
+        if let Some(cached) = self.cache.upgrade_info(self.key, live).filter(|_| !fresh) {
             return Ok(cached);
         }
         let answer = self.call(&Request::cluster_upgrade_info(id)).await;

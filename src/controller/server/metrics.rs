@@ -123,6 +123,25 @@ impl Collector for ObjectGauges {
         per_cluster("end_of_support_timestamp_seconds", "When support for the control plane's minor ends.", |it| {
             it.end_of_support.map(jiff::Timestamp::as_second)
         })?;
+        per_cluster("gated_until_timestamp_seconds", "When the exclusion of autoUpgrades: Gated ends.", |it| {
+            it.gated_until.map(jiff::Timestamp::as_second)
+        })?;
+
+        let mut family = encoder.encode_descriptor(
+            "preflight_findings",
+            "What pre-flight found on the plan's path.",
+            None,
+            MetricType::Gauge,
+        )?;
+        for (cluster, counts) in clusters.iter().filter_map(|cluster| Some((cluster, cluster.facts.findings?))) {
+            let [namespace, name] = identity(&cluster.metadata);
+            for (severity, count) in ["Blocking", "Warning", "Accepted"].into_iter().zip(counts) {
+                family
+                    .encode_family(&[namespace, name, ("severity", severity)])?
+                    .encode_gauge(&i64::try_from(count).unwrap_or(i64::MAX))?;
+            }
+        }
+
         let mut family =
             encoder.encode_descriptor("condition", "Whether a condition is true.", None, MetricType::Gauge)?;
         let clusters = clusters.iter().map(|cluster| ("GkeCluster", &cluster.metadata, cluster.conditions));

@@ -6,15 +6,19 @@ use kube::ResourceExt;
 use super::{
     annotations::Annotations,
     limits,
+    preflight::Preflight,
     validate::{check_name, duration, ensure, version},
     verify::Verify,
 };
 use crate::{
-    api::{Approval, GkeCluster, MaintenanceRule, UndeclaredPools},
-    model::{ClusterId, Decoded, Installation, Maintenance, Managed},
-    settings::{self, Invalid, Kind, Object, path},
+    api::{Approval, AutoUpgrades, GkeCluster, MaintenanceRule, UndeclaredPools},
+    model::{
+        ClusterId, Decoded, Installation, Maintenance, Managed,
+        observed::{cluster::LiveCluster, versions::NO_CHANNEL},
+    },
+    settings::{self, Invalid, Kind, OWN_EXCLUSION, Object, path},
     text,
-    version::VersionRequest,
+    version::{UPGRADE_TARGET, VersionRequest},
 };
 
 /// All but `spec` holds for an invalid spec too, so that such an object can still be deleted, under its gates.
@@ -51,12 +55,23 @@ pub struct ClusterSpec {
     /// The soak of `rollout.after`, if that is set.
     pub wave_soak: Option<SignedDuration>,
     pub verify: Option<Verify>,
+    pub preflight: Option<Preflight>,
+    /// `autoUpgrades: Gated`.
+    pub is_gated: bool,
     pub settings: Object,
 }
 
 impl DesiredCluster {
     pub fn verify(&self) -> Option<&Verify> {
         self.spec.as_ref().ok().filter(|_| self.deleted.is_none())?.verify.as_ref()
+    }
+
+    pub fn preflight(&self) -> Option<&Preflight> {
+        self.spec.as_ref().ok().filter(|_| self.deleted.is_none())?.preflight.as_ref()
+    }
+
+    pub fn is_gated(&self) -> bool {
+        self.spec.as_ref().is_ok_and(|spec| spec.is_gated)
     }
 
     pub(super) fn new(decoded: &Decoded<GkeCluster>, installation: &Installation) -> Self {
@@ -107,13 +122,33 @@ impl ClusterSpec {
         limits::check(&spec.settings.0)?;
         let settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
         Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
-        Ok(Self {
+        let preflight = rollout.and_then(|rollout| rollout.preflight.as_ref()).map(|it| Preflight::new(it, endpoint));
+        let validated = Self {
             initial_version: version("initialClusterVersion", spec.initial_cluster_version.as_deref())?,
-            version: version("version", spec.version.as_deref())?,
+            version: match spec.version.as_deref() {
+                Some(UPGRADE_TARGET) => Some(VersionRequest::UpgradeTarget),
+                other => version("version", other)?,
+            },
             wave_soak: wave_soak.map(Option::unwrap_or_default),
             verify: verify.transpose()?,
+            preflight: preflight.transpose()?,
+            is_gated: rollout.is_some_and(|rollout| rollout.auto_upgrades == Some(AutoUpgrades::Gated)),
             settings,
-        })
+        };
+        validated.check_gating(None).map(|()| validated)
+    }
+
+    /// What `autoUpgrades: Gated` needs, of the spec and of the live cluster where the spec is silent.
+    pub fn check_gating(&self, live: Option<&LiveCluster>) -> Result<(), Invalid> {
+        let needs = |holds: bool, problem: &str| ensure(holds || !self.is_gated, "rollout.autoUpgrades", problem);
+        let is_autopilot = live.map_or(path::is_true(&self.settings, "autopilot.enabled"), LiveCluster::is_autopilot);
+        needs(!is_autopilot, "Gated is not for Autopilot, whose nodes only GKE can upgrade")?;
+        needs(self.version.is_some(), "Gated needs a version, such as upgrade-target, or no minor would ever come")?;
+        needs(self.channel().or(live.map(LiveCluster::channel)) != Some(NO_CHANNEL), "Gated needs a release channel")?;
+        needs(
+            path::get(&self.settings, OWN_EXCLUSION).is_null(),
+            "Gated writes the exclusion gke-operator: give yours another name",
+        )
     }
 
     /// The channel that the spec names.

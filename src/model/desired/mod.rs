@@ -4,6 +4,7 @@ pub mod annotations;
 pub mod cluster;
 mod limits;
 pub mod pool;
+pub mod preflight;
 mod validate;
 pub mod verify;
 

@@ -113,6 +113,11 @@ impl LiveCluster {
         path::get(&self.settings, "releaseChannel.channel").as_str().unwrap_or(NO_CHANNEL)
     }
 
+    /// The minor that the control plane behaves as.
+    pub fn effective_minor(&self) -> Option<Minor> {
+        self.emulated.or(self.version.map(|version| version.minor))
+    }
+
     pub fn owner(&self) -> Option<&str> {
         path::get(&self.settings, "resourceLabels")[OWNER_LABEL].as_str()
     }

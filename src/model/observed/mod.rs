@@ -2,6 +2,7 @@
 
 pub mod cluster;
 pub mod endpoint;
+pub mod inspection;
 pub mod operation;
 pub mod size;
 pub mod surge;
@@ -40,6 +41,8 @@ pub struct Observed {
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
     /// Read only for `rollout.verify`, and then only when that is due.
     pub workloads: Option<Arc<workloads::Reading>>,
+    /// Likewise, for `rollout.preflight`.
+    pub inspection: Option<Arc<inspection::Inspection>>,
     pub wave: Wave,
     /// The other clusters that hold the slots of `--max-concurrent-rollouts`, if none is free.
     pub slot_holders: Option<Vec<String>>,

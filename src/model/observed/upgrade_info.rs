@@ -119,6 +119,7 @@ impl From<Wire> for UpgradeInfo {
                 patch_target_version: text::non_empty(&wire.patch_target_version),
                 auto_upgrade_status: wire.auto_upgrade_status,
                 paused_reasons: wire.paused_reason,
+                gated_until: None,
             },
             end_of_extended_support: unparsed
                 .time("endOfExtendedSupportTimestamp", &wire.end_of_extended_support_timestamp),

@@ -22,6 +22,7 @@ pub struct AvailableVersions {
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Channel {
     default: Option<Version>,
+    upgrade_target: Option<Version>,
     versions: Vec<Version>,
 }
 
@@ -33,6 +34,11 @@ impl AvailableVersions {
 
     pub fn default_version(&self, channel: &str) -> Option<Version> {
         self.channels.get(channel)?.default
+    }
+
+    /// The version that GKE takes the channel's clusters to.
+    pub fn upgrade_target(&self, channel: &str) -> Option<Version> {
+        self.channels.get(channel)?.upgrade_target
     }
 
     pub fn channels(&self) -> impl Iterator<Item = &str> {
@@ -54,6 +60,7 @@ struct ServerConfig {
 struct ChannelConfig {
     channel: String,
     default_version: String,
+    upgrade_target_version: String,
     valid_versions: Vec<String>,
 }
 
@@ -61,12 +68,16 @@ impl From<ServerConfig> for AvailableVersions {
     fn from(config: ServerConfig) -> Self {
         let mut unparsed = Unparsed::default();
         let for_nodes = ascending(&config.valid_node_versions, &mut unparsed);
-        let mut channel = |default: &str, versions: &[String]| Channel {
+        let mut channel = |default: &str, target: &str, versions: &[String]| Channel {
+            upgrade_target: unparsed.parse("upgradeTargetVersion", target),
             default: unparsed.parse("defaultVersion", default),
             versions: ascending(versions, &mut unparsed),
         };
-        let none = (NO_CHANNEL.to_owned(), channel(&config.default_cluster_version, &config.valid_master_versions));
-        let named = config.channels.iter().map(|c| (c.channel.clone(), channel(&c.default_version, &c.valid_versions)));
+        let none = (NO_CHANNEL.to_owned(), channel(&config.default_cluster_version, "", &config.valid_master_versions));
+        let named = config
+            .channels
+            .iter()
+            .map(|c| (c.channel.clone(), channel(&c.default_version, &c.upgrade_target_version, &c.valid_versions)));
         Self { channels: named.chain([none]).collect(), for_nodes, unparsed }
     }
 }

@@ -34,6 +34,11 @@ pub struct Peer {
 }
 
 impl Peer {
+    /// Since when it has run this version, or a later one, Converged.
+    pub fn converged_since(&self, floor: Version) -> Option<Timestamp> {
+        self.converged.iter().find(|(version, _)| *version >= floor).map(|(_, since)| *since)
+    }
+
     pub fn new(cluster: &GkeCluster) -> Self {
         let default = GkeClusterStatus::default();
         let status = cluster.status.as_ref().unwrap_or(&default);

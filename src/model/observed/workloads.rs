@@ -1,7 +1,10 @@
 //! What was read inside a cluster. Only what is judged is kept, and times are seconds since 1970.
 
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
 use jiff::{SignedDuration, Timestamp};
 
+use super::inspection::PodSpec;
 use crate::api::{Query, verification::Unknown};
 
 #[derive(Debug, Clone)]
@@ -19,8 +22,8 @@ pub struct Reading {
 pub struct Snapshot {
     pub nodes: Vec<Node>,
     pub workloads: Vec<Workload>,
-    /// The pods of no such workload that a budget covers.
-    pub other_pods: Vec<Pod>,
+    /// The pods of no such workload, by their controller. Verification keeps only those that a budget covers.
+    pub others: Vec<Workload>,
     pub budgets: Vec<Budget>,
     /// Webhooks' Services, and aggregated APIs.
     pub backends: Vec<Backend>,
@@ -38,6 +41,8 @@ pub struct Node {
     pub cordoned: bool,
     /// Compute is taking it back, or has.
     pub preempted: bool,
+    /// Read only for pre-flight.
+    pub labels: BTreeMap<String, String>,
 }
 
 /// A ReplicaSet, a StatefulSet or a DaemonSet that has, or has just had, replicas.
@@ -74,6 +79,8 @@ pub struct Pod {
     pub reason: Option<Box<str>>,
     /// The positions of the first two budgets that cover it.
     pub budgets: [Option<u32>; 2],
+    /// Read only for pre-flight.
+    pub spec: Option<Arc<PodSpec>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -90,6 +97,35 @@ pub struct Budget {
     pub namespace: String,
     pub name: String,
     pub allows_eviction: bool,
+    pub min_available: Option<Amount>,
+    pub max_unavailable: Option<Amount>,
+    /// How many pods Kubernetes expects it to cover. `None` until it has counted.
+    pub expected_pods: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Amount {
+    Pods(usize),
+    Percent(usize),
+}
+
+impl Amount {
+    /// A budget rounds up.
+    pub fn of(self, replicas: usize) -> usize {
+        match self {
+            Self::Pods(count) => count,
+            Self::Percent(percent) => replicas.saturating_mul(percent).div_ceil(100),
+        }
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pods(count) => count.fmt(f),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]

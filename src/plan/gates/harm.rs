@@ -22,7 +22,9 @@ impl Gate for Harm {
 
 /// For the cluster, and for each pool whose step it was.
 pub fn problems(input: &Input) -> Vec<Problem> {
-    let Some((record, message)) = input.memory.verification.as_ref().and_then(|it| Some((it, it.failure()?))) else {
+    let Some((record, message)) =
+        input.memory.verification.as_ref().and_then(|it| Some((it, it.failure(input.desired.cluster.is_gated())?)))
+    else {
         return Vec::new();
     };
     let pools = record.steps.iter().filter_map(|step| step.object.clone()).map(Subject::Pool);
@@ -34,7 +36,7 @@ pub fn problems(input: &Input) -> Vec<Problem> {
 
 impl Verification {
     /// What happened, what has been done about it, and how to go on.
-    pub(crate) fn failure(&self) -> Option<String> {
+    pub(crate) fn failure(&self, is_gated: bool) -> Option<String> {
         let harm = self.harm.as_ref()?;
         let steps = text::clip(&text::list(self.steps.iter().map(|step| &step.summary)), 200);
         let blocked = self.symptoms.iter().find(|symptom| symptom.kind == SymptomKind::BlockedDrain);
@@ -49,7 +51,7 @@ impl Verification {
             }
         };
         let has_old_nodes = self.steps.iter().any(|step| step.progress == Progress::Undone && step.pool.is_some());
-        let warning = if has_old_nodes {
+        let warning = if has_old_nodes && !is_gated {
             ". GKE may upgrade those nodes again, unless a maintenance exclusion stops it"
         } else {
             ""

@@ -6,6 +6,7 @@ mod gate;
 mod grace_period;
 mod harm;
 mod hold;
+mod preflight;
 mod rollout_slot;
 mod suspend;
 mod verification;
@@ -14,7 +15,11 @@ mod wave_halt;
 mod window;
 
 use self::gate::Gate;
-pub use self::{rollout_slot::rollout_slot, verification::hold_due_steps};
+pub use self::{
+    preflight::{preflight, problems as preflight_problems},
+    rollout_slot::rollout_slot,
+    verification::hold_due_steps,
+};
 use super::{input::Input, outcome::Plan, wait::Wait};
 use crate::api::Reason;
 

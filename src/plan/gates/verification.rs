@@ -41,20 +41,25 @@ pub fn hold_due_steps(input: &Input, plan: &mut Plan) {
     plan.problems.extend(problem);
 }
 
-fn wait(input: &Input, verify: &Verify, step: &Step) -> Option<Wait> {
-    let record = input.memory.verification.as_ref();
-    let reverts = record.is_some_and(|record| record.is_reverted_by(step));
-    let is_rushed = memory::is_granted(input, step, |annotations| &annotations.run_now);
-    let earlier = record.filter(|it| it.is_settling() && !reverts && it.steps.iter().all(|it| it.parts != step.parts));
-    match earlier.map(|record| (record, &record.unknown)) {
-        Some((record, None)) => {
-            let steps = text::clip(&text::list(record.steps.iter().map(|step| &step.summary)), 200);
-            return Some(Wait::new(Reason::Verifying, format!("the workloads to stay well after \"{steps}\"")));
-        }
-        Some((_, Some(unknown))) if !is_rushed => return Some(unreadable(unknown)),
-        _ => {}
+/// The wait for the step before this one to settle.
+pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
+    let record = input.memory.verification.as_ref().filter(|it| it.is_settling() && !it.is_reverted_by(step))?;
+    if record.steps.iter().any(|it| it.parts == step.parts) {
+        return None;
     }
+    let Some(unknown) = &record.unknown else {
+        let steps = text::clip(&text::list(record.steps.iter().map(|step| &step.summary)), 200);
+        return Some(Wait::new(Reason::Verifying, format!("the workloads to stay well after \"{steps}\"")));
+    };
+    (!memory::is_granted(input, step, |annotations| &annotations.run_now)).then(|| unreadable(unknown))
+}
 
+fn wait(input: &Input, verify: &Verify, step: &Step) -> Option<Wait> {
+    if let Some(wait) = settling(input, step) {
+        return Some(wait);
+    }
+    let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
+    let is_rushed = memory::is_granted(input, step, |annotations| &annotations.run_now);
     let Some(reading) = &input.observed.workloads else {
         return Some(Wait::new(Reason::Verifying, "a baseline of the workloads").ended_by(Trigger::Workloads));
     };

@@ -21,7 +21,7 @@ impl Gate for Wave {
             let fault = if wave.peers.is_empty() { "matches no cluster" } else { "is circular" };
             return Some(wait(format!("an earlier wave, but rollout.after {fault}")).ended_by(Trigger::Poll));
         }
-        let since = |peer: &Peer| peer.converged.iter().find(|(version, _)| *version >= floor).map(|(_, since)| *since);
+        let since = |peer: &Peer| peer.converged_since(floor);
         if let Some(peer) = wave.peers.iter().find(|peer| peer.unready.is_some() || since(peer).is_none()) {
             let state = peer.unready.map_or_else(
                 || format!("has not run {}", floor.to_string().trim_end_matches("-gke.0").trim_end_matches(".0")),

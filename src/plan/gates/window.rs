@@ -8,7 +8,10 @@ use std::{
 use super::gate::{Gate, waits_for_its_time};
 use crate::{
     api::{Impact, Reason},
-    model::{Disruption, Maintenance},
+    model::{
+        Disruption, LiveCluster, Maintenance,
+        exclusion::{self, Exclusion},
+    },
     plan::{Plan, Step, Wait, input::Input},
 };
 
@@ -50,7 +53,11 @@ impl Window {
 
 /// The spec's policy and the live one must both allow a step.
 fn policy(input: &Input) -> Result<Maintenance, String> {
-    let live = input.observed.cluster.as_ref().map(|live| Maintenance::of(&live.settings)).transpose()?;
+    let of_live = |live: &LiveCluster| match Exclusion::ours(&input.desired.cluster, live, input.memory) {
+        Some(_) => Maintenance::of(&exclusion::without_ours(&live.settings)),
+        None => Maintenance::of(&live.settings),
+    };
+    let live = input.observed.cluster.as_ref().map(of_live).transpose()?;
     let spec = input.desired.cluster.spec.as_ref().map_err(String::clone)?;
     Ok(Maintenance::of(&spec.settings)?.and(live.unwrap_or_default()))
 }

@@ -13,6 +13,7 @@ use crate::{
     },
     model::{ClusterId, Failure, Observed, Operation},
     plan::{Finished, Step},
+    settings::OWN_EXCLUSION,
 };
 
 /// Notes that `step` is about to be sent. This must be stored first: GKE has no request ids.
@@ -32,6 +33,7 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
         last_failure: earlier.and_then(|earlier| earlier.last_failure).map(|it| carried_over(it, observed, now)),
     });
     origins::record(memory, step);
+    memory.wrote_exclusion |= step.action == Action::SetExclusion || step.setting == OWN_EXCLUSION;
     if step.action == Action::CreateCluster {
         memory.claimed = Some(true);
     }

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    api::{GkeCluster, memory::Memory},
+    api::{GkeCluster, GkeClusterStatus, memory::Memory},
     model::Managed,
 };
 
@@ -11,7 +11,7 @@ use crate::{
 const IMPLAUSIBLE: SignedDuration = SignedDuration::from_hours(2);
 
 pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
-    let mut memory = cluster.status.as_ref().map(|status| status.memory.clone()).unwrap_or_default();
+    let mut memory = cluster.status.as_ref().map(GkeClusterStatus::whole_memory).unwrap_or_default();
     // An object that arrives without our finalizer was not restored from a backup, so it has claimed nothing yet.
     memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
 
@@ -21,13 +21,17 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
         let of_failure = attempt.last_failure.iter_mut().flat_map(|it| [&mut it.since, &mut it.retry_at]);
         of_failure.chain([&mut attempt.since])
     });
-    let times = (single.into_iter().flatten())
-        .chain(&mut memory.operations_seen_until)
-        .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
-        .chain(of_attempts)
-        .chain(memory.verification.iter_mut().filter_map(|verification| verification.next_read.as_mut()))
-        .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
-        .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
+    let times =
+        (single.into_iter().flatten())
+            .chain(&mut memory.operations_seen_until)
+            .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
+            .chain(of_attempts)
+            .chain(memory.verification.iter_mut().filter_map(|verification| verification.next_read.as_mut()))
+            .chain(memory.preflight.iter_mut().flat_map(|record| {
+                record.removed_apis.values_mut().map(|it| &mut it.since).chain(&mut record.next_read)
+            }))
+            .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
+            .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
     for time in times.filter(|time| **time > now + IMPLAUSIBLE) {
         *time = now;
     }

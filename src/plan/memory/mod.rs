@@ -11,6 +11,7 @@ mod load;
 mod lost_creates;
 mod origins;
 mod outage;
+mod preflight;
 mod problems;
 mod queries;
 mod refusals;
@@ -34,6 +35,7 @@ pub use self::{
 pub(super) use self::{
     failures::retry_state,
     grants::{covers, is_granted, renew_grants},
+    preflight::check_path,
     problems::time_problems,
 };
 use super::{
@@ -46,6 +48,7 @@ use crate::{
         memory::{Attempt, Memory},
     },
     model::{Desired, DesiredPool, Observed, Operation},
+    settings::{OWN_EXCLUSION, path},
 };
 
 /// Returns the memory as it stands after all that `observed` shows, and our operations that have ended.
@@ -100,7 +103,8 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     memory
         .attempts
         .retain(|it| it.is_running() || has_invalid_spec(it) || plan.steps.iter().any(|step| step.repeats(it)));
-    if plan.steps.is_empty() && memory.attempts.is_empty() && plan.problems.is_empty() {
+    let is_idle = memory.attempts.iter().all(|attempt| attempt.action == Action::SetExclusion);
+    if plan.shown_steps().next().is_none() && is_idle && plan.problems.is_empty() {
         memory.grants.values_mut().for_each(Vec::clear);
     }
     verification::prune(memory, plan);
@@ -117,6 +121,8 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
 
     let Some(live) = observed.cluster.as_ref().filter(|_| plan.owned) else { return memory.converged.clear() };
     memory.absent_since = None;
+    memory.wrote_exclusion &=
+        !path::get(&live.settings, OWN_EXCLUSION).is_null() || memory.attempts.iter().any(Attempt::is_open);
     if live.state.is_serving() {
         memory.cluster_id = Some(live.text("id").to_owned());
     }

@@ -87,7 +87,7 @@ impl Attempt {
         let kinds: &[Kind] = match self.action {
             Action::CreateCluster => &[Kind::CreateCluster],
             Action::DeleteCluster => &[Kind::DeleteCluster],
-            Action::AdoptCluster | Action::UpdateCluster => &[Kind::UpdateCluster],
+            Action::AdoptCluster | Action::UpdateCluster | Action::SetExclusion => &[Kind::UpdateCluster],
             Action::UpgradeControlPlane | Action::RollBackControlPlane | Action::CompleteControlPlaneUpgrade => {
                 &[Kind::UpgradeMaster]
             }

@@ -31,7 +31,11 @@ pub fn propose<'a>(input: &Input<'a>, builder: &mut PlanBuilder) -> Lifecycle<'a
         (Ok(spec), None) => may_create(input).map(|()| Lifecycle::Create(spec)),
         (Ok(spec), Some(live)) => {
             let claimed = if ours.is_some() { Ok(()) } else { adopt(input, builder, live) };
-            claimed.and_then(|()| check_state(input, builder, live)).map(|()| Lifecycle::Manage(spec, live))
+            let gating = || spec.check_gating(Some(live)).map_err(|invalid| (Reason::InvalidSpec, invalid.to_string()));
+            claimed
+                .and_then(|()| gating())
+                .and_then(|()| check_state(input, builder, live))
+                .map(|()| Lifecycle::Manage(spec, live))
         }
     };
     lifecycle.unwrap_or_else(|(reason, message)| {

@@ -13,7 +13,7 @@ use crate::{
     model::{AvailableVersions, ClusterSpec, DesiredPool, NotRead, PoolSpec, Request},
     plan::{Plan, PoolOutcome, Step, Subject, Wait, builder::PlanBuilder, input::Input},
     settings::{self, Kind, OWNER_LABEL, Object, path},
-    version::Version,
+    version::{Version, VersionRequest},
 };
 
 /// A new cluster waits this long after the last of its pools arrived, so that they all go into its create call.
@@ -96,6 +96,9 @@ pub fn propose(input: &Input, spec: &ClusterSpec, builder: &mut PlanBuilder) -> 
 fn initial_version(spec: &ClusterSpec, location: &str, available: &AvailableVersions) -> Result<Resolved, String> {
     let channel = spec.channel();
     let resolve = |request| {
+        let target =
+            available.upgrade_target(channel.unwrap_or("REGULAR")).filter(|_| request == VersionRequest::UpgradeTarget);
+        let request = target.map_or(request, VersionRequest::Full);
         let resolved = match channel {
             Some(channel) => resolve::for_creation(request, available.versions(channel)),
             None => resolve::without_channel(request, available),

@@ -6,6 +6,7 @@ mod context;
 mod create;
 mod delete;
 mod downgrade;
+mod exclusion;
 mod managers;
 mod members;
 mod new_pool;
@@ -19,6 +20,8 @@ mod settings;
 mod undo;
 mod upgrade;
 
+use std::mem::take;
+
 use self::{cluster::Lifecycle, context::Context};
 use super::{
     builder::PlanBuilder,
@@ -28,7 +31,7 @@ use super::{
     step::Step,
 };
 use crate::{
-    api::{Impact, Reason},
+    api::{Action, Impact, Reason},
     model::{ClusterId, DesiredPool, NotRead},
     text,
 };
@@ -49,6 +52,7 @@ pub fn propose(input: &Input) -> Plan {
         );
         Plan::default()
     });
+    let (warnings, pending) = (take(&mut builder.warnings), take(&mut builder.pending));
     let (steps, mut problems) = builder.finish();
     let objects = input.desired.pools.iter().map(Some).chain([None]);
     problems.extend(objects.filter_map(|pool| delete::lost_create(input, pool)));
@@ -65,6 +69,8 @@ pub fn propose(input: &Input) -> Plan {
         id: plan_id(input.id(), &steps),
         steps,
         problems,
+        warnings,
+        pending,
         pools: input.desired.pools.iter().map(outcome).collect(),
         owned,
         pools_at_once: cluster.rollout.max_concurrent_pools,
@@ -78,12 +84,13 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
     let survey = pool_state::survey(context, builder);
     undo::propose(context, builder, &survey.pools);
     recover::propose(context, builder);
+    let renewal = exclusion::propose(context, builder, &survey.pools);
     let deferred = settings::propose_for_cluster(context, builder, &survey.pools);
     let pools = pools::propose(context, builder, survey.pools)?;
     let versions = upgrade::propose(context, builder, &pools, deferred.channel)?;
     pools::propose_rolls(context, builder, &pools, &survey.outcomes)?;
     // GKE validates a maintenance policy against the version, so it goes last.
-    builder.extend(deferred.maintenance);
+    builder.extend(deferred.maintenance.into_iter().chain(renewal));
 
     let (assessment, outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
     Ok(Plan {
@@ -97,7 +104,8 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
 /// Made only of what `gke-operator plan` also sees, so that both arrive at the same id. It must never change.
 fn plan_id(cluster: &ClusterId, steps: &[Step]) -> String {
     let any_impact = steps.iter().any(|step| step.impact != Impact::None);
-    let named = steps.iter().filter(|step| !any_impact || step.impact != Impact::None);
+    let named =
+        steps.iter().filter(|step| step.action != Action::SetExclusion && (!any_impact || step.impact != Impact::None));
     let cluster = cluster.to_string();
     let words = named.flat_map(|step| step.parts.iter().chain([&step.from]));
     // The letter keeps YAML from reading an unquoted id as a number.

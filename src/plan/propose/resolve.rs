@@ -104,6 +104,12 @@ pub fn not_offered(
     location: &str,
     available: &AvailableVersions,
 ) -> String {
+    if request == VersionRequest::UpgradeTarget {
+        return match channel.unwrap_or("REGULAR") {
+            NO_CHANNEL => format!("{request} needs a release channel, and the cluster is in none"),
+            channel => format!("the {channel} channel has no upgrade target in {location}"),
+        };
+    }
     let has_it =
         |name: &&str| Some(*name) != channel && highest_match(request, available.versions(name), None).is_some();
     let elsewhere = match text::list(available.channels().filter(has_it)) {

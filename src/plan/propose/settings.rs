@@ -7,9 +7,12 @@ use serde_json::{Value, json};
 use super::{context::Context, pool_state::PoolState};
 use crate::{
     api::Reason,
-    model::{ClusterId, LivePool, PoolSpec, Request, State},
+    model::{
+        ClusterId, LivePool, PoolSpec, Request, State,
+        exclusion::{self, Exclusion},
+    },
     plan::{Step, Subject, builder::PlanBuilder, step::StepId},
-    settings::{self, Change, Difference, Kind, Object, POD_RANGES, path},
+    settings::{self, Change, Difference, Kind, OWN_EXCLUSION, Object, POD_RANGES, path},
     text,
 };
 
@@ -27,13 +30,18 @@ pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: 
         return deferred;
     }
     let spec = &context.spec.settings;
-    let comparison = settings::compare(Kind::Cluster, spec, &live.settings);
+    let has_exclusion = Exclusion::ours(&context.desired.cluster, live, context.memory).is_some();
+    let without_it = has_exclusion.then(|| exclusion::without_ours(&live.settings));
+    let comparison = settings::compare(Kind::Cluster, spec, without_it.as_ref().unwrap_or(&live.settings));
     if !comparison.immutable.is_empty() {
         let message = immutable_message(&comparison.immutable, "Revert the change, or create another cluster");
         builder.stall(Subject::Cluster, Reason::ImmutableField, &message);
     }
-    for change in comparison.changes {
+    for mut change in comparison.changes {
         let setting = change.setting;
+        if setting == "maintenancePolicy" && has_exclusion {
+            path::set(&mut change.fields, OWN_EXCLUSION, path::get(&live.settings, OWN_EXCLUSION).clone());
+        }
         if setting == "locations" && !may_move_zones(context, builder, pools) {
             continue;
         }

@@ -143,7 +143,7 @@ impl Gke for Fixture {
         let answer = match request.method {
             ("operations", "list") => json!({"operations": self.operations.iter().map(operation).collect::<Vec<_>>()}),
             ("clusters", "get") => self.live().ok_or(absent)?,
-            ("clusters", "fetchClusterUpgradeInfo") => self.upgrade_info.clone(),
+            ("clusters", "fetchClusterUpgradeInfo") if !self.upgrade_info.is_null() => self.upgrade_info.clone(),
             ("nodePools", "fetchNodePoolUpgradeInfo") => {
                 json!({"upgradeDetails": self.upgrade_details.as_ref().ok_or(absent)?})
             }
@@ -165,7 +165,7 @@ fn server_config() -> Value {
     json!({
         "channels": [
             {"channel": "STABLE", "defaultVersion": regular[1], "validVersions": regular[..2]},
-            {"channel": "REGULAR", "defaultVersion": regular[3], "validVersions": regular},
+            {"channel": "REGULAR", "defaultVersion": regular[3], "upgradeTargetVersion": regular[4], "validVersions": regular},
             {"channel": "RAPID", "defaultVersion": regular[5], "validVersions": ["1.33.8-gke.100", regular[5], "1.35.0-gke.100"]},
         ],
         "validNodeVersions": regular,

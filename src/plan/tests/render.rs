@@ -19,6 +19,7 @@ pub fn golden(fixture: &Fixture) -> String {
             .map(|it| format!("finished: {}, failure {:?}", it.summary, it.failure.as_ref().map(|it| it.kind))),
     );
     lines.extend(plan.annotations.ignored.iter().map(|(_, why)| format!("warns: {why}")));
+    lines.extend(plan.warnings.iter().map(|warning| format!("warns: {warning}")));
     lines.push(ready("cluster", &report.cluster.conditions));
     let pools = fixture.pool_names().zip(&report.pools);
     lines.extend(pools.filter_map(|(name, status)| Some(ready(&format!("pool {name}"), &status.as_ref()?.conditions))));

@@ -31,7 +31,10 @@ impl Plane {
 
     /// For a test that breaks the control plane, or runs an operator for all namespaces.
     pub fn start() -> Arc<Self> {
-        let rig = ControlPlane::start().unwrap();
+        Self::on(ControlPlane::start().unwrap())
+    }
+
+    pub fn on(rig: ControlPlane) -> Arc<Self> {
         rig.kubectl(&["apply", "-k", concat!(env!("CARGO_MANIFEST_DIR"), "/deploy")], "").unwrap().success().unwrap();
         rig.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"], "")
             .unwrap()

@@ -34,7 +34,10 @@ fn is_stopped_and_undone(stage: &Stage, outcome: &str, words: &[&str]) {
 #[test]
 fn a_volume_that_will_not_mount_on_the_new_version_is_rolled_back_until_the_pool_is_pinned() {
     let (stage, operator) = Stage::new(nodes(1), &[], on_the_new_version(Fate::Waits("ContainerCreating")));
-    stage.deploy(&workload("Deployment", "git", 1));
+    let mut git = workload("Deployment", "git", 1);
+    git["spec"]["template"]["spec"]["volumes"] = json!([{"name": "code", "gitRepo": {"repository": "repo"}}]);
+    stage.deploy(&git);
+    stage.foresees("Blocking RemovedFeature git");
     is_stopped_and_undone(&stage, HELPED, &["Deployment test-", "/git", "ContainerCreating"]);
     assert!(
         operator
@@ -82,6 +85,7 @@ fn a_webhook_with_no_endpoints_refuses_every_new_pod() {
     });
     let kind = "ValidatingWebhookConfiguration";
     stage.create(&json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "dead"}, "webhooks": [webhook]}));
+    stage.foresees("Blocking BrokenWebhook dead");
     is_stopped_and_undone(&stage, DID_NOT_HELP, &["/web", "failed calling webhook"]);
 }
 
@@ -92,6 +96,7 @@ fn a_pod_needs_a_label_that_was_set_by_hand() {
     let mut db = workload("Deployment", "db", 1);
     db["spec"]["template"]["spec"]["nodeSelector"] = json!({"disk": "fast"});
     stage.deploy(&db);
+    stage.foresees("Warning LostNodeLabel db");
     is_stopped_and_undone(&stage, DID_NOT_HELP, &["/db", "Unschedulable"]);
 }
 
@@ -102,6 +107,7 @@ fn a_daemon_set_falls_to_no_pods() {
     let mut agent = workload("DaemonSet", "agent", 1);
     agent["spec"]["template"]["spec"]["nodeSelector"] = json!({"agent": "on"});
     stage.deploy(&agent);
+    stage.foresees("Warning LostNodeLabel agent");
     is_stopped_and_undone(
         &stage,
         DID_NOT_HELP,
@@ -116,8 +122,7 @@ fn a_volumes_driver_is_missing_from_new_nodes() {
     stage.label_pool_a("topology.gke.io/zone=us-east4-a");
     let affinity = json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": "topology.gke.io/zone", "operator": "Exists"}]}]}});
     let (size, modes) = (json!({"storage": "1Gi"}), json!(["ReadWriteOnce"]));
-    let volume =
-        json!({"capacity": size, "accessModes": modes, "hostPath": {"path": "/data"}, "nodeAffinity": affinity});
+    let volume = json!({"capacity": size, "accessModes": modes, "csi": {"driver": "pd.csi.storage.gke.io", "volumeHandle": "data"}, "nodeAffinity": affinity});
     stage
         .create(&json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": volume}));
     let claim = json!({"accessModes": modes, "resources": {"requests": size}, "volumeName": "data"});
@@ -128,6 +133,11 @@ fn a_volumes_driver_is_missing_from_new_nodes() {
     db["spec"]["template"]["spec"]["volumes"] =
         json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
     stage.deploy(&db);
+    stage
+        .gke()
+        .patch_cluster("c", json!({"addonsConfig": {"gcePersistentDiskCsiDriverConfig": {"enabled": false}}}))
+        .unwrap();
+    stage.foresees("Warning DormantChange db");
     is_stopped_and_undone(&stage, DID_NOT_HELP, &["StatefulSet test-", "Unschedulable"]);
 }
 
@@ -172,6 +182,7 @@ fn a_blocked_drain_halts_and_is_never_rolled_back_and_retry_goes_on() {
     let (stage, _operator) = Stage::new(nodes(1), &[], |_, _| Fate::Runs);
     stage.create(&budget("db", 0));
     stage.deploy(&workload("Deployment", "db", 1));
+    stage.foresees("Blocking BlockingBudget db");
     stage.upgrade(rollback());
     assert!(stage.verified_says("Blocking a drain for").contains("0/1 nodes"));
     let message = stage.stalled(CLUSTER, "c", "VerificationFailed");
@@ -241,4 +252,33 @@ fn harm_from_gkes_own_upgrade_is_not_undone_and_holds_the_later_wave() {
     stage.edit(CLUSTER, "prod", json!({"version": "1.33"}));
     stage.says(CLUSTER, "prod", "where a failed verification stops 1.33");
     assert!(!stage.writes().iter().any(|write| write.contains(":cancel") || write.contains(":rollback")));
+}
+
+#[test]
+fn what_every_drain_does_to_a_lone_node_is_foreseen() {
+    let no_surge = json!({"nodeCount": 1, "upgradeSettings": {"maxSurge": 0, "maxUnavailable": 1}});
+    let (stage, _operator) = Stage::new(no_surge, &[], |_, _| Fate::Runs);
+    let mut cache = workload("Deployment", "cache", 1);
+    cache["spec"]["template"]["spec"]["volumes"] = json!([{"name": "data", "emptyDir": {}}]);
+    stage.create(&cache);
+    stage.deploy(&workload("Deployment", "web", 2));
+    let warnings = ["NoHeadroom nodePool/a", "LocalData cache", "ColocatedReplicas web", "SingleReplica cache"];
+    assert_eq!(stage.findings(), warnings.map(|it| format!("Warning {it}")));
+}
+
+#[test]
+fn a_move_to_cgroup_v2_that_kills_an_old_runtime_halts() {
+    let mode = |mode| json!({"nodeCount": 1, "config": {"linuxNodeConfig": {"cgroupMode": mode}}});
+    let on_v2 = |_: &_, node: &k8s_openapi::api::core::v1::Node| {
+        if node.labels().contains_key("cgroup-v1") { Fate::Runs } else { Fate::Restarts("OOMKilled") }
+    };
+    let (stage, _operator) = Stage::new(mode("CGROUP_MODE_V1"), &[], on_v2);
+    stage.label_pool_a("cgroup-v1=true");
+    stage.deploy(&workload("StatefulSet", "jvm", 1));
+    stage.verify(json!({}));
+    stage.edit(CLUSTER, "c", json!({"version": "1.35", "rollout": {"preflight": {}}}));
+    assert!(stage.reconciling(CLUSTER, "c", "PreflightFailed").contains("RemovedFeature of nodePool/a"));
+    stage.edit(CLUSTER, "c", json!({"version": "1.32"}));
+    stage.edit(POOL, "a", mode("CGROUP_MODE_V2"));
+    assert!(stage.stalled(CLUSTER, "c", "VerificationFailed").contains("OOMKilled"));
 }

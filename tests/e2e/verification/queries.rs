@@ -15,7 +15,7 @@ use gke_emulator::{Fate, OperationKind::UpgradeNodes};
 use gke_rig::{Port, Program};
 use serde_json::{Value, json};
 
-use super::stage::{Stage, nodes};
+use super::stage::{Stage, nodes, workload};
 use crate::harness::{CLUSTER, RUNTIME, eventually};
 
 /// Returns its address.
@@ -45,6 +45,14 @@ fn a_query_holds_a_step_while_it_is_unknown_or_out_of_bounds_and_halts_one_that_
 
     let (stage, _operator) =
         Stage::new(nodes(1), &[&format!("--prometheus=main=http://{}", port.address())], |_, _| Fate::Runs);
+    // A client of the runtime's socket, and network policy that only new nodes enforce, fail with every pod Ready.
+    let mut agent = workload("DaemonSet", "agent", 1);
+    agent["spec"]["template"]["spec"]["volumes"] =
+        json!([{"name": "run", "hostPath": {"path": "/run/containerd/containerd.sock"}}]);
+    stage.deploy(&agent);
+    stage.gke().patch_cluster("c", json!({"networkPolicy": {"enabled": true, "provider": "CALICO"}})).unwrap();
+    let warnings = ["DormantChange nodePool/a", "DormantChange nodePool/b", "RuntimeChange agent"];
+    assert_eq!(stage.findings(), warnings.map(|it| format!("Warning {it}")));
     let ask = |query: &str, source: &str| json!({"queries": [{"name": "errors", "query": query, "max": 0.5, "source": source}]});
     let cases = [
         ("errors", "other", "--prometheus defines no source"),

@@ -111,6 +111,21 @@ impl Stage {
         self.edit(CLUSTER, "c", json!({"version": "1.33"}));
     }
 
+    /// What pre-flight finds on the way to 1.33, each as `Severity Check object`. The spec is then as it was.
+    pub fn findings(&self) -> Vec<String> {
+        self.edit(CLUSTER, "c", json!({"version": "1.33", "suspend": true, "rollout": {"preflight": {}}}));
+        self.reconciling(CLUSTER, "c", "Suspended");
+        let found = crate::preflight::summarise(&self.status(CLUSTER, "c")["findings"], &self.namespace);
+        self.change(CLUSTER, "c", json!({"version": "1.32", "suspend": null, "rollout": {"preflight": null}}));
+        found
+    }
+
+    #[track_caller]
+    pub fn foresees(&self, finding: &str) {
+        let found = self.findings();
+        assert!(found.iter().any(|it| it == finding), "{found:?}");
+    }
+
     /// Waits until the condition `Verified` has this text, and returns its message.
     #[track_caller]
     pub fn verified_says(&self, text: &str) -> String {

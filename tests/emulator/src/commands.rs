@@ -155,6 +155,15 @@ impl Gke {
         self.start_own(&name, Work::on_cluster(Kind::UpdateCluster, Effect::Nothing))
     }
 
+    /// Google pauses its upgrades of the cluster with this short name, or lifts the pause.
+    pub fn pause_upgrades(&mut self, cluster: &str, paused: bool) {
+        if paused {
+            self.paused.insert(cluster.into());
+        } else {
+            self.paused.remove(cluster);
+        }
+    }
+
     /// The catalogue of every location that has none of its own.
     pub fn catalogue_mut(&mut self) -> &mut Catalogue {
         Arc::make_mut(&mut self.config.catalogue)

@@ -42,6 +42,10 @@ pub struct Gke {
     pub(crate) addresses: BTreeMap<String, (String, String)>,
     /// The clusters whose rolls last until [`crate::Nodes`] has replaced their nodes.
     pub(crate) with_nodes: BTreeSet<String>,
+    /// The limits that differ from the default, by metric.
+    pub(crate) quotas: BTreeMap<String, u32>,
+    /// The clusters whose upgrades Google has paused, by their short names.
+    pub(crate) paused: BTreeSet<String>,
     pub(crate) faults: Faults,
     pub(crate) policy: Policy,
     pub(crate) calls: Vec<Call>,
@@ -66,6 +70,8 @@ impl Gke {
             local_catalogues: BTreeMap::new(),
             addresses: BTreeMap::new(),
             with_nodes: BTreeSet::new(),
+            quotas: BTreeMap::new(),
+            paused: BTreeSet::new(),
             faults: Faults::default(),
             policy: Policy::default(),
             calls: Vec::new(),

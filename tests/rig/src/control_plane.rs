@@ -18,6 +18,7 @@ pub struct ControlPlane {
     for_workloads: Mutex<Vec<Server>>,
     api_server: Mutex<Server>,
     _etcd: Server,
+    api_program: Program,
     api_port: Port,
     etcd_port: Port,
     _etcd_peer_port: Port,
@@ -28,6 +29,10 @@ pub struct ControlPlane {
 impl ControlPlane {
     /// Returns once the API server is ready, after a few seconds.
     pub fn start() -> Result<Self> {
+        Self::start_with(Program::ApiServer)
+    }
+
+    pub fn start_with(api_program: Program) -> Result<Self> {
         let scratch = Scratch::new()?;
         let (api_port, etcd_port, etcd_peer_port) = (Port::reserve()?, Port::reserve()?, Port::reserve()?);
         let token = credentials::generate(&scratch)?;
@@ -38,8 +43,9 @@ impl ControlPlane {
         let plane = Self {
             controller_manager: Mutex::new(None),
             for_workloads: Mutex::default(),
-            api_server: Mutex::new(Server::api_server(&scratch, api_port.address(), etcd_port.address())?),
+            api_server: Mutex::new(Server::api_server(api_program, &scratch, api_port.address(), etcd_port.address())?),
             _etcd: etcd,
+            api_program,
             api_port,
             etcd_port,
             _etcd_peer_port: etcd_peer_port,
@@ -96,7 +102,8 @@ impl ControlPlane {
     pub fn restart_api_server(&self) -> Result<()> {
         let mut server = self.api_server.lock().unwrap();
         server.kill()?;
-        *server = Server::api_server(&self.scratch, self.api_port.address(), self.etcd_port.address())?;
+        *server =
+            Server::api_server(self.api_program, &self.scratch, self.api_port.address(), self.etcd_port.address())?;
         server.wait_until(|| self.is_ready())
     }
 

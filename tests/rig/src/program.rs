@@ -13,6 +13,8 @@ use crate::run;
 pub enum Program {
     Etcd,
     ApiServer,
+    /// 1.31, which still serves an API that 1.32 removes.
+    OldApiServer,
     ControllerManager,
     Scheduler,
     Prometheus,
@@ -24,6 +26,9 @@ pub enum Program {
 impl Program {
     /// Looks in `KUBEBUILDER_ASSETS`, on `PATH` and in the cache, which it fills from conda-forge if need be.
     pub fn path(self) -> Result<PathBuf> {
+        if self == Self::OldApiServer {
+            return self.cached();
+        }
         let mut folders = folders_in("KUBEBUILDER_ASSETS");
         if self == Self::Kubectl {
             // The kubectl that came with the server is sure to be within its version skew.
@@ -37,7 +42,7 @@ impl Program {
     fn name(self) -> &'static str {
         match self {
             Self::Etcd => "etcd",
-            Self::ApiServer => "kube-apiserver",
+            Self::ApiServer | Self::OldApiServer => "kube-apiserver",
             Self::ControllerManager => "kube-controller-manager",
             Self::Scheduler => "kube-scheduler",
             Self::Prometheus => "prometheus",
@@ -53,6 +58,7 @@ impl Program {
             Self::Etcd | Self::ApiServer | Self::ControllerManager | Self::Scheduler | Self::Kubectl => {
                 ("kubernetes", &["kubernetes-server", "kubernetes-client", "etcd"])
             }
+            Self::OldApiServer => ("kubernetes-1.31", &["kubernetes-server=1.31"]),
             Self::Prometheus => ("prometheus", &["prometheus"]),
             Self::Helm | Self::Flux => ("gitops", &["kubernetes-helm>=4", "flux"]),
         }

@@ -40,7 +40,7 @@ impl Server {
         Self::start(Program::Etcd, scratch, &flags)
     }
 
-    pub fn api_server(scratch: &Scratch, address: SocketAddr, etcd: SocketAddr) -> Result<Self> {
+    pub fn api_server(program: Program, scratch: &Scratch, address: SocketAddr, etcd: SocketAddr) -> Result<Self> {
         fs::write(scratch.path(AUDIT_POLICY), audit::POLICY)?;
         let flags = [
             &format!("--bind-address={}", address.ip()),
@@ -63,7 +63,7 @@ impl Server {
             // In megabytes. Rotation would lose entries.
             "--audit-log-maxsize=100000",
         ];
-        Self::start(Program::ApiServer, scratch, &flags)
+        Self::start(program, scratch, &flags)
     }
 
     pub fn controller_manager(scratch: &Scratch, kubeconfig: &Path) -> Result<Self> {

@@ -18,7 +18,7 @@ use crate::{
 pub struct Versions {
     /// The control plane's.
     pub current: Version,
-    /// `spec.version`, with `latest` made concrete.
+    /// `spec.version`, made concrete.
     pub floor: Option<VersionRequest>,
     /// Where the control plane ends. `None` if there is no route to the floor.
     pub target: Option<Version>,
@@ -42,7 +42,7 @@ pub fn assess(
         .zip(floor.and_then(VersionRequest::floor))
         .is_none_or(|(emulated, floor)| emulated >= floor.minor);
     assessment.meets_version = meets(Some(*current)) && has_soaked;
-    assessment.tracks_latest = context.spec.version == Some(VersionRequest::Latest);
+    assessment.tracks_latest = context.spec.version.is_some_and(|request| request.floor().is_none());
 
     for pool in pools {
         let outcome = outcomes.iter_mut().find(|outcome| pool.object() == Some(&outcome.object));

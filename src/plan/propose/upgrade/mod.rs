@@ -4,6 +4,7 @@ mod assess;
 mod pool;
 mod rolls;
 mod route;
+mod target;
 
 pub use self::assess::assess;
 use self::{assess::Versions, pool::PoolUpgrade};
@@ -33,7 +34,7 @@ pub fn propose(
         builder.extend(channel_step);
         return Ok(None);
     };
-    let floor = route::floor(context)?;
+    let floor = route::floor(context, builder, current)?;
     let route = match floor.filter(|floor| !floor.is_met_by(current)) {
         Some(request) => route::find(context, context.observed.versions()?, current, request, channel_step.is_some()),
         None => Ok(Vec::new()),

@@ -13,7 +13,7 @@ use crate::{
         step::StepId,
     },
     settings::Object,
-    version::Version,
+    version::{Version, VersionRequest},
 };
 
 /// Rolls each `due` pool as far as it goes once `hop` has taken the control plane to `ceiling`.
@@ -45,7 +45,11 @@ pub fn propose(
         // A lower order goes first, and a pool that is halted stops all that come after it.
         let is_halted = |id: StepId| builder.step(id).wait().is_some_and(|wait| wait.reason == Reason::UpgradeHalted);
         let earlier = rolls.iter().filter(|(id, order)| !pool.mixed && (*order < state.order() || is_halted(*id)));
-        let step = step(context, pool, to).after(earlier.map(|(id, _)| *id)).after(hop).after(pool.last_roll);
+        // Under `Gated`, a pool that follows a step of GKE's has passed no wave yet.
+        let follows_gke = context.spec.is_gated && hop.is_none() && state.mode == Mode::Following && !pool.mixed;
+        let floor = if to.minor > pool.version.minor { VersionRequest::Minor(to.minor).floor() } else { Some(to) };
+        let step = Step { wave_floor: floor.filter(|_| follows_gke), ..step(context, pool, to) };
+        let step = step.after(earlier.map(|(id, _)| *id)).after(hop).after(pool.last_roll);
         let id = builder.push(step.after(state.after.iter().copied()));
         (pool.version, pool.mixed, pool.last_roll) = (to, false, Some(id));
         // A pool that may never come to exist must not hold up the others.

@@ -2,11 +2,13 @@
 
 use serde_json::json;
 
+use super::target;
 use crate::{
     api::{Action, Impact, Reason},
     model::{AvailableVersions, NotRead, Request},
     plan::{
         Step, Wait,
+        builder::PlanBuilder,
         propose::{
             context::Context,
             resolve::{self, Resolved},
@@ -28,13 +30,19 @@ pub struct Hop {
     pub in_new_channel: bool,
 }
 
-/// `spec.version`, with `latest` made concrete.
-pub fn floor(context: &Context) -> Result<Option<VersionRequest>, NotRead> {
-    if context.spec.version != Some(VersionRequest::Latest) {
-        return Ok(context.spec.version);
-    }
-    let newest = context.observed.versions()?.versions(context.spec.channel().unwrap_or(context.live.channel())).last();
-    Ok(Some(newest.map_or(VersionRequest::Latest, |newest| VersionRequest::Full(*newest))))
+/// `spec.version`, with `latest` or `upgrade-target` made concrete if the channel has such a version.
+pub fn floor(
+    context: &Context,
+    builder: &mut PlanBuilder,
+    current: Version,
+) -> Result<Option<VersionRequest>, NotRead> {
+    let channel = context.spec.channel().unwrap_or(context.live.channel());
+    let concrete = match context.spec.version {
+        Some(VersionRequest::Latest) => context.observed.versions()?.versions(channel).last().copied(),
+        Some(VersionRequest::UpgradeTarget) => target::floor(context, builder, channel, current)?,
+        _ => None,
+    };
+    Ok(concrete.map(VersionRequest::Full).or(context.spec.version))
 }
 
 /// Every step from `current` to `request`, or why there is no such route.

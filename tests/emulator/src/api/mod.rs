@@ -5,6 +5,7 @@ mod constraints;
 mod create;
 mod fields;
 mod pool_update;
+mod quotas;
 mod reads;
 pub(crate) mod route;
 mod versions;
@@ -70,6 +71,8 @@ impl Gke {
                 let pool = cluster.existing_pool(pool)?;
                 if verb.is_empty() { self.render_pool(cluster, pool) } else { self.upgrade_info(cluster, Some(pool)) }
             }
+            (Resource::Region, "") => self.get_region(route),
+            (Resource::MachineType(name), "") => quotas::get_machine_type(name)?,
             (Resource::Groups, "") => self.list_groups(route),
             (Resource::Group(name), "") => self.get_group(route, name)?,
             _ => return Err(no_such_method()),
@@ -201,6 +204,8 @@ fn request_message(method: Method, route: &Route) -> Result<Option<&'static str>
 
 fn permission(method: Method, resource: Resource) -> &'static str {
     match (method, resource) {
+        (_, Resource::Region) => "compute.regions.get",
+        (_, Resource::MachineType(_)) => "compute.machineTypes.get",
         (_, Resource::Groups) => "compute.instanceGroupManagers.list",
         (_, Resource::Group(_)) => "compute.instanceGroupManagers.get",
         (Get, Resource::Operations) => "container.operations.list",

@@ -97,6 +97,7 @@ impl Gke {
         let frozen =
             |scope: &&str| *scope == "NO_UPGRADES" || (pool.is_some() && *scope == "NO_MINOR_OR_NODE_UPGRADES");
         let (status, reason) = match () {
+            () if self.paused.contains(cluster.name.short()) => ("UPGRADE_PAUSED", Some("SYSTEM_CONFIG")),
             () if scopes.iter().any(frozen) => ("UPGRADE_PAUSED", Some("MAINTENANCE_EXCLUSION_NO_UPGRADES")),
             () if cluster.soak.is_some() => ("UPGRADE_PAUSED", Some("SYSTEM_CONFIG")),
             () if !scopes.is_empty() => ("MINOR_UPGRADE_PAUSED", Some("MAINTENANCE_EXCLUSION_NO_MINOR_UPGRADES")),

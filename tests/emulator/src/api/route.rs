@@ -20,6 +20,8 @@ pub(crate) enum Resource<'a> {
     Pool(&'a str, &'a str),
     Groups,
     Group(&'a str),
+    Region,
+    MachineType(&'a str),
 }
 
 impl<'a> Route<'a> {
@@ -46,6 +48,8 @@ impl<'a> Route<'a> {
             ("locations" | "zones", ["clusters", name, "nodePools", pool]) => Resource::Pool(name, pool),
             ("zones", ["instanceGroupManagers"]) => Resource::Groups,
             ("zones", ["instanceGroupManagers", name]) => Resource::Group(name),
+            ("regions", []) => Resource::Region,
+            ("zones", ["machineTypes", name]) => Resource::MachineType(name),
             _ => return None,
         };
         Some(Self { project, location, resource, verb, query })

@@ -78,10 +78,17 @@ impl Cluster {
         self.pool(name).ok_or_else(|| ApiError::not_found(format_args!("node pool \"{name}\" not found")))
     }
 
-    /// The share of a /14 that the nodes' /24 ranges take up.
+    /// The share of the pod range that the nodes' /24 blocks take up.
     pub(crate) fn range_utilisation(&self) -> Option<f64> {
-        let nodes = self.node_count();
-        (nodes > 0).then(|| (f64::from(nodes) / 1024.0 * 1e4).round() / 1e4)
+        let prefix = self
+            .doc
+            .text("clusterIpv4Cidr")
+            .rsplit('/')
+            .next()
+            .and_then(|prefix| prefix.parse::<u8>().ok())
+            .unwrap_or(14);
+        let (nodes, blocks) = (self.node_count(), 2_f64.powi(24 - i32::from(prefix)));
+        (nodes > 0).then(|| (f64::from(nodes) / blocks * 1e4).round() / 1e4)
     }
 
     fn node_count(&self) -> u32 {

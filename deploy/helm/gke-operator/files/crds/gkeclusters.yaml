@@ -579,14 +579,24 @@ spec:
                       Registers the cluster with Argo CD, in the namespace that the operator's
                       --argocd-namespace names.
                     properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for that Secret.
+                        type: object
                       labels:
                         additionalProperties:
                           type: string
                         description: Labels for the cluster's Secret, which ApplicationSets select by.
                         type: object
+                      project:
+                        description: "The one Argo CD project that may deploy to the cluster. Unset: any that allows the destination."
+                        type: string
                     type: object
                   endpoint:
-                    description: Which of the cluster's endpoints these objects name, and rollout.verify reads.
+                    description: >-
+                      Which of the cluster's endpoints these objects name, and rollout.verify and
+                      rollout.preflight read.
                     enum:
                     - DNS
                     - PublicIP
@@ -1815,6 +1825,12 @@ spec:
                     - Automatic
                     - Manual
                     type: string
+                  autoUpgrades:
+                    description: "Gated keeps GKE's own minor and node upgrades away with an exclusion, so that they pass these gates. Default: Allow."
+                    enum:
+                    - Allow
+                    - Gated
+                    type: string
                   maintenancePolicy:
                     description: "Whether the cluster's maintenance window and exclusions bind the operator's steps. Default: Respect."
                     enum:
@@ -1826,6 +1842,55 @@ spec:
                     format: int32
                     minimum: 1.0
                     type: integer
+                  preflight:
+                    description: >-
+                      Check what the plan's disruptive steps will break, and hold them while
+                      something blocks. {} turns it on.
+                    properties:
+                      accept:
+                        description: The findings that hold no step.
+                        items:
+                          properties:
+                            check:
+                              description: The check, as status.findings names it.
+                              enum:
+                              - BlockingBudget
+                              - BrokenWebhook
+                              - RemovedApi
+                              - RemovedFeature
+                              - NoRoom
+                              - PausedByGoogle
+                              - DormantChange
+                              - LostNodeLabel
+                              - NoHeadroom
+                              - WideWebhook
+                              - RuntimeChange
+                              - LocalData
+                              - BarePod
+                              - ColocatedReplicas
+                              - SingleReplica
+                              type: string
+                            object:
+                              description: "The object, as status.findings names it. Unset: every finding of the check."
+                              type: string
+                            reason:
+                              description: Why the risk is taken. It is kept in status.history.
+                              type: string
+                            until:
+                              description: "When the acceptance ends. Unset: never."
+                              format: date-time
+                              type: string
+                          required:
+                          - check
+                          type: object
+                        type: array
+                      mode:
+                        description: "Warn reports the same findings, and holds no step. Default: Enforce."
+                        enum:
+                        - Enforce
+                        - Warn
+                        type: string
+                    type: object
                   undeclaredPools:
                     description: "Follow raises the version, and only that, of live pools that have no GkeNodePool. Default: Ignore."
                     enum:
@@ -2005,15 +2070,15 @@ spec:
                     type: array
                 type: object
               version:
-                description: "A floor for the control plane, in quotes: \"1.33\", \"1.33.5\", \"1.33.5-gke.1201000\" or \"latest\". Unset: GKE's auto-upgrades lead."
+                description: "A floor for the control plane, in quotes: \"1.33\", \"1.33.5\", \"1.33.5-gke.1201000\", \"latest\" or \"upgrade-target\". Unset: GKE's auto-upgrades lead."
                 maxLength: 64
                 type: string
                 x-kubernetes-validations:
                 - message: >-
-                    must be a version such as "1.33", "1.33.5", "1.33.5-gke.1201000" or "latest",
-                    in quotes
+                    must be a version such as "1.33", "1.33.5", "1.33.5-gke.1201000", "latest" or
+                    "upgrade-target", in quotes
                   rule: >-
-                    self.matches(r'^(|-|latest|v?[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]{1,9}(-gke\.[0-9]{1,9})?)?)$')
+                    self.matches(r'^(|-|latest|v?[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]{1,9}(-gke\.[0-9]{1,9})?)?)$|^upgrade-target$')
               verticalPodAutoscaling:
                 description: Serves VerticalPodAutoscalers. Updates in place; may restart the control plane.
                 properties:
@@ -2057,8 +2122,8 @@ spec:
                 type: string
               conditions:
                 description: >-
-                  Ready, Converged, Available, Reconciling and Stalled; and with rollout.verify,
-                  Verified.
+                  Ready, Converged, Available, Reconciling and Stalled; with rollout.verify,
+                  Verified; and with rollout.preflight, Upgradeable.
                 items:
                   properties:
                     lastTransitionTime:
@@ -2093,6 +2158,76 @@ spec:
                 type: string
               endpoint:
                 type: string
+              findings:
+                description: What rollout.preflight found on the plan's path, worst first. At most 50.
+                items:
+                  properties:
+                    check:
+                      type: string
+                    message:
+                      description: What will happen, and what to do.
+                      type: string
+                    object:
+                      description: What rollout.preflight.accept takes, such as db/postgres or nodePool/general.
+                      type: string
+                    severity:
+                      description: Blocking, Warning or Accepted.
+                      type: string
+                  required:
+                  - check
+                  - message
+                  - object
+                  - severity
+                  type: object
+                type: array
+              history:
+                description: The last 20 disruptive or destructive steps, whoever started them, newest first.
+                items:
+                  properties:
+                    acceptedFindings:
+                      description: The findings that rollout.preflight.accept passed, each with the reason given.
+                      items:
+                        type: string
+                      type: array
+                    action:
+                      type: string
+                    approval:
+                      description: The value of the approve annotation that let it start.
+                      type: string
+                    endTime:
+                      format: date-time
+                      type: string
+                    from:
+                      type: string
+                    message:
+                      description: Why it failed.
+                      type: string
+                    operation:
+                      description: GKE's name for the operation.
+                      type: string
+                    result:
+                      description: >-
+                        Running, Succeeded, Failed, Cancelled, or Unknown if GKE has no record of the
+                        end.
+                      type: string
+                    startTime:
+                      format: date-time
+                      type: string
+                    startedBy:
+                      description: Operator, GKE or Other.
+                      type: string
+                    target:
+                      description: cluster/NAME or nodePool/NAME, by the names in GKE.
+                      type: string
+                    to:
+                      type: string
+                  required:
+                  - action
+                  - result
+                  - startedBy
+                  - target
+                  type: object
+                type: array
               memory:
                 description: The operator's notes on what GKE cannot tell it. Not an interface.
                 type: object
@@ -2154,6 +2289,10 @@ spec:
                     description: "When GKE forces the next minor: the end of extended support in the EXTENDED channel, else of standard support."
                     format: date-time
                     type: string
+                  gatedUntil:
+                    description: "When the exclusion of rollout.autoUpgrades: Gated ends, unless it is renewed."
+                    format: date-time
+                    type: string
                   minorTargetVersion:
                     description: GKE's next minor auto-upgrade.
                     type: string
@@ -2171,6 +2310,11 @@ spec:
                   Every step between live GKE and the specs of the cluster and its pools. Absent
                   if there is none.
                 properties:
+                  estimatedDuration:
+                    description: >-
+                      How long the steps will take once nothing holds them, such as 2h15m. It goes by
+                      node counts and surge settings.
+                    type: string
                   id:
                     description: What the approve and run-now annotations take.
                     type: string

@@ -1,0 +1,77 @@
+//! What an upgrade will break, as far as that shows beforehand. Each check is a file; a new one joins the list in `run`.
+
+mod bare_pod;
+mod blocking_budget;
+mod broken_webhook;
+mod colocated_replicas;
+mod dormant_change;
+mod facts;
+mod found;
+mod local_data;
+mod lost_node_label;
+mod no_headroom;
+mod no_room;
+mod paused_by_google;
+mod quota;
+mod removed_api;
+mod removed_feature;
+mod runtime_change;
+mod single_replica;
+#[cfg(test)]
+mod tests;
+mod wide_webhook;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use self::facts::Facts;
+pub use self::{
+    found::{Bearing, Found},
+    no_room::needs_new_nodes,
+};
+use crate::{
+    api::{Severity, preflight_record::ApiUse},
+    model::{LiveCluster, Preflight, UpgradePath, inspection::Inspection},
+};
+
+/// Every finding, worst first. If the cluster could not be read, only those that GKE's own API shows.
+///
+/// `removed_apis` carries the counts of calls from one run to the next.
+pub fn run(
+    live: &LiveCluster,
+    path: &UpgradePath,
+    inspection: &Inspection,
+    policy: &Preflight,
+    removed_apis: &mut BTreeMap<String, ApiUse>,
+    now: Timestamp,
+) -> Vec<Found> {
+    let checks: [fn(&Facts) -> Vec<Found>; _] = [
+        blocking_budget::check,
+        broken_webhook::check,
+        removed_api::check,
+        removed_feature::check,
+        no_room::check,
+        paused_by_google::check,
+        single_replica::check,
+        colocated_replicas::check,
+        bare_pod::check,
+        local_data::check,
+        lost_node_label::check,
+        no_headroom::check,
+        wide_webhook::check,
+        runtime_change::check,
+        dormant_change::check,
+    ];
+    removed_api::count(removed_apis, inspection, path, now);
+    let facts = Facts::new(live, path, inspection, removed_apis);
+    let mut all: Vec<_> = checks.into_iter().flat_map(|check| check(&facts)).collect();
+    for found in &mut all {
+        if let Some(acceptance) = policy.acceptance_of(found.check, &found.object, now) {
+            (found.severity, found.accepted_because) = (Severity::Accepted, acceptance.reason.clone());
+        }
+    }
+    all.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    all.dedup_by(|a, b| a.rank() == b.rank());
+    all
+}

@@ -1,0 +1,152 @@
+//! What depends on time, or on quotas that the emulator lacks. The end-to-end tests plant the rest in a real API server.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use crate::{
+    api::preflight_record::ApiUse,
+    model::{
+        LiveCluster, Preflight, Successor, UpgradePath,
+        inspection::{Capacity, DeprecatedCalls, Details, Inspection, Quota},
+        workloads::{Node, Snapshot},
+    },
+};
+
+const NONE: [&str; 0] = [];
+
+struct Case {
+    live: LiveCluster,
+    path: UpgradePath,
+    inspection: Inspection,
+    calls: BTreeMap<String, ApiUse>,
+}
+
+impl Case {
+    /// An upgrade from 1.31 to 1.32 of a pool with three nodes.
+    fn new(mut pool: Value) -> Self {
+        (pool["name"], pool["version"]) = ("a".into(), "1.31.1-gke.1".into());
+        let live = json!({"name": "c", "currentMasterVersion": "1.31.1-gke.1", "locations": ["z1", "z2"], "nodePools": [pool]});
+        let live: LiveCluster = serde_json::from_value(live).unwrap();
+        let nodes = (0..3).map(|id| Node { id, pool: "a".to_owned(), ..Node::default() }).collect();
+        let details = Details {
+            webhooks: Vec::new(),
+            volumes: Ok(BTreeMap::new()),
+            deprecated_calls: Ok(DeprecatedCalls::default()),
+        };
+        let inside = Ok((Snapshot { nodes, ..Snapshot::default() }, details));
+        let inspection = Inspection { inside, capacity: Ok(Capacity::default()), paused_reasons: Ok(Vec::new()) };
+        Self {
+            path: UpgradePath::of_whole_cluster(&live, "1.32.1-gke.1".parse().ok()),
+            live,
+            inspection,
+            calls: BTreeMap::new(),
+        }
+    }
+
+    /// Every machine has four CPUs, and 100 of each quota are in use.
+    fn with_free(mut self, free: &[(&str, f64)]) -> Self {
+        let machine = self.live.pools[0].settings["config"]["machineType"].as_str().unwrap().to_owned();
+        let quotas =
+            free.iter().map(|(metric, free)| ((*metric).to_owned(), Quota { limit: free + 100.0, usage: 100.0 }));
+        self.inspection.capacity = Ok(Capacity { quotas: quotas.collect(), cpus: [(machine, 4)].into() });
+        self
+    }
+
+    fn found(&mut self, minute: i64) -> Vec<String> {
+        let now = Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute);
+        let found = super::run(&self.live, &self.path, &self.inspection, &Preflight::default(), &mut self.calls, now);
+        found.iter().map(|it| format!("{:?}: {}", it.severity, it.fact)).collect()
+    }
+
+    /// The severity of the finding, after a read of a replica that has counted this many calls.
+    fn after_calls(&mut self, minute: i64, replica: &str, count: Option<u64>) -> Option<String> {
+        let apis = count.map(|count| ("g/v/r".to_owned(), ("1.32".to_owned(), count))).into_iter().collect();
+        self.inspection.inside.as_mut().unwrap().1.deprecated_calls =
+            Ok(DeprecatedCalls { replica: replica.to_owned(), apis });
+        self.found(minute).first().map(|line| line.split(':').next().unwrap().to_owned())
+    }
+}
+
+#[test]
+fn a_removed_api_only_warns_once_no_replica_has_counted_a_call_for_an_hour() {
+    let mut case = Case::new(json!({"upgradeSettings": {"maxSurge": 1, "maxUnavailable": 1}}));
+    let reads = [
+        (0, "one", Some(5), Some("Blocking")),
+        (1, "two", None, Some("Blocking")),
+        (50, "one", Some(6), Some("Blocking")),
+        (109, "one", Some(6), Some("Blocking")),
+        (110, "one", Some(6), Some("Warning")),
+        (111, "two", Some(1), Some("Blocking")),
+        (171, "one", Some(6), Some("Warning")),
+        (172, "restarted", None, None),
+    ];
+    for (minute, replica, count, expected) in reads {
+        assert_eq!(case.after_calls(minute, replica, count).as_deref(), expected, "at minute {minute}");
+    }
+}
+
+#[test]
+fn an_hour_in_which_metrics_could_not_be_read_does_not_count_as_quiet() {
+    let mut case = Case::new(json!({"upgradeSettings": {"maxSurge": 1, "maxUnavailable": 1}}));
+    case.after_calls(0, "one", Some(5));
+    case.inspection.inside.as_mut().unwrap().1.deprecated_calls = Err("403".to_owned());
+    let found = case.found(120);
+    assert!(found[0].starts_with("Blocking: 1.32 removes") && found[1] == "Warning: Not checked: 403", "{found:?}");
+}
+
+#[test]
+fn each_machine_draws_on_its_own_quota() {
+    let gpu = json!([{"acceleratorType": "nvidia-tesla-t4", "acceleratorCount": "2"}]);
+    let reserved = json!({"consumeReservationType": "SPECIFIC_RESERVATION"});
+    let l4 = json!([{"acceleratorType": "nvidia-l4", "acceleratorCount": "1"}]);
+    let cases: [(_, &[_], _); _] = [
+        (json!({"machineType": "e2-standard-4"}), &[("CPUS", 4.0)], None),
+        (
+            json!({"machineType": "e2-standard-4"}),
+            &[("CPUS", 3.0)],
+            Some("Blocking: Quota CPUS has 3 of 103 left, and a surge node needs 4"),
+        ),
+        (json!({"machineType": "n2-standard-4"}), &[("CPUS", 0.0), ("N2_CPUS", 4.0)], None),
+        (json!({"machineType": "n2-standard-4", "spot": true}), &[("N2_CPUS", 0.0), ("PREEMPTIBLE_CPUS", 4.0)], None),
+        (
+            json!({"machineType": "n2-standard-4", "spot": true}),
+            &[("N2_CPUS", 0.0), ("PREEMPTIBLE_CPUS", -100.0)],
+            Some("Blocking: Quota N2_CPUS"),
+        ),
+        (
+            json!({"machineType": "n1-standard-4", "accelerators": gpu}),
+            &[("CPUS", 4.0), ("NVIDIA_T4_GPUS", 1.0)],
+            Some("Blocking: Quota NVIDIA_T4_GPUS"),
+        ),
+        (json!({"machineType": "g2-standard-4", "accelerators": l4}), &[("CPUS", 0.0), ("NVIDIA_L4_GPUS", 1.0)], None),
+        (json!({"machineType": "n2-standard-4", "reservationAffinity": reserved}), &[("N2_CPUS", 0.0)], None),
+        (json!({"machineType": "n4-standard-4"}), &[("CPUS", 0.0)], Some("Warning: Quota is not checked")),
+    ];
+    for (config, free, expected) in cases {
+        let found = Case::new(json!({"config": config})).with_free(free).found(0);
+        assert!(
+            found.len() == usize::from(expected.is_some()) && found.concat().starts_with(expected.unwrap_or("")),
+            "{config}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_green_or_a_replacement_pool_needs_room_for_all_its_nodes() {
+    let config = json!({"machineType": "e2-standard-4"});
+    let green = |free| {
+        Case::new(json!({"config": config, "upgradeSettings": {"strategy": "BLUE_GREEN"}}))
+            .with_free(&[("CPUS", free)])
+            .found(0)
+    };
+    assert_eq!(green(12.0), NONE);
+    assert_eq!(green(11.0), ["Blocking: Quota CPUS has 11 of 111 left, and the green pool needs 12"]);
+
+    let mut case = Case::new(json!({"config": config})).with_free(&[("CPUS", 23.0)]);
+    case.path.rolls[0].successor = Some(Successor { name: "a-2".to_owned(), nodes_to_create: 3 });
+    assert_eq!(case.found(0), ["Blocking: Quota CPUS has 23 of 123 left, and the replacement pool needs 24"]);
+    case.path.rolls[0].successor = Some(Successor { name: "a-2".to_owned(), nodes_to_create: 0 });
+    assert_eq!(case.found(0), NONE);
+}

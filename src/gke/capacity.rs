@@ -1,0 +1,65 @@
+//! Compute's quotas and machine sizes, for the rolls that must add nodes.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::api::Gke;
+use crate::{
+    checks::preflight::needs_new_nodes,
+    model::{
+        ClusterId, LiveCluster, Request, UpgradePath,
+        inspection::{Capacity, Quota},
+    },
+    settings::path,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Region {
+    quotas: Vec<RegionalQuota>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RegionalQuota {
+    metric: String,
+    limit: f64,
+    usage: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MachineType {
+    guest_cpus: u32,
+}
+
+pub async fn read_capacity(
+    gke: &impl Gke,
+    id: &ClusterId,
+    live: &LiveCluster,
+    upgrade: &UpgradePath,
+) -> Result<Capacity, String> {
+    // A type need not exist in every zone, so each is looked up in one of its own pool's.
+    let mut zones = BTreeMap::new();
+    for roll in upgrade.rolls.iter().filter(|roll| needs_new_nodes(roll)) {
+        let zone = path::texts(&roll.settings, "locations").chain(live.zones()).next().unwrap_or(&id.location);
+        zones.insert(path::text(&roll.settings, "config.machineType"), zone);
+    }
+    if zones.is_empty() {
+        return Ok(Capacity::default());
+    }
+    let region: Region = gke.call(&Request::region(id)).await.map_err(|failure| failure.message)?;
+    if region.quotas.is_empty() {
+        return Err("Compute cannot tell the region's quotas just now".to_owned());
+    }
+    let quotas = region.quotas.into_iter().map(|it| (it.metric, Quota { limit: it.limit, usage: it.usage })).collect();
+    let mut cpus = BTreeMap::new();
+    for (machine, zone) in zones {
+        // One type that cannot be read must not hide the other pools' lack of room.
+        if let Ok(MachineType { guest_cpus }) = gke.call(&Request::machine_type(id, zone, machine)).await {
+            cpus.insert(machine.to_owned(), guest_cpus);
+        }
+    }
+    Ok(Capacity { quotas, cpus })
+}

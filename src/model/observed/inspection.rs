@@ -1,0 +1,105 @@
+//! What pre-flight reads, beside what verification does.
+
+use std::collections::BTreeMap;
+
+use super::workloads::Snapshot;
+
+/// One read for pre-flight. Each error says why that source could not be read.
+#[derive(Debug, Clone)]
+pub struct Inspection {
+    pub inside: Result<(Snapshot, Details), String>,
+    pub capacity: Result<Capacity, String>,
+    /// Why GKE has paused its own upgrades.
+    pub paused_reasons: Result<Vec<String>, String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Details {
+    /// Only those that fail closed.
+    pub webhooks: Vec<Webhook>,
+    /// By `namespace/name` of the claim.
+    pub volumes: Result<BTreeMap<String, Volume>, String>,
+    pub deprecated_calls: Result<DeprecatedCalls, String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Webhook {
+    pub configuration: String,
+    pub name: String,
+    /// The namespace and the name, unless it is called by URL.
+    pub service: Option<(String, String)>,
+    pub backend: WebhookBackend,
+    pub rules: Vec<WebhookRule>,
+    /// Whether its object selector lets an object with no labels through to it.
+    pub selects_any_object: bool,
+    pub selects_system_namespaces: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum WebhookBackend {
+    /// Also one outside the cluster, which cannot be judged.
+    #[default]
+    Up,
+    NoEndpoint,
+    NoService,
+}
+
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct WebhookRule {
+    pub api_groups: Vec<String>,
+    pub resources: Vec<String>,
+    pub scope: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Volume {
+    pub driver: Option<String>,
+    /// Its data is on one node's disk.
+    pub is_local: bool,
+}
+
+/// The calls of deprecated APIs that one replica of the API server has counted.
+#[derive(Debug, Clone, Default)]
+pub struct DeprecatedCalls {
+    /// When that replica started, which tells it from the others.
+    pub replica: String,
+    /// By `group/version/resource`: the minor that removes it, and the count.
+    pub apis: BTreeMap<String, (String, u64)>,
+}
+
+/// What the checks need of a pod's spec. Pods of one template share it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct PodSpec {
+    pub git_repo_volume: Option<String>,
+    /// An `emptyDir` on disk, or a `hostPath` that is written, unless the pod says that it is safe to evict.
+    pub local_volume: Option<String>,
+    pub runtime_socket: Option<String>,
+    pub has_exec_probe: bool,
+    /// A node must meet all requirements of one of these. Empty if any node will do.
+    pub node_terms: Vec<Vec<LabelNeed>>,
+    pub claims: Vec<String>,
+    /// The CSI drivers of volumes that have no claim.
+    pub drivers: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct LabelNeed {
+    pub key: String,
+    /// Empty if any value will do.
+    pub values: Vec<String>,
+}
+
+/// Compute's side of a roll, in the cluster's region.
+#[derive(Debug, Clone, Default)]
+pub struct Capacity {
+    pub quotas: BTreeMap<String, Quota>,
+    /// By machine type.
+    pub cpus: BTreeMap<String, u32>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Quota {
+    pub limit: f64,
+    pub usage: f64,
+}

@@ -1,0 +1,101 @@
+//! `rollout.autoUpgrades`: writes, renews and removes the operator's own maintenance exclusion.
+
+use serde_json::Value;
+
+use super::{
+    context::Context,
+    pool_state::{Mode, PoolState},
+};
+use crate::{
+    api::{Action, BOOTSTRAP_POOL, Impact, Reason},
+    model::{
+        NO_CHANNEL, Request,
+        exclusion::{self, Exclusion},
+    },
+    plan::{
+        builder::PlanBuilder,
+        step::Step,
+        wait::{Trigger, Wait},
+    },
+    settings::{Change, Difference, Method, OWN_EXCLUSION, Object, path},
+    text,
+    version::VersionRequest,
+};
+
+/// A renewal is returned, not added: no plan shows it, so it goes last, where it shifts no step's number.
+pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) -> Option<Step> {
+    let (live, now) = (context.live, context.now);
+    let current = Exclusion::ours(&context.desired.cluster, live, context.memory);
+    if !context.spec.is_gated {
+        builder.extend(current.map(|_| step(context, None)));
+        return None;
+    }
+    let left_behind = left_behind(pools);
+    builder.warnings.extend(left_behind.clone());
+    // The spec then names a channel, which the cluster has yet to join.
+    if live.channel() == NO_CHANNEL || !live.state.is_serving() {
+        return None;
+    }
+    if let Some(current) = current.filter(|current| !current.is_due(now)) {
+        builder.pending.push(Wait::new(Reason::Updating, "the exclusion's renewal").until(current.renews_at()));
+        return None;
+    }
+    let info = context.observed.upgrade_info.as_ref();
+    let wanted = Exclusion::new(now, info.and_then(|info| info.outlook(live.channel()).end_of_support));
+    if wanted.end <= now {
+        let warning = "the cluster's minor is past its end of support, so no exclusion can keep GKE's upgrades away";
+        builder.warnings.push(warning.to_owned());
+        return None;
+    }
+    if current.is_some_and(|current| current.end == wanted.end && current.start <= now) {
+        return None;
+    }
+    let wait = Wait::new(Reason::GkeUnavailable, "GKE to say when the version's support ends").ended_by(Trigger::Poll);
+    let step = step(context, Some(wanted)).held(info.is_none().then_some(wait));
+    let Some(current) = current else {
+        builder.push(Step { warning: left_behind, ..step });
+        return None;
+    };
+    let renewal = Step::new(Action::SetExclusion, None, Impact::None, step.request).held(step.waits);
+    Some(renewal.going(current.end.to_string(), wanted.end.to_string()))
+}
+
+/// Its digest has no time in it, so an approval outlasts the day.
+fn step(context: &Context, wanted: Option<Exclusion>) -> Step {
+    // GKE replaces the policy whole, and refuses the call if its `resourceVersion` has moved on.
+    let mut fields = Object::from_iter([(
+        "maintenancePolicy".to_owned(),
+        path::get(&context.live.settings, "maintenancePolicy").clone(),
+    )]);
+    path::remove(&mut fields, "maintenancePolicy.window.dailyMaintenanceWindow.duration");
+    path::remove(&mut fields, OWN_EXCLUSION);
+    fields.entry("maintenancePolicy").or_insert_with(|| Object::new().into());
+    let mut sides = [Value::from(exclusion::SCOPE), Value::Null];
+    if let Some(wanted) = wanted {
+        path::set(&mut fields, OWN_EXCLUSION, wanted.to_value());
+        sides.reverse();
+    }
+    let [live, wanted] = sides;
+    let change = Change {
+        setting: OWN_EXCLUSION,
+        method: Method::Verb("setMaintenancePolicy"),
+        impact: Impact::None,
+        differences: vec![Difference { path: OWN_EXCLUSION, live, wanted }],
+        fields,
+        after: Vec::new(),
+    };
+    let request = Request::change(context.id, &context.live.settings, None, &change);
+    Step::update(None, change, request)
+}
+
+fn left_behind(pools: &[PoolState]) -> Option<String> {
+    let stays = |pool: &&PoolState| match pool.mode {
+        Mode::Following | Mode::Pinned(VersionRequest::Latest) => false,
+        Mode::Pinned(_) => true,
+        Mode::Held(_) => pool.desired.is_none() && pool.name != BOOTSTRAP_POOL,
+    };
+    let names = text::non_empty(&text::clip(&text::list(pools.iter().filter(stays).map(|pool| pool.name)), 300))?;
+    Some(format!(
+        "with autoUpgrades: Gated, nobody upgrades these pools, which are pinned or have no GkeNodePool: {names}"
+    ))
+}

@@ -1,0 +1,84 @@
+//! From a plan's steps to what they will do to the cluster, all told.
+
+use std::collections::BTreeMap;
+
+use super::{outcome::Plan, step::Step};
+use crate::{
+    api::{Action, Impact},
+    model::{LiveCluster, Roll, Successor, UpgradePath},
+    settings::path,
+};
+
+impl Plan {
+    /// `None` if no step is disruptive.
+    pub fn upgrade_path(&self, live: &LiveCluster) -> Option<UpgradePath> {
+        let disruptive = || self.steps.iter().filter(|step| step.is_disruptive());
+        disruptive().next()?;
+        let hops = disruptive().filter(|step| step.action == Action::UpgradeControlPlane);
+        let control_plane = live.effective_minor().zip(hops.filter_map(|step| step.version).max());
+        let rolls_every_pool = disruptive().any(|step| step.pool.is_none() && step.impact == Impact::Nodes);
+        let rolled = live.pools.iter().filter(|pool| {
+            !live.is_autopilot()
+                && (rolls_every_pool || disruptive().any(|step| step.drained_pool() == Some(&pool.name)))
+        });
+        let mut rolls: BTreeMap<_, _> = rolled.map(|pool| (&*pool.name, Roll::of(pool))).collect();
+        for step in &self.steps {
+            if let Some(roll) = step.drained_pool().and_then(|pool| rolls.get_mut(pool)) {
+                self.apply(step, roll, live);
+            }
+        }
+        let sets = |step: &Step, field: &str, is: fn(&serde_json::Value) -> bool| {
+            step.differences.iter().any(|difference| difference.path == field && is(&difference.wanted))
+        };
+        let leaves_cgroup_v1 = |step: &&Step| {
+            step.action == Action::DeletePool
+                || sets(step, "config.linuxNodeConfig.cgroupMode", |mode| mode != "CGROUP_MODE_V1")
+        };
+        let mut leaving_cgroup_v1: Vec<_> =
+            self.steps.iter().filter(leaves_cgroup_v1).filter_map(|step| step.pool.clone()).collect();
+        if self
+            .steps
+            .iter()
+            .any(|step| sets(step, "nodePoolAutoConfig.linuxNodeConfig.cgroupMode", |mode| mode != "CGROUP_MODE_V1"))
+        {
+            leaving_cgroup_v1.extend(live.pools.iter().filter(|_| live.is_autopilot()).map(|pool| pool.name.clone()));
+        }
+        Some(UpgradePath {
+            control_plane,
+            rolls: rolls.into_values().collect(),
+            rolls_all_nodes: live.is_autopilot() && (control_plane.is_some() || rolls_every_pool),
+            leaving_cgroup_v1: leaving_cgroup_v1.into_iter().collect(),
+            disables_identity_service: self
+                .steps
+                .iter()
+                .any(|step| sets(step, "identityServiceConfig.enabled", |on| on == false)),
+        })
+    }
+
+    /// Notes what a step makes of the pool's next nodes.
+    fn apply(&self, step: &Step, roll: &mut Roll, live: &LiveCluster) {
+        match step.action {
+            Action::ReplacePool => {
+                let body = step.request.body.as_ref().and_then(|body| body["nodePool"].as_object());
+                roll.settings = body.cloned().unwrap_or_default();
+                roll.to = step.upgrades_to();
+                let count = path::get(&roll.settings, "initialNodeCount").as_u64().and_then(|it| it.try_into().ok());
+                roll.successor = Some(Successor { name: step.to.clone(), nodes_to_create: count.unwrap_or(0) });
+            }
+            Action::DeletePool if step.replaces && roll.successor.is_none() => {
+                let members = self.manager_of(&roll.pool).into_iter().flat_map(|outcome| &outcome.members);
+                if let Some(pool) = members.filter(|name| **name != roll.pool).find_map(|name| live.pool(name)) {
+                    (roll.settings, roll.to) = (pool.settings.clone(), pool.version);
+                    roll.successor = Some(Successor { name: pool.name.clone(), nodes_to_create: 0 });
+                }
+            }
+            _ if roll.successor.is_none() => {
+                roll.to = step.upgrades_to().or(roll.to);
+                for difference in &step.differences {
+                    path::set(&mut roll.settings, difference.path, difference.wanted.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+}

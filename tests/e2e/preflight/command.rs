@@ -1,0 +1,65 @@
+//! What `gke-operator check` prints, and how it exits.
+
+use gke_emulator::{Calls, Fault, Grant};
+use gke_rig::Port;
+use serde_json::json;
+
+use super::site::{Site, budget, node};
+
+fn plain(name: &str, version: &str) -> serde_json::Value {
+    json!({"name": name, "currentMasterVersion": version, "nodePools": [{"name": "a", "initialNodeCount": 2}]})
+}
+
+#[test]
+fn what_blocks_leads_like_findings_are_grouped_and_an_unreachable_cluster_stops_no_other() {
+    let (site, nobody) = (Site::new(), Port::reserve().unwrap());
+    site.give_address("newest");
+    site.gke().set_address("away", &nobody.address().to_string(), "");
+    site.seed(plain("c", "1.32"));
+    site.seed(json!({"name": "newest", "currentMasterVersion": "1.35"}));
+    site.seed(plain("away", "1.33"));
+    site.plant(&[node("a1", json!({})), budget("db", "db", json!({"minAvailable": 1}))]);
+    let names: Vec<_> = (0..11).map(|index| format!("tool-{index:02}")).chain(["db".to_owned()]).collect();
+    site.plant_apps(&names.iter().map(|name| (&**name, &["a1"][..], json!({}))).collect::<Vec<_>>());
+
+    let mut shown = Vec::new();
+    for format in ["text", "markdown"] {
+        let output = site.check(&["-o", format]);
+        assert_eq!((output.status.code(), &*output.stderr), (Some(1), ""));
+        let steady =
+            |line: &str| line.split_once(" at 127.0.0.1").map_or(line.to_owned(), |(start, _)| format!("{start} at …"));
+        shown.extend(output.stdout.replace(&site.namespace, "shop").lines().map(steady));
+    }
+    insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!("check", shown.join("\n"));
+    });
+    assert_eq!(
+        ["c", "newest", "absent"].map(|name| site.check(&["--cluster", name]).status.code()),
+        [2, 0, 1].map(Some)
+    );
+    assert_eq!(site.writes(), [""; 0]);
+    let ours = site.plane.rig.audit().unwrap().into_iter().filter(|entry| entry.user.ends_with(":google"));
+    assert!(ours.map(|entry| entry.verb).all(|verb| verb == "list" || verb == "get"));
+}
+
+#[test]
+fn a_check_that_lacks_its_own_source_warns_and_says_so() {
+    let mut site = Site::new();
+    site.seed(plain("c", "1.32"));
+    site.plant(&[node("a1", json!({}))]);
+    site.plant_apps(&[(
+        "db",
+        &["a1"],
+        json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}),
+    )]);
+    let resources = "--resource=nodes,pods,replicasets,statefulsets,daemonsets,poddisruptionbudgets,validatingwebhookconfigurations,mutatingwebhookconfigurations";
+    site.kubectl_here(&["create", "clusterrole", "least", "--verb=list", resources]);
+    site.token = site.plane.rig.token_with_role("least", "least").unwrap();
+    site.gke().add_token(&site.token, Grant::to("reader").read_only());
+    site.gke().inject(Calls::reads().path_contains("/regions/"), Fault::Status(403), u32::MAX);
+
+    let warnings = ["RemovedApi cluster/c", "NoRoom nodePool/a", "DormantChange cluster/c", "SingleReplica db"];
+    assert_eq!(site.findings("1.33"), warnings.map(|it| format!("Warning {it}")));
+    let output = site.check(&[]);
+    assert!(output.status.success() && output.stdout.contains("cannot get /metrics"), "{}", output.stdout);
+}

@@ -1,6 +1,8 @@
 //! Keeps the Secrets and ConfigMaps of `spec.connection` up to date.
 
+mod metadata;
 mod render;
+mod roots;
 
 use std::collections::BTreeMap;
 
@@ -95,11 +97,13 @@ impl Connector<'_> {
         wanted.labels.insert(OWNER.to_owned(), owner.to_owned());
         let home = Key::of(&cluster.metadata);
         let mut object = DynamicObject::new(&wanted.key.name, &resource).data(json!({"data": data}));
-        object.metadata.labels = Some(wanted.labels);
         object.metadata.owner_references =
             cluster.owner_ref(&()).filter(|_| wanted.key.namespace == home.namespace).map(|it| vec![it]);
 
         let existing = call(api.get(&wanted.key.name)).await?;
+        let (labels, annotations) =
+            metadata::merge(existing.as_ref().map(|it| &it.metadata), wanted.labels, wanted.annotations);
+        (object.metadata.labels, object.metadata.annotations) = (Some(labels), Some(annotations));
         let is_argo = self.argocd_namespace.is_some_and(|namespace| wanted.key == argo_secret(namespace, owner));
         let _naming =
             if is_argo { self.claim_name(&home, &wanted.key.namespace, existing.as_ref()).await? } else { None };
@@ -117,11 +121,13 @@ impl Connector<'_> {
         }
         let (metadata, current) = (&object.metadata, &existing.metadata);
         if existing.data["data"] != object.data["data"]
-            || (&current.labels, &current.owner_references) != (&metadata.labels, &metadata.owner_references)
+            || (&current.labels, &current.annotations) != (&metadata.labels, &metadata.annotations)
+            || current.owner_references != metadata.owner_references
         {
             let operations = serde_json::from_value(json!([
                 {"op": "replace", "path": "/metadata/resourceVersion", "value": current.resource_version},
                 {"op": "add", "path": "/metadata/labels", "value": metadata.labels},
+                {"op": "add", "path": "/metadata/annotations", "value": metadata.annotations},
                 {"op": "add", "path": "/metadata/ownerReferences", "value": metadata.owner_references},
                 {"op": "add", "path": "/data", "value": data},
             ]));

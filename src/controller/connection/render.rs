@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
+use super::roots;
 use crate::{
     api::{Endpoint, GkeCluster},
     controller::kube::cached_object::Key,
@@ -17,6 +19,7 @@ pub struct Rendered {
     pub kind: &'static str,
     pub key: Key,
     pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
     pub data: BTreeMap<&'static str, String>,
 }
 
@@ -35,6 +38,7 @@ pub fn render(
         kind,
         key: Key { name: name.clone(), ..home.clone() },
         labels: BTreeMap::new(),
+        annotations: BTreeMap::new(),
         data,
     };
     let mut objects = Vec::new();
@@ -44,14 +48,20 @@ pub fn render(
     }
     if let Some(name) = &connection.flux_config_map {
         let mut data = BTreeMap::from([("provider", "gcp".to_owned()), ("cluster", id.path())]);
-        data.extend((authority.is_none() || connection.endpoint.is_some()).then(|| ("address", server.clone())));
+        // Without `ca.crt`, Flux trusts only the cluster's own authority, and 2.7 takes only the cluster's `endpoint`.
+        if authority.is_none() || connection.endpoint.is_some() {
+            data.extend([("address", server.clone()), ("ca.crt", trusted_pem(authority)?)]);
+        }
         objects.push(local(CONFIG_MAP, name, data));
     }
     if let (Some(argo), Some(namespace)) = (&connection.argo_cd, argocd_namespace) {
         let mut labels = argo.labels.clone();
         labels.insert("argocd.argoproj.io/secret-type".to_owned(), "cluster".to_owned());
-        let data = [("name", argo_name(&home)), ("server", server), ("config", argo_config(authority))].into();
-        objects.push(Rendered { kind: SECRET, key: argo_secret(namespace, owner), labels, data });
+        let mut data =
+            BTreeMap::from([("name", argo_name(&home)), ("server", server), ("config", argo_config(authority))]);
+        data.extend(argo.project.clone().filter(|project| !project.is_empty()).map(|project| ("project", project)));
+        let (key, annotations) = (argo_secret(namespace, owner), argo.annotations.clone());
+        objects.push(Rendered { kind: SECRET, key, labels, annotations, data });
     }
     Ok(objects)
 }
@@ -82,6 +92,13 @@ pub fn argo_name(cluster: &Key) -> String {
 
 pub fn argo_secret(namespace: &str, owner: &str) -> Key {
     Key { namespace: namespace.to_owned(), name: format!("gke-{}", owner.replace('_', "-")) }
+}
+
+/// The cluster's own authority, or for the DNS endpoint Google's public ones.
+fn trusted_pem(authority: Option<&str>) -> Result<String, String> {
+    let Some(authority) = authority else { return roots::google() };
+    let pem = BASE64_STANDARD.decode(authority).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    pem.filter(|pem| !pem.is_empty()).ok_or_else(|| "GKE reports no usable masterAuth.clusterCaCertificate".to_owned())
 }
 
 fn argo_config(authority: Option<&str>) -> String {

@@ -18,6 +18,13 @@ data:
       end
     end
 
+    -- A renamed pool is a duplicate until its old object is pruned, and PruneLast prunes only once all else is Healthy.
+    if holds.Stalled and holds.Stalled.reason == "DuplicatePool" then
+      local clock = require("os")
+      if obj.metadata.creationTimestamp > clock.date("!%Y-%m-%dT%H:%M:%SZ", clock.time() - 600) then
+        return { status = "Healthy", message = "Taken for a rename, for ten minutes: " .. holds.Stalled.message }
+      end
+    end
     -- Degraded fails a sync, so only Stalled earns it: waiting for a window, an approval or a wave does not.
     if holds.Stalled then
       return { status = "Degraded", message = holds.Stalled.message }
@@ -27,44 +34,205 @@ data:
       return { status = "Healthy", message = holds.Ready.message }
     end
     local reconciling = holds.Reconciling or { message = "Not ready" }
+    -- Opting in keeps a sync from waiting out an upgrade, and so from holding back the commits that would steer it.
+    if holds.Available and (obj.metadata.annotations or {})["argocd.gke-operator.dev/healthy-when"] == "Available" then
+      return { status = "Healthy", message = reconciling.message }
+    end
     return { status = reconciling.reason == "Suspended" and "Suspended" or "Progressing", message = reconciling.message }
   resource.customizations.actions.gke-operator.dev_GkeCluster: |
     discovery.lua: |
-      local actions = { retry = { disabled = false } }
-      if obj.kind == "GkeCluster" then
-        local suspended = obj.spec.suspend == true
-        local plan = (obj.status or {}).plan or {}
-        local idle = plan.id == nil or #(plan.steps or {}) == 0
-        actions["suspend"] = { disabled = suspended }
-        actions["resume"] = { disabled = not suspended }
-        actions["approve"] = { disabled = idle }
-        actions["run-now"] = { disabled = idle }
+      local annotations = obj.metadata.annotations or {}
+      local status = obj.status or {}
+      local actions = {}
+
+      local function offer(name, enabled)
+        actions[name] = { disabled = not enabled }
       end
+
+      local function is_set(key)
+        return annotations["live.gke-operator.dev/" .. key] ~= nil
+      end
+
+      offer("retry", true)
+      offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
+      offer("hold", not is_set("hold"))
+      offer("release", is_set("hold") or is_set("cancel") or is_set("rollback"))
+      if obj.kind ~= "GkeCluster" then
+        return actions
+      end
+
+      local planned, destroys, rolling = status.plan ~= nil, false, false
+      for _, step in ipairs(planned and status.plan.steps or {}) do
+        destroys = destroys or step.impact == "Destroy"
+      end
+      for _, step in ipairs(status.history or {}) do
+        rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
+      end
+      offer("suspend", not obj.spec.suspend)
+      offer("resume", obj.spec.suspend)
+      offer("approve", planned and not destroys)
+      offer("approve-destroy", destroys)
+      offer("run-now", planned)
+      offer("revoke", is_set("approve") or is_set("run-now"))
+      offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
+      offer("rollback", (rolling or is_set("cancel")) and not is_set("rollback"))
       return actions
     definitions:
+      - name: retry
+        action.lua: |
+          local action, live = "retry", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- Any new value will do, and this very write changes the resource version.
+          annotations[live .. "retry"] = obj.metadata.resourceVersion
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: keep
+        action.lua: |
+          local action, live = "keep", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- Kubernetes cannot undo a deletion. So the object goes, GKE stays as it is, and the next sync brings the object back.
+          if obj.metadata.deletionTimestamp == nil then
+            error("it is not being deleted")
+          end
+          obj.spec.deletionPolicy = "Orphan"
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: hold
+        action.lua: |
+          local action, live = "hold", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          annotations[live .. "hold"] = "set in Argo CD"
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: release
+        action.lua: |
+          local action, live = "release", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          for _, key in ipairs({ "hold", "cancel", "rollback" }) do
+            annotations[live .. key] = nil
+          end
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
       - name: suspend
         action.lua: |
-          obj.spec.suspend = true
+          local action, live = "suspend", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- suspend and resume.
+          obj.spec.suspend = action == "suspend"
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
       - name: resume
         action.lua: |
-          obj.spec.suspend = false
+          local action, live = "resume", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- suspend and resume.
+          obj.spec.suspend = action == "suspend"
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
       - name: approve
         action.lua: |
-          obj.metadata.annotations = obj.metadata.annotations or {}
-          obj.metadata.annotations["gke-operator.dev/approve"] = obj.status.plan.id
+          local action, live = "approve", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- approve, approve-destroy and run-now. Argo CD runs an action even where discovery has disabled it.
+          local plan = (obj.status or {}).plan
+          if plan == nil then
+            error("nothing is planned")
+          end
+          for _, step in ipairs(plan.steps) do
+            if step.impact == "Destroy" and action == "approve" then
+              error("the plan deletes " .. step.target .. ": use approve-destroy")
+            end
+          end
+          annotations[live .. (action == "run-now" and "run-now" or "approve")] = plan.id
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: approve-destroy
+        action.lua: |
+          local action, live = "approve-destroy", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- approve, approve-destroy and run-now. Argo CD runs an action even where discovery has disabled it.
+          local plan = (obj.status or {}).plan
+          if plan == nil then
+            error("nothing is planned")
+          end
+          for _, step in ipairs(plan.steps) do
+            if step.impact == "Destroy" and action == "approve" then
+              error("the plan deletes " .. step.target .. ": use approve-destroy")
+            end
+          end
+          annotations[live .. (action == "run-now" and "run-now" or "approve")] = plan.id
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
       - name: run-now
         action.lua: |
-          obj.metadata.annotations = obj.metadata.annotations or {}
-          obj.metadata.annotations["gke-operator.dev/run-now"] = obj.status.plan.id
+          local action, live = "run-now", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- approve, approve-destroy and run-now. Argo CD runs an action even where discovery has disabled it.
+          local plan = (obj.status or {}).plan
+          if plan == nil then
+            error("nothing is planned")
+          end
+          for _, step in ipairs(plan.steps) do
+            if step.impact == "Destroy" and action == "approve" then
+              error("the plan deletes " .. step.target .. ": use approve-destroy")
+            end
+          end
+          annotations[live .. (action == "run-now" and "run-now" or "approve")] = plan.id
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
-      - name: retry
+      - name: revoke
         action.lua: |
-          -- Any new value will do, and this very write changes the resource version.
-          obj.metadata.annotations = obj.metadata.annotations or {}
-          obj.metadata.annotations["gke-operator.dev/retry"] = obj.metadata.resourceVersion
+          local action, live = "revoke", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          annotations[live .. "approve"] = nil
+          annotations[live .. "run-now"] = nil
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: cancel
+        action.lua: |
+          local action, live = "cancel", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
+          local version = action == "rollback" and annotations[live .. "cancel"] or nil
+          for _, step in ipairs((obj.status or {}).history or {}) do
+            if step.action == "UpgradePool" and step.result == "Running" then
+              version = step.to
+            end
+          end
+          if version == nil then
+            error("no pool is being upgraded")
+          end
+          annotations[live .. action] = version
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: rollback
+        action.lua: |
+          local action, live = "rollback", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
+          local version = action == "rollback" and annotations[live .. "cancel"] or nil
+          for _, step in ipairs((obj.status or {}).history or {}) do
+            if step.action == "UpgradePool" and step.result == "Running" then
+              version = step.to
+            end
+          end
+          if version == nil then
+            error("no pool is being upgraded")
+          end
+          annotations[live .. action] = version
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
   resource.customizations.health.gke-operator.dev_GkeNodePool: |
     -- Argo CD runs this without Lua's string and math libraries.
@@ -80,6 +248,13 @@ data:
       end
     end
 
+    -- A renamed pool is a duplicate until its old object is pruned, and PruneLast prunes only once all else is Healthy.
+    if holds.Stalled and holds.Stalled.reason == "DuplicatePool" then
+      local clock = require("os")
+      if obj.metadata.creationTimestamp > clock.date("!%Y-%m-%dT%H:%M:%SZ", clock.time() - 600) then
+        return { status = "Healthy", message = "Taken for a rename, for ten minutes: " .. holds.Stalled.message }
+      end
+    end
     -- Degraded fails a sync, so only Stalled earns it: waiting for a window, an approval or a wave does not.
     if holds.Stalled then
       return { status = "Degraded", message = holds.Stalled.message }
@@ -89,24 +264,86 @@ data:
       return { status = "Healthy", message = holds.Ready.message }
     end
     local reconciling = holds.Reconciling or { message = "Not ready" }
+    -- Opting in keeps a sync from waiting out an upgrade, and so from holding back the commits that would steer it.
+    if holds.Available and (obj.metadata.annotations or {})["argocd.gke-operator.dev/healthy-when"] == "Available" then
+      return { status = "Healthy", message = reconciling.message }
+    end
     return { status = reconciling.reason == "Suspended" and "Suspended" or "Progressing", message = reconciling.message }
   resource.customizations.actions.gke-operator.dev_GkeNodePool: |
     discovery.lua: |
-      local actions = { retry = { disabled = false } }
-      if obj.kind == "GkeCluster" then
-        local suspended = obj.spec.suspend == true
-        local plan = (obj.status or {}).plan or {}
-        local idle = plan.id == nil or #(plan.steps or {}) == 0
-        actions["suspend"] = { disabled = suspended }
-        actions["resume"] = { disabled = not suspended }
-        actions["approve"] = { disabled = idle }
-        actions["run-now"] = { disabled = idle }
+      local annotations = obj.metadata.annotations or {}
+      local status = obj.status or {}
+      local actions = {}
+
+      local function offer(name, enabled)
+        actions[name] = { disabled = not enabled }
       end
+
+      local function is_set(key)
+        return annotations["live.gke-operator.dev/" .. key] ~= nil
+      end
+
+      offer("retry", true)
+      offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
+      offer("hold", not is_set("hold"))
+      offer("release", is_set("hold") or is_set("cancel") or is_set("rollback"))
+      if obj.kind ~= "GkeCluster" then
+        return actions
+      end
+
+      local planned, destroys, rolling = status.plan ~= nil, false, false
+      for _, step in ipairs(planned and status.plan.steps or {}) do
+        destroys = destroys or step.impact == "Destroy"
+      end
+      for _, step in ipairs(status.history or {}) do
+        rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
+      end
+      offer("suspend", not obj.spec.suspend)
+      offer("resume", obj.spec.suspend)
+      offer("approve", planned and not destroys)
+      offer("approve-destroy", destroys)
+      offer("run-now", planned)
+      offer("revoke", is_set("approve") or is_set("run-now"))
+      offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
+      offer("rollback", (rolling or is_set("cancel")) and not is_set("rollback"))
       return actions
     definitions:
       - name: retry
         action.lua: |
+          local action, live = "retry", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
           -- Any new value will do, and this very write changes the resource version.
-          obj.metadata.annotations = obj.metadata.annotations or {}
-          obj.metadata.annotations["gke-operator.dev/retry"] = obj.metadata.resourceVersion
+          annotations[live .. "retry"] = obj.metadata.resourceVersion
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: keep
+        action.lua: |
+          local action, live = "keep", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- Kubernetes cannot undo a deletion. So the object goes, GKE stays as it is, and the next sync brings the object back.
+          if obj.metadata.deletionTimestamp == nil then
+            error("it is not being deleted")
+          end
+          obj.spec.deletionPolicy = "Orphan"
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: hold
+        action.lua: |
+          local action, live = "hold", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          annotations[live .. "hold"] = "set in Argo CD"
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: release
+        action.lua: |
+          local action, live = "release", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          for _, key in ipairs({ "hold", "cancel", "rollback" }) do
+            annotations[live .. key] = nil
+          end
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
           return obj

@@ -1,11 +1,36 @@
-local actions = { retry = { disabled = false } }
-if obj.kind == "GkeCluster" then
-  local suspended = obj.spec.suspend == true
-  local plan = (obj.status or {}).plan or {}
-  local idle = plan.id == nil or #(plan.steps or {}) == 0
-  actions["suspend"] = { disabled = suspended }
-  actions["resume"] = { disabled = not suspended }
-  actions["approve"] = { disabled = idle }
-  actions["run-now"] = { disabled = idle }
+local annotations = obj.metadata.annotations or {}
+local status = obj.status or {}
+local actions = {}
+
+local function offer(name, enabled)
+  actions[name] = { disabled = not enabled }
 end
+
+local function is_set(key)
+  return annotations["live.gke-operator.dev/" .. key] ~= nil
+end
+
+offer("retry", true)
+offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
+offer("hold", not is_set("hold"))
+offer("release", is_set("hold") or is_set("cancel") or is_set("rollback"))
+if obj.kind ~= "GkeCluster" then
+  return actions
+end
+
+local planned, destroys, rolling = status.plan ~= nil, false, false
+for _, step in ipairs(planned and status.plan.steps or {}) do
+  destroys = destroys or step.impact == "Destroy"
+end
+for _, step in ipairs(status.history or {}) do
+  rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
+end
+offer("suspend", not obj.spec.suspend)
+offer("resume", obj.spec.suspend)
+offer("approve", planned and not destroys)
+offer("approve-destroy", destroys)
+offer("run-now", planned)
+offer("revoke", is_set("approve") or is_set("run-now"))
+offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
+offer("rollback", (rolling or is_set("cancel")) and not is_set("rollback"))
 return actions

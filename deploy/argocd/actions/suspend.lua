@@ -1,2 +1,2 @@
-obj.spec.suspend = true
-return obj
+-- suspend and resume.
+obj.spec.suspend = action == "suspend"

@@ -18,6 +18,9 @@ spec:
   destination: {server: "https://kubernetes.default.svc", namespace: platform}
   syncPolicy:
     automated: {prune: true, selfHeal: true}
-    # Never Force=true with Replace=true: they recreate the object, and with `deletionPolicy: Delete`
-    # that deletes the cluster in GKE.
-    syncOptions: [ServerSideApply=true, CreateNamespace=true]
+    # A sync that failed on a bad commit takes up the next one, rather than retry the old. Needs Argo CD 3.2.
+    retry: {limit: 5, refresh: true}
+    # PruneLast: in a rename, the new object is there before the old one goes.
+    # Never force a sync, by option or by flag: it deletes an object whose edit is refused, and with
+    # `deletionPolicy: Delete` its cluster in GKE. deploy/guards refuses such a delete.
+    syncOptions: [ServerSideApply=true, CreateNamespace=true, PruneLast=true]

@@ -9,20 +9,21 @@ spec:
   interval: 10m
   prune: true
   # Never true. On any refused edit Flux would delete and recreate the object, and with
-  # `deletionPolicy: Delete` that deletes the cluster in GKE.
+  # `deletionPolicy: Delete` that deletes the cluster in GKE. deploy/guards refuses such a delete.
   force: false
-  wait: true
   timeout: 30m
-  # Lets workloads deploy while an upgrade runs or waits for its window. Remove this to wait for Ready.
+  # Workloads wait only for a control plane that serves: not for an upgrade, a stall or one broken pool.
+  # To wait until every object is Ready, replace both of these with `wait: true`.
+  healthChecks:
+    - {apiVersion: gke-operator.dev/v1alpha1, kind: GkeCluster, name: prod, namespace: platform}
   healthCheckExprs:
     - apiVersion: gke-operator.dev/v1alpha1
       kind: GkeCluster
-      failed: status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True')
-      current: status.conditions.exists(c, c.type == 'Available' && c.status == 'True')
-    - apiVersion: gke-operator.dev/v1alpha1
-      kind: GkeNodePool
-      failed: status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True')
-      current: status.conditions.exists(c, c.type == 'Available' && c.status == 'True')
+      # Available is Unknown while the operator cannot reach Google, which does not stop the cluster.
+      current: has(status.endpoint) && status.conditions.exists(c, c.type == 'Available' && c.status != 'False')
+      failed: >-
+        status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True')
+        && !(has(status.endpoint) && status.conditions.exists(c, c.type == 'Available' && c.status != 'False'))
   patches:
     # Has the operator write the ConfigMap that workloads.yaml uses.
     - target: {kind: GkeCluster, name: prod}

@@ -1,0 +1,1 @@
+annotations[live .. "hold"] = "set in Argo CD"

@@ -1,0 +1,3 @@
+for _, key in ipairs({ "hold", "cancel", "rollback" }) do
+  annotations[live .. key] = nil
+end

@@ -1,0 +1,2 @@
+annotations[live .. "approve"] = nil
+annotations[live .. "run-now"] = nil

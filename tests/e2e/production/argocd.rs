@@ -2,10 +2,10 @@
 
 use gke_emulator::OperationKind::CreateCluster;
 use mlua::{Lua, LuaOptions, LuaSerdeExt, SerializeOptions, StdLib};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::shipped;
-use crate::harness::{CLUSTER, POOL, Scene, cluster, pool};
+use crate::harness::{CLUSTER, POOL, Scene, cluster, family, pool};
 
 fn customization(topic: &str, object: &Value) -> String {
     let patch: Value = serde_saphyr::from_str(&shipped("deploy/argocd/argocd-cm.yaml")).unwrap();
@@ -14,7 +14,9 @@ fn customization(topic: &str, object: &Value) -> String {
 }
 
 fn evaluate(script: &str, object: &Value) -> Value {
-    let lua = Lua::new_with(StdLib::PACKAGE | StdLib::TABLE, LuaOptions::default()).unwrap();
+    let lua = Lua::new_with(StdLib::PACKAGE | StdLib::TABLE | StdLib::OS, LuaOptions::default()).unwrap();
+    // Argo CD offers it only through `require`.
+    lua.globals().raw_remove("os").unwrap();
     let nulls_as_nil = SerializeOptions::new().serialize_unit_to_null(false);
     lua.globals().set("obj", lua.to_value_with(object, nulls_as_nil).unwrap()).unwrap();
     lua.from_value(lua.load(script).eval().unwrap()).unwrap()
@@ -44,7 +46,11 @@ fn act(scene: &Scene, kind: &str, name: &str, action: &str) {
     let actions = actions(&object);
     let definition = actions["definitions"].as_array().unwrap().iter().find(|it| it["name"] == action).unwrap();
     let edited = evaluate(definition["action.lua"].as_str().unwrap(), &object);
-    let annotations = &edited["metadata"]["annotations"];
+    // Argo CD sends the difference as a merge patch.
+    let mut annotations = edited["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
+    for key in object["metadata"]["annotations"].as_object().into_iter().flat_map(Map::keys) {
+        annotations.entry(key).or_insert(Value::Null);
+    }
     scene.patch(kind, name, json!({"metadata": {"annotations": annotations}, "spec": edited["spec"]}));
 }
 
@@ -54,7 +60,7 @@ fn a_cluster_turns_healthy_before_the_wave_of_its_pools_and_never_for_an_unseen_
     let unseen = json!({"status": "Progressing", "message": "Waiting for gke-operator to see this generation"});
     scene.apply(&[cluster("c", json!({"version": "1.33", "releaseChannel": {"channel": "REGULAR"}}))]);
     assert_eq!(health(&scene, CLUSTER, "c"), unseen);
-    assert_eq!(offered(&scene, CLUSTER, "c"), ["retry", "suspend"]);
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["hold", "retry", "suspend"]);
 
     scene.gke().hold(CreateCluster);
     let operator = scene.operator(&[]);
@@ -104,7 +110,7 @@ fn the_actions_take_an_upgrade_through_suspension_approval_and_a_freeze() {
     assert_eq!(health(&scene, CLUSTER, "c")["status"], "Healthy");
     scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
     waits("Suspended", "Suspended");
-    assert_eq!(offered(&scene, CLUSTER, "c"), ["approve", "resume", "retry", "run-now"]);
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["approve", "hold", "resume", "retry", "run-now"]);
     act(&scene, CLUSTER, "c", "resume");
     waits("WaitingForApproval", "Progressing");
     act(&scene, CLUSTER, "c", "approve");
@@ -112,12 +118,44 @@ fn the_actions_take_an_upgrade_through_suspension_approval_and_a_freeze() {
     act(&scene, CLUSTER, "c", "run-now");
     scene.ready(CLUSTER, "c");
     assert_eq!(scene.writes().len(), 3);
-    assert_eq!(offered(&scene, CLUSTER, "c"), ["retry", "suspend"]);
+    act(&scene, CLUSTER, "c", "revoke");
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["hold", "retry", "suspend"]);
 
-    assert_eq!(offered(&scene, POOL, "a"), ["retry"]);
+    assert_eq!(offered(&scene, POOL, "a"), ["hold", "retry"]);
     let retry = || {
         act(&scene, POOL, "a", "retry");
-        scene.get(POOL, "a")["metadata"]["annotations"]["gke-operator.dev/retry"].as_str().unwrap().to_owned()
+        scene.get(POOL, "a")["metadata"]["annotations"]["live.gke-operator.dev/retry"].as_str().unwrap().to_owned()
     };
     assert_ne!(retry(), retry());
+}
+
+#[test]
+fn a_deletion_has_an_approval_of_its_own_and_can_be_called_off() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&["--grace-period=0s"]);
+    scene.converge(&family("1.33", &["a", "kept", "retired"], "Delete"));
+    scene.change(CLUSTER, "c", json!({"rollout": {"approval": "Manual"}}));
+    for (name, kind, object, action) in [("kept", POOL, "kept", "keep"), ("retired", CLUSTER, "c", "approve-destroy")] {
+        scene.delete(POOL, name);
+        scene.reconciling(POOL, name, "WaitingForApproval");
+        scene.plans_to_delete(name);
+        assert!(!offered(&scene, CLUSTER, "c").contains(&"approve".to_owned()));
+        act(&scene, kind, object, action);
+        scene.gone(POOL, name);
+    }
+    scene.assert_history(&["CreateCluster", "DeleteNodePool retired"]);
+}
+
+#[test]
+fn a_second_object_for_a_pool_passes_for_a_rename_only_while_it_is_new() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&family("1.33", &["a"], "Orphan"));
+    scene.apply(&[pool("c", "renamed", json!({"name": "a"}))]);
+    scene.stalled(POOL, "renamed", "DuplicatePool");
+    assert_eq!(health(&scene, POOL, "renamed")["status"], "Healthy");
+
+    let mut object = scene.get(POOL, "renamed");
+    object["metadata"]["creationTimestamp"] = crate::steps::in_seconds(-660).to_string().into();
+    assert_eq!(evaluate(&customization("health", &object), &object)["status"], "Degraded");
 }

@@ -6,6 +6,7 @@ use gke_rig::Program;
 use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 
+use super::{Files, authority_of};
 use crate::harness::{CLUSTER, Operator, Plane, Scene, cluster, eventually, pool};
 
 fn decoded(secret: &Value, key: &str) -> String {
@@ -79,6 +80,7 @@ fn connections_follow_the_endpoint_and_the_spec() {
     assert_eq!(tls(&argo), json!({"insecure": false}));
     assert_eq!(kubeconfig(&scene), (server.clone(), None));
     flux["address"] = server.into();
+    flux["ca.crt"] = scene.get("ConfigMap", "flux")["data"]["ca.crt"].take();
     assert_eq!(scene.get("ConfigMap", "flux")["data"], flux);
 
     scene.edit(CLUSTER, "c", json!({"connection": {"fluxConfigMap": "renamed", "argoCD": {"labels": {"env": null}}}}));
@@ -90,6 +92,76 @@ fn connections_follow_the_endpoint_and_the_spec() {
     scene.ready(CLUSTER, "c");
     assert!(scene.get("Secret", "kubeconfig").is_null() && scene.get("ConfigMap", "renamed").is_null());
     assert_eq!((registered(&scene).len(), scene.writes().len()), (0, 1));
+}
+
+#[test]
+fn argo_cds_secret_gets_a_project_and_annotations_and_keeps_what_argo_cd_adds() {
+    let scene = scene_with_the_component();
+    let _operator = scene.operator(&["--argocd-namespace=argocd"]);
+    let argo = json!({"project": "shop", "labels": {"env": "prod", "tier": "1"}, "annotations": {"region": "east"}});
+    scene.converge(&[cluster("c", json!({"connection": {"argoCD": argo}}))]);
+    let secret = registered(&scene).remove(0);
+    assert_eq!(
+        (decoded(&secret, "project"), &secret["metadata"]["annotations"]["region"]),
+        ("shop".into(), &json!("east"))
+    );
+    let patch = |metadata: Value| {
+        let (name, patch) = (secret["metadata"]["name"].as_str().unwrap(), json!({"metadata": metadata}).to_string());
+        scene.run_program(Program::Kubectl, &["patch", "secret", name, "-n", "argocd", "--patch", &patch], "");
+    };
+    let version = "argocd.argoproj.io/kubernetes-version";
+
+    patch(
+        json!({"labels": {version: "1.34", "by-hand": "yes", "env": "dev"}, "annotations": {"managed-by": "argocd"}}),
+    );
+    let dropped = json!({"project": null, "labels": {"tier": null}, "annotations": null});
+    scene.change(CLUSTER, "c", json!({"connection": {"argoCD": dropped}}));
+    let secret = registered(&scene).remove(0);
+    let (labels, annotations) = (&secret["metadata"]["labels"], &secret["metadata"]["annotations"]);
+    assert_eq!(
+        json!([labels[version], labels["by-hand"], labels["env"], labels["tier"]]),
+        json!(["1.34", "yes", "prod", null])
+    );
+    assert_eq!(
+        json!([annotations["managed-by"], annotations["region"], secret["data"]["project"]]),
+        json!(["argocd", null, null])
+    );
+
+    // As an earlier release left it, with no record of its keys.
+    patch(json!({"annotations": null}));
+    scene.change(CLUSTER, "c", json!({"connection": {"argoCD": {"labels": null}}}));
+    let labels = registered(&scene)[0]["metadata"]["labels"].take();
+    assert_eq!(json!([labels[version], labels["env"]]), json!(["1.34", null]));
+}
+
+#[test]
+fn flux_is_given_the_authority_that_signed_the_endpoint() {
+    let scene = scene_with_the_component();
+    let pem = |subject: &str| {
+        format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", BASE64_STANDARD.encode(subject))
+    };
+    let (googles, others) = (pem("O=Google Trust Services LLC, CN=GTS Root R1"), pem("O=Another"));
+    let files = Files::new();
+    let start = |bundle: String| {
+        Operator::start(&scene, |command| {
+            command.env("SSL_CERT_FILE", files.write("bundle.pem", bundle));
+        })
+    };
+    // The operator's own client needs real certificates in the bundle too.
+    let real = authority_of(&scene.plane.rig);
+    let operator = start(format!("{real}{others}"));
+    scene.converge(&[cluster("c", json!({"connection": {"fluxConfigMap": "flux", "endpoint": "PrivateIP"}}))]);
+    let trusted = || scene.get("ConfigMap", "flux")["data"]["ca.crt"].as_str().unwrap().to_owned();
+    let live = scene.gke().cluster_json("c").unwrap();
+    assert_eq!(BASE64_STANDARD.encode(trusted()), live["masterAuth"]["clusterCaCertificate"]);
+
+    scene.edit(CLUSTER, "c", json!({"connection": {"endpoint": "DNS"}}));
+    assert!(scene.reconciling(CLUSTER, "c", "ConnectionFailed").contains("SSL_CERT_FILE"));
+
+    drop(operator);
+    let _operator = start(format!("# A comment\n{real}{googles}{others}"));
+    scene.ready(CLUSTER, "c");
+    assert_eq!(trusted(), googles);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use gke_emulator::{Config, OperationKind::CreateCluster};
 use gke_rig::{Output, Program};
 use serde_json::{Value, json};
 
-use super::{Files, REPOSITORY};
+use super::{Files, REPOSITORY, objects, shipped};
 use crate::harness::{CLUSTER, POOL, Plane, Scene, cluster, condition, eventually, pool};
 
 /// Installs or upgrades a chart of one cluster and one pool.
@@ -89,4 +89,54 @@ fn flux_sees_no_drift_in_the_example_once_it_is_reconciled() {
     scene.edit(POOL, "general", json!({"autoscaling": {"maxNodeCount": 4}}));
     let drift = flux("diff");
     assert!(drift.status.code() == Some(1) && drift.stdout.contains("maxNodeCount"), "{drift:?}");
+}
+
+/// Has the API server's CEL evaluate the example's `healthCheckExprs` on a cluster, in Flux's order.
+fn flux_health(scene: &Scene) -> impl Fn(&str) -> String {
+    let example = objects(&shipped("examples/gitops/flux/clusters.yaml")).remove(0);
+    let watched: Vec<_> = example["spec"]["healthChecks"].as_array().unwrap().iter().map(|it| &it["kind"]).collect();
+    assert!(watched == [CLUSTER] && example["spec"]["wait"].is_null(), "a broken pool would hold the workloads");
+    let check = &example["spec"]["healthCheckExprs"][0];
+    let holds = |name: &str| format!("[oldObject.status].all(status, {})", check[name].as_str().unwrap());
+    let verdict = format!("{} ? '<failed>' : {} ? '<current>' : '<in progress>'", holds("failed"), holds("current"));
+    let (version, name) = ("admissionregistration.k8s.io/v1", &scene.namespace);
+    let constraints = json!({
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}},
+        "resourceRules": [{"apiGroups": ["gke-operator.dev"], "apiVersions": ["*"], "operations": ["DELETE"], "resources": ["gkeclusters"]}],
+    });
+    let policy = json!({"matchConstraints": constraints, "validations": [{"expression": "false", "messageExpression": verdict}]});
+    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+    for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)] {
+        let object = json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec});
+        scene.apply_manifests(&object.to_string());
+    }
+    move |cluster| {
+        let args = ["delete", CLUSTER, cluster, "--dry-run=server", "--namespace", name];
+        let refusal = eventually(|| scene.plane.rig.kubectl(&args, "").unwrap().stderr, |it| !it.is_empty());
+        refusal.split(['<', '>']).nth(1).unwrap_or(&refusal).to_owned()
+    }
+}
+
+#[test]
+fn the_flux_example_holds_workloads_only_while_the_cluster_does_not_serve() {
+    let scene = Scene::new();
+    let health = flux_health(&scene);
+    let _operator = scene.operator(&[]);
+    scene.gke().hold(CreateCluster);
+    let spec = |version| json!({"version": version, "releaseChannel": {"channel": "REGULAR"}});
+    scene.apply(&[cluster("c", spec("1.33")), cluster("never", spec("1.99"))]);
+    scene.reconciling(CLUSTER, "c", "Creating");
+    scene.stalled(CLUSTER, "never", "VersionNotOffered");
+    assert_eq!([health("c"), health("never")], ["in progress", "failed"]);
+
+    scene.gke().release();
+    scene.ready(CLUSTER, "c");
+    assert_eq!(health("c"), "current");
+    scene.edit(CLUSTER, "c", json!({"version": "1.99"}));
+    scene.stalled(CLUSTER, "c", "VersionNotOffered");
+    assert_eq!(health("c"), "current");
+
+    scene.gke().vanish_cluster("c").unwrap();
+    scene.stalled(CLUSTER, "c", "ClusterVanished");
+    assert_eq!(health("c"), "failed");
 }

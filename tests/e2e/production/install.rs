@@ -1,23 +1,13 @@
-//! The manifests and the chart.
+//! The manifests, and what they share with the chart.
 
 use std::collections::BTreeMap;
 
+use gke_emulator::Config;
 use gke_rig::Program;
 use serde_json::{Value, json};
 
-use super::REPOSITORY;
-use crate::harness::{CLUSTER, Scene, cluster, pool};
-
-fn chart(scene: &Scene, values: &Value) -> String {
-    let chart = format!("{REPOSITORY}/deploy/helm/gke-operator");
-    let args =
-        ["template", "gke-operator", &chart, "--namespace=gke-operator", "--set=crds.install=false", "--values=-"];
-    scene.run_program(Program::Helm, &args, &values.to_string())
-}
-
-fn objects(manifests: &str) -> Vec<Value> {
-    serde_saphyr::from_multiple(manifests).unwrap()
-}
+use super::{REPOSITORY, objects, shipped};
+use crate::harness::{CLUSTER, Plane, Scene, cluster, family, pool};
 
 /// Accounts, roles and bindings by name, without the labels that grant nothing.
 fn rbac(manifests: &str) -> BTreeMap<String, Value> {
@@ -44,7 +34,7 @@ fn the_chart_grants_what_the_manifests_grant_and_secrets_only_on_request() {
             let manifests = rbac(&scene.build_overlay(&overlay));
             let values = json!({"watchNamespace": watched, "connection": {"enabled": connection}});
 
-            assert_eq!(rbac(&chart(&scene, &values)), manifests, "{values}");
+            assert_eq!(rbac(&scene.chart(&values)), manifests, "{values}");
             assert_eq!(json!(manifests).to_string().contains("secrets"), connection);
             assert_eq!(manifests.keys().any(|name| name.contains("ClusterRole")), watched.is_empty());
         }
@@ -59,7 +49,7 @@ fn the_pods_of_both_installs_pass_the_restricted_level() {
         let args = ["create", "--dry-run=server", "--namespace=gke-operator", "--filename=-"];
         scene.plane.rig.kubectl(&args, &pod.to_string()).unwrap()
     };
-    for manifests in [scene.build_overlay(&json!({"resources": ["deploy/cluster-wide"]})), chart(&scene, &json!({}))] {
+    for manifests in [scene.build_overlay(&json!({"resources": ["deploy/cluster-wide"]})), scene.chart(&json!({}))] {
         let mut deployment = objects(&manifests).into_iter().find(|it| it["kind"] == "Deployment").unwrap();
         let spec = &mut deployment["spec"]["template"]["spec"];
         admit(spec).success().unwrap();
@@ -87,6 +77,60 @@ fn roles_alone_are_enough_to_create_upgrade_and_delete_in_one_namespace() {
     let requests: Vec<_> = scene.plane.rig.audit().unwrap().into_iter().filter(|it| it.user == account).collect();
     assert!(requests.iter().any(|it| it.resource == "events") && requests.iter().any(|it| it.resource == "leases"));
     assert_eq!(requests.iter().find(|it| it.code == 403), None);
+}
+
+#[test]
+fn an_overlay_takes_every_binding_along_to_its_namespace_and_name() {
+    let overlay = json!({
+        "namespace": "ops",
+        "nameSuffix": "-a",
+        "resources": ["deploy/cluster-wide"],
+        "components": ["deploy/components/connection"],
+    });
+    let mut bindings = objects(&Scene::new().build_overlay(&overlay));
+    bindings.retain(|it| it["subjects"].is_array());
+    let account = json!([{"kind": "ServiceAccount", "name": "gke-operator-a", "namespace": "ops"}]);
+    assert_eq!(bindings.iter().map(|it| &it["subjects"]).collect::<Vec<_>>(), [&account; 3]);
+}
+
+#[test]
+fn no_gitops_tool_may_prune_what_holds_the_objects() {
+    let scene = Scene::new();
+    let manifests = scene.run_program(Program::Kubectl, &["kustomize", &format!("{REPOSITORY}/deploy")], "");
+    let mut holders = objects(&manifests);
+    holders.retain(|it| it["kind"] == "CustomResourceDefinition" || it["kind"] == "Namespace");
+    assert_eq!(holders.len(), 3);
+    for annotations in holders.iter().map(|it| &it["metadata"]["annotations"]) {
+        assert_eq!(annotations["kustomize.toolkit.fluxcd.io/prune"], "disabled");
+        assert!(annotations["argocd.argoproj.io/sync-options"].as_str().unwrap().contains("Prune=false,Delete=false"));
+    }
+}
+
+#[test]
+fn the_documented_uninstall_removes_the_operator_and_leaves_the_objects_in_its_namespace() {
+    let scene = Scene { namespace: "gke-operator".into(), ..Scene::on(Plane::start(), Config::synthetic()) };
+    let operator = scene.operator_with_roles(&[]);
+    let clusters = family("1.33", &["a"], "Delete");
+    scene.converge(&clusters);
+    drop(operator);
+
+    let guide = shipped("docs/install.md");
+    let commands: Vec<_> = guide.lines().filter(|line| line.starts_with("kubectl delete -k deploy")).collect();
+    assert_eq!(commands.len(), 2);
+    for command in commands {
+        let mut kubectl = scene.plane.rig.command(Program::Kubectl).unwrap();
+        let args = command.split_whitespace().skip(1).take_while(|word| *word != "#");
+        // The two installs share most of their objects.
+        kubectl.args(args).args(["--ignore-not-found", "--wait=false"]).current_dir(REPOSITORY);
+        gke_rig::run(kubectl, "").unwrap().success().unwrap();
+    }
+
+    let kinds = "deployments,pdb,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings";
+    let left = scene.kubectl_here(&["get", kinds, "--output=name"]);
+    assert!(!left.contains("gke-operator"), "{left}");
+    let kept = ["namespace/gke-operator", "crd/gkeclusters.gke-operator.dev", "gkecluster/c", "gkenodepool/a"];
+    let deleted = ["get", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"];
+    assert_eq!(scene.kubectl_here(&[&deleted[..], &kept].concat()), "");
 }
 
 #[test]

@@ -1,12 +1,16 @@
 //! Running in production: the install, leadership, monitoring, logins, connections and GitOps tools.
 
 mod argocd;
+mod chart;
 mod connection;
 mod gitops;
+mod guards;
 mod install;
 mod leadership;
 mod logins;
 mod monitoring;
+mod real_argocd;
+mod setup;
 mod tenants;
 
 use std::{
@@ -15,16 +19,28 @@ use std::{
     process::ExitStatus,
 };
 
-use gke_rig::Program;
+use gke_rig::{ControlPlane, Output, Program};
+use kube::config::Kubeconfig;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Operator, Scene, eventually};
+use crate::harness::{CLUSTER, Operator, POOL, Scene, eventually, pool};
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/helm/gke-operator");
 
 fn shipped(path: &str) -> String {
     fs::read_to_string(Path::new(REPOSITORY).join(path)).unwrap()
+}
+
+fn objects(manifests: &str) -> Vec<Value> {
+    serde_saphyr::from_multiple(manifests).unwrap()
+}
+
+/// The certificate that signed the API server's, as PEM.
+fn authority_of(plane: &ControlPlane) -> String {
+    let mut kubeconfig = Kubeconfig::read_from(plane.kubeconfig()).unwrap();
+    fs::read_to_string(kubeconfig.clusters.remove(0).cluster.unwrap().certificate_authority.unwrap()).unwrap()
 }
 
 /// A temporary folder.
@@ -54,6 +70,18 @@ impl Scene {
         self.plane.rig.run(program, args, stdin).unwrap().success().unwrap()
     }
 
+    /// Renders the chart as the release `gke-operator`, without its CRDs.
+    fn try_chart(&self, values: &Value) -> Output {
+        let args =
+            ["template", "gke-operator", CHART, "--namespace=gke-operator", "--set=crds.install=false", "--values=-"];
+        self.plane.rig.run(Program::Helm, &args, &values.to_string()).unwrap()
+    }
+
+    #[track_caller]
+    fn chart(&self, values: &Value) -> String {
+        self.try_chart(values).success().unwrap()
+    }
+
     /// Builds a user's overlay, which has a link `deploy` beside it.
     fn build_overlay(&self, kustomization: &Value) -> String {
         let files = Files::new();
@@ -63,7 +91,30 @@ impl Scene {
     }
 
     fn apply_overlay(&self, kustomization: &Value) {
-        self.run_program(Program::Kubectl, &["apply", "--filename=-"], &self.build_overlay(kustomization));
+        self.apply_manifests(&self.build_overlay(kustomization));
+    }
+
+    fn apply_manifests(&self, manifests: &str) {
+        self.run_program(Program::Kubectl, &["apply", "--filename=-"], manifests);
+    }
+
+    /// Applies the chart's guards for this namespace alone, and waits until the API server enforces that of deletion.
+    fn guard(&self, guards: &Value) {
+        let rendered = objects(&self.chart(&json!({"watchNamespace": self.namespace, "guards": guards})));
+        let is_guard = |it: &&Value| {
+            it["kind"].as_str().is_some_and(|kind| kind.starts_with("Validating") || kind == "ClusterRole")
+        };
+        let items: Vec<_> = rendered.iter().filter(is_guard).collect();
+        self.apply_manifests(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
+        self.wait_for_deletion_guard();
+    }
+
+    fn wait_for_deletion_guard(&self) {
+        self.apply(&[pool("none", "probe", json!({"deletionPolicy": "Delete"}))]);
+        let args = ["delete", POOL, "probe", "--dry-run=server", "--namespace", &self.namespace];
+        eventually(|| self.plane.rig.kubectl(&args, "").unwrap(), |it| it.stderr.contains("confirm-deletion"));
+        self.edit(POOL, "probe", json!({"deletionPolicy": "Orphan"}));
+        self.delete(POOL, "probe");
     }
 
     /// Installs `deploy/namespaced` here, and starts an operator that has only its Roles.
@@ -76,6 +127,13 @@ impl Scene {
         Operator::start(self, |command| {
             command.arg("--leader-elect").env("GKE_OPERATOR_NAMESPACE", namespace).env("KUBECONFIG", kubeconfig);
         })
+    }
+
+    /// Waits until the plan of cluster `c` begins with the deletion of this pool.
+    #[track_caller]
+    fn plans_to_delete(&self, pool: &str) {
+        let first_step = || self.status(CLUSTER, "c")["plan"]["steps"][0].take();
+        eventually(first_step, |step| step["action"] == "DeletePool" && step["target"] == format!("nodePool/{pool}"));
     }
 
     /// Who sent each write to GKE, and where, such as `old PUT clusters/c`.

@@ -1,0 +1,104 @@
+//! The chart's values.
+
+use gke_rig::Program;
+use serde_json::{Value, json};
+
+use super::{CHART, Files, objects};
+use crate::harness::{CLUSTER, Scene, cluster};
+
+fn find(manifests: &str, kind: &str) -> Vec<Value> {
+    objects(manifests).into_iter().filter(|it| it["kind"] == kind).collect()
+}
+
+fn pod(manifests: &str) -> Value {
+    find(manifests, "Deployment")[0]["spec"]["template"]["spec"].take()
+}
+
+#[test]
+fn with_tenants_required_removing_the_last_tenant_lets_nobody_in() {
+    let scene = Scene::new();
+    let flag = json!("--tenants=/etc/gke-operator/tenants.yaml");
+    let has_flag = |manifests: &str| pod(manifests)["containers"][0]["args"].as_array().unwrap().contains(&flag);
+    assert!(!has_flag(&scene.chart(&json!({}))));
+
+    let manifests = scene.chart(&json!({"tenantsRequired": true, "tenants": null}));
+    assert!(has_flag(&manifests));
+    let files = Files::new();
+    let file = files.write("tenants.yaml", find(&manifests, "ConfigMap")[0]["data"]["tenants.yaml"].as_str().unwrap());
+    let _operator = scene.operator(&["--tenants", file.to_str().unwrap()]);
+    scene.apply(&[cluster("c", json!({}))]);
+    scene.stalled(CLUSTER, "c", "ProjectNotAllowed");
+}
+
+#[test]
+fn names_labels_and_an_existing_account_reach_every_object() {
+    let scene = Scene::new();
+    let mut values = json!({
+        "fullnameOverride": "shard-a",
+        "commonLabels": {"team": "42"},
+        "serviceAccount": {"create": false, "name": "shared"},
+        "connection": {"enabled": true},
+        "tenantsRequired": true,
+        "guards": true,
+    });
+    let manifests = scene.chart(&values);
+    scene.run_program(Program::Kubectl, &["apply", "--dry-run=server", "--filename=-"], &manifests);
+
+    for object in objects(&manifests) {
+        assert!(object["metadata"]["name"].as_str().unwrap().starts_with("shard-a"), "{object}");
+        assert_eq!(object["metadata"]["labels"]["team"], "42", "{object}");
+        assert!(object["kind"] != "ServiceAccount");
+        assert!(object["subjects"].is_null() || object["subjects"][0]["name"] == "shared", "{object}");
+    }
+    assert_eq!(pod(&manifests)["serviceAccountName"], "shared");
+
+    values["serviceAccount"]["name"] = "".into();
+    assert!(scene.try_chart(&values).stderr.contains("needs serviceAccount.name"));
+}
+
+#[test]
+fn the_webhooks_url_comes_from_a_secret_and_a_security_context_can_lose_a_field() {
+    let values = json!({
+        "notify": {"urlSecret": {"name": "slack"}, "format": "slack"},
+        "env": [{"name": "RUST_LOG", "value": "debug"}],
+        "podSecurityContext": {"runAsUser": null, "runAsGroup": null},
+    });
+    let pod = pod(&Scene::new().chart(&values));
+    let env = json!([
+        {"name": "GKE_OPERATOR_NOTIFY_URL", "valueFrom": {"secretKeyRef": {"name": "slack", "key": "url"}}},
+        {"name": "GKE_OPERATOR_NOTIFY_FORMAT", "value": "slack"},
+        {"name": "RUST_LOG", "value": "debug"},
+    ]);
+    assert_eq!(pod["containers"][0]["env"], env);
+    assert_eq!(pod["securityContext"], json!({"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}));
+}
+
+/// `helm upgrade --reuse-values` renders with the earlier chart's values, and a null takes a default away likewise.
+#[test]
+fn a_release_that_lacks_the_newer_values_gets_the_same_objects() {
+    let scene = Scene::new();
+    let newer =
+        "nameOverride fullnameOverride commonLabels tenantsRequired guards notify podSecurityContext securityContext";
+    let mut values: Value = newer.split(' ').map(|name| (name, Value::Null)).collect();
+    values["serviceAccount"] = json!({"create": null, "name": null});
+    assert_eq!(objects(&scene.chart(&values)), objects(&scene.chart(&json!({}))));
+}
+
+#[test]
+fn the_notes_name_the_account_to_grant_and_warn_of_what_is_open() {
+    let scene = Scene::new();
+    let notes = |values: Value| {
+        let args = ["install", "shard-b", CHART, "--namespace=ops", "--dry-run=client", "--output=json", "--values=-"];
+        let release: Value =
+            serde_json::from_str(&scene.run_program(Program::Helm, &args, &values.to_string())).unwrap();
+        release["info"]["notes"].as_str().unwrap().to_owned()
+    };
+    let tenants = json!([{"namespaces": ["shop"], "projects": ["acme"]}]);
+
+    let open = notes(json!({"tenants": tenants}));
+    for text in ["--namespace ops --service-account shard-b-gke-operator", "tenantsRequired=true", "guards.deletion"] {
+        assert!(open.contains(text), "{open}");
+    }
+    let closed = notes(json!({"tenants": tenants, "tenantsRequired": true, "guards": {"deletion": true}}));
+    assert!(!closed.contains("Warning") && !closed.contains("guards"), "{closed}");
+}

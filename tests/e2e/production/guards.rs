@@ -1,0 +1,91 @@
+//! The admission policies, on the real API server.
+
+use gke_emulator::Config;
+use gke_rig::Output;
+use serde_json::{Value, json};
+
+use crate::harness::{CLUSTER, POOL, Plane, Scene, cluster, eventually, family};
+
+/// Runs kubectl in the scene's namespace.
+fn kubectl(scene: &Scene, args: &[&str], stdin: &str) -> Output {
+    scene.plane.rig.kubectl(&[&["--namespace", &scene.namespace], args].concat(), stdin).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(output: &Output, text: &str) {
+    assert!(!output.status.success() && output.stderr.contains(text), "{output:?}");
+}
+
+#[test]
+fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_namespaces_end() {
+    let scene = Scene::on(Plane::start(), Config::synthetic());
+    scene.apply_overlay(&json!({"resources": ["deploy/guards"]}));
+    scene.wait_for_deletion_guard();
+    scene.plane.rig.start_controller_manager().unwrap();
+    let _operator = scene.operator(&["--grace-period=0s"]);
+    scene.converge(&family("1.33", &["a", "confirmed", "orphaned"], "Delete"));
+    let refuses = |args: &[&str], stdin: &str| assert_refused(&kubectl(&scene, args, stdin), "confirm-deletion=true");
+
+    refuses(&["delete", CLUSTER, "c"], "");
+    refuses(&["delete", POOL, "--all"], "");
+    let moved = cluster("c", json!({"location": "us-west1", "deletionPolicy": "Delete"}));
+    refuses(&["apply", "--force", "--filename=-"], &moved.to_string());
+    scene.annotate(POOL, "confirmed", "confirm-deletion", Some("false"));
+    refuses(&["delete", POOL, "confirmed"], "");
+
+    scene.annotate(POOL, "confirmed", "confirm-deletion", Some("true"));
+    scene.edit(POOL, "orphaned", json!({"deletionPolicy": "Orphan"}));
+    scene.kubectl_here(&["delete", POOL, "confirmed", "orphaned", "--cascade=foreground"]);
+    scene.assert_history(&["CreateCluster", "DeleteNodePool confirmed"]);
+
+    scene.kubectl_here(&["delete", "namespace", &scene.namespace, "--wait=false"]);
+    let namespace = || scene.kubectl_here(&["get", "namespace", &scene.namespace, "--output=jsonpath={.status}"]);
+    eventually(namespace, |status| status.contains("confirm-deletion"));
+    assert_eq!(scene.get(CLUSTER, "c")["metadata"]["deletionTimestamp"], Value::Null);
+    scene.annotate(CLUSTER, "c", "confirm-deletion", Some("true"));
+    scene.delete(CLUSTER, "c");
+    scene.gone(CLUSTER, "c");
+    assert_eq!(scene.gke().clusters().count(), 0);
+}
+
+#[test]
+fn only_an_approver_sets_approve_or_run_now_under_either_prefix() {
+    let (scene, unguarded) = (Scene::new(), Scene::new());
+    scene.guard(&json!(true));
+    let approver = format!("--clusterrole=gke-operator-{}-approver", scene.namespace);
+    scene.kubectl_here(&["create", "rolebinding", "approver", &approver, "--user=approver"]);
+    for scene in [&scene, &unguarded] {
+        scene.kubectl_here(&["create", "rolebinding", "editor", "--clusterrole=gke-operator-edit", "--user=editor"]);
+        scene.apply(&family("1.32", &["a"], "Delete"));
+    }
+    let annotate = |user: &str, object: &str, annotation: &str| {
+        kubectl(&scene, &["--as", user, "annotate", "--overwrite", object, annotation], "")
+    };
+    let probe = ["--as=editor", "annotate", "--dry-run=server", "gkecluster/c", "gke-operator.dev/approve=1.33"];
+    eventually(|| kubectl(&scene, &probe, ""), |it| it.stderr.contains("needs the RBAC verb"));
+    kubectl(&unguarded, &probe, "").success().unwrap();
+
+    for (object, key) in [
+        ("gkecluster/c", "gke-operator.dev/approve"),
+        ("gkecluster/c", "live.gke-operator.dev/run-now"),
+        ("gkenodepool/a", "live.gke-operator.dev/approve"),
+        ("gkenodepool/a", "gke-operator.dev/run-now"),
+    ] {
+        let refusal = format!("setting {key} needs the RBAC verb approve");
+        assert_refused(&annotate("editor", object, &format!("{key}=1.33")), &refusal);
+        annotate("approver", object, &format!("{key}=1.33")).success().unwrap();
+        assert_refused(&annotate("editor", object, &format!("{key}=1.34")), &refusal);
+        annotate("editor", object, &format!("note={key}")).success().unwrap();
+        annotate("editor", object, &format!("{key}-")).success().unwrap();
+    }
+    let mut born_approved = cluster("new", json!({}));
+    born_approved["metadata"]["annotations"] = json!({"gke-operator.dev/approve": "1.40"});
+    let create = kubectl(&scene, &["--as=editor", "create", "--filename=-"], &born_approved.to_string());
+    assert_refused(&create, "which editor does not have");
+
+    // The operator lacks the verb, and must still be able to add its finalizer beside an approval.
+    annotate("approver", "gkecluster/c", "gke-operator.dev/approve=1.33").success().unwrap();
+    let _operator = scene.operator(&[]);
+    scene.ready(CLUSTER, "c");
+    assert!(scene.get(CLUSTER, "c")["metadata"]["finalizers"].is_array());
+}

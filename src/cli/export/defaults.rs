@@ -6,16 +6,13 @@ use serde_json::{Value, json};
 
 use crate::{
     model::{LiveCluster, LivePool},
-    settings::{self, Kind, Object, path},
+    settings::{self, Kind, OWN_EXCLUSION, Object, path},
     version::Version,
 };
 
 /// From here on, a new cluster limits anonymous requests.
 const LIMITS_ANONYMOUS: &str = "1.35.0-gke.0";
 const PARALLEL_PULLS: &str = "config.kubeletConfig.maxParallelImagePulls";
-
-/// Under `rollout.autoUpgrades: Gated` the operator keeps this exclusion itself.
-const OWN_EXCLUSION: &str = "maintenancePolicy.window.maintenanceExclusions.gke-operator";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fields {

@@ -7,7 +7,7 @@ use super::{
     render::{self, Line},
 };
 use crate::{
-    api::{Action, Impact, Reason},
+    api::{Action, Impact, Reason, Severity},
     cli::style::{count, inert},
     text,
 };
@@ -73,7 +73,12 @@ fn groups(previews: &[Preview]) -> Vec<Group<'_>> {
     }
     groups.sort_by_key(|group| {
         let plan = group.plan();
-        Reverse((plan.destruction.is_some(), !plan.problems.is_empty(), !plan.warnings.is_empty(), plan.outcome))
+        Reverse((
+            plan.destruction.is_some(),
+            !plan.problems.is_empty(),
+            plan.warnings.len() + plan.findings.len() > 0,
+            plan.outcome,
+        ))
     });
     groups
 }
@@ -172,11 +177,14 @@ fn alerts(plan: &Preview) -> String {
     reasons.sort();
     reasons.dedup();
     let rolls_nodes = plan.steps.iter().any(|step| step.status.impact == Impact::Nodes);
+    let blocking = plan.findings.iter().filter(|finding| finding.severity == Severity::Blocking).count();
     let counted = |number, noun| (number > 0).then(|| count(number, noun));
     let others = [
         plan.destruction.as_ref().map(|_| "**destroys**".to_owned()),
         rolls_nodes.then(|| "rolls nodes".to_owned()),
         counted(plan.warnings.len() + plan.steps.iter().filter(|it| it.status.warning.is_some()).count(), "warning"),
+        counted(blocking, "blocking finding"),
+        counted(plan.findings.len() - blocking, "other finding"),
         counted(plan.unmanaged_pools.len(), "unmanaged pool"),
     ];
     text::list(reasons.into_iter().chain(others.into_iter().flatten()))

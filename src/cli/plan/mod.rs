@@ -6,6 +6,7 @@ mod edit;
 mod leftovers;
 mod markdown;
 mod owner;
+mod preflight;
 mod preview;
 mod refusals;
 mod render;
@@ -19,7 +20,10 @@ use futures::{StreamExt, stream};
 use jiff::SignedDuration;
 use serde_json::json;
 
-use self::preview::{Options, Outcome, Preview, Review};
+use self::{
+    preflight::Checker,
+    preview::{Options, Outcome, Preview, Review},
+};
 use super::{google::Google, manifests, reader::Reader};
 use crate::model::Installation;
 
@@ -35,6 +39,9 @@ pub struct Args {
     /// The manifests as they were before the change, to show what it removes, deletes or leaves unmanaged
     #[arg(long, env = "GKE_OPERATOR_BASE", value_name = "PATH", num_args = 1..)]
     base: Vec<PathBuf>,
+    /// Also look into each cluster that the plan disrupts, and add the pre-flight findings
+    #[arg(long, env = "GKE_OPERATOR_CHECK")]
+    check: bool,
     /// The namespace of objects that name none; the owner label depends on it
     #[arg(short, long, env = "GKE_OPERATOR_NAMESPACE", default_value = "default")]
     namespace: String,
@@ -67,8 +74,9 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     ensure!(!edits.is_empty(), "the input holds no GkeCluster");
 
     let installation = Installation { instance: args.instance, read_only: false, grace_period: SignedDuration::ZERO };
-    let options = Options { installation, has_base: !args.base.is_empty() };
-    let gke = Reader::new(args.google.client()?);
+    let client = args.google.client()?;
+    let checker = args.check.then(|| Checker::new(client.clone()));
+    let (options, gke) = (Options { installation, has_base: !args.base.is_empty(), checker }, Reader::new(client));
     let previews = stream::iter(&edits).map(|edit| Preview::make(&gke, edit, &options));
     let clusters: Vec<_> = previews.buffered(CLUSTERS_AT_ONCE).collect().await;
 

@@ -7,12 +7,14 @@ use serde::Serialize;
 use super::{
     changes::{self, Change},
     edit::Edit,
-    leftovers, owner, refusals,
+    leftovers, owner,
+    preflight::{Checked, Checker},
+    refusals,
     resource::Resource,
     risks,
 };
 use crate::{
-    api::{Action, Reason, StepStatus, memory::Memory},
+    api::{Action, Finding, Reason, Severity, StepStatus, memory::Memory},
     gke::{self, Gke},
     model::{ClusterSpec, Desired, Installation, LiveCluster, Managed, Observed},
     plan::{self, Plan, Step, Subject, Wait},
@@ -53,6 +55,9 @@ pub struct Preview {
     /// They do not change the outcome.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Only under `--check`. The worst come first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
     /// The live pools that the input lacks. Not filled in under `--base`, which tells what becomes of each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unmanaged_pools: Vec<String>,
@@ -93,6 +98,8 @@ pub struct Options {
     pub installation: Installation,
     /// `--base` is given, so every removed object is known.
     pub has_base: bool,
+    /// Only under `--check`.
+    pub checker: Option<Checker>,
 }
 
 impl Preview {
@@ -112,6 +119,7 @@ impl Preview {
             steps: Vec::new(),
             problems: edit.refused.iter().map(refused).collect(),
             warnings: Vec::new(),
+            findings: Vec::new(),
             unmanaged_pools: Vec::new(),
             duration: None,
             destruction: None,
@@ -129,6 +137,12 @@ impl Preview {
                     preview.advise_on_owner(live, &options.installation);
                 }
                 preview.conclude();
+                let endpoint = object.spec.connection.as_ref().and_then(|connection| connection.endpoint);
+                if let Some((checker, live)) = options.checker.as_ref().zip(observed.cluster.as_ref())
+                    && let Some(checked) = checker.check(gke, (&desired, live, &plan), endpoint).await
+                {
+                    preview.add_findings(checked);
+                }
             }
             Err(failure) => preview.problems.push(Problem {
                 reason: failure.kind.reason().to_string(),
@@ -146,7 +160,8 @@ impl Preview {
         self.warnings.extend(plan.pools.iter().filter_map(|pool| pool.warning.as_ref()).filter(is_new).cloned());
         let declared = desired.cluster.spec.as_ref().ok().and_then(ClusterSpec::channel);
         let channel = declared.or(observed.cluster.as_ref().map(LiveCluster::channel));
-        for step in &plan.steps {
+        self.warnings.extend(plan.warnings.iter().cloned());
+        for step in plan.shown_steps() {
             let shown = PreviewStep::new(step, desired, observed);
             self.warnings.extend(risks::of_step(step, &shown.changes));
             self.warnings.extend(refusals::of(step, channel));
@@ -190,6 +205,22 @@ impl Preview {
         }
     }
 
+    fn add_findings(&mut self, Checked { findings, unreadable, is_enforced }: Checked) {
+        let mut fail = |outcome, reason: Reason, message| {
+            self.problems.push(Problem { reason: reason.to_string(), message, pool: None });
+            self.outcome = outcome;
+        };
+        if is_enforced && findings.iter().any(|finding| finding.severity == Severity::Blocking) {
+            let message = "the plan will wait until what blocks it is mended, or accepted in rollout.preflight.accept";
+            fail(Outcome::Stalled, Reason::PreflightFailed, message.to_owned());
+        }
+        match unreadable.map(|why| format!("pre-flight cannot look into the cluster: {why}")) {
+            Some(message) if is_enforced => fail(Outcome::Error, Reason::ClusterUnreachable, message),
+            message => self.warnings.extend(message),
+        }
+        self.findings = findings;
+    }
+
     fn has_changes(&self) -> bool {
         self.steps.iter().any(|step| step.status.action != Action::AdoptCluster)
     }
@@ -215,7 +246,7 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
             Reason::WaitingForWave if shown.iter().any(|earlier: &Wait| earlier.reason == wait.reason) => {}
             Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),
             // The few seconds that the controller takes for a baseline, or gives a new cluster's pools, are not worth showing.
-            Reason::Verifying => break,
+            Reason::Verifying | Reason::Checking => break,
             Reason::Creating if step.action == Action::CreateCluster => break,
             _ => {
                 shown.push(wait.clone());

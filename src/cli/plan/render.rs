@@ -8,7 +8,7 @@ use super::{
     resource::shown,
 };
 use crate::{
-    api::{Action, Impact, Reason, annotation},
+    api::{Action, Finding, Impact, Reason, Severity, annotation},
     cli::style::{BOLD, CYAN, GREEN, PLAIN, RED, YELLOW, count, inert, paint},
     text,
 };
@@ -17,6 +17,7 @@ const CREATE: char = '+';
 const CHANGE: char = '~';
 const DESTROY: char = '-';
 const PROBLEM: char = '!';
+const FINDINGS_SHOWN: usize = 20;
 
 pub struct Line {
     /// In the first column, where Markdown's diff colouring looks.
@@ -118,9 +119,23 @@ pub fn lines(preview: &Preview, id: Option<&str>, remark: Option<&str>) -> Vec<L
         };
         notes.push(Line::new(' ', CYAN, 0, &format!("To approve, {how}")));
     }
-    let paragraphs: [Vec<_>; 3] = [steps, problems.collect(), notes];
+    let paragraphs: [Vec<_>; 4] = [steps, finding_lines(&preview.findings), problems.collect(), notes];
     let spaced = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty());
     spaced.flat_map(|paragraph| [Line::new(' ', PLAIN, 0, "")].into_iter().chain(paragraph)).skip(1).collect()
+}
+
+fn finding_lines(findings: &[Finding]) -> Vec<Line> {
+    let line = |Finding { check, severity, object, message, .. }: &Finding| {
+        let (sign, style, verb) = match severity {
+            Severity::Blocking => (PROBLEM, RED, "Blocks"),
+            Severity::Warning => (' ', YELLOW, "Warns"),
+            Severity::Accepted => (' ', PLAIN, "Accepted"),
+        };
+        Line::new(sign, style, 0, &format!("{verb}: {check} {object}: {message}"))
+    };
+    let (shown, rest) = findings.split_at(findings.len().min(FINDINGS_SHOWN));
+    let more = (!rest.is_empty()).then(|| format!("And {}, which -o json lists.", count(rest.len(), "more finding")));
+    shown.iter().map(line).chain(more.map(|more| Line::new(' ', PLAIN, 0, &more))).collect()
 }
 
 fn step_lines(step: &PreviewStep, number: usize, width: usize) -> Vec<Line> {

@@ -1,5 +1,6 @@
 //! What `plan` shows, and that the controller then does just that.
 
+mod preflight;
 mod review;
 
 use gke_emulator::{ALWAYS, Calls, Emulator, Fault};

@@ -10,7 +10,7 @@ use super::{json_plan, live, live_pool};
 use crate::{
     cli::{documents, emulator, exiting, refusal, run},
     harness::{CLUSTER, POOL, Scene, cluster, eventually, pool},
-    steps::{V33, regular},
+    steps::{V33, in_seconds, regular},
 };
 
 /// GitHub's limit on a comment.
@@ -45,7 +45,7 @@ fn the_base_shows_what_a_change_removes() {
         objects
     };
     let without = |position: usize| [&base[..position], &base[position + 1..]].concat();
-    let bare = [cluster("prod", json!({})), pool("prod", "tuned", json!({"config": {"labels": {"a": "1"}}}))];
+    let stripped = [cluster("prod", json!({})), pool("prod", "tuned", json!({"config": {"labels": {"a": "1"}}}))];
     let cases = [
         ("a Delete pool is dropped", base.to_vec(), without(1), 2),
         ("an Orphan pool is dropped", base.to_vec(), without(2), 0),
@@ -72,11 +72,11 @@ fn the_base_shows_what_a_change_removes() {
         ("a pool's name is edited", base.to_vec(), with(2, pool("prod", "kept", json!({"name": "other"}))), 1),
         (
             "a cluster's location is edited",
-            vec![bare[0].clone()],
+            vec![stripped[0].clone()],
             vec![cluster("prod", json!({"location": "us-west1"}))],
             1,
         ),
-        ("settings are removed", vec![base[0].clone(), base[3].clone()], bare.to_vec(), 2),
+        ("settings are removed", vec![base[0].clone(), base[3].clone()], stripped.to_vec(), 2),
         ("nothing changes", without(1), without(1), 0),
     ];
 
@@ -168,6 +168,21 @@ fn lists_go_item_by_item_and_a_swap_shows_both_halves_and_outages_are_foretold()
         (&tags["removed"], &tags["added"], &tags["to"]),
         (&json!(["ssh"]), &json!(["db"]), &json!(r#"["web","db"]"#))
     );
+}
+
+#[test]
+fn the_operators_own_exclusion_is_no_step_and_no_part_of_a_change() {
+    let exclusion = |scope| json!({"startTime": in_seconds(-3600), "endTime": in_seconds(86400), "maintenanceExclusionOptions": {"scope": scope}});
+    let ours = json!({"window": {"maintenanceExclusions": {"gke-operator": exclusion("NO_MINOR_OR_NODE_UPGRADES")}}});
+    let emulator = emulator(&[live("1.33", json!({"maintenancePolicy": ours}))]);
+    let mut gated = regular("prod", json!({"version": "1.33", "rollout": {"autoUpgrades": "Gated"}}));
+    assert_eq!(text_plan(&emulator, std::slice::from_ref(&gated), 0), "No changes to 1 cluster.\n");
+
+    gated["spec"]["maintenancePolicy"] =
+        json!({"window": {"maintenanceExclusions": {"sale": exclusion("NO_UPGRADES")}}});
+
+    let plan = text_plan(&emulator, &[gated], 2);
+    assert!(plan.contains("maintenanceExclusions.sale: (unset) -> ") && !plan.contains("gke-operator"), "{plan}");
 }
 
 #[test]

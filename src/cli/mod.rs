@@ -1,19 +1,28 @@
 //! The command line, one module a subcommand.
 
 mod check;
+mod completions;
 mod crds;
+mod doctor;
 mod export;
+mod fleet;
 mod google;
+mod history;
+mod kubernetes;
 mod manifests;
 mod plan;
 mod reader;
 mod run;
 mod status;
 mod style;
+mod verbs;
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+/// Under this name, kubectl runs the binary as `kubectl gke`.
+const PLUGIN: &str = "kubectl-gke";
 
 /// Keeps GKE clusters, and their nodes, at the version and settings that you declare.
 #[derive(Parser)]
@@ -37,11 +46,20 @@ enum Command {
     Export(Box<export::Args>),
     /// Show clusters and their pools as a tree, with KUBECONFIG
     Status(status::Args),
+    /// List the clusters' last disruptive steps, whoever started them
+    History(history::Args),
+    #[command(flatten)]
+    Verb(Box<verbs::Verb>),
+    /// Try the login, the APIs, the permissions, the CRDs and RBAC; exit 1 for a fault
+    Doctor(Box<doctor::Args>),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let command = if is_plugin() { Cli::command().bin_name("kubectl gke") } else { Cli::command() };
+    let cli = match command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -64,6 +82,10 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn is_plugin() -> bool {
+    std::env::args_os().next().is_some_and(|path| Path::new(&path).file_stem().is_some_and(|name| name == PLUGIN))
+}
+
 fn execute(command: Command) -> anyhow::Result<ExitCode> {
     // One thread is enough for a thousand clusters, and each more would have a heap of its own.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -74,6 +96,13 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
             Command::Check(args) => check::execute(*args).await,
             Command::Export(args) => export::execute(*args).await.map(|()| ExitCode::SUCCESS),
             Command::Status(args) => status::execute(args).await.map(|()| ExitCode::SUCCESS),
+            Command::History(args) => history::execute(args).await.map(|()| ExitCode::SUCCESS),
+            Command::Verb(verb) => verbs::execute(*verb).await,
+            Command::Doctor(args) => doctor::execute(*args).await,
+            Command::Completions(args) => {
+                let program = if is_plugin() { PLUGIN } else { "gke-operator" };
+                completions::execute(&args, Cli::command(), program).map(|()| ExitCode::SUCCESS)
+            }
             Command::Crds => crds::execute().map(|()| ExitCode::SUCCESS),
         }
     });

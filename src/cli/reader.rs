@@ -41,7 +41,7 @@ impl Gke for Reader {
     }
 }
 
-async fn retried<T, F: Future<Output = Result<T, Failure>>>(read: impl Fn() -> F) -> Result<T, Failure> {
+pub async fn retried<T, F: Future<Output = Result<T, Failure>>>(read: impl Fn() -> F) -> Result<T, Failure> {
     for pause in PAUSES {
         match read().await {
             Err(Failure { kind: FailureKind::Transient | FailureKind::RateLimited, .. }) => {

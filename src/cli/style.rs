@@ -1,4 +1,4 @@
-//! Colours. Write through `anstream::stdout()`, which drops them off a terminal and under NO_COLOR.
+//! Colours and tables. Write through `anstream::stdout()`, which drops colours off a terminal and under NO_COLOR.
 
 use anstyle::{AnsiColor, Style};
 
@@ -24,4 +24,27 @@ pub fn paint(style: Style, text: &str) -> String {
 /// Such as "1 step" and "2 steps".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Columns two spaces apart, under a heading. A cell's text is untrusted.
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [(Style, String); N]>) -> String {
+    let cell = |(style, text): (Style, String)| (style, if text.is_empty() { "-".to_owned() } else { inert(&text) });
+    let rows: Vec<_> =
+        [heading.map(|text| (BOLD, text.to_owned()))].into_iter().chain(rows).map(|it| it.map(cell)).collect();
+    let widths: [_; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].1.chars().count()).max().unwrap_or(0));
+    let line = |row: &[(Style, String); N]| {
+        let padded = |(at, (style, text)): (usize, &(Style, String))| {
+            paint(*style, &format!("{text:0$}", if at + 1 == N { 0 } else { widths[at] }))
+        };
+        row.iter().enumerate().map(padded).collect::<Vec<_>>().join("  ") + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    // A job may have set GKE_OPERATOR_OUTPUT to this for `plan`.
+    #[value(alias = "markdown")]
+    Text,
+    Json,
 }

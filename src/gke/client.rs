@@ -8,7 +8,8 @@ use std::{
 
 use jiff::Timestamp;
 use reqwest::{Method, Url};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::json;
 
 use super::{
     Credentials, Gke,
@@ -90,6 +91,30 @@ impl Client {
     pub fn impersonating(&self, iam: &Url, account: &str) -> Self {
         let credentials = Credentials::impersonating(self.credentials.clone(), self.http.clone(), iam, account);
         Self { credentials: Arc::new(credentials), postponed: Arc::default(), ..self.clone() }
+    }
+
+    /// Those of `permissions` that the credentials have on the project. `project` must be fit for a URL's path.
+    pub async fn test_permissions(
+        &self,
+        resource_manager: &Url,
+        project: &str,
+        permissions: &[&str],
+    ) -> Result<Vec<String>, Failure> {
+        #[derive(Deserialize)]
+        struct Held {
+            #[serde(default)]
+            permissions: Vec<String>,
+        }
+        // Resource Manager lays out its paths as GKE does.
+        let endpoints = Arc::new(Endpoints { container: resource_manager.clone(), ..(*self.endpoints).clone() });
+        let request = Request {
+            service: Service::Container,
+            verb: Verb::Post,
+            method: ("projects", "testIamPermissions"),
+            path: format!("projects/{project}:testIamPermissions"),
+            body: Some(json!({"permissions": permissions})),
+        };
+        Ok(Self { endpoints, ..self.clone() }.call::<Held>(&request).await?.permissions)
     }
 
     async fn send(&self, request: &Request) -> Result<Vec<u8>, Failure> {

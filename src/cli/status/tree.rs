@@ -1,156 +1,82 @@
 //! Draws clusters with their pools below them.
 
-use std::collections::BTreeMap;
-
 use anstyle::Style;
-use kube::{ResourceExt, api::DynamicObject};
-use serde::de::DeserializeOwned;
 
+use super::view::{ClusterView, Row};
 use crate::{
-    api::{self, Condition, GkeClusterStatus, GkeNodePoolStatus, OperationStatus, PoolSummary},
-    cli::style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, count, inert, paint},
+    api::OperationStatus,
+    cli::{
+        fleet::state::{Phase, State},
+        style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, count, inert, paint},
+    },
 };
 
 const BAR_WIDTH: u64 = 20;
+/// Of the findings, and of the workloads that are down.
+const MOST_LISTED: usize = 5;
 
-/// By namespace and name. Untyped, so that one object that cannot be decoded does not fail a whole list.
-pub type Objects = BTreeMap<(String, String), DynamicObject>;
-
-/// A cluster or a pool.
-#[derive(Default)]
-struct Row {
-    name: String,
-    version: String,
-    state: String,
-    style: Style,
-    /// Why it is in that state.
-    message: Option<String>,
-    details: Vec<String>,
+pub fn draw(clusters: &[ClusterView]) -> String {
+    clusters.iter().map(branch).collect::<Vec<_>>().join("\n")
 }
 
-/// Empty if there is nothing to show.
-pub fn draw(clusters: &Objects, pools: &Objects, only: Option<&str>) -> String {
-    let mut families: BTreeMap<_, Vec<_>> = clusters.keys().map(|key| (key.clone(), Vec::new())).collect();
-    for ((namespace, _), pool) in pools {
-        let cluster = pool.data["spec"]["clusterRef"]["name"].as_str().unwrap_or_default();
-        families.entry((namespace.clone(), cluster.to_owned())).or_default().push(pool);
-    }
-    families.retain(|(_, name), _| only.is_none_or(|only| only == name));
-    let family = |(key, pools): (&(String, String), &Vec<_>)| {
-        let (mut cluster, status) = cluster_row(clusters.get(key));
-        cluster.name = format!("{}/{}", key.0, key.1);
-        let unmanaged = status.node_pools.iter().filter(|pool| !pool.managed).map(|pool| unmanaged_row(pool, &status));
-        let pools: Vec<_> = pools.iter().copied().map(pool_row).chain(unmanaged).collect();
-        branch(&cluster, &pools)
-    };
-    families.iter().map(family).collect::<Vec<_>>().join("\n")
-}
-
-fn branch(cluster: &Row, pools: &[Row]) -> String {
+fn branch(cluster: &ClusterView) -> String {
+    let (title, pools) = (format!("{}/{}", cluster.namespace, cluster.row.name), &cluster.pools);
     let width = |text: &str| text.chars().count();
-    let names = pools.iter().map(|pool| width(&pool.name) + 3).fold(width(&cluster.name), usize::max);
-    let versions = pools.iter().chain([cluster]).map(|row| width(&row.version)).max().unwrap_or(0);
+    let names = pools.iter().map(|pool| width(&pool.name) + 3).fold(width(&title), usize::max);
+    let versions_width = pools.iter().chain([&cluster.row]).map(|row| width(&versions(row))).max().unwrap_or(0);
     let mut lines = Vec::new();
-    let mut add = |row: &Row, joint: &str, trunk: &str| {
-        let name = format!("{joint}{:1$}", inert(&row.name), names - width(joint));
+    let mut add = |name: &str, row: &Row, (joint, trunk): (&str, &str), details: Vec<String>| {
+        let name = format!("{joint}{:1$}", inert(name), names - width(joint));
         let name = paint(if joint.is_empty() { BOLD } else { PLAIN }, &name);
-        lines.push(format!("{name}  {:versions$}  {}\n", inert(&row.version), paint(row.style, &inert(&row.state))));
+        let state = format!("{}{}", if row.state.is_stalled { "Stalled: " } else { "" }, inert(&row.state.reason));
+        lines.push(format!(
+            "{name}  {:versions_width$}  {}\n",
+            inert(&versions(row)),
+            paint(style(&row.state), &state)
+        ));
         // A pool need not repeat its cluster's message.
-        let message = row.message.iter().filter(|_| joint.is_empty() || row.message != cluster.message);
-        lines.extend(message.chain(&row.details).map(|detail| format!("{trunk}{}\n", inert(detail))));
+        let message =
+            row.state.message.clone().filter(|_| joint.is_empty() || row.state.message != cluster.row.state.message);
+        let hold = row.hold.map(|why| if why.is_empty() { "On hold".to_owned() } else { format!("On hold: {why}") });
+        let all = message.into_iter().chain(hold).chain(row.operations.iter().copied().map(progress)).chain(details);
+        lines.extend(all.map(|detail| format!("{trunk}{}\n", inert(&detail))));
     };
-    add(cluster, "", if pools.is_empty() { "   " } else { "│  " });
+    add(&title, &cluster.row, ("", if pools.is_empty() { "   " } else { "│  " }), details(cluster));
     for (index, pool) in pools.iter().enumerate() {
-        let (joint, trunk) = if index + 1 == pools.len() { ("└─ ", "     ") } else { ("├─ ", "│    ") };
-        add(pool, joint, trunk);
+        add(&pool.name, pool, if index + 1 == pools.len() { ("└─ ", "     ") } else { ("├─ ", "│    ") }, Vec::new());
     }
     lines.concat()
 }
 
-fn cluster_row(object: Option<&DynamicObject>) -> (Row, GkeClusterStatus) {
-    let Some(object) = object else {
-        return (Row::troubled("Missing", "There is no such GkeCluster".to_owned()), GkeClusterStatus::default());
-    };
-    let status: GkeClusterStatus = match decode(object) {
-        Ok(status) => status,
-        Err(row) => return (*row, GkeClusterStatus::default()),
-    };
-    let mut row = Row::of(object, &status.conditions, status.observed_generation);
-    row.version = versions(status.control_plane_version.as_deref(), status.target_version.as_deref());
-    row.details.extend(status.operations.iter().filter(|it| it.target.starts_with("cluster/")).map(progress));
-    let troubles = status.verification.iter().flat_map(|it| it.down.iter().chain(&it.blocked_drains));
-    row.details.extend(troubles.take(5).map(|it| format!("For {}s: {} ({})", it.seconds, it.object, it.reason)));
-    row.details.extend(status.emulated_version.iter().map(|minor| format!("Soaking: still behaves as {minor}")));
-    row.details.extend(status.plan.iter().map(|plan| {
-        format!("Plan {}: {} left", plan.id, count(plan.steps.len() + plan.omitted_steps.unwrap_or(0), "step"))
+fn details(cluster: &ClusterView) -> Vec<String> {
+    let troubles = cluster.verification.iter().flat_map(|it| it.down.iter().chain(&it.blocked_drains));
+    let mut details: Vec<_> =
+        troubles.take(MOST_LISTED).map(|it| format!("For {}s: {} ({})", it.seconds, it.object, it.reason)).collect();
+    let blocking = cluster.blocking().map(|it| format!("Blocked by {} {}: {}", it.check, it.object, it.message));
+    details.extend(blocking.take(MOST_LISTED));
+    let more = cluster.blocking().skip(MOST_LISTED).count();
+    details.extend((more > 0).then(|| format!("Blocked by {more} more; see status.findings")));
+    details.extend(cluster.emulated_version.map(|minor| format!("Soaking: still behaves as {minor}")));
+    details.extend(cluster.plan.map(|plan| {
+        let takes = plan.estimated_duration.as_ref().map(|it| format!(", about {it}")).unwrap_or_default();
+        format!("Plan {}: {} left{takes}", plan.id, count(plan.steps.len() + plan.omitted_steps.unwrap_or(0), "step"))
     }));
-    (row, status)
+    details
 }
 
-fn pool_row(object: &DynamicObject) -> Row {
-    let status: GkeNodePoolStatus = match decode(object) {
-        Ok(status) => status,
-        Err(row) => return Row { name: object.name_any(), ..*row },
-    };
-    Row {
-        name: object.name_any(),
-        version: versions(status.version.as_deref(), status.target_version.as_deref()),
-        details: status.operations.iter().map(progress).collect(),
-        ..Row::of(object, &status.conditions, status.observed_generation)
+fn style(state: &State) -> Style {
+    match state.phase {
+        Phase::Unmanaged => DIM,
+        Phase::Ready => GREEN,
+        Phase::Waiting => YELLOW,
+        Phase::Working => CYAN,
+        Phase::Broken => RED,
     }
 }
 
-fn unmanaged_row(pool: &PoolSummary, cluster: &GkeClusterStatus) -> Row {
-    let operations = cluster.operations.iter().filter(|it| it.target.strip_prefix("nodePool/") == Some(&pool.name));
-    Row {
-        name: pool.name.clone(),
-        version: pool.version.clone(),
-        details: operations.map(progress).collect(),
-        ..Row::new("Unmanaged", DIM)
-    }
-}
-
-fn decode<S: DeserializeOwned + Default>(object: &DynamicObject) -> Result<S, Box<Row>> {
-    let status = serde_path_to_error::deserialize::<_, Option<S>>(&object.data["status"]);
-    let unreadable = |error| Box::new(Row::troubled("Unreadable", format!("Cannot decode the status: {error}")));
-    status.map(Option::unwrap_or_default).map_err(unreadable)
-}
-
-impl Row {
-    fn new(state: &str, style: Style) -> Self {
-        Self { version: "-".to_owned(), state: state.to_owned(), style, ..Self::default() }
-    }
-
-    fn troubled(state: &str, message: String) -> Self {
-        Self { message: Some(message), ..Self::new(state, RED) }
-    }
-
-    fn of(object: &DynamicObject, conditions: &[Condition], observed_generation: Option<i64>) -> Self {
-        let ready =
-            api::condition(conditions, api::READY).filter(|_| observed_generation == object.metadata.generation);
-        let Some(ready) = ready else {
-            return Self {
-                message: Some("The operator has not seen this spec yet".to_owned()),
-                ..Self::new("Pending", YELLOW)
-            };
-        };
-        let having = |type_, status| api::condition(conditions, type_).filter(|it| it.status == status);
-        if let Some(stalled) = having(api::STALLED, "True") {
-            Self::troubled(&format!("Stalled: {}", stalled.reason), stalled.message.clone())
-        } else if ready.status == "True" {
-            Self {
-                message: having(api::CONVERGED, "False").map(|lag| lag.message.clone()),
-                ..Self::new("Ready", GREEN)
-            }
-        } else {
-            Self { message: Some(ready.message.clone()), ..Self::new(&ready.reason, CYAN) }
-        }
-    }
-}
-
-fn versions(current: Option<&str>, target: Option<&str>) -> String {
-    let next = target.filter(|_| target != current).map(|target| format!(" -> {target}"));
-    format!("{}{}", current.unwrap_or("-"), next.unwrap_or_default())
+fn versions(row: &Row) -> String {
+    let next = row.target_version.filter(|_| row.target_version != row.version).map(|target| format!(" -> {target}"));
+    format!("{}{}", row.version.unwrap_or("-"), next.unwrap_or_default())
 }
 
 /// With a bar if the progress begins with a fraction, as in "3/9 nodes".

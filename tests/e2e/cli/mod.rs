@@ -1,9 +1,13 @@
 //! The commands that people run themselves.
 
+mod doctor;
 mod export;
+mod fleet;
 mod input;
 mod plan;
+mod shell;
 mod status;
+mod verbs;
 
 use std::process::Command;
 
@@ -19,6 +23,7 @@ const READER: &str = "reader-token";
 fn command(endpoint: &str, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gke-operator"));
     command.env_clear().env("GOOGLE_OAUTH_ACCESS_TOKEN", READER).args(args);
+    command.env("GKE_OPERATOR_RESOURCE_MANAGER_ENDPOINT", endpoint);
     command.env("GKE_OPERATOR_GKE_ENDPOINT", endpoint).env("GKE_OPERATOR_COMPUTE_ENDPOINT", endpoint);
     command
 }
@@ -59,13 +64,17 @@ fn refusal(Output { status, stdout, mut stderr }: Output) -> String {
 #[test]
 fn every_flag_has_its_variable_and_is_in_the_manual() {
     let (emulator, manual) = (emulator(&[]), include_str!("../../../docs/cli.md"));
-    for subcommand in ["run", "plan", "export", "status"] {
+    let verbs = ["approve", "hold", "release", "cancel", "rollback", "retry"];
+    for subcommand in ["run", "plan", "check", "export", "status", "history", "doctor"].into_iter().chain(verbs) {
         let help = exiting(0, run(&emulator, &[subcommand, "--help"], ""));
         let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
         let flags: Vec<_> = options.filter_map(|line| line.split("--").nth(1)?.split(' ').next()).collect();
         assert!(flags.len() > 3, "{help}");
         for flag in flags.into_iter().filter(|flag| *flag != "help") {
-            assert!(help.contains(&format!("[env: GKE_OPERATOR_{}", flag.to_uppercase().replace('-', "_"))), "{flag}");
+            let has_variable = help.contains(&format!("[env: GKE_OPERATOR_{}", flag.to_uppercase().replace('-', "_")));
+            let shapes_an_order =
+                verbs.contains(&subcommand) && !["namespace", "kubeconfig", "context"].contains(&flag);
+            assert_eq!(has_variable, !shapes_an_order, "{subcommand} --{flag}");
             assert!(manual.contains(&format!("--{flag}")), "{flag}");
         }
     }

@@ -77,6 +77,15 @@ fn the_tree_shows_versions_progress_and_waits_and_survives_an_undecodable_object
     );
     assert_eq!(exiting(0, run(&["-n", "empty"])), "There is no GkeCluster in namespace empty.\n");
 
+    // No order is worked out from a status that is not understood, but a hold needs none.
+    let order = |verb| {
+        let mut command = scene.command();
+        command.args([verb, "future", "--yes", "-n", here]);
+        gke_rig::run(command, "").unwrap()
+    };
+    assert!(refusal(order("rollback")).contains("this release cannot decode its status"));
+    assert!(exiting(0, order("hold")).ends_with("Held 1 cluster.\n"));
+
     // What was said of an older spec is not shown as if it held.
     scene.edit(CLUSTER, "prod", json!({"version": "1.35"}));
     assert!(exiting(0, run(&["prod", "-n", here])).lines().next().unwrap().ends_with("Pending"));

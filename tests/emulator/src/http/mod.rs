@@ -2,8 +2,10 @@
 
 mod admin;
 mod login;
+mod permissions;
 mod wire;
 
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -28,6 +30,8 @@ struct Shared {
     url: String,
     gke: Mutex<Gke>,
     logins: Mutex<Logins>,
+    /// The permissions that `testIamPermissions` denies to all.
+    withheld: Mutex<BTreeSet<String>>,
 }
 
 impl Shared {
@@ -40,6 +44,10 @@ impl Shared {
     fn logins(&self) -> MutexGuard<'_, Logins> {
         self.logins.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    fn withheld(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.withheld.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Emulator {
@@ -51,7 +59,12 @@ impl Emulator {
     pub async fn bind(address: SocketAddr, config: Config) -> std::io::Result<Self> {
         let listener = TcpListener::bind(address).await?;
         let url = format!("http://{}", listener.local_addr()?);
-        let shared = Arc::new(Shared { url, gke: Mutex::new(Gke::new(config)), logins: Mutex::default() });
+        let shared = Arc::new(Shared {
+            url,
+            gke: Mutex::new(Gke::new(config)),
+            logins: Mutex::default(),
+            withheld: Mutex::default(),
+        });
         let app = axum::Router::new().fallback(answer).with_state(Arc::clone(&shared));
         let (stop, stopped) = oneshot::channel();
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
@@ -114,6 +127,9 @@ async fn answer(
         token: token.map(str::to_owned),
         user_project: header("x-goog-user-project").map(str::to_owned),
     };
+    if let Some(project) = permissions::project_of(&request) {
+        return wire::outcome(permissions::test(&shared, project, &request));
+    }
     let response = shared.gke().handle(Timestamp::now(), request);
     wire::deliver(response).await
 }

@@ -1,0 +1,164 @@
+//! The login, the APIs and the permissions.
+
+use reqwest::Url;
+use serde::de::IgnoredAny;
+
+use super::{
+    diagnosis::{Diagnosis, Verdict},
+    roles::{self, ACT_AS, DELETE, Role},
+};
+use crate::{
+    api::memory::FailureKind,
+    cli::{
+        google::{endpoint, project},
+        reader::{Reader, retried},
+    },
+    gke::{Client, Gke, Transport},
+    model::{Failure, Request},
+    text,
+};
+
+const LOG_IN: &str = "gcloud auth application-default login";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Project {
+    /// The id of a project whose clusters the operator is to manage
+    #[arg(long = "project", env = "GKE_OPERATOR_PROJECT", value_name = "PROJECT", value_parser = project)]
+    id: String,
+    /// Whose credentials these are, such as user:me@example.com, to fill in the commands that grant roles
+    #[arg(long, env = "GKE_OPERATOR_MEMBER", value_parser = member)]
+    member: Option<String>,
+    /// Resource Manager's API, which says what permissions the credentials have; /v1/… is appended
+    #[arg(
+        long,
+        env = "GKE_OPERATOR_RESOURCE_MANAGER_ENDPOINT",
+        default_value = "https://cloudresourcemanager.googleapis.com",
+        value_parser = endpoint
+    )]
+    resource_manager_endpoint: Url,
+}
+
+/// It is printed in commands that people paste into a shell.
+fn member(text: &str) -> Result<String, &'static str> {
+    let is_plain = text.contains(':') && text.chars().all(|c| c.is_ascii_alphanumeric() || "@:/._-+[]".contains(c));
+    is_plain.then(|| text.to_owned()).ok_or("must be an IAM member, such as user:me@example.com")
+}
+
+impl Project {
+    pub async fn examine(&self, client: Client) -> Vec<Diagnosis> {
+        if let Err(failure) = client.token().await {
+            return refused_login(&failure);
+        }
+        let wanted: Vec<_> = roles::ALL.iter().flat_map(|role| role.permissions).chain([&ACT_AS]).copied().collect();
+        let gke = Reader::new(client.clone());
+        // Compute answers 404 only if the API is on and the credentials may ask.
+        let absent_group =
+            format!("projects/{}/zones/us-central1-a/instanceGroupManagers/gke-operator-doctor", self.id);
+        let probes = [Request::list_clusters(&self.id, "-"), Request::instance_group(&absent_group)];
+        let (container, compute, held) = tokio::join!(
+            gke.call::<IgnoredAny>(&probes[0]),
+            gke.call::<IgnoredAny>(&probes[1]),
+            retried(|| client.test_permissions(&self.resource_manager_endpoint, &self.id, &wanted)),
+        );
+        let failures = [
+            ("container", "list clusters", container.err()),
+            ("compute", "read instance groups", compute.err().filter(|failure| !failure.is_absent())),
+            ("cloudresourcemanager", "test permissions", held.clone().err()),
+        ];
+        let mut refusals = failures.iter().filter_map(|(.., failure)| failure.as_ref());
+        if let Some(failure) = refusals.find(|failure| failure.kind == FailureKind::Unauthenticated) {
+            return refused_login(failure);
+        }
+        let mut diagnoses = vec![Diagnosis::new(Verdict::Ok, "There are credentials for Google")];
+        diagnoses.extend(failures.iter().map(|(api, probe, failure)| self.of_api(api, probe, failure.as_ref())));
+        match held {
+            Ok(held) => diagnoses.extend(self.of_permissions(&held)),
+            Err(_) => diagnoses
+                .push(Diagnosis::new(Verdict::Skipped, "The permissions, which only Resource Manager can tell")),
+        }
+        diagnoses
+    }
+
+    fn of_api(&self, api: &str, probe: &str, failure: Option<&Failure>) -> Diagnosis {
+        let Some(failure) = failure else { return Diagnosis::new(Verdict::Ok, format!("The {api} API answers")) };
+        let fault = |text| Diagnosis::new(Verdict::Fault, text);
+        if let Some(consumer) = disabled_in(failure) {
+            let project = project(consumer).unwrap_or_else(|_| self.id.clone());
+            return fault(format!("The {api} API is not enabled in project {project}"))
+                .mended_by([format!("gcloud services enable {api}.googleapis.com --project {project}")]);
+        }
+        let refusal = fault(format!("The {api} API would not {probe}: {failure}"));
+        match failure.kind {
+            _ if failure.message.contains("quota project") || failure.message.contains("serviceusage.services.use") => {
+                refusal.mended_by([format!("gcloud auth application-default set-quota-project {}", self.id)])
+            }
+            FailureKind::Denied | FailureKind::Absent if api == "cloudresourcemanager" => {
+                refusal.mended_by([format!("gcloud projects describe {}", self.id)])
+            }
+            FailureKind::Denied => refusal.mended_by(self.grant(&roles::OPERATOR)),
+            _ => refusal,
+        }
+    }
+
+    fn of_permissions(&self, held: &[String]) -> Vec<Diagnosis> {
+        let lacks = |permission: &str| held.iter().all(|it| it != permission);
+        let of_role = |role: &Role| {
+            let missing: Vec<_> = role.permissions.iter().filter(|it| lacks(it)).collect();
+            let (verdict, purpose) = match missing[..] {
+                [] => return Diagnosis::new(Verdict::Ok, format!("All permissions to {}", role.purpose)),
+                [only] if *only == DELETE => (Verdict::Warning, "obey deletionPolicy: Delete"),
+                _ if role.is_optional => (Verdict::Warning, role.purpose),
+                _ => (Verdict::Fault, role.purpose),
+            };
+            Diagnosis::new(verdict, format!("Missing, to {purpose}: {}", text::list(missing)))
+                .mended_by(self.grant(role))
+        };
+        // A grant on the account alone, which is the narrower way, does not show on the project.
+        let act_as = if lacks(ACT_AS) {
+            let command = format!(
+                "gcloud iam service-accounts add-iam-policy-binding \"$NODE_ACCOUNT\" --project {} --member {} --role roles/iam.serviceAccountUser",
+                self.id,
+                self.member()
+            );
+            let text =
+                format!("No {ACT_AS} on the whole project: it must be granted on each account that nodes run as");
+            Diagnosis::new(Verdict::Warning, text).mended_by([command])
+        } else {
+            Diagnosis::new(Verdict::Ok, "The permission to give nodes a service account")
+        };
+        roles::ALL.iter().map(of_role).chain([act_as]).collect()
+    }
+
+    fn member(&self) -> String {
+        self.member.as_ref().map_or_else(|| "\"$MEMBER\"".to_owned(), |member| format!("'{member}'"))
+    }
+
+    /// The role may exist, from a release that needed less.
+    fn grant(&self, Role { id: role, permissions, .. }: &Role) -> [String; 3] {
+        let (project, member) = (&self.id, self.member());
+        let define = format!("{role} --project {project} --permissions \"$PERMISSIONS\"");
+        [
+            format!("PERMISSIONS={}", permissions.join(",")),
+            format!("gcloud iam roles create {define} || gcloud iam roles update {define}"),
+            format!(
+                "gcloud projects add-iam-policy-binding {project} --member {member} --role projects/{project}/roles/{role}"
+            ),
+        ]
+    }
+}
+
+fn refused_login(failure: &Failure) -> Vec<Diagnosis> {
+    let has_fixed_token = std::env::var_os("GOOGLE_OAUTH_ACCESS_TOKEN").is_some_and(|token| !token.is_empty());
+    let remedy =
+        if has_fixed_token { "export GOOGLE_OAUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)" } else { LOG_IN };
+    vec![
+        Diagnosis::new(Verdict::Fault, format!("The login to Google failed: {failure}")).mended_by([remedy]),
+        Diagnosis::new(Verdict::Skipped, "The APIs and the permissions, which need a login"),
+    ]
+}
+
+/// The project that calls are counted against, if the API is off there. It need not be the one that is examined.
+fn disabled_in(failure: &Failure) -> Option<&str> {
+    failure.message.split_once("has not been used in project ")?.1.split(' ').next()
+}

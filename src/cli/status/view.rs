@@ -1,0 +1,123 @@
+//! A cluster and its pools, as every form of `status` shows them.
+
+use std::collections::BTreeMap;
+
+use kube::ResourceExt;
+use serde::Serialize;
+
+use crate::{
+    api::{
+        Finding, GkeClusterStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, Severity, VerificationStatus,
+        annotation,
+    },
+    cli::fleet::{
+        state::{Phase, State},
+        stored::{Family, Pool},
+    },
+};
+
+/// What a cluster and a pool have in common.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row<'a> {
+    pub name: String,
+    #[serde(flatten)]
+    pub state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_version: Option<&'a str>,
+    /// The reason given for a hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub operations: Vec<&'a OperationStatus>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterView<'a> {
+    pub namespace: &'a str,
+    #[serde(flatten)]
+    pub row: Row<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<&'a BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oldest_node_version: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emulated_version: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<&'a PlanStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlook: Option<&'a Outlook>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<&'a VerificationStatus>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub findings: &'a [Finding],
+    pub pools: Vec<Row<'a>>,
+    /// The worst of its own state and its pools'.
+    #[serde(skip)]
+    pub overall: State,
+}
+
+impl<'a> ClusterView<'a> {
+    pub fn new(family: &'a Family) -> Self {
+        let cluster = family.cluster.as_ref();
+        let status = cluster.map(|cluster| &cluster.status);
+        let operations = status.into_iter().flat_map(|status| &status.operations);
+        let unmanaged = status.into_iter().flat_map(|status| {
+            status.node_pools.iter().filter(|pool| !pool.managed).map(move |pool| unmanaged_row(pool, status))
+        });
+        Self {
+            namespace: &family.namespace,
+            row: Row {
+                name: family.name.clone(),
+                state: family.cluster_state(),
+                version: status.and_then(|it| it.control_plane_version.as_deref()),
+                target_version: status.and_then(|it| it.target_version.as_deref()),
+                hold: cluster.and_then(|it| it.order(annotation::HOLD)),
+                operations: operations.filter(|it| it.target.starts_with("cluster/")).collect(),
+            },
+            labels: cluster.and_then(|it| it.object.metadata.labels.as_ref()),
+            oldest_node_version: status.and_then(|it| it.oldest_node_version.as_deref()),
+            emulated_version: status.and_then(|it| it.emulated_version.as_deref()),
+            plan: status.and_then(|it| it.plan.as_ref()),
+            outlook: status.and_then(|it| it.outlook.as_ref()),
+            verification: status.and_then(|it| it.verification.as_ref()),
+            findings: status.map_or(&[], |it| &it.findings),
+            pools: family.pools.iter().map(pool_row).chain(unmanaged).collect(),
+            overall: family.state(),
+        }
+    }
+
+    pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Blocking)
+    }
+
+    pub fn needs_a_person(&self) -> bool {
+        self.overall.phase == Phase::Broken || self.blocking().next().is_some()
+    }
+}
+
+fn pool_row(pool: &Pool) -> Row<'_> {
+    Row {
+        name: pool.object.name_any(),
+        state: pool.state(),
+        version: pool.status.version.as_deref(),
+        target_version: pool.status.target_version.as_deref(),
+        hold: pool.order(annotation::HOLD),
+        operations: pool.status.operations.iter().collect(),
+    }
+}
+
+fn unmanaged_row<'a>(pool: &'a PoolSummary, cluster: &'a GkeClusterStatus) -> Row<'a> {
+    let operations = cluster.operations.iter().filter(|it| it.target.strip_prefix("nodePool/") == Some(&pool.name));
+    Row {
+        name: pool.name.clone(),
+        state: State::new(Phase::Unmanaged, "Unmanaged", None),
+        version: Some(&pool.version),
+        target_version: None,
+        hold: None,
+        operations: operations.collect(),
+    }
+}

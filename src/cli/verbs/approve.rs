@@ -1,0 +1,82 @@
+//! `approve`: names the plan that status shows.
+
+use super::order::{Decision, Order, Target, describe};
+use crate::api::{Impact, StepStatus, annotation};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Also approve a plan that deletes a pool or a cluster
+    #[arg(long)]
+    pub destroy: bool,
+    /// Also let the plan pass windows, exclusions, waves and the fleet's cap, as run-now does
+    #[arg(long)]
+    now: bool,
+    /// Refuse any plan but the one with this id
+    #[arg(long, value_name = "ID")]
+    plan: Option<String>,
+}
+
+pub fn decide(target: Target, flags: &Flags) -> Decision {
+    let status = &target.cluster.status;
+    if status.observed_generation != target.cluster.object.metadata.generation {
+        return Decision::Refuse("the operator has not planned for its present spec yet".to_owned());
+    }
+    let Some(plan) = status.plan.as_ref().filter(|_| target.steps().next().is_some()) else {
+        return Decision::Skip("nothing is planned".to_owned());
+    };
+    if flags.plan.as_ref().is_some_and(|expected| *expected != plan.id) {
+        return Decision::Refuse(format!("its plan is now {}", plan.id));
+    }
+    let is_set = |key| target.annotation(&annotation::live(key)) == Some(&plan.id);
+    // When the very same plan comes up again, its id has been used.
+    let is_spent = (status.memory.grants.get(&plan.id))
+        .is_some_and(|left| left.is_empty() || (is_set(annotation::APPROVE) && target.steps().any(asks_for_approval)));
+    let approves = needs_approval(target) && (is_spent || !is_set(annotation::APPROVE));
+    let can_rush = flags.now && target.steps().any(|step| step.impact != Impact::None);
+    let rushes = can_rush && (is_spent || !is_set(annotation::RUN_NOW));
+    if !approves && !rushes {
+        return Decision::Skip("nothing waits for approval".to_owned());
+    }
+
+    let mut write = target.write();
+    if approves {
+        write = write.with(annotation::APPROVE, Some(&plan.id));
+    }
+    if rushes {
+        write = write.with(annotation::RUN_NOW, Some(&plan.id));
+    }
+    write.used_grant = is_spent.then(|| plan.id.clone());
+
+    let takes = plan.estimated_duration.as_ref().filter(|_| target.pool.is_none()).map(|it| format!(", about {it}"));
+    let (label, mut lines) = (Some(format!("plan {}{}", plan.id, takes.unwrap_or_default())), Vec::new());
+    for step in target.steps() {
+        lines.push(describe(step));
+        lines.extend(step.warning.iter().map(|warning| format!("  warning: {warning}")));
+    }
+    lines.extend(plan.omitted_steps.map(|count| format!("and {count} more, none of which destroys")));
+    lines.extend(rushes.then(|| "It passes windows, exclusions, waves and the fleet's cap.".to_owned()));
+    lines.extend(target.cluster.order(annotation::HOLD).map(|_| "The cluster stays on hold.".to_owned()));
+    lines.extend(target.suspension());
+    let destroys = approves && target.steps().any(|step| step.impact == Impact::Destroy);
+    Decision::Act(Order { lines, label, writes: vec![write], basis: Some(plan.id.clone()), destroys, remainder: None })
+}
+
+fn asks_for_approval(step: &StepStatus) -> bool {
+    step.waiting_for.as_ref().is_some_and(|what| what.starts_with("approval"))
+}
+
+/// Status names only a step's first wait, so another gate may hide this one.
+fn needs_approval(target: Target) -> bool {
+    let is_gated = |step: &StepStatus| match target.cluster.spec()["rollout"]["approval"].as_str() {
+        Some("Manual") => step.impact != Impact::None,
+        Some("Always") => true,
+        _ => false,
+    };
+    let annotations = [annotation::APPROVE.to_owned(), annotation::live(annotation::APPROVE)];
+    let mut values =
+        annotations.iter().flat_map(|key| [target.annotation(key), target.cluster.annotation(key)]).flatten();
+    let is_approved =
+        values.any(|value| target.cluster.status.memory.grants.get(value).is_some_and(|it| !it.is_empty()));
+    target.steps().any(|step| asks_for_approval(step) || (!is_approved && step.waiting_for.is_some() && is_gated(step)))
+}

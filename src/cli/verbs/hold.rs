@@ -1,0 +1,82 @@
+//! `hold` and `release`.
+
+use kube::ResourceExt;
+
+use super::order::{Decision, Order, Target, Write, pool_of};
+use crate::{
+    api::annotation::{self, CANCEL, HOLD, ROLLBACK},
+    text,
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct HoldFlags {
+    /// Why, for whoever finds the cluster on hold
+    #[arg(long, default_value = "no reason given", value_parser = reason)]
+    reason: String,
+}
+
+fn reason(text: &str) -> Result<String, &'static str> {
+    let line = text::clip(text, usize::MAX);
+    (1..=200).contains(&line.len()).then_some(line).ok_or("must be some words, of at most 200 bytes")
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct ReleaseFlags {
+    /// Also lift what cancel and rollback have set, so that the upgrade starts again
+    #[arg(long)]
+    resume: bool,
+}
+
+pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
+    let earlier = target.annotation(&annotation::live(HOLD));
+    if earlier == Some(&flags.reason) {
+        return Decision::Skip("it is already on hold".to_owned());
+    }
+    let mut lines = vec![format!("No disruptive step starts until it is released: {}", flags.reason)];
+    lines.extend(earlier.map(|why| format!("This replaces the hold for: {why}")));
+    for operation in target.cluster.status.operations.iter().filter(|it| target.covers(pool_of(&it.target))) {
+        let pool = pool_of(&operation.target).map(|pool| format!(" of pool {pool}")).unwrap_or_default();
+        lines.push(format!("The running {}{pool} goes on.", operation.type_));
+    }
+    Decision::Act(Order { lines, writes: vec![target.write().with(HOLD, Some(&flags.reason))], ..Order::default() })
+}
+
+/// A cluster is released together with its pools.
+pub fn release(target: Target, flags: &ReleaseFlags) -> Decision {
+    let lifted: &[_] = if flags.resume { &[HOLD, CANCEL, ROLLBACK] } else { &[HOLD] };
+    let (mut order, mut remains, mut halts) = (Order::default(), Vec::new(), false);
+    for mut write in [Write::to_cluster(target.cluster)].into_iter().chain(target.pools.iter().map(Write::to_pool)) {
+        let object = write.object.clone();
+        let is_cluster = object.uid() == target.cluster.object.uid();
+        let place = if is_cluster { String::new() } else { format!(" on {}", write.subject()) };
+        for key in lifted {
+            let name = key.trim_start_matches(annotation::PREFIX);
+            if object.annotations().contains_key(*key) {
+                remains.push(format!("{key}{place} remains, and must be removed in Git"));
+            }
+            match object.annotations().get(&annotation::live(key)) {
+                Some(_) if is_cluster && target.pool.is_some() => {
+                    remains.push(format!("the cluster's {name} remains; release it without --pool"));
+                }
+                Some(value) => {
+                    order.lines.push(format!("Lifts the {name}{place}: {value}"));
+                    write = write.with(key, None);
+                }
+                None => {}
+            }
+        }
+        halts |= !flags.resume
+            && [CANCEL, ROLLBACK].iter().any(|it| object.annotations().contains_key(&annotation::live(it)));
+        order.writes.extend((!write.annotations.is_empty()).then_some(write));
+    }
+    let hint = "a cancel or a rollback stands, which --resume lifts";
+    order.remainder = text::non_empty(&remains.join("; "));
+    if order.writes.is_empty() {
+        let reason = if halts { format!("it is not on hold, but {hint}") } else { "it is not on hold".to_owned() };
+        return order.remainder.map_or(Decision::Skip(reason), Decision::Refuse);
+    }
+    order.lines.extend(halts.then(|| format!("Note: {hint}.")));
+    Decision::Act(order)
+}

@@ -1,4 +1,6 @@
-//! `gke-operator plan` over a folder with one file a cluster.
+//! `gke-operator plan` over a folder with one file a cluster, and the other commands.
+
+mod commands;
 
 use std::{
     fs,
@@ -14,6 +16,11 @@ use crate::{
 const RUNS: usize = 3;
 
 pub fn run() {
+    plan();
+    commands::run();
+}
+
+fn plan() {
     let fleet = Fleet::of(scaled(100));
     let mut table = Table::new(format!("`plan` for {} clusters, {} pools", fleet.clusters, fleet.clusters * POOLS));
     let scene = Scene::on(Plane::shared(), operations_of(SHORT_OPERATION));

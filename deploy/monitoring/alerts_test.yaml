@@ -132,3 +132,23 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: gated}
             exp_annotations: {summary: "Within a week, GKE may upgrade ns/gated past the operator's gates."}
+
+  - name: a quarter of an hour with no leader restarts no clock, and a recovery counts at once
+    interval: 5m
+    input_series:
+      - {series: 'gke_operator_condition{pod="a", kind="GkeCluster", namespace="ns", name="slow", type="Ready"}', values: 0x100 stale}
+      - {series: 'gke_operator_condition{pod="b", kind="GkeCluster", namespace="ns", name="slow", type="Ready"}', values: _x104 0x190 1x5}
+      - {series: 'gke_operator_approval_requested_timestamp_seconds{pod="b", namespace="ns", name="slow"}', values: _x104 0x190}
+    alert_rule_test:
+      - alertname: GkeResourceNotReady
+        eval_time: 1d
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: GkeCluster, namespace: ns, name: slow}
+            exp_annotations: {summary: GkeCluster ns/slow has not been Ready for a day.}
+      - {alertname: GkeResourceNotReady, eval_time: 24h35m}
+      - {alertname: GkeApprovalWaiting, eval_time: 12h}
+      - alertname: GkeApprovalWaiting
+        eval_time: 12h5m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ns, name: slow}
+            exp_annotations: {summary: A plan of ns/slow has waited for approval for over 12 hours.}

@@ -22,7 +22,8 @@ use super::{ClusterSettings, GkeClusterStatus, Verify, preflight::Preflight};
     derive = "PartialEq",
     printcolumn(name = "Channel", type_ = "string", json_path = ".status.channel"),
     printcolumn(name = "Control plane", type_ = "string", json_path = ".status.controlPlaneVersion"),
-    printcolumn(name = "Oldest node", type_ = "string", json_path = ".status.oldestNodeVersion")
+    printcolumn(name = "Oldest node", type_ = "string", json_path = ".status.oldestNodeVersion"),
+    printcolumn(name = "Pools", type_ = "string", json_path = ".status.readyPools")
 )]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -71,7 +72,7 @@ pub enum DeletionPolicy {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Rollout {
-    /// Manual holds every step with an impact until the approve annotation covers it. Default: Automatic.
+    /// Manual holds every step with an impact until the approve annotation covers it; Always holds the others too. Default: Automatic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
     /// Whether the cluster's maintenance window and exclusions bind the operator's steps. Default: Respect.
@@ -104,6 +105,7 @@ pub enum Approval {
     #[default]
     Automatic,
     Manual,
+    Always,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -142,6 +144,20 @@ pub struct After {
     /// How long each must have run the version, Converged, such as 30m or 48h. Default: no time at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub soak: Option<String>,
+    /// What waits: upgrades, disruptive changes of settings, or both. Settings needs a soak. Default: [Versions].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub applies_to: Vec<WaveScope>,
+    /// How many of those clusters may be unready, unless by a failed verification or an undo. One must always pass. Default: 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0))]
+    pub tolerate: Option<i32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum WaveScope {
+    Versions,
+    Settings,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

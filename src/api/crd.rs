@@ -13,10 +13,18 @@ const GKE_NAME: &str = "(has(self.spec.name) ? self.spec.name : self.metadata.na
 
 /// The definitions of GkeCluster and GkeNodePool.
 pub fn definitions() -> [Value; 2] {
-    [definition::<GkeCluster>(cluster_rules), definition::<GkeNodePool>(pool_rules)]
+    let target = ("Target", ".status.targetVersion");
+    [
+        definition::<GkeCluster>(
+            cluster_rules,
+            &[("Project", ".spec.project"), ("Location", ".spec.location"), target],
+        ),
+        definition::<GkeNodePool>(pool_rules, &[("Pool", ".status.poolName"), target]),
+    ]
 }
 
-fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value)) -> Value {
+/// `wide` has the columns, besides the message, that only `-o wide` shows.
+fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value), wide: &[(&str, &str)]) -> Value {
     let mut crd = serde_json::to_value(K::crd()).expect("a CRD is JSON");
     let version = &mut crd["spec"]["versions"][0];
     let ready = |field: &str| format!(".status.conditions[?(@.type==\"Ready\")].{field}");
@@ -24,9 +32,14 @@ fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value)) -> Value {
         json!({"name": "Ready", "type": "string", "jsonPath": ready("status")}),
         json!({"name": "Reason", "type": "string", "jsonPath": ready("reason")}),
         json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}),
-        json!({"name": "Message", "type": "string", "jsonPath": ready("message")}),
     ] {
         push(&mut version["additionalPrinterColumns"], column);
+    }
+    for (name, path) in wide.iter().copied().chain([("Message", &*ready("message"))]) {
+        push(
+            &mut version["additionalPrinterColumns"],
+            json!({"name": name, "type": "string", "jsonPath": path, "priority": 1}),
+        );
     }
     let root = &mut version["schema"]["openAPIV3Schema"];
     strip_nulls_and_defaults(root);

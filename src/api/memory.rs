@@ -9,7 +9,12 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Impact, preflight_record::PreflightRecord, verification::Verification};
+use super::{
+    Action, Impact,
+    history::{HistoryEntry, StepDetails},
+    preflight_record::PreflightRecord,
+    verification::Verification,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -83,6 +88,12 @@ pub struct Memory {
     /// The live exclusion named `gke-operator` is our work, so `autoUpgrades: Allow` removes it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub wrote_exclusion: bool,
+    /// With `appliesTo: [Settings]`, when each disruptive change of settings was first planned, by its digest.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings_since: BTreeMap<String, Timestamp>,
+    /// Stored as `status.history`.
+    #[serde(skip)]
+    pub history: Vec<HistoryEntry>,
     /// What a later release has stored here.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
@@ -115,6 +126,9 @@ pub struct Attempt {
     /// The last failure. It stays through a retry, to count from.
     #[serde(rename = "setback", default, skip_serializing_if = "Option::is_none")]
     pub last_failure: Option<LastFailure>,
+    /// What the history is to say of it, once it has an operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<StepDetails>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

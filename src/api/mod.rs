@@ -6,9 +6,10 @@ mod action;
 pub(crate) mod annotation;
 mod cluster;
 mod crd;
-mod history;
+pub(crate) mod history;
 pub(crate) mod memory;
 mod names;
+pub(crate) mod notice;
 mod pool;
 mod preflight;
 pub(crate) mod preflight_record;
@@ -22,7 +23,7 @@ pub use self::{
     action::Action,
     cluster::{
         After, Approval, ArgoCd, AutoUpgrades, Connection, DeletionPolicy, Endpoint, GkeCluster, GkeClusterSpec,
-        LabelRequirement, LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools,
+        LabelRequirement, LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools, WaveScope,
     },
     history::{HistoryEntry, StartedBy, StepResult},
     pool::{ClusterRef, GkeNodePool, GkeNodePoolSpec, Replacement},

@@ -36,7 +36,7 @@ reasons! {
     // Pre-flight.
     NoStepPlanned, Checking, PreflightPassed, PreflightFailed,
     // In events only.
-    StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored, PoolsLeftBehind,
+    StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored, PoolsLeftBehind, ApprovalRequested, Approved,
 }
 
 impl fmt::Display for Reason {

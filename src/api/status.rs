@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Impact, VerificationStatus, history::HistoryEntry, memory::Memory, preflight::Finding};
+use super::{
+    Action, Impact, VerificationStatus, history::HistoryEntry, memory::Memory, notice::Notice, preflight::Finding,
+};
 
 pub const READY: &str = "Ready";
 pub const CONVERGED: &str = "Converged";
@@ -47,6 +49,13 @@ pub struct GkeClusterStatus {
     /// Every live pool, with an object or without.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub node_pools: Vec<PoolSummary>,
+    /// How many of its GkeNodePools are Ready, of how many, such as 2/3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready_pools: Option<String>,
+    /// Since when the cluster and all its GkeNodePools have been Ready.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub ready_since: Option<Timestamp>,
     /// Running operations, whoever started them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub operations: Vec<OperationStatus>,
@@ -62,6 +71,9 @@ pub struct GkeClusterStatus {
     /// The last 20 disruptive or destructive steps, whoever started them, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
+    /// What has yet to reach the operator's --notify-url. Not an interface.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notices: Vec<Notice>,
     /// The operator's notes on what GKE cannot tell it. Not an interface.
     #[serde(default)]
     #[schemars(schema_with = "super::memory::opaque")]
@@ -140,6 +152,10 @@ pub struct PlanStatus {
     /// How long the steps will take once nothing holds them, such as 2h15m. It goes by node counts and surge settings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimated_duration: Option<String>,
+    /// Since when a step has been waiting for approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub approval_requested_time: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -189,6 +205,10 @@ pub struct OperationStatus {
     /// Such as "3/9 nodes", and the phase of a blue-green roll.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub progress: Option<String>,
+    /// When a roll will end, if it keeps its pace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub estimated_end_time: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

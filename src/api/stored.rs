@@ -25,7 +25,7 @@ impl GkeClusterStatus {
 
     /// The memory, with the parts of it that are stored where users read them.
     pub(crate) fn whole_memory(&self) -> Memory {
-        let mut memory = self.memory.clone();
+        let mut memory = Memory { history: self.history.clone(), ..self.memory.clone() };
         memory.preflight.iter_mut().for_each(|record| record.findings.clone_from(&self.findings));
         memory
     }
@@ -33,7 +33,7 @@ impl GkeClusterStatus {
     /// The reverse of `whole_memory`.
     pub(crate) fn with_memory(self, mut memory: Memory) -> Self {
         let findings = memory.preflight.as_mut().map(|record| std::mem::take(&mut record.findings));
-        Self { findings: findings.unwrap_or_default(), memory, ..self }
+        Self { findings: findings.unwrap_or_default(), history: std::mem::take(&mut memory.history), memory, ..self }
     }
 
     pub(crate) fn to_stored(&self) -> Value {

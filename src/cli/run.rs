@@ -16,7 +16,7 @@ use tracing_subscriber::EnvFilter;
 
 use super::google::{Google, duration, endpoint};
 use crate::{
-    controller::{self, Context, Options},
+    controller::{self, Context, Notifier, NotifyFormat, Options},
     gke::Transport,
     model::Installation,
     text,
@@ -83,6 +83,12 @@ pub struct Args {
     /// Where connection.argoCD registers clusters
     #[arg(long, env = "GKE_OPERATOR_ARGOCD_NAMESPACE", value_parser = name_or_empty)]
     argocd_namespace: Option<String>,
+    /// Where to post a notice of each step, request for approval and stall; it is kept out of every log
+    #[arg(long, env = "GKE_OPERATOR_NOTIFY_URL", hide_env_values = true, value_name = "URL")]
+    notify_url: Option<String>,
+    /// The form of a notice
+    #[arg(long, env = "GKE_OPERATOR_NOTIFY_FORMAT", default_value = "cloudevents")]
+    notify_format: NotifyFormat,
     /// RUST_LOG filters the log [default: text on a terminal, else json]
     #[arg(long, env = "GKE_OPERATOR_LOG_FORMAT")]
     log_format: Option<LogFormat>,
@@ -121,6 +127,7 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         writes_per_minute: args.max_writes_per_minute.get(),
         argocd_namespace: set(args.argocd_namespace),
         prometheus: Arc::new(Prometheus::new(args.monitoring_endpoint, sources(&args.prometheus)?)?),
+        notifier: set(args.notify_url).map(|url| notifier(&url, args.notify_format)).transpose()?,
         clock: Arc::new(Timestamp::now),
     };
     let grants = args.tenants.as_deref().map(controller::read_grants).transpose()?;
@@ -144,6 +151,12 @@ fn sources(values: &[String]) -> anyhow::Result<BTreeMap<String, Url>> {
     };
     let sources: Option<_> = values.iter().filter(|value| !value.is_empty()).map(source).collect();
     sources.context("--prometheus takes NAME=URL: a name in lower case, and an http or https URL with no query")
+}
+
+/// Likewise.
+fn notifier(url: &str, format: NotifyFormat) -> anyhow::Result<Arc<Notifier>> {
+    let url = url.trim().parse::<Url>().ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    Ok(Arc::new(Notifier::new(url.context("--notify-url must be an http or https URL")?, format)?))
 }
 
 fn grace_period(text: &str) -> Result<SignedDuration, &'static str> {

@@ -16,6 +16,7 @@ use super::{
         write_quota::WriteQuotas,
     },
     kube::{cache::Cache, cached_object::Key, client::KubeClient, leader::Election},
+    notify::Notifier,
     poll::{drift::DriftPoller, operations::OperationPoller, read_cache::ReadCache},
     server::{metrics::Metrics, probes::Health},
 };
@@ -37,6 +38,7 @@ pub struct Options {
     pub writes_per_minute: usize,
     pub argocd_namespace: Option<String>,
     pub prometheus: Arc<Prometheus>,
+    pub notifier: Option<Arc<Notifier>>,
     pub clock: Clock,
 }
 
@@ -130,5 +132,6 @@ impl Context {
         self.operation_poller.forget(key);
         self.read_cache.forget(key);
         self.rollout_slots.forget(key);
+        self.options.notifier.iter().for_each(|notifier| notifier.forget(key));
     }
 }

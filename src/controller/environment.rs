@@ -78,6 +78,10 @@ impl<'a> Environment for ClusterEnvironment<'a> {
         self.context.now()
     }
 
+    fn last_delivered_notice(&self) -> Option<i64> {
+        Some(self.context.options.notifier.as_ref()?.last_delivered(self.key))
+    }
+
     fn installation(&self) -> &Installation {
         &self.context.options.installation
     }

@@ -8,6 +8,7 @@ mod environment;
 mod fleet;
 mod inspect;
 mod kube;
+mod notify;
 mod orphans;
 mod poll;
 mod server;
@@ -32,6 +33,7 @@ use crate::{reconcile::environment::Error, settings::Kind};
 pub use self::{
     context::{Context, Options},
     fleet::tenants::read_grants,
+    notify::{Notifier, NotifyFormat},
 };
 
 /// How long reconciles that are under way get to record what they sent. Cutting one short is safe.
@@ -87,6 +89,9 @@ async fn lead(context: Arc<Context>, stop: Stop) -> anyhow::Result<()> {
     supervisor.spawn("the drift poller", context.drift_poller.clone().run());
     supervisor.spawn("the operation poller", context.operation_poller.clone().run());
     supervisor.spawn("the sweep of Argo CD's clusters", sweep_connections(context.clone()));
+    if let Some(notifier) = context.options.notifier.clone() {
+        supervisor.spawn("the delivery of notices", notifier.run(context.kube.cache.clone()));
+    }
     context.health.set_ready(true);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "running");
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::{Gke, api::unless_absent};
 use crate::{
     api::memory::{FailureKind, Memory},
-    model::{Desired, Failure, Observed, Request, Unparsed, UpgradeInfo},
+    model::{ClusterId, Desired, Failure, LastUpgrade, Observed, Operation, Request, Unparsed, UpgradeInfo},
     plan::{self, RequiredReads},
 };
 
@@ -27,7 +27,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     let basics =
         Observed { operations, operations_are_partial, cluster: gke.cluster(id).await?, ..Observed::default() };
 
-    let RequiredReads { versions, fresh_upgrade_info: fresh, sizes, last_upgrades } =
+    let RequiredReads { versions, fresh_upgrade_info: fresh, sizes, last_upgrades, upgrade_records } =
         plan::required_reads(desired, &basics, memory, now);
     let versions = if versions { Some(gke.versions(id).await?) } else { None };
     let mut reads = Vec::new();
@@ -41,6 +41,8 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
         warn_of(info.iter().map(|info| &info.unparsed));
         upgrades.extend(info.and_then(UpgradeInfo::last_upgrade).map(|upgrade| (pool.name.clone(), upgrade)));
     }
+    let upgrade_records = read_records(gke, id, &upgrade_records, &basics.operations).await;
+
     let ours = basics
         .cluster
         .as_ref()
@@ -53,7 +55,26 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     };
     warn_of(basics.operations.iter().map(|it| &it.unparsed).chain(basics.cluster.iter().map(|it| &it.unparsed)));
     warn_of(versions.iter().map(|it| &it.unparsed).chain(upgrade_info.iter().map(|it| &it.unparsed)));
-    Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, ..basics })
+    Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, upgrade_records, ..basics })
+}
+
+/// Only the history needs these, which is not worth failing for.
+async fn read_records(
+    gke: &impl Gke,
+    id: &ClusterId,
+    wanted: &[&Operation],
+    all: &[Operation],
+) -> BTreeMap<String, LastUpgrade> {
+    let mut records = BTreeMap::new();
+    for pool in wanted.iter().map(|operation| &operation.pool).collect::<BTreeSet<_>>() {
+        let request = pool
+            .as_ref()
+            .map_or_else(|| Request::cluster_upgrade_info(id), |pool| Request::pool_upgrade_info(id, pool));
+        let Ok(info) = gke.call::<UpgradeInfo>(&request).await else { continue };
+        let on_it = wanted.iter().filter(|operation| operation.pool == *pool);
+        records.extend(on_it.filter_map(|operation| Some((operation.name.clone(), info.record_of(operation, all)?))));
+    }
+    records
 }
 
 /// Once for each field, since every read of every cluster would bring it again.

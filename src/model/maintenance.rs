@@ -161,6 +161,27 @@ impl Window {
     }
 }
 
+/// The forms of a window, of which a cluster has one at most.
+pub const WINDOWS: [&str; 3] = [
+    "maintenancePolicy.window.dailyMaintenanceWindow",
+    "maintenancePolicy.window.recurringWindow",
+    "maintenancePolicy.window.recurringMaintenanceWindow",
+];
+
+/// Takes the empty windows out of a spec, and returns whether it asks for no window. `window: {}` is no exclusion either.
+pub fn take_removals(spec: &mut Object) -> bool {
+    let is_empty = |spec: &Object, field| path::get(spec, field).as_object().is_some_and(Object::is_empty);
+    if is_empty(spec, "maintenancePolicy.window") {
+        path::set(spec, "maintenancePolicy.window.maintenanceExclusions", Object::new().into());
+        return true;
+    }
+    let empty: Vec<_> = WINDOWS.into_iter().filter(|form| is_empty(spec, form)).collect();
+    for form in &empty {
+        path::remove(spec, form);
+    }
+    !empty.is_empty() && WINDOWS.iter().all(|form| path::get(spec, form).is_null())
+}
+
 fn time(value: &Value) -> Option<Timestamp> {
     value.as_str()?.parse().ok()
 }

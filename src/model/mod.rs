@@ -10,13 +10,14 @@ mod objects;
 mod observed;
 mod recurrence;
 mod request;
+mod time;
 mod upgrade_path;
 
 pub use self::{
     desired::{
         Desired,
         annotations::{Annotations, Order},
-        cluster::ClusterSpec,
+        cluster::{ClusterSpec, DesiredCluster},
         pool::{DesiredPool, PoolSpec},
         preflight::Preflight,
         verify::Verify,
@@ -24,7 +25,7 @@ pub use self::{
     failure::Failure,
     id::ClusterId,
     installation::Installation,
-    maintenance::{Disruption, Maintenance},
+    maintenance::{Disruption, Maintenance, WINDOWS},
     objects::{ClusterObjects, Decoded, Managed},
     observed::{
         NotRead, Observed,
@@ -41,5 +42,6 @@ pub use self::{
         workloads,
     },
     request::{Request, Service, Verb},
+    time::whole_second,
     upgrade_path::{Roll, Successor, UpgradePath},
 };

@@ -10,7 +10,7 @@ use super::{
     step::Step,
 };
 use crate::{
-    api::{Action, Impact, annotation},
+    api::{Action, annotation},
     model::{Annotations, DesiredPool, LiveCluster},
     text,
     version::{Version, VersionRequest},
@@ -82,7 +82,7 @@ impl Scope<'_> {
         if is_used_up || self.steps().any(|step| memory::covers(self.input.memory, value, step)) {
             return None;
         }
-        if self.steps().all(|step| step.impact == Impact::None) {
+        if !self.steps().any(|step| self.input.desired.cluster.rollout.id_covers(step.impact)) {
             return Some(format!(
                 "No step with an impact is planned for this {}",
                 self.pool.map_or("cluster", |_| "pool")

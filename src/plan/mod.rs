@@ -40,7 +40,8 @@ use crate::{
 pub fn plan(desired: &Desired, observed: &Observed, stored: &Memory, now: Timestamp) -> Plan {
     let (mut memory, finished) = memory::sync(stored, desired, observed, now);
     let mut plan = propose::propose(&Input { desired, observed, memory: &memory, now });
-    memory::renew_grants(&mut memory, desired, &plan);
+    plan.approvals = memory::renew_grants(&mut memory, desired, &plan);
+    memory::time_settings(&mut memory, desired, &plan, now);
     plan.checked = memory::check_path(&mut memory, desired, observed, &plan, now);
 
     let input = Input { desired, observed, memory: &memory, now };

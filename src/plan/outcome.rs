@@ -41,6 +41,8 @@ pub struct Plan {
     /// Our operations that ended since the last plan.
     pub finished: Vec<Finished>,
     pub annotations: AnnotationCheck,
+    /// The values of `approve` that have only now come to cover a step.
+    pub approvals: Vec<String>,
     /// What to store in `status.memory`.
     pub memory: Memory,
     /// A disruptive step is running, or may be, so the cluster keeps its slot under `--max-concurrent-rollouts`.

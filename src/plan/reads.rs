@@ -6,7 +6,7 @@ use super::pool_name;
 use crate::{
     api::{Action, memory::Memory},
     model::{
-        ClusterSpec, Desired, DesiredPool, LiveCluster, LivePool, Observed, OperationKind, Size, State,
+        ClusterSpec, Desired, DesiredPool, LiveCluster, LivePool, Observed, Operation, OperationKind, Size, State,
         exclusion::Exclusion,
     },
     settings::{self, Kind, path},
@@ -25,6 +25,8 @@ pub struct RequiredReads<'a> {
     pub sizes: Vec<(&'a LivePool, SizeHint)>,
     /// The pools for which the operations do not show how the last roll ended.
     pub last_upgrades: Vec<&'a LivePool>,
+    /// Other people's operations, of which only GKE's record of upgrades says who started them, and to what end.
+    pub upgrade_records: Vec<&'a Operation>,
 }
 
 /// What the operations and the cluster tell of a pool's size.
@@ -55,6 +57,7 @@ pub fn required_reads<'a>(
     let writes_exclusion = cluster.is_gated() && Exclusion::ours(cluster, live, memory).is_none_or(|it| it.is_due(now));
     reads.fresh_upgrade_info = live.emulated.is_some() || writes_exclusion;
     reads.versions = spec.is_some_and(|spec| chooses_a_version(spec, &desired.pools, live));
+    reads.upgrade_records = observed.operations.iter().filter(|it| memory.lacks_record_of(it)).collect();
     let as_created = is_as_created(live, observed, now);
     for pool in &live.pools {
         let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));

@@ -174,6 +174,11 @@ impl Step {
         !self.undoes() && (self.replaces || self.impact.is_disruptive())
     }
 
+    /// Whether `appliesTo: [Settings]` applies to it. A replacement that has begun is finished.
+    pub(super) fn is_disruptive_setting(&self) -> bool {
+        self.is_disruptive() && matches!(self.action, Action::UpdateCluster | Action::UpdatePool | Action::ReplacePool)
+    }
+
     /// Whether it counts towards `maxConcurrentPools`.
     pub(super) fn rolls_nodes(&self) -> bool {
         self.pool.is_some() && (self.impact == Impact::Nodes || self.replaces)

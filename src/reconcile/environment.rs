@@ -110,6 +110,9 @@ pub trait Environment: Kubernetes + Fleet + Connections + Workloads {
 
     fn installation(&self) -> &Installation;
 
+    /// The id of the cluster's last notice that has reached `--notify-url`, or zero. `None` without that flag.
+    fn last_delivered_notice(&self) -> Option<i64>;
+
     /// GKE as the cluster's tenant may reach it, or why it may not.
     fn gke(&self) -> Result<&Self::Gke, &str>;
 }

@@ -52,6 +52,9 @@ pub async fn execute<E: Environment>(
         let pool = finished.pool.as_ref().and_then(|name| plan.manager_of(name));
         writer.queue(pool.map(|pool| &*pool.object), report::finished(finished));
     }
+    for value in &plan.approvals {
+        writer.queue(None, report::approved(value));
+    }
     for (pool, why) in &plan.annotations.ignored {
         writer.queue(pool.as_deref(), report::ignored(why));
     }
@@ -153,6 +156,7 @@ async fn prepare<E: Environment>(
 ) -> Result<Result<(), String>, Error> {
     memory::record_intent(&mut plan.memory, step, observed, env.now());
     memory::record_start(plan, step, desired, observed);
+    memory::record_details(plan, step, desired);
     for _ in 0..MAX_CHECKS {
         let began = env.now();
         if let Ok(gke) = env.gke() {

@@ -1,6 +1,6 @@
 //! A reconcile's writes of statuses and Events.
 
-use super::environment::{Error, Kubernetes};
+use super::environment::{Environment, Error};
 use crate::{
     api::{GkeClusterStatus, GkeNodePoolStatus},
     model::{ClusterObjects, Managed},
@@ -11,8 +11,8 @@ use crate::{
 /// After this many, it is the API server that is at fault, and each further write may take its whole timeout.
 const MAX_FAILED_WRITES: u32 = 3;
 
-pub struct StatusWriter<'a, K> {
-    kube: &'a K,
+pub struct StatusWriter<'a, E> {
+    env: &'a E,
     /// As last written.
     pub objects: ClusterObjects,
     /// After a request has gone out, an edit of the spec must not cost us the record of it.
@@ -24,15 +24,16 @@ pub struct StatusWriter<'a, K> {
     events: Vec<(Option<String>, Event)>,
 }
 
-impl<'a, K: Kubernetes> StatusWriter<'a, K> {
-    pub fn new(kube: &'a K, objects: ClusterObjects) -> Self {
-        Self { kube, objects, has_sent: false, has_stored_intent: false, events: Vec::new() }
+impl<'a, E: Environment> StatusWriter<'a, E> {
+    pub fn new(env: &'a E, objects: ClusterObjects) -> Self {
+        Self { env, objects, has_sent: false, has_stored_intent: false, events: Vec::new() }
     }
 
     /// Writes the statuses that differ, and publishes the Events.
     pub async fn write(&mut self, report: Report) -> Result<(), Error> {
-        if self.objects.cluster.object.status.as_ref() != Some(&report.cluster) {
-            self.write_cluster(report.cluster, !self.has_sent).await?;
+        let status = self.with_notices(report.cluster);
+        if self.objects.cluster.object.status.as_ref() != Some(&status) {
+            self.write_cluster(status, !self.has_sent).await?;
         }
         self.publish().await;
         // One pool whose status is refused must not leave the others' stale.
@@ -57,22 +58,32 @@ impl<'a, K: Kubernetes> StatusWriter<'a, K> {
             let claimed = self.objects.pools[index].object.status.as_ref().and_then(|status| status.claimed);
             self.write_pool(index, status.filter(|it| claimed == Some(false) && it.claimed == Some(true))).await?;
         }
-        self.write_cluster(report.cluster, true).await?;
+        self.write_cluster(self.with_notices(report.cluster), true).await?;
         self.has_stored_intent = true;
         Ok(())
+    }
+
+    fn with_notices(&self, mut status: GkeClusterStatus) -> GkeClusterStatus {
+        let before = self.objects.cluster.object.status.as_ref();
+        let queue = |delivered| report::queue_notices(before, &status, delivered, self.env.now());
+        status.notices = self.env.last_delivered_notice().map(queue).unwrap_or_default();
+        status
     }
 
     async fn write_cluster(&mut self, status: GkeClusterStatus, conditional: bool) -> Result<(), Error> {
         let cluster = &mut self.objects.cluster.object;
         let before = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        let event = report::transition_event(before, &status.conditions);
+        let events = [
+            report::approval_requested(cluster.status.as_ref(), &status),
+            report::transition_event(before, &status.conditions),
+        ];
         cluster.status = Some(status);
-        let version = self.kube.write_cluster_status(cluster, conditional).await?;
+        let version = self.env.write_cluster_status(cluster, conditional).await?;
         // After any other write, the version may also stand for an edit that we have not seen.
         if conditional {
             cluster.metadata.resource_version = version;
         }
-        self.events.extend(event.map(|event| (None, event)));
+        self.events.extend(events.into_iter().flatten().map(|event| (None, event)));
         Ok(())
     }
 
@@ -84,7 +95,7 @@ impl<'a, K: Kubernetes> StatusWriter<'a, K> {
         let before = pool.status.as_ref().map_or(&[][..], |status| &status.conditions);
         let event = report::transition_event(before, &status.conditions);
         pool.status = Some(status);
-        self.kube.write_pool_status(pool, false).await?;
+        self.env.write_pool_status(pool, false).await?;
         self.events.extend(event.map(|event| (pool.metadata.name.clone(), event)));
         Ok(())
     }
@@ -99,8 +110,8 @@ impl<'a, K: Kubernetes> StatusWriter<'a, K> {
         for (name, event) in std::mem::take(&mut self.events) {
             let mut pools = self.objects.pools.iter().map(|pool| &pool.object.metadata);
             match pools.find(|pool| name.is_some() && pool.name == name) {
-                Some(pool) => self.kube.publish(Kind::Pool, pool, event).await,
-                None => self.kube.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
+                Some(pool) => self.env.publish(Kind::Pool, pool, event).await,
+                None => self.env.publish(Kind::Cluster, &self.objects.cluster.object.metadata, event).await,
             }
         }
     }

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::NotReady;
 use crate::{
     api::{self, AVAILABLE, CONVERGED, Condition, READY, RECONCILING, Reason, STALLED, UPGRADEABLE, VERIFIED},
+    model::whole_second,
     text,
 };
 
@@ -78,8 +79,4 @@ impl ConditionValues<'_> {
             .chain(of_later_release)
             .collect()
     }
-}
-
-pub fn whole_second(time: Timestamp) -> Timestamp {
-    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }

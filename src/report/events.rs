@@ -1,7 +1,7 @@
 //! What becomes a Kubernetes Event.
 
 use crate::{
-    api::{self, Action, Condition, READY, Reason, STALLED},
+    api::{self, Action, Condition, GkeClusterStatus, PlanStatus, READY, Reason, STALLED, StepStatus},
     model::Failure,
     plan::{Finished, Step},
     text,
@@ -51,6 +51,27 @@ pub fn refused(summary: &str, failure: &Failure) -> Event {
 
 pub fn ignored(why: &str) -> Event {
     Event::new(true, &Reason::AnnotationIgnored, why)
+}
+
+pub fn approved(value: &str) -> Event {
+    Event::new(false, &Reason::Approved, &format!("Approved: {value}"))
+}
+
+/// A plan has come to wait for approval, or one that waits has another id.
+pub fn approval_requested(before: Option<&GkeClusterStatus>, after: &GkeClusterStatus) -> Option<Event> {
+    fn waiting(status: &GkeClusterStatus) -> Option<&PlanStatus> {
+        status.plan.as_ref().filter(|plan| plan.approval_requested_time.is_some())
+    }
+    let plan = waiting(after).filter(|plan| before.and_then(waiting).is_none_or(|earlier| earlier.id != plan.id))?;
+    let asks = |step: &&StepStatus| step.waiting_for.as_ref().is_some_and(|what| what.starts_with("approval"));
+    let first = plan.steps.iter().find(asks)?;
+    let to = first.to.as_ref().map(|to| format!(" to {}", text::clip(to, 200))).unwrap_or_default();
+    let more = match plan.steps.iter().filter(asks).count() - 1 {
+        0 => String::new(),
+        count => format!(", and {count} more,"),
+    };
+    let note = format!("{:?} of {}{to}{more} waits for {}", first.action, first.target, first.waiting_for.as_ref()?);
+    Some(Event::new(false, &Reason::ApprovalRequested, &note))
 }
 
 pub fn orphaned(why: &str) -> Event {

@@ -3,6 +3,8 @@
 mod conditions;
 mod events;
 mod not_ready;
+mod notices;
+mod operations;
 mod plan;
 mod preflight;
 mod status;
@@ -10,8 +12,9 @@ mod verification;
 mod verifying;
 
 pub use self::{
-    events::{Event, finished, ignored, orphaned, refused, started, transition_event},
+    events::{Event, approval_requested, approved, finished, ignored, orphaned, refused, started, transition_event},
     not_ready::NotReady,
+    notices::queue_notices,
     plan::step_status,
     status::{Report, orphan_status, report, unreachable_status},
 };

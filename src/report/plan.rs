@@ -1,7 +1,9 @@
 //! A plan as status shows it.
 
+use jiff::Timestamp;
+
 use crate::{
-    api::{Impact, PlanStatus, StepStatus},
+    api::{Impact, PlanStatus, Reason, StepStatus},
     model::{ClusterId, Observed},
     plan::{Plan, Step},
     text,
@@ -12,7 +14,8 @@ const MAX_BYTES: usize = 256 << 10;
 /// A step's keys, its action and its impact.
 const STEP_OVERHEAD: usize = 110;
 
-pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId) -> Option<PlanStatus> {
+/// `asked` is the time from which a wait for approval counts.
+pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId, asked: Timestamp) -> Option<PlanStatus> {
     let (mut steps, mut bytes) = (Vec::new(), 0);
     for step in plan.shown_steps() {
         if bytes < MAX_BYTES || step.impact == Impact::Destroy {
@@ -24,7 +27,15 @@ pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId) -> Option<P
     }
     let omitted_steps = Some(plan.shown_steps().count() - steps.len()).filter(|count| *count > 0);
     let estimated_duration = plan.estimated_duration(observed).map(text::duration);
-    (!steps.is_empty()).then(|| PlanStatus { id: plan.id.clone(), steps, omitted_steps, estimated_duration })
+    let asks = plan.steps.iter().filter_map(Step::wait).any(|wait| wait.reason == Reason::WaitingForApproval);
+    let approval_requested_time = asks.then_some(asked);
+    (!steps.is_empty()).then(|| PlanStatus {
+        id: plan.id.clone(),
+        steps,
+        omitted_steps,
+        estimated_duration,
+        approval_requested_time,
+    })
 }
 
 pub fn step_status(step: &Step, id: &ClusterId) -> StepStatus {

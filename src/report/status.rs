@@ -5,19 +5,20 @@ use kube::ResourceExt;
 
 use super::{
     NotReady,
-    conditions::{ConditionValue, ConditionValues, whole_second},
+    conditions::{ConditionValue, ConditionValues},
     not_ready::Reporter,
+    operations,
     plan::plan_status,
     preflight, verification,
 };
 use crate::{
     api::{
-        self, Action, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus, Outlook,
-        PoolSummary, Reason, memory::Memory,
+        self, Action, Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus,
+        Outlook, PoolSummary, Reason, memory::Memory,
     },
     model::{
         ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State,
-        exclusion::Exclusion,
+        exclusion::Exclusion, whole_second,
     },
     plan::{Plan, PoolOutcome},
     text,
@@ -32,21 +33,23 @@ pub struct Report {
 
 pub fn report(objects: &ClusterObjects, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) -> Report {
     let reporter = Reporter { desired, observed, plan, pool: None };
-    let pool = |object: &GkeNodePool| Some(pool_status(reporter, object, plan.pool(&object.name_any())?, now));
-    Report {
-        cluster: cluster_status(reporter, &objects.cluster.object, now),
-        pools: objects.pools.iter().map(|decoded| pool(&decoded.object)).collect(),
-    }
+    let mut cluster = cluster_status(reporter, &objects.cluster.object, now);
+    let pool = |object: &GkeNodePool| {
+        Some(pool_status(reporter, object, plan.pool(&object.name_any())?, &cluster.operations, now))
+    };
+    let pools: Vec<_> = objects.pools.iter().map(|decoded| pool(&decoded.object)).collect();
+    sum_up(&mut cluster, &pools);
+    Report { cluster, pools }
 }
 
-fn operation_status(reporter: Reporter, operation: &Operation) -> OperationStatus {
-    OperationStatus {
-        name: operation.name.clone(),
-        type_: operation.kind.to_string(),
-        target: reporter.desired.cluster.id.target(operation.pool.as_deref()),
-        start_time: operation.start.map(whole_second),
-        progress: reporter.progress(operation),
-    }
+fn sum_up(cluster: &mut GkeClusterStatus, pools: &[Option<GkeNodePoolStatus>]) {
+    let ready_since = |conditions: &[Condition]| {
+        api::condition(conditions, api::READY).filter(|it| it.status == "True").map(|it| it.last_transition_time)
+    };
+    let of_pools: Vec<_> = pools.iter().flatten().map(|pool| ready_since(&pool.conditions)).collect();
+    cluster.ready_pools = Some(format!("{}/{}", of_pools.iter().flatten().count(), of_pools.len()));
+    cluster.ready_since = ready_since(&cluster.conditions)
+        .and_then(|own| of_pools.into_iter().try_fold(own, |latest, it| Some(latest.max(it?))));
 }
 
 /// Why these pools have not caught up with the control plane.
@@ -119,6 +122,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         ready.message.extend(waits.chain(plan.warnings.iter().map(|warning| format!(". Warning: {warning}"))));
     }
     let before = object.status.as_ref();
+    let asked = before.and_then(|status| status.plan.as_ref()?.approval_requested_time);
     let verifies = object.spec.rollout.as_ref().is_some_and(|rollout| rollout.verify.is_some());
     let values = ConditionValues {
         ready,
@@ -151,12 +155,14 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         target_version: plan.target.map(|version| version.to_string()),
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
-        plan: plan_status(plan, observed, &desired.cluster.id),
+        plan: plan_status(plan, observed, &desired.cluster.id, asked.unwrap_or(whole_second(now))),
         node_pools: pools().map(summary).collect(),
         operations: observed
             .running()
             .filter(|_| visible)
-            .map(|operation| operation_status(reporter, operation))
+            .map(|operation| {
+                operations::status(reporter, operation, before.map_or(&[], |status| &status.operations), now)
+            })
             .collect(),
         outlook: live.and_then(|live| {
             let gated_until = Exclusion::ours(&desired.cluster, live, &plan.memory)
@@ -171,7 +177,14 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
     .with_memory(plan.memory.clone())
 }
 
-fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, now: Timestamp) -> GkeNodePoolStatus {
+/// `running` has the operations of the whole cluster.
+fn pool_status(
+    reporter: Reporter,
+    object: &GkeNodePool,
+    outcome: &PoolOutcome,
+    running: &[OperationStatus],
+    now: Timestamp,
+) -> GkeNodePoolStatus {
     let reporter = Reporter { pool: Some(outcome), ..reporter };
     let Reporter { desired, observed, plan, .. } = reporter;
     let live = observed.cluster.as_ref().zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
@@ -225,7 +238,11 @@ fn pool_status(reporter: Reporter, object: &GkeNodePool, outcome: &PoolOutcome, 
         version: text::non_empty(version),
         target_version: outcome.target.map(|version| version.to_string()),
         pool_name: outcome.serving.clone(),
-        operations: observed.running().filter(on_it).map(|operation| operation_status(reporter, operation)).collect(),
+        operations: observed
+            .running()
+            .filter(on_it)
+            .map(|operation| operations::status(reporter, operation, running, now))
+            .collect(),
         claimed: if being_created { Some(true) } else { claimed },
         unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
     }
@@ -278,7 +295,9 @@ pub fn unreachable_status(
         }
         (!object.is_released()).then_some(status)
     };
-    Report { cluster, pools: objects.pools.iter().map(|decoded| pool(&decoded.object)).collect() }
+    let pools: Vec<_> = objects.pools.iter().map(|decoded| pool(&decoded.object)).collect();
+    sum_up(&mut cluster, &pools);
+    Report { cluster, pools }
 }
 
 /// The status of a pool whose GkeCluster is missing, and when it will stall: the cluster may only be on its way.

@@ -221,6 +221,10 @@ impl Environment for Simulated {
         self.state.borrow().now
     }
 
+    fn last_delivered_notice(&self) -> Option<i64> {
+        None
+    }
+
     fn installation(&self) -> &Installation {
         &self.installation
     }
@@ -294,6 +298,8 @@ impl Fleet for Simulated {
             .peer
             .map(|(version, since)| (version.to_string().parse::<crate::version::Version>().unwrap(), since));
         let peer = runs.map(|runs| Peer {
+            ready_since: None,
+            shows_harm: false,
             name: "earlier/wave".to_owned(),
             version: Some(runs.0),
             unready: None,

@@ -29,6 +29,8 @@ pub struct Cache {
     pub orphan_queue: Queue<GkeNodePool>,
     /// Notified when a GkeCluster goes, or stops asking to be registered with Argo CD.
     pub unregistered: Notify,
+    /// Notified when a GkeCluster with notices comes in.
+    pub has_notices: Notify,
     /// With `--selector`, a pool's body is kept only if its cluster is ours.
     sharded: bool,
 }
@@ -75,6 +77,7 @@ impl Cache {
             cluster_queue: Queue::new(),
             orphan_queue: Queue::new(),
             unregistered: Notify::new(),
+            has_notices: Notify::new(),
             sharded,
         }
     }
@@ -156,6 +159,9 @@ impl Cache {
             }
             if earlier.is_some_and(|it| it.facts.registers && !entry.facts.registers) {
                 self.unregistered.notify_one();
+            }
+            if !entry.facts.notices.is_empty() {
+                self.has_notices.notify_one();
             }
             if earlier.is_none() {
                 // The new object may spare their cluster.

@@ -11,7 +11,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
-    api::{self, After, Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, annotation},
+    api::{
+        self, After, Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, annotation,
+        notice::Notice,
+    },
     model::{ClusterId, Decoded, Peer},
     text,
     version::Version,
@@ -55,6 +58,8 @@ pub struct CachedObject<F> {
     /// A hash of the status.
     status: u64,
     pub conditions: [bool; 5],
+    /// That of the condition `Ready`.
+    pub reason: Option<Box<str>>,
     pub facts: F,
 }
 
@@ -71,6 +76,11 @@ pub struct ClusterFacts {
     pub gated_until: Option<Timestamp>,
     /// How many are blocking, warnings and accepted. `None` without `rollout.preflight`.
     pub findings: Option<[usize; 3]>,
+    pub channel: String,
+    pub approval_requested: Option<Timestamp>,
+    pub notices: Vec<Notice>,
+    /// An operation is running on it.
+    pub is_busy: bool,
 }
 
 pub struct PoolFacts {
@@ -93,6 +103,7 @@ impl<F> CachedObject<F> {
             status: BuildHasherDefault::<DefaultHasher>::new().hash_one(&body[1]),
             body: Some(body),
             intent: hasher.finish(),
+            reason: api::condition(&conditions, api::READY).map(|ready| ready.reason.as_str().into()),
             conditions: CONDITIONS.map(|type_| api::is_true(&conditions, type_)),
             facts,
         }
@@ -130,6 +141,10 @@ impl CachedObject<ClusterFacts> {
                 registers: undecodable.is_some() || cluster.spec.connection.is_some_and(|it| it.argo_cd.is_some()),
                 after: cluster.spec.rollout.and_then(|rollout| rollout.after),
                 rolling_out: status.memory.may_be_rolling_out(),
+                channel: status.channel.unwrap_or_default(),
+                approval_requested: status.plan.and_then(|plan| plan.approval_requested_time),
+                notices: status.notices,
+                is_busy: !status.operations.is_empty(),
                 verification_failed: api::condition(&status.conditions, api::VERIFIED)
                     .is_some_and(|it| it.status == "False"),
                 skew: peer

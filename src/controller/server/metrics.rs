@@ -2,20 +2,16 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use kube::api::ObjectMeta;
 use prometheus_client::{
-    collector::Collector,
-    encoding::{DescriptorEncoder, text},
-    metrics::{MetricType, counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
+    encoding::text,
+    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
     registry::Registry,
 };
 
+use super::gauges::ObjectGauges;
 use crate::{
-    controller::kube::{
-        cache::Cache,
-        cached_object::{CONDITIONS, ClusterFacts},
-    },
-    model::Request,
+    controller::kube::cache::Cache,
+    model::{OperationKind, Request},
     plan::Finished,
 };
 
@@ -42,6 +38,15 @@ impl Metrics {
             }),
             leader: Gauge::default(),
         };
+        // `increase()` misses the first count of a series that did not exist before it.
+        for (kind, result) in
+            OperationKind::requested().flat_map(|kind| ["succeeded", "failed"].map(|result| (kind.to_string(), result)))
+        {
+            drop(metrics.operations.get_or_create(&[("type", kind), ("result", result.to_owned())]));
+        }
+        for result in ["ok", "error"] {
+            drop(metrics.reconciles.get_or_create(&[("result", result.to_owned())]));
+        }
         let registry = &mut metrics.registry;
         registry.register("reconciles", "Reconciles of a cluster and its pools", metrics.reconciles.clone());
         registry.register(
@@ -85,76 +90,5 @@ impl Metrics {
     pub fn render(&self) -> Result<String, fmt::Error> {
         let mut page = String::new();
         text::encode(&mut page, &self.registry).map(|()| page)
-    }
-}
-
-/// Read from the cache at each scrape, so that a deleted object leaves no series behind.
-struct ObjectGauges(Arc<Cache>);
-
-impl fmt::Debug for ObjectGauges {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("ObjectGauges")
-    }
-}
-
-fn identity(metadata: &ObjectMeta) -> [(&'static str, &str); 2] {
-    [
-        ("namespace", metadata.namespace.as_deref().unwrap_or_default()),
-        ("name", metadata.name.as_deref().unwrap_or_default()),
-    ]
-}
-
-impl Collector for ObjectGauges {
-    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let (clusters, pools) = (self.0.clusters(), self.0.own_pools());
-        let mut per_cluster = |name, help, value: fn(&ClusterFacts) -> Option<i64>| {
-            let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
-            let mut known = clusters.iter().filter_map(|cluster| Some((cluster, value(&cluster.facts)?)));
-            known.try_for_each(|(cluster, value)| {
-                family.encode_family(&identity(&cluster.metadata))?.encode_gauge(&value)
-            })
-        };
-        per_cluster("version_skew_minors", "Minors between the control plane and its oldest pool.", |it| {
-            it.skew.map(i64::from)
-        })?;
-        per_cluster("verification_failed", "Whether a step has harmed the cluster's workloads.", |it| {
-            Some(it.verification_failed.into())
-        })?;
-        per_cluster("end_of_support_timestamp_seconds", "When support for the control plane's minor ends.", |it| {
-            it.end_of_support.map(jiff::Timestamp::as_second)
-        })?;
-        per_cluster("gated_until_timestamp_seconds", "When the exclusion of autoUpgrades: Gated ends.", |it| {
-            it.gated_until.map(jiff::Timestamp::as_second)
-        })?;
-
-        let mut family = encoder.encode_descriptor(
-            "preflight_findings",
-            "What pre-flight found on the plan's path.",
-            None,
-            MetricType::Gauge,
-        )?;
-        for (cluster, counts) in clusters.iter().filter_map(|cluster| Some((cluster, cluster.facts.findings?))) {
-            let [namespace, name] = identity(&cluster.metadata);
-            for (severity, count) in ["Blocking", "Warning", "Accepted"].into_iter().zip(counts) {
-                family
-                    .encode_family(&[namespace, name, ("severity", severity)])?
-                    .encode_gauge(&i64::try_from(count).unwrap_or(i64::MAX))?;
-            }
-        }
-
-        let mut family =
-            encoder.encode_descriptor("condition", "Whether a condition is true.", None, MetricType::Gauge)?;
-        let clusters = clusters.iter().map(|cluster| ("GkeCluster", &cluster.metadata, cluster.conditions));
-        for (kind, metadata, conditions) in
-            clusters.chain(pools.iter().map(|pool| ("GkeNodePool", &pool.metadata, pool.conditions)))
-        {
-            let [namespace, name] = identity(metadata);
-            for (type_, holds) in CONDITIONS.into_iter().zip(conditions) {
-                family
-                    .encode_family(&[("kind", kind), namespace, name, ("type", type_)])?
-                    .encode_gauge(&i64::from(holds))?;
-            }
-        }
-        Ok(())
     }
 }

@@ -1,4 +1,5 @@
 //! The HTTP server: probes and metrics.
 
+mod gauges;
 pub mod metrics;
 pub mod probes;

@@ -7,13 +7,14 @@ use super::{
     annotations::Annotations,
     limits,
     preflight::Preflight,
-    validate::{check_name, duration, ensure, version},
+    validate::{check_name, ensure, version},
     verify::Verify,
+    wave::WavePolicy,
 };
 use crate::{
-    api::{Approval, AutoUpgrades, GkeCluster, MaintenanceRule, UndeclaredPools},
+    api::{Approval, AutoUpgrades, GkeCluster, Impact, MaintenanceRule, UndeclaredPools},
     model::{
-        ClusterId, Decoded, Installation, Maintenance, Managed,
+        ClusterId, Decoded, Installation, Maintenance, Managed, maintenance,
         observed::{cluster::LiveCluster, versions::NO_CHANNEL},
     },
     settings::{self, Invalid, Kind, OWN_EXCLUSION, Object, path},
@@ -42,7 +43,7 @@ pub struct DesiredCluster {
 
 #[derive(Debug, Clone)]
 pub struct RolloutPolicy {
-    pub manual_approval: bool,
+    pub approval: Approval,
     pub respects_maintenance: bool,
     pub max_concurrent_pools: usize,
     pub undeclared_follow: bool,
@@ -52,13 +53,30 @@ pub struct RolloutPolicy {
 pub struct ClusterSpec {
     pub version: Option<VersionRequest>,
     pub initial_version: Option<VersionRequest>,
-    /// The soak of `rollout.after`, if that is set.
-    pub wave_soak: Option<SignedDuration>,
+    pub after: WavePolicy,
+    /// The spec asks for no maintenance window at all.
+    pub removes_window: bool,
     pub verify: Option<Verify>,
     pub preflight: Option<Preflight>,
     /// `autoUpgrades: Gated`.
     pub is_gated: bool,
     pub settings: Object,
+}
+
+impl RolloutPolicy {
+    /// Whether steps of this impact need approval.
+    pub fn needs_approval(&self, impact: Impact) -> bool {
+        match self.approval {
+            Approval::Automatic => false,
+            Approval::Manual => impact != Impact::None,
+            Approval::Always => true,
+        }
+    }
+
+    /// Whether a plan's id covers steps of this impact.
+    pub fn id_covers(&self, impact: Impact) -> bool {
+        impact != Impact::None || self.approval == Approval::Always
+    }
 }
 
 impl DesiredCluster {
@@ -92,7 +110,7 @@ impl DesiredCluster {
                 _ => None,
             },
             rollout: RolloutPolicy {
-                manual_approval: rollout.approval == Some(Approval::Manual),
+                approval: rollout.approval.unwrap_or_default(),
                 respects_maintenance: rollout.maintenance_policy != Some(MaintenanceRule::Ignore),
                 max_concurrent_pools: rollout.max_concurrent_pools.and_then(|n| n.try_into().ok()).unwrap_or(1),
                 undeclared_follow: rollout.undeclared_pools == Some(UndeclaredPools::Follow),
@@ -115,12 +133,12 @@ impl ClusterSpec {
         let rollout = spec.rollout.as_ref();
         let pools_at_once = rollout.and_then(|rollout| rollout.max_concurrent_pools).unwrap_or(1);
         ensure(pools_at_once >= 1, "rollout.maxConcurrentPools", "must be at least 1")?;
-        let after = rollout.and_then(|rollout| rollout.after.as_ref());
-        let wave_soak = after.map(|after| duration("rollout.after.soak", after.soak.as_deref())).transpose()?;
+        let after = rollout.and_then(|rollout| rollout.after.as_ref()).map(WavePolicy::new).transpose()?;
         let endpoint = spec.connection.as_ref().and_then(|connection| connection.endpoint);
         let verify = rollout.and_then(|rollout| rollout.verify.as_ref()).map(|verify| Verify::new(verify, endpoint));
         limits::check(&spec.settings.0)?;
-        let settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
+        let mut settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
+        let removes_window = maintenance::take_removals(&mut settings);
         Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
         let preflight = rollout.and_then(|rollout| rollout.preflight.as_ref()).map(|it| Preflight::new(it, endpoint));
         let validated = Self {
@@ -129,7 +147,8 @@ impl ClusterSpec {
                 Some(UPGRADE_TARGET) => Some(VersionRequest::UpgradeTarget),
                 other => version("version", other)?,
             },
-            wave_soak: wave_soak.map(Option::unwrap_or_default),
+            after: after.unwrap_or_default(),
+            removes_window,
             verify: verify.transpose()?,
             preflight: preflight.transpose()?,
             is_gated: rollout.is_some_and(|rollout| rollout.auto_upgrades == Some(AutoUpgrades::Gated)),

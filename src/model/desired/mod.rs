@@ -7,6 +7,7 @@ pub mod pool;
 pub mod preflight;
 mod validate;
 pub mod verify;
+pub mod wave;
 
 use self::{cluster::DesiredCluster, pool::DesiredPool};
 use super::{ClusterObjects, Installation, Managed};

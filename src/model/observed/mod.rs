@@ -39,6 +39,8 @@ pub struct Observed {
     pub upgrade_info: Option<Arc<UpgradeInfo>>,
     /// By pool, where the operations do not show how its last roll ended.
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
+    /// By operation, for those of others that the history is to describe.
+    pub upgrade_records: BTreeMap<String, LastUpgrade>,
     /// Read only for `rollout.verify`, and then only when that is due.
     pub workloads: Option<Arc<workloads::Reading>>,
     /// Likewise, for `rollout.preflight`.

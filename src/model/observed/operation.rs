@@ -24,6 +24,8 @@ pub struct Operation {
     /// It ended with nodes still to do, by its own count. That count is only a hint.
     pub stopped_early: bool,
     pub progress: Option<String>,
+    /// How many nodes it has done, and has to do.
+    pub nodes: Option<(u32, u32)>,
     pub unparsed: Unparsed,
 }
 
@@ -72,6 +74,16 @@ const KINDS: [(OperationKind, &str); 11] = [
     (OperationKind::SetNodePoolSize, "SET_NODE_POOL_SIZE"),
     (OperationKind::SetNodePoolManagement, "SET_NODE_POOL_MANAGEMENT"),
 ];
+
+impl OperationKind {
+    /// Those that a request can start.
+    pub fn requested() -> impl Iterator<Item = Self> {
+        KINDS
+            .into_iter()
+            .map(|(kind, _)| kind)
+            .filter(|kind| !matches!(kind, Self::AutoUpgradeNodes | Self::AutoRepairNodes))
+    }
+}
 
 impl From<String> for OperationKind {
     fn from(name: String) -> Self {
@@ -180,6 +192,10 @@ impl From<Wire> for Operation {
             stopped_early: done
                 && wire.progress.metric("NODES_DONE").unwrap_or(0) < wire.progress.metric("NODES_TOTAL").unwrap_or(0),
             progress: wire.progress.text(),
+            nodes: wire
+                .progress
+                .metric("NODES_TOTAL")
+                .map(|total| (wire.progress.metric("NODES_DONE").unwrap_or(0), total)),
             name: wire.name,
             kind: wire.operation_type.into(),
             unparsed,

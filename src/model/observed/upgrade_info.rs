@@ -14,7 +14,8 @@ pub struct UpgradeInfo {
     end_of_extended_support: Option<Timestamp>,
     previous_version: Option<Version>,
     soak_end: Option<Timestamp>,
-    last_upgrade: Option<LastUpgrade>,
+    /// The last few, oldest first.
+    upgrades: Vec<LastUpgrade>,
     pub unparsed: Unparsed,
 }
 
@@ -28,8 +29,20 @@ impl UpgradeInfo {
         self.soak_end
     }
 
-    pub fn last_upgrade(self) -> Option<LastUpgrade> {
-        self.last_upgrade
+    pub fn last_upgrade(mut self) -> Option<LastUpgrade> {
+        self.upgrades.pop()
+    }
+
+    /// The record of that operation, of all those on its target. A record names none, so it goes to the nearest in time.
+    pub fn record_of(&self, operation: &Operation, all: &[Operation]) -> Option<LastUpgrade> {
+        let is_its = |record: &&LastUpgrade| {
+            let gap = |other: &Operation| Some(other.start?.duration_since(record.start?).abs());
+            let alike = all.iter().filter(|other| other.pool == operation.pool && other.kind == operation.kind);
+            gap(operation).is_some_and(|own| {
+                own < SignedDuration::from_mins(1) && alike.filter_map(gap).all(|other| own <= other)
+            })
+        };
+        self.upgrades.iter().rfind(is_its).cloned()
     }
 
     pub fn outlook(&self, channel: &str) -> Outlook {
@@ -39,12 +52,15 @@ impl UpgradeInfo {
     }
 }
 
-/// GKE's record of a pool's most recent version upgrade.
+/// GKE's record of one version upgrade.
 #[derive(Debug, Clone)]
 pub struct LastUpgrade {
     state: String,
     start: Option<Timestamp>,
     target: Option<Version>,
+    pub initial: Option<Version>,
+    /// GKE started it.
+    pub is_automatic: bool,
 }
 
 impl LastUpgrade {
@@ -100,6 +116,8 @@ struct Soak {
 struct Details {
     state: String,
     start_time: String,
+    start_type: String,
+    initial_version: String,
     target_version: String,
 }
 
@@ -109,10 +127,14 @@ impl From<Wire> for UpgradeInfo {
         let upgrade = |details: Details| LastUpgrade {
             start: unparsed.time("upgradeDetails.startTime", &details.start_time),
             target: unparsed.parse("upgradeDetails.targetVersion", &details.target_version),
+            initial: Version::reported(&details.initial_version),
+            is_automatic: details.start_type == "AUTOMATIC",
             state: details.state,
         };
+        let mut upgrades: Vec<_> = wire.upgrade_details.into_iter().map(upgrade).collect();
+        upgrades.sort_by_key(|upgrade| upgrade.start);
         Self {
-            last_upgrade: wire.upgrade_details.into_iter().map(upgrade).max_by_key(|upgrade| upgrade.start),
+            upgrades: upgrades.split_off(upgrades.len().saturating_sub(3)),
             outlook: Outlook {
                 end_of_support: unparsed.time("endOfStandardSupportTimestamp", &wire.end_of_standard_support_timestamp),
                 minor_target_version: text::non_empty(&wire.minor_target_version),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::{
-    api::{self, GkeCluster, GkeClusterStatus, PoolSummary},
+    api::{self, Action, GkeCluster, GkeClusterStatus, PoolSummary},
     model::{Annotations, ClusterId, OperationKind},
     version::{Minor, Version, VersionRequest},
 };
@@ -25,12 +25,34 @@ pub struct Peer {
     pub version: Option<Version>,
     /// Why no later wave may go by it just now, such as "is stalled".
     pub unready: Option<&'static str>,
+    /// Since when it and all its pools have been Ready.
+    pub ready_since: Option<Timestamp>,
+    /// A verification has failed there, or something is being undone, so `tolerate` does not cover it.
+    pub shows_harm: bool,
     /// When it converged on each recent version, oldest first.
     pub converged: Vec<(Version, Timestamp)>,
     /// The newest minor that one of its pools has finished rolling to.
     pub node_minor: Option<Minor>,
     /// The versions that someone has stopped there, each with the annotation or field that does so.
     pub halted: Vec<(VersionRequest, String)>,
+}
+
+impl Wave {
+    /// The peers to wait for: all but up to `tolerate` unready ones that do not pass, and never none.
+    pub fn awaited(&self, tolerate: usize, passes: impl Fn(&Peer) -> bool) -> Vec<&Peer> {
+        let is_unready = |peer: &Peer| peer.unready.is_some() || peer.ready_since.is_none();
+        let mut left = tolerate.min(self.peers.len().saturating_sub(1));
+        let mut is_tolerated = |peer: &Peer| {
+            let is = left > 0 && is_unready(peer) && !peer.shows_harm && !passes(peer);
+            left -= usize::from(is);
+            is
+        };
+        self.peers.iter().filter(|peer| !is_tolerated(peer)).collect()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.peers.iter().map(|peer| peer.name.clone()).collect()
+    }
 }
 
 impl Peer {
@@ -62,9 +84,17 @@ impl Peer {
         let harmful = status.memory.verification.iter().filter(|it| it.harm.is_some()).flat_map(|it| &it.steps);
         let harmful = harmful.filter_map(|step| step.to.as_ref()?.parse::<Version>().ok());
         let harmful = harmful.map(|version| (VersionRequest::Minor(version.minor), "a failed verification".to_owned()));
+        let halted: Vec<_> = own.chain(of_pools).chain(harmful).collect();
+        let is_undoing =
+            status.memory.attempts.iter().any(|it| {
+                matches!(it.action, Action::RollBackControlPlane | Action::RollBackPool | Action::DowngradePool)
+            });
+        let has_failed = status.memory.verification.as_ref().is_some_and(|it| it.harm.is_some());
         Self {
             node_minor: node_minor(status),
-            halted: own.chain(of_pools).chain(harmful).collect(),
+            ready_since: status.ready_since.filter(|_| status.observed_generation == metadata.generation),
+            shows_harm: has_failed || is_undoing || !halted.is_empty(),
+            halted,
             name: format!(
                 "{}/{}",
                 metadata.namespace.as_deref().unwrap_or_default(),

@@ -1,10 +1,10 @@
-//! `rollout.approval: Manual` holds each step with an impact until the `approve` annotation covers it.
+//! `rollout.approval` holds each step that needs it until the `approve` annotation covers it.
 
 use std::cell::OnceCell;
 
 use super::gate::Gate;
 use crate::{
-    api::{Impact, Reason, annotation},
+    api::{Action, Reason, annotation},
     plan::{Plan, Step, Wait, input::Input, memory},
 };
 
@@ -16,7 +16,8 @@ pub struct Approval {
 impl Gate for Approval {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let cluster = &input.desired.cluster;
-        let needed = cluster.rollout.manual_approval && step.impact != Impact::None && !step.undoes();
+        let needed =
+            cluster.rollout.needs_approval(step.impact) && step.action != Action::SetExclusion && !step.undoes();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;
         }

@@ -1,6 +1,7 @@
-//! `rollout.after` holds an upgrade until every cluster of the earlier wave has run that version for the soak.
+//! `rollout.after` holds an upgrade until the earlier wave has run that version for the soak, and a change of settings
+//! until it has been Ready for that long.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::gate::{Gate, waits_for_its_time};
 use crate::{
@@ -13,28 +14,51 @@ pub struct Wave;
 
 impl Gate for Wave {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
-        let soak = input.desired.cluster.spec.as_ref().ok()?.wave_soak?;
-        let floor = step.wave_floor.filter(|_| waits_for_its_time(input, step))?;
-        let wave = &input.observed.wave;
-        let wait = |what: String| Wait::new(Reason::WaitingForWave, what);
-        if wave.peers.is_empty() || wave.cycle.is_some() {
-            let fault = if wave.peers.is_empty() { "matches no cluster" } else { "is circular" };
-            return Some(wait(format!("an earlier wave, but rollout.after {fault}")).ended_by(Trigger::Poll));
+        let policy = &input.desired.cluster.spec.as_ref().ok().filter(|_| waits_for_its_time(input, step))?.after;
+        if let Some((soak, floor)) = policy.versions.zip(step.wave_floor) {
+            return wait(input, soak, policy.tolerate, |peer| {
+                let lacks =
+                    || format!("has not run {}", floor.to_string().trim_end_matches("-gke.0").trim_end_matches(".0"));
+                peer.unready.map_or_else(|| peer.converged_since(floor).ok_or_else(lacks), |why| Err(why.to_owned()))
+            });
         }
-        let since = |peer: &Peer| peer.converged_since(floor);
-        if let Some(peer) = wave.peers.iter().find(|peer| peer.unready.is_some() || since(peer).is_none()) {
-            let state = peer.unready.map_or_else(
-                || format!("has not run {}", floor.to_string().trim_end_matches("-gke.0").trim_end_matches(".0")),
-                str::to_owned,
-            );
-            let what = format!("cluster {} of the earlier wave, which {state}", peer.name);
-            return Some(wait(what).ended_by(Trigger::Peers(vec![peer.name.clone()])));
-        }
-        let (since, peer) = wave.peers.iter().filter_map(|peer| Some((since(peer)?, &peer.name))).max()?;
-        let until = since.checked_add(soak).unwrap_or(Timestamp::MAX);
-        (input.now < until)
-            .then(|| wait(format!("cluster {peer} of the earlier wave to soak until {until:.0}")).until(until))
+        let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
+        let soak = policy.settings.filter(|_| step.is_disruptive_setting() && !reverts)?;
+        let appeared = step.parts.iter().filter_map(|part| input.memory.settings_since.get(part)).max().copied();
+        // A wave before the earlier one holds the change there, so the earlier one is not Ready meanwhile.
+        wait(input, soak, policy.tolerate, |peer| {
+            let since = peer.ready_since.filter(|_| peer.unready.is_none());
+            let since = since.ok_or_else(|| peer.unready.unwrap_or("is not Ready with all its pools").to_owned())?;
+            Ok(since.max(appeared.unwrap_or(input.now)))
+        })
     }
+}
+
+/// `since` says from when a peer's soak counts, or why it has not begun.
+fn wait(
+    input: &Input,
+    soak: SignedDuration,
+    tolerate: usize,
+    since: impl Fn(&Peer) -> Result<Timestamp, String>,
+) -> Option<Wait> {
+    let wave = &input.observed.wave;
+    let wait = |what: String| Wait::new(Reason::WaitingForWave, what);
+    if wave.peers.is_empty() || wave.cycle.is_some() {
+        let fault = if wave.peers.is_empty() { "matches no cluster" } else { "is circular" };
+        return Some(wait(format!("an earlier wave, but rollout.after {fault}")).ended_by(Trigger::Poll));
+    }
+    let peers = wave.awaited(tolerate, |peer| since(peer).is_ok());
+    if let Some((peer, why)) = peers.iter().find_map(|peer| Some((&peer.name, since(peer).err()?))) {
+        // With any tolerated, another's recovery may be enough.
+        let awaited = if tolerate == 0 { vec![peer.clone()] } else { wave.names() };
+        return Some(
+            wait(format!("cluster {peer} of the earlier wave, which {why}")).ended_by(Trigger::Peers(awaited)),
+        );
+    }
+    let (since, peer) = peers.iter().filter_map(|peer| Some((since(peer).ok()?, &peer.name))).max()?;
+    let until = since.checked_add(soak).unwrap_or(Timestamp::MAX);
+    (input.now < until)
+        .then(|| wait(format!("cluster {peer} of the earlier wave to soak until {until:.0}")).until(until))
 }
 
 /// Clusters that wait for each other are reported at once, not only when an upgrade is due.

@@ -12,7 +12,7 @@ pub struct WaveHalt;
 
 impl Gate for WaveHalt {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
-        input.desired.cluster.spec.as_ref().ok()?.wave_soak?;
+        input.desired.cluster.spec.as_ref().ok()?.after.versions?;
         let version = step.upgrades_to().filter(|_| waits_for_its_time(input, step))?;
         let replaced = input.observed.cluster.as_ref()?.pool(&step.from).filter(|_| step.replaces);
         if replaced.is_some_and(|pool| pool.version >= Some(version)) {
@@ -38,6 +38,6 @@ fn untried_on_nodes(wave: &Wave, version: Version) -> Option<Wait> {
         return None;
     }
     let wait = Wait::new(Reason::WaitingForWave, format!("a pool of the earlier wave to run {}", version.minor));
-    let peers: Vec<_> = wave.peers.iter().map(|peer| peer.name.clone()).collect();
+    let peers = wave.names();
     Some(wait.ended_by(if peers.is_empty() { Trigger::Poll } else { Trigger::Peers(peers) }))
 }

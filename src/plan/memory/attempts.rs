@@ -30,6 +30,7 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
         state: AttemptState::Unanswered,
         since: now,
         operation: step.acts_on.clone(),
+        details: None,
         last_failure: earlier.and_then(|earlier| earlier.last_failure).map(|it| carried_over(it, observed, now)),
     });
     origins::record(memory, step);

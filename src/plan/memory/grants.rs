@@ -1,7 +1,9 @@
 //! Which steps the value of an `approve` or `run-now` annotation covers. Each value is good only once.
 
+use std::collections::BTreeSet;
+
 use crate::{
-    api::{Impact, memory::Memory},
+    api::memory::Memory,
     model::{Annotations, Desired, Order},
     plan::{Plan, Step, input::Input},
     version::VersionRequest,
@@ -9,8 +11,12 @@ use crate::{
 
 /// A plan id covers the steps that its plan had when the annotation first matched it, and no others.
 /// A version or a minor covers one upgrade: from the first plan that leads there until nothing more does.
-pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
+///
+/// Returns the values of `approve` that have only now come to cover something.
+pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<String> {
     let all = [&desired.cluster.annotations].into_iter().chain(desired.pools.iter().map(|pool| &pool.annotations));
+    let approvals = all.clone().flat_map(|annotations| &annotations.approve).map(|order| &order.value);
+    let unmatched: BTreeSet<_> = approvals.filter(|value| !memory.grants.contains_key(*value)).collect();
     let named: Vec<_> = all
         .flat_map(|annotations| [&annotations.approve, &annotations.run_now])
         .flatten()
@@ -26,9 +32,14 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) {
         }
     }
     if named.contains(&&plan.id) && !plan.steps.is_empty() {
-        let gated = plan.steps.iter().filter(|step| step.impact != Impact::None);
+        let gated = plan.shown_steps().filter(|step| desired.cluster.rollout.id_covers(step.impact));
         memory.grants.entry(plan.id.clone()).or_insert_with(|| gated.flat_map(|step| step.parts.clone()).collect());
     }
+    unmatched
+        .into_iter()
+        .filter(|value| memory.grants.get(*value).is_some_and(|grant| !grant.is_empty()))
+        .cloned()
+        .collect()
 }
 
 type Orders = fn(&Annotations) -> &Vec<Order<String>>;

@@ -16,7 +16,8 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
     memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
 
     let single = [&mut memory.absent_since, &mut memory.unreadable_since, &mut memory.refused_since];
-    let by_name = [&mut memory.problems, &mut memory.lost_creates, &mut memory.undeclared_since];
+    let by_name =
+        [&mut memory.problems, &mut memory.lost_creates, &mut memory.undeclared_since, &mut memory.settings_since];
     let of_attempts = memory.attempts.iter_mut().flat_map(|attempt| {
         let of_failure = attempt.last_failure.iter_mut().flat_map(|it| [&mut it.since, &mut it.retry_at]);
         of_failure.chain([&mut attempt.since])

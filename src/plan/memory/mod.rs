@@ -7,6 +7,7 @@ mod combined;
 mod convergence;
 mod failures;
 mod grants;
+mod history;
 mod load;
 mod lost_creates;
 mod origins;
@@ -26,6 +27,7 @@ use jiff::Timestamp;
 
 pub use self::{
     attempts::{record_answer, record_intent},
+    history::record_details,
     load::load,
     outage::record_outage,
     problems::{record_check, record_connection},
@@ -37,6 +39,7 @@ pub(super) use self::{
     grants::{covers, is_granted, renew_grants},
     preflight::check_path,
     problems::time_problems,
+    specs::time_settings,
 };
 use super::{
     outcome::{Finished, Plan},
@@ -62,12 +65,14 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
         // This is another cluster under the same name.
         memory = Memory {
             retries: take(&mut memory.retries),
+            history: take(&mut memory.history),
             connections: take(&mut memory.connections),
             annotations_checked: take(&mut memory.annotations_checked),
             ..Memory::default()
         };
     }
     outage::clear(&mut memory);
+    history::add(&mut memory, observed, &desired.cluster.id);
 
     let is_unprocessed =
         |it: &&Operation| memory.is_new(it) || memory.attempts.iter().any(|attempt| attempt.tracks(it));
@@ -77,6 +82,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     for operation in ended {
         rolls::record_end(&mut memory, desired, observed, operation, now);
         let cancelled = rolls::was_cancelled(&memory, observed, operation);
+        history::close(&mut memory, operation, cancelled);
         finished.extend(attempts::close(&mut memory, operation, cancelled, &desired.cluster.id, now));
         memory.operations_seen_until = memory.operations_seen_until.max(operation.end);
     }

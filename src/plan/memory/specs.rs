@@ -8,7 +8,7 @@ use crate::{
         memory::{Attempt, AttemptState, Memory},
     },
     model::{Desired, LivePool, Observed},
-    plan::pool_name,
+    plan::{outcome::Plan, pool_name},
 };
 
 /// This needs nothing from GKE, so an outage cannot keep a stop from the later waves.
@@ -26,6 +26,15 @@ pub(super) fn record_undeclared(memory: &mut Memory, desired: &Desired, observed
     let since = |pool: &LivePool| (pool.name.clone(), memory.undeclared_since.get(&pool.name).copied().unwrap_or(now));
     let undeclared = live.flat_map(|live| &live.pools).filter(|pool| !is_declared(desired, &pool.name));
     memory.undeclared_since = undeclared.map(since).collect();
+}
+
+/// Notes when each change that waits for the earlier wave first appeared.
+pub fn time_settings(memory: &mut Memory, desired: &Desired, plan: &Plan, now: Timestamp) {
+    // A plan that never came to the settings says nothing of which are still to change.
+    let Some(spec) = desired.cluster.spec.as_ref().ok().filter(|_| plan.assessment.is_some()) else { return };
+    let waiting = plan.steps.iter().filter(|step| spec.after.settings.is_some() && step.is_disruptive_setting());
+    let since = |part: &String| (part.clone(), memory.settings_since.get(part).copied().unwrap_or(now));
+    memory.settings_since = waiting.flat_map(|step| &step.parts).map(since).collect();
 }
 
 pub(super) fn is_declared(desired: &Desired, pool: &str) -> bool {

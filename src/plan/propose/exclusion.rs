@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{
     context::Context,
+    maintenance,
     pool_state::{Mode, PoolState},
 };
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
         step::Step,
         wait::{Trigger, Wait},
     },
-    settings::{Change, Difference, Method, OWN_EXCLUSION, Object, path},
+    settings::{Change, Difference, OWN_EXCLUSION, path},
     text,
     version::VersionRequest,
 };
@@ -62,28 +63,14 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]
 
 /// Its digest has no time in it, so an approval outlasts the day.
 fn step(context: &Context, wanted: Option<Exclusion>) -> Step {
-    // GKE replaces the policy whole, and refuses the call if its `resourceVersion` has moved on.
-    let mut fields = Object::from_iter([(
-        "maintenancePolicy".to_owned(),
-        path::get(&context.live.settings, "maintenancePolicy").clone(),
-    )]);
-    path::remove(&mut fields, "maintenancePolicy.window.dailyMaintenanceWindow.duration");
-    path::remove(&mut fields, OWN_EXCLUSION);
-    fields.entry("maintenancePolicy").or_insert_with(|| Object::new().into());
-    let mut sides = [Value::from(exclusion::SCOPE), Value::Null];
+    let mut change = Change { setting: OWN_EXCLUSION, ..maintenance::resend(context) };
+    maintenance::remove(&mut change, OWN_EXCLUSION);
+    let mut difference = Difference { path: OWN_EXCLUSION, live: exclusion::SCOPE.into(), wanted: Value::Null };
     if let Some(wanted) = wanted {
-        path::set(&mut fields, OWN_EXCLUSION, wanted.to_value());
-        sides.reverse();
+        path::set(&mut change.fields, OWN_EXCLUSION, wanted.to_value());
+        std::mem::swap(&mut difference.live, &mut difference.wanted);
     }
-    let [live, wanted] = sides;
-    let change = Change {
-        setting: OWN_EXCLUSION,
-        method: Method::Verb("setMaintenancePolicy"),
-        impact: Impact::None,
-        differences: vec![Difference { path: OWN_EXCLUSION, live, wanted }],
-        fields,
-        after: Vec::new(),
-    };
+    change.differences.push(difference);
     let request = Request::change(context.id, &context.live.settings, None, &change);
     Step::update(None, change, request)
 }

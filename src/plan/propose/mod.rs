@@ -7,6 +7,7 @@ mod create;
 mod delete;
 mod downgrade;
 mod exclusion;
+mod maintenance;
 mod managers;
 mod members;
 mod new_pool;
@@ -31,8 +32,8 @@ use super::{
     step::Step,
 };
 use crate::{
-    api::{Action, Impact, Reason},
-    model::{ClusterId, DesiredPool, NotRead},
+    api::{Action, Reason},
+    model::{DesiredCluster, DesiredPool, NotRead},
     text,
 };
 
@@ -66,7 +67,7 @@ pub fn propose(input: &Input) -> Plan {
         PoolOutcome { release: delete::release(input, pool, outcome.release.clone()), warning, ..outcome }
     };
     Plan {
-        id: plan_id(input.id(), &steps),
+        id: plan_id(cluster, &steps),
         steps,
         problems,
         warnings,
@@ -102,11 +103,11 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
 }
 
 /// Made only of what `gke-operator plan` also sees, so that both arrive at the same id. It must never change.
-fn plan_id(cluster: &ClusterId, steps: &[Step]) -> String {
-    let any_impact = steps.iter().any(|step| step.impact != Impact::None);
-    let named =
-        steps.iter().filter(|step| step.action != Action::SetExclusion && (!any_impact || step.impact != Impact::None));
-    let cluster = cluster.to_string();
+fn plan_id(cluster: &DesiredCluster, steps: &[Step]) -> String {
+    let is_covered = |step: &Step| cluster.rollout.id_covers(step.impact);
+    let covers_any = steps.iter().any(is_covered);
+    let named = steps.iter().filter(|step| step.action != Action::SetExclusion && (!covers_any || is_covered(step)));
+    let cluster = cluster.id.to_string();
     let words = named.flat_map(|step| step.parts.iter().chain([&step.from]));
     // The letter keeps YAML from reading an unquoted id as a number.
     format!("p{}", text::digest([&cluster].into_iter().chain(words).map(String::as_str), 11))

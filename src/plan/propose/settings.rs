@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{context::Context, pool_state::PoolState};
+use super::{context::Context, maintenance, pool_state::PoolState};
 use crate::{
     api::Reason,
     model::{
@@ -32,14 +32,15 @@ pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: 
     let spec = &context.spec.settings;
     let has_exclusion = Exclusion::ours(&context.desired.cluster, live, context.memory).is_some();
     let without_it = has_exclusion.then(|| exclusion::without_ours(&live.settings));
-    let comparison = settings::compare(Kind::Cluster, spec, without_it.as_ref().unwrap_or(&live.settings));
+    let mut comparison = settings::compare(Kind::Cluster, spec, without_it.as_ref().unwrap_or(&live.settings));
+    maintenance::remove_window(context, &mut comparison.changes);
     if !comparison.immutable.is_empty() {
         let message = immutable_message(&comparison.immutable, "Revert the change, or create another cluster");
         builder.stall(Subject::Cluster, Reason::ImmutableField, &message);
     }
     for mut change in comparison.changes {
         let setting = change.setting;
-        if setting == "maintenancePolicy" && has_exclusion {
+        if setting == maintenance::SETTING && has_exclusion {
             path::set(&mut change.fields, OWN_EXCLUSION, path::get(&live.settings, OWN_EXCLUSION).clone());
         }
         if setting == "locations" && !may_move_zones(context, builder, pools) {
@@ -49,7 +50,7 @@ pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: 
         for step in cluster_steps(context.id, &live.settings, change) {
             match setting {
                 "releaseChannel" => deferred.channel = Some(step),
-                "maintenancePolicy" => deferred.maintenance = Some(step),
+                maintenance::SETTING => deferred.maintenance = Some(step),
                 _ => after = vec![builder.push(step.after(after))],
             }
         }

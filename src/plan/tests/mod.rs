@@ -38,3 +38,21 @@ fn the_fixtures_have_every_kind_of_step() {
     let actions: BTreeSet<_> = steps.map(|step| step.action as u8).collect();
     assert_eq!(actions.len(), Action::SetExclusion as usize + 1);
 }
+
+#[test]
+fn an_estimate_goes_by_node_counts_surge_settings_and_how_many_pools_roll_at_once() {
+    let estimate = |at_once: u32, a: &str| {
+        let yaml = format!(
+            "cluster: {{spec: {{version: '1.33', rollout: {{maxConcurrentPools: {at_once}}}}}}}\npools: {{a: {{}}, b: {{}}}}\n\
+             live: {{currentMasterVersion: 1.32.7-gke.100, currentNodeCount: 32, nodePools: [{{name: a, {a}}}, {{name: b, initialNodeCount: 2}}]}}"
+        );
+        let fixture: Fixture = serde_saphyr::from_str(&yaml).unwrap();
+        fixture.plan().report.cluster.plan.unwrap().estimated_duration.unwrap()
+    };
+    // Eight minutes for the control plane, and eight for the two nodes of pool b.
+    assert_eq!(estimate(1, "initialNodeCount: 9"), "52m");
+    assert_eq!(estimate(2, "initialNodeCount: 9"), "44m");
+    assert_eq!(estimate(1, "initialNodeCount: 9, upgradeSettings: {maxSurge: 3, maxUnavailable: 1}"), "28m");
+    assert_eq!(estimate(1, "initialNodeCount: 9, upgradeSettings: {strategy: BLUE_GREEN}"), "1h28m");
+    assert_eq!(estimate(1, "initialNodeCount: 1, autoscaling: {enabled: true}"), "2h16m");
+}

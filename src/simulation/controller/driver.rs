@@ -108,6 +108,7 @@ impl Driver<'_> {
                 writes_per_minute: 500,
                 argocd_namespace: None,
                 prometheus: NO_PROMETHEUS.clone(),
+                notifier: None,
                 clock: Arc::new(move || start + began.elapsed()),
             };
             let world = &self.world;

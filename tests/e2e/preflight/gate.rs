@@ -84,6 +84,10 @@ fn a_path_is_checked_once_while_another_gate_holds_it_and_an_acceptance_expires(
 
     accept(in_seconds(3600));
     site.pool_reaches("a", V33);
+    assert_eq!(
+        site.status(CLUSTER, "c")["history"][0]["acceptedFindings"],
+        json!([format!("BlockingBudget {}/db: tested", site.namespace)])
+    );
 }
 
 #[test]

@@ -6,7 +6,10 @@ use gke_emulator::TOKEN;
 use serde_json::{Value, json};
 
 use super::shipped;
-use crate::harness::{CLUSTER, Operator, POOL, PROJECT, REGION, Scene, cluster, eventually, pool};
+use crate::{
+    harness::{CLUSTER, Operator, POOL, PROJECT, REGION, Scene, cluster, eventually, pool},
+    steps::regular,
+};
 
 fn metric_names(text: &str) -> BTreeSet<&str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
@@ -34,6 +37,13 @@ fn a_scrape_has_every_metric_of_the_alerts_the_dashboard_and_the_manual() {
     let scene = Scene::new();
     let operator = scene.operator(&[]);
     scene.apply(&[pool("c", "a", json!({})), cluster("c", json!({"version": "1.33"}))]);
+    // Only a cluster with these has the metrics of gating, pre-flight and approval. None of its steps is disruptive.
+    scene.gke().offer_version(gke_emulator::Channel::Regular, "1.99.1-gke.1").unwrap();
+    scene.converge(&[regular(
+        "gated",
+        json!({"version": "1.99", "rollout": {"autoUpgrades": "Gated", "preflight": {}}}),
+    )]);
+    scene.edit(CLUSTER, "gated", json!({"resourceLabels": {"team": "x"}, "rollout": {"approval": "Always"}}));
     scene.ready(POOL, "a");
     scene.gke().seed_pool("c", json!({"name": "stray", "version": "1.31", "initialNodeCount": 1})).unwrap();
 
@@ -43,8 +53,13 @@ fn a_scrape_has_every_metric_of_the_alerts_the_dashboard_and_the_manual() {
         format!(r#"gke_operator_condition{{kind="GkeCluster",{object}"c",type="Ready"}} 1"#),
         format!(r#"gke_operator_condition{{kind="GkeCluster",{object}"c",type="Converged"}} 1"#),
         format!(r#"gke_operator_condition{{kind="GkeNodePool",{object}"a",type="Stalled"}} 0"#),
-        r#"gke_operator_gke_requests_total{method="clusters.create",code="200"} 1"#.to_owned(),
-        r#"gke_operator_operation_duration_seconds_count{type="CREATE_CLUSTER",result="succeeded"} 1"#.to_owned(),
+        r#"gke_operator_gke_requests_total{method="clusters.create",code="200"} 2"#.to_owned(),
+        r#"gke_operator_operation_duration_seconds_count{type="CREATE_CLUSTER",result="succeeded"} 2"#.to_owned(),
+        r#"gke_operator_operation_duration_seconds_count{type="UPGRADE_MASTER",result="failed"} 0"#.to_owned(),
+        format!(
+            r#"gke_operator_cluster_info{{{object}"c",project="{PROJECT}",location="{REGION}",channel="STABLE",version="1.33.11-gke.1013000"}} 1"#
+        ),
+        format!(r#"gke_operator_ready_reason{{kind="GkeCluster",{object}"gated",reason="WaitingForApproval"}} 1"#),
     ];
     let scrape = || operator.fetch("/metrics").1;
     let page = eventually(scrape, |page| expected.iter().all(|sample| page.lines().any(|line| line == sample)));
@@ -57,10 +72,12 @@ fn a_scrape_has_every_metric_of_the_alerts_the_dashboard_and_the_manual() {
     let families = page.lines().filter_map(|line| line.strip_prefix("# TYPE "));
     let families = families.map(|family| family.replace(" counter", "_total")).collect::<Vec<_>>().join("\n");
     assert_eq!(metric_names(&shipped("docs/monitoring.md")), metric_names(&families));
-    assert!(!page.contains(PROJECT) && !page.contains(REGION) && !page.contains("operation-"), "{page}");
+    let mut released = page.lines().filter(|line| !line.starts_with("gke_operator_cluster_info"));
+    assert!(!released.any(|line| [PROJECT, REGION, "operation-"].iter().any(|it| line.contains(it))), "{page}");
 
     scene.delete(POOL, "a");
     scene.delete(CLUSTER, "c");
+    scene.delete(CLUSTER, "gated");
     eventually(scrape, |page| page.contains("gke_operator_leader 1") && !page.contains(&object));
 }
 

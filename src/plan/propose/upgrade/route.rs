@@ -58,7 +58,11 @@ pub fn find(
     let target =
         request.floor().ok_or_else(|| resolve::not_offered(request, Some(live.channel()), location, available))?;
     // Prefer builds that the earlier wave has run.
-    let limit = context.observed.wave.peers.iter().filter_map(|peer| peer.version).min();
+    let peers = context
+        .observed
+        .wave
+        .awaited(context.spec.after.tolerate, |peer| peer.unready.is_none() && peer.version > Some(current));
+    let limit = peers.iter().filter_map(|peer| peer.version).min();
 
     let (mut hops, mut at, mut in_new_channel) = (Vec::new(), current, false);
     while at < target {

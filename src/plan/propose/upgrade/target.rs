@@ -23,19 +23,23 @@ pub fn floor(
     let (available, wave) = (context.observed.versions()?, &context.observed.wave);
     let Some(target) = available.upgrade_target(channel) else { return Ok(None) };
     // With no wave to go by, the step is planned, and its gate says what is wrong.
-    let soak = context.spec.wave_soak.filter(|_| current < target && !wave.peers.is_empty() && wave.cycle.is_none());
+    let soak =
+        context.spec.after.versions.filter(|_| current < target && !wave.peers.is_empty() && wave.cycle.is_none());
     let Some(soak) = soak else { return Ok(Some(target)) };
     let soaks_until =
         |peer: &Peer, version| Some(peer.converged_since(version)?.checked_add(soak).unwrap_or(Timestamp::MAX));
     let has_soaked = |peer: &Peer, version| soaks_until(peer, version).is_some_and(|until| until <= context.now);
-    let laggard = |version| wave.peers.iter().find(|peer| !has_soaked(peer, version));
+    let laggard = |version| {
+        let passes = |peer: &Peer| peer.unready.is_none() && peer.converged_since(version).is_some();
+        wave.awaited(context.spec.after.tolerate, passes).into_iter().find(|peer| !has_soaked(peer, version))
+    };
     let Some(peer) = laggard(target) else { return Ok(Some(target)) };
 
     let ends =
         wave.peers.iter().flat_map(|peer| peer.converged.iter().filter_map(|(version, _)| soaks_until(peer, *version)));
     let what = format!("cluster {} of the earlier wave to soak the channel's target, {target}", peer.name);
     let wait = Wait::gate(Reason::WaitingForWave, what).until(ends.filter(|end| *end > context.now).min());
-    builder.pending.push(wait.ended_by(Trigger::Peers(wave.peers.iter().map(|peer| peer.name.clone()).collect())));
+    builder.pending.push(wait.ended_by(Trigger::Peers(wave.names())));
     let soaked = available.versions(channel).iter().copied().rfind(|it| *it < target && laggard(*it).is_none());
     Ok(Some(soaked.map_or(current, |soaked| soaked.max(current))))
 }

@@ -1,0 +1,158 @@
+//! `status.history`: the disruptive and destructive steps, whoever started them.
+
+use super::grants;
+use crate::{
+    api::{
+        Action, HistoryEntry, Impact, Severity, StartedBy, StepResult,
+        history::StepDetails,
+        memory::{Attempt, Memory},
+    },
+    model::{ClusterId, Desired, LastUpgrade, Observed, Operation, OperationKind, whole_second},
+    plan::{
+        outcome::{Checked, Plan},
+        step::Step,
+    },
+    text,
+};
+
+const KEPT: usize = 20;
+const MAX_ACCEPTED: usize = 10;
+
+/// Notes with a step's attempt what only its plan knows.
+pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
+    let side = |text: &str| text::non_empty(&text::clip(text, 200));
+    let found = if let Checked::Now(found) = &plan.checked { &found[..] } else { &[] };
+    let accepted = found.iter().filter(|it| it.severity == Severity::Accepted && step.is_disruptive()).map(|it| {
+        let why = it.accepted_because.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        text::clip(&format!("{} {}{why}", it.check, it.object), 200)
+    });
+    let details = StepDetails {
+        from: side(&step.from),
+        to: side(&step.to),
+        approval: grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve).cloned(),
+        accepted: accepted.take(MAX_ACCEPTED).collect(),
+    };
+    let attempt = plan.memory.attempts.iter_mut().find(|attempt| step.repeats(attempt));
+    attempt
+        .into_iter()
+        .filter(|attempt| attempt.impact != Impact::None)
+        .for_each(|attempt| attempt.details = Some(details.clone()));
+}
+
+/// Adds the operations that are new. It must run while their attempts are still open.
+pub(super) fn add(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
+    for operation in &observed.operations {
+        let known = memory.history.iter().position(|entry| entry.operation.as_ref() == Some(&operation.name));
+        let entry = match (memory.attempt_behind(operation), known) {
+            (Some(attempt), None) => ours(attempt, operation, id),
+            (None, None) if memory.is_news(operation) => of_others(operation, observed, id),
+            // GKE's record may have come later than the operation.
+            (None, Some(index)) if observed.upgrade_records.contains_key(&operation.name) => {
+                memory.history.remove(index);
+                of_others(operation, observed, id)
+            }
+            _ => None,
+        };
+        if let Some(entry) = entry {
+            let place = memory
+                .history
+                .partition_point(|earlier| entry.start_time.is_some() && earlier.start_time > entry.start_time);
+            memory.history.insert(place, entry);
+        }
+    }
+    memory.history.truncate(KEPT);
+    let is_listed =
+        |entry: &HistoryEntry| observed.operations.iter().any(|it| entry.operation.as_ref() == Some(&it.name));
+    let running = memory.history.iter_mut().filter(|entry| entry.result == StepResult::Running);
+    running
+        .filter(|entry| !observed.operations_are_partial && !is_listed(entry))
+        .for_each(|entry| entry.result = StepResult::Unknown);
+}
+
+pub(super) fn close(memory: &mut Memory, operation: &Operation, cancelled: bool) {
+    let Some(entry) = memory.history.iter_mut().find(|entry| entry.operation.as_ref() == Some(&operation.name)) else {
+        return;
+    };
+    let failure = operation.failure.as_ref().filter(|_| !cancelled);
+    entry.end_time = operation.end.map(whole_second);
+    entry.message = failure.map(|failure| text::clip(&failure.message, 200));
+    entry.result = match failure {
+        Some(_) => StepResult::Failed,
+        None if cancelled => StepResult::Cancelled,
+        None => StepResult::Succeeded,
+    };
+}
+
+fn entry(
+    action: Action,
+    started_by: StartedBy,
+    details: StepDetails,
+    operation: &Operation,
+    target: String,
+) -> HistoryEntry {
+    HistoryEntry {
+        action,
+        target,
+        from: details.from,
+        to: details.to,
+        start_time: operation.start.map(whole_second),
+        end_time: None,
+        result: StepResult::Running,
+        started_by,
+        operation: Some(operation.name.clone()),
+        message: None,
+        approval: details.approval,
+        accepted_findings: details.accepted,
+    }
+}
+
+fn ours(attempt: &Attempt, operation: &Operation, id: &ClusterId) -> Option<HistoryEntry> {
+    // An earlier release noted no details.
+    let details = attempt
+        .details
+        .clone()
+        .unwrap_or_else(|| StepDetails { to: attempt.version.clone(), ..StepDetails::default() });
+    (attempt.impact != Impact::None)
+        .then(|| entry(attempt.action, StartedBy::Operator, details, operation, id.target(attempt.pool.as_deref())))
+}
+
+fn of_others(operation: &Operation, observed: &Observed, id: &ClusterId) -> Option<HistoryEntry> {
+    let record = observed.upgrade_records.get(&operation.name);
+    let action = match (&operation.kind, record) {
+        (OperationKind::UpgradeMaster, Some(_)) => Action::UpgradeControlPlane,
+        (OperationKind::UpgradeMaster, None) => Action::UpdateCluster,
+        (OperationKind::AutoUpgradeNodes, _) | (OperationKind::UpgradeNodes, Some(_)) => Action::UpgradePool,
+        // A change of labels has this type too, and counts no nodes.
+        (OperationKind::UpgradeNodes, None) if operation.nodes.is_some() => Action::UpdatePool,
+        (OperationKind::DeleteNodePool, _) => Action::DeletePool,
+        (OperationKind::DeleteCluster, _) => Action::DeleteCluster,
+        _ => return None,
+    };
+    let is_gkes = operation.kind == OperationKind::AutoUpgradeNodes || record.is_some_and(|record| record.is_automatic);
+    let [from, to] = [record.and_then(|it| it.initial), record.and_then(LastUpgrade::target)]
+        .map(|it| it.map(|version| version.to_string()));
+    let (details, by) =
+        (StepDetails { from, to, ..StepDetails::default() }, if is_gkes { StartedBy::Gke } else { StartedBy::Other });
+    Some(entry(action, by, details, operation, id.target(operation.pool.as_deref())))
+}
+
+impl Memory {
+    /// What happened before the cluster was ours, or before a lost status, is not this object's history.
+    fn is_news(&self, operation: &Operation) -> bool {
+        self.cluster_id.is_some() && self.is_new(operation)
+    }
+
+    /// Whether GKE's record of upgrades is to be read for it: when it is first seen and, if there was none, at its end.
+    pub(crate) fn lacks_record_of(&self, operation: &Operation) -> bool {
+        let may_be_ours = |attempt: &Attempt| {
+            attempt.tracks(operation)
+                || (attempt.is_open() && attempt.operation.is_none() && attempt.resembles(operation))
+        };
+        let entry = self.history.iter().find(|entry| entry.operation.as_ref() == Some(&operation.name));
+        (operation.may_roll_nodes() || operation.kind == OperationKind::UpgradeMaster)
+            && self.is_news(operation)
+            && !self.attempts.iter().any(may_be_ours)
+            && entry
+                .is_none_or(|entry| entry.started_by == StartedBy::Other && entry.to.is_none() && operation.is_done())
+    }
+}

@@ -1,0 +1,102 @@
+//! `--notify-url`.
+
+use std::{
+    net::Ipv4Addr,
+    sync::{Arc, Mutex},
+};
+
+use axum::{
+    Router,
+    http::{HeaderMap, StatusCode},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    harness::{CLUSTER, Operator, RUNTIME, Scene, eventually},
+    steps::{V33, V34, establish, regular, small},
+};
+
+#[derive(Default)]
+struct Inbox {
+    /// `None` never answers.
+    answer: Option<StatusCode>,
+    calls: usize,
+    accepted: Vec<(String, Value)>,
+}
+
+/// Returns its URL too.
+fn receiver(answer: Option<StatusCode>) -> (Arc<Mutex<Inbox>>, String) {
+    let inbox = Arc::new(Mutex::new(Inbox { answer, ..Inbox::default() }));
+    let shared = inbox.clone();
+    let router = Router::new().fallback(async move |headers: HeaderMap, body: String| {
+        shared.lock().unwrap().calls += 1;
+        let Some(answer) = shared.lock().unwrap().answer else { return std::future::pending().await };
+        let notice = (headers["content-type"].to_str().unwrap().to_owned(), serde_json::from_str(&body).unwrap());
+        shared.lock().unwrap().accepted.extend(answer.is_success().then_some(notice));
+        answer
+    });
+    let listener = RUNTIME.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
+    let url = format!("http://{}/hook/s3cret?key=s3cret", listener.local_addr().unwrap());
+    RUNTIME.spawn(axum::serve(listener, router).into_future());
+    (inbox, url)
+}
+
+fn start(scene: &Scene, url: &str, format: &str) -> Operator {
+    Operator::start(scene, |command| {
+        command.args(["--namespace", &scene.namespace, "--notify-format", format]);
+        command.env("GKE_OPERATOR_NOTIFY_URL", url).env("RUST_LOG", "debug");
+    })
+}
+
+#[test]
+fn a_receiver_that_hangs_or_fails_delays_no_step_and_gets_all_in_order_even_after_a_crash() {
+    let (scene, (inbox, url)) = (Scene::new(), receiver(None));
+    let operator = start(&scene, &url, "cloudevents");
+    establish(
+        &scene,
+        &[small("a", json!({"version": "1.32"})), regular("c", json!({"rollout": {"approval": "Manual"}}))],
+    );
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.reconciling(CLUSTER, "c", "WaitingForApproval");
+    scene.annotate(CLUSTER, "c", "approve", Some("1.33"));
+    scene.ready(CLUSTER, "c");
+    inbox.lock().unwrap().answer = Some(StatusCode::SERVICE_UNAVAILABLE);
+    scene.edit(CLUSTER, "c", json!({"version": "1.33.999"}));
+    scene.stalled(CLUSTER, "c", "VersionNotOffered");
+    scene.change(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.gke().auto_upgrade_master("c", V34, None).unwrap();
+    eventually(|| scene.status(CLUSTER, "c")["notices"].to_string(), |notices| notices.contains("gke.upgraded"));
+    eventually(|| operator.log().concat(), |log| log.contains("cannot deliver a notice"));
+    assert!(!operator.log().concat().contains("s3cret"));
+
+    drop(operator);
+    inbox.lock().unwrap().answer = Some(StatusCode::ACCEPTED);
+    let _operator = start(&scene, &url, "cloudevents");
+    eventually(|| scene.status(CLUSTER, "c")["notices"].take(), Value::is_null);
+    let accepted = inbox.lock().unwrap().accepted.clone();
+    let types: Vec<_> =
+        accepted.iter().map(|(_, it)| it["type"].as_str().unwrap().trim_start_matches("dev.gke-operator.")).collect();
+    let step = ["step.started", "step.succeeded"];
+    assert_eq!(
+        types,
+        [&step[..], &["approval.needed"], &step, &["cluster.stalled", "cluster.recovered", "gke.upgraded"]].concat()
+    );
+    let (content_type, event) = &accepted[3];
+    assert_eq!((&**content_type, &event["specversion"]), ("application/cloudevents+json", &json!("1.0")));
+    assert_eq!(event["data"]["message"], format!("Started to upgrade the control plane to {V33}"));
+    assert!(event["source"].as_str().unwrap().ends_with("/gkeclusters/c") && event["id"] != accepted[4].1["id"]);
+}
+
+#[test]
+fn in_slack_other_peoples_text_mentions_nobody() {
+    let (scene, (inbox, url)) = (Scene::new(), receiver(Some(StatusCode::OK)));
+    let _operator = start(&scene, &url, "slack");
+    let mut cluster = regular("c", json!({}));
+    cluster["metadata"]["annotations"] = json!({"gke-operator.dev/cancel": "<!channel>"});
+    scene.apply(&[cluster]);
+    let (_, message) = eventually(|| inbox.lock().unwrap().accepted.first().cloned(), Option::is_some).unwrap();
+    let text = message["text"].as_str().unwrap();
+    assert!(text.contains("/c: Stalled with InvalidSpec") && text.contains("&lt;!channel&gt;"), "{text}");
+    eventually(|| scene.status(CLUSTER, "c")["notices"].take(), Value::is_null);
+    assert_eq!(inbox.lock().unwrap().calls, 1);
+}

@@ -9,14 +9,21 @@ spec:
     resourceRules:
       - apiGroups: [gke-operator.dev]
         apiVersions: ["*"]
-        operations: [DELETE]
+        operations: [DELETE, UPDATE]
         resources: [gkeclusters, gkenodepools]
+  variables:
+    - name: result
+      expression: "request.operation == 'DELETE' ? oldObject : object"
+    # An object deletes in GKE once it is both terminating and set to Delete, whichever comes first.
+    - name: destroys
+      expression: >-
+        (request.operation == 'DELETE' || has(object.metadata.deletionTimestamp))
+        && variables.result.?spec.?deletionPolicy.orValue('') == 'Delete'
+        && !(has(oldObject.metadata.deletionTimestamp) && oldObject.?spec.?deletionPolicy.orValue('') == 'Delete')
   validations:
-    # Deleting an object that is already terminating changes nothing.
     - expression: >-
-        oldObject.?spec.?deletionPolicy.orValue('') != 'Delete'
-        || has(oldObject.metadata.deletionTimestamp)
-        || !(oldObject.metadata.?annotations[?'gke-operator.dev/confirm-deletion'].orValue('') in ['', 'false'])
+        !variables.destroys
+        || !(variables.result.metadata.?annotations[?'gke-operator.dev/confirm-deletion'].orValue('') in ['', 'false'])
       reason: Forbidden
       message: >-
         with deletionPolicy: Delete, this would delete it in GKE too. To do that, first annotate it

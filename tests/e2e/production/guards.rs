@@ -49,6 +49,24 @@ fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_n
 }
 
 #[test]
+fn a_terminating_object_cannot_be_set_to_delete_unconfirmed() {
+    let scene = Scene::new();
+    scene.guard(&json!({"deletion": true}));
+    let operator = scene.operator(&[]);
+    scene.converge(&family("1.33", &["a"], "Delete"));
+    // The finalizer stays while no operator runs, and self-heal may put Git's policy back meanwhile.
+    drop(operator);
+    scene.edit(CLUSTER, "c", json!({"deletionPolicy": "Orphan"}));
+    scene.delete(CLUSTER, "c");
+
+    let patch = ["patch", CLUSTER, "c", "--type=merge", r#"--patch={"spec": {"deletionPolicy": "Delete"}}"#];
+    assert_refused(&kubectl(&scene, &patch, ""), "confirm-deletion=true");
+    let _operator = scene.operator(&["--grace-period=0s"]);
+    scene.gone(CLUSTER, "c");
+    scene.assert_history(&["CreateCluster"]);
+}
+
+#[test]
 fn only_an_approver_sets_approve_or_run_now_under_either_prefix() {
     let (scene, unguarded) = (Scene::new(), Scene::new());
     scene.guard(&json!(true));

@@ -255,8 +255,8 @@ fn force_a_refused_edit(app: &App, objects: &mut [Value]) -> gke_rig::Output {
     objects.last_mut().unwrap()["spec"]["location"] = "us-west1".into();
     app.push(objects);
     app.wait(|it| it["sync"]["status"] == "OutOfSync");
-    // Argo CD will not force a server-side apply, and `sync` with an option of its own drops the Application's.
-    app.cli(&["sync"], &["--force", "--apply-out-of-sync-only", "--retry-limit=0", "--timeout=60"])
+    // Argo CD will not force a server-side apply, but a sync with any option of its own drops the Application's.
+    app.cli(&["sync"], &["--force", "--apply-out-of-sync-only", "--timeout=60"])
 }
 
 #[test]
@@ -264,8 +264,7 @@ fn force_a_refused_edit(app: &App, objects: &mut [Value]) -> gke_rig::Output {
 fn without_the_guard_a_forced_sync_deletes_the_cluster() {
     let mut objects = family("1.33", &["a"], "Delete");
     let app = App::with(&objects);
-    let output = force_a_refused_edit(&app, &mut objects);
-    eprintln!("{output:?}");
+    force_a_refused_edit(&app, &mut objects);
     eventually(|| app.history(), |history| history.contains(&"DeleteCluster".to_owned()));
 }
 

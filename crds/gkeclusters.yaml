@@ -24,6 +24,9 @@ spec:
     - jsonPath: .status.oldestNodeVersion
       name: Oldest node
       type: string
+    - jsonPath: .status.readyPools
+      name: Pools
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -33,8 +36,21 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.project
+      name: Project
+      priority: 1
+      type: string
+    - jsonPath: .spec.location
+      name: Location
+      priority: 1
+      type: string
+    - jsonPath: .status.targetVersion
+      name: Target
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
+      priority: 1
       type: string
     name: v1alpha1
     schema:
@@ -1770,6 +1786,14 @@ spec:
                   after:
                     description: Clusters that must run a version before this one is upgraded to it.
                     properties:
+                      appliesTo:
+                        description: "What waits: upgrades, disruptive changes of settings, or both. Settings needs a soak. Default: [Versions]."
+                        items:
+                          enum:
+                          - Versions
+                          - Settings
+                          type: string
+                        type: array
                       clusterSelector:
                         description: Selects the earlier wave's GkeClusters by label.
                         properties:
@@ -1816,14 +1840,20 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a duration such as 30m or 48h
                           rule: self.matches(r'^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$')
+                      tolerate:
+                        description: "How many of those clusters may be unready, unless by a failed verification or an undo. One must always pass. Default: 0."
+                        format: int32
+                        minimum: 0.0
+                        type: integer
                     required:
                     - clusterSelector
                     type: object
                   approval:
-                    description: "Manual holds every step with an impact until the approve annotation covers it. Default: Automatic."
+                    description: "Manual holds every step with an impact until the approve annotation covers it; Always holds the others too. Default: Automatic."
                     enum:
                     - Automatic
                     - Manual
+                    - Always
                     type: string
                   autoUpgrades:
                     description: "Gated keeps GKE's own minor and node upgrades away with an exclusion, so that they pass these gates. Default: Allow."
@@ -2249,6 +2279,29 @@ spec:
                   - version
                   type: object
                 type: array
+              notices:
+                description: What has yet to reach the operator's --notify-url. Not an interface.
+                items:
+                  properties:
+                    id:
+                      description: It rises from one of a cluster's notices to the next.
+                      format: int64
+                      type: integer
+                    text:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                    type:
+                      description: Such as step.started.
+                      type: string
+                  required:
+                  - id
+                  - text
+                  - time
+                  - type
+                  type: object
+                type: array
               observedGeneration:
                 description: The generation that the conditions speak of; -1 until the operator has looked.
                 format: int64
@@ -2259,6 +2312,10 @@ spec:
                 description: Running operations, whoever started them.
                 items:
                   properties:
+                    estimatedEndTime:
+                      description: When a roll will end, if it keeps its pace.
+                      format: date-time
+                      type: string
                     name:
                       type: string
                     progress:
@@ -2310,6 +2367,10 @@ spec:
                   Every step between live GKE and the specs of the cluster and its pools. Absent
                   if there is none.
                 properties:
+                  approvalRequestedTime:
+                    description: Since when a step has been waiting for approval.
+                    format: date-time
+                    type: string
                   estimatedDuration:
                     description: >-
                       How long the steps will take once nothing holds them, such as 2h15m. It goes by
@@ -2364,6 +2425,13 @@ spec:
                 - id
                 - steps
                 type: object
+              readyPools:
+                description: How many of its GkeNodePools are Ready, of how many, such as 2/3.
+                type: string
+              readySince:
+                description: Since when the cluster and all its GkeNodePools have been Ready.
+                format: date-time
+                type: string
               targetVersion:
                 description: Where the plan takes the control plane.
                 type: string

@@ -30,8 +30,17 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.poolName
+      name: Pool
+      priority: 1
+      type: string
+    - jsonPath: .status.targetVersion
+      name: Target
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
+      priority: 1
       type: string
     name: v1alpha1
     schema:
@@ -1392,6 +1401,10 @@ spec:
                 description: Running operations on this pool, whoever started them.
                 items:
                   properties:
+                    estimatedEndTime:
+                      description: When a roll will end, if it keeps its pace.
+                      format: date-time
+                      type: string
                     name:
                       type: string
                     progress:

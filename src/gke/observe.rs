@@ -48,9 +48,9 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
         .as_ref()
         .filter(|live| live.state.is_serving() && (fresh || live.owner() == Some(&desired.cluster.owner)));
     let upgrade_info = match ours {
-        Some(live) if fresh => optional(gke.upgrade_info(id, live, true).await)?,
-        // Only `status.outlook` needs it, which is not worth failing for.
-        Some(live) => gke.upgrade_info(id, live, false).await.unwrap_or_default(),
+        Some(live) if live.emulated.is_some() => optional(gke.upgrade_info(id, live, true).await)?,
+        // `status.outlook` and our exclusion can wait for it, so it is not worth failing for.
+        Some(live) => gke.upgrade_info(id, live, fresh).await.unwrap_or_default(),
         None => None,
     };
     warn_of(basics.operations.iter().map(|it| &it.unparsed).chain(basics.cluster.iter().map(|it| &it.unparsed)));

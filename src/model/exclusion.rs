@@ -25,10 +25,9 @@ pub struct Exclusion {
 impl Exclusion {
     /// The live one, unless a person made it for a cluster that is not gated.
     pub fn ours(cluster: &DesiredCluster, live: &LiveCluster, memory: &Memory) -> Option<Self> {
-        let spec = cluster.spec.as_ref().ok()?;
         let exclusion = path::get(&live.settings, OWN_EXCLUSION);
-        let is_ours = (spec.is_gated || memory.wrote_exclusion)
-            && path::get(&spec.settings, OWN_EXCLUSION).is_null()
+        let is_ours = (cluster.is_gated() || memory.wrote_exclusion)
+            && cluster.spec.iter().all(|spec| path::get(&spec.settings, OWN_EXCLUSION).is_null())
             && exclusion["maintenanceExclusionOptions"]["scope"] == SCOPE;
         let time = |field: &str| exclusion[field].as_str().and_then(|time| time.parse().ok());
         is_ours.then(|| Self {

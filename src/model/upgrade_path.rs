@@ -72,6 +72,10 @@ impl UpgradePath {
         self.control_plane.is_some() || self.rolls.iter().any(|roll| roll.from != roll.to)
     }
 
+    pub fn raises_minor(&self) -> bool {
+        self.control_plane.is_some_and(|(from, to)| from < to.minor)
+    }
+
     pub fn control_plane_enters(&self, minor: Minor) -> bool {
         self.control_plane.is_some_and(|(from, to)| from < minor && minor <= to.minor)
     }

@@ -36,6 +36,8 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
     plan.rolling_out = input.memory.attempts.iter().any(|it| it.is_running() && it.impact.is_disruptive());
     // The steps that cannot run until a failure is overcome, a pool is mended, or a gate with no set end opens.
     let mut stuck = vec![false; plan.steps.len()];
+    // The rolls that pre-flight holds. They take no lock, but no pool of a higher `rolloutOrder` overtakes them.
+    let mut blocked = Vec::new();
     // The renewal of our exclusion goes first, so that no long plan lets that lapse.
     let mut order: Vec<_> = (0..plan.steps.len()).collect();
     order.sort_by_key(|index| plan.steps[*index].action != Action::SetExclusion);
@@ -64,7 +66,7 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
                 .iter()
                 .any(|gate| matches!(gate, Reason::WaitingForApproval | Reason::WaitingForWave | Reason::Held))
             || step.after.iter().any(|earlier| stuck[earlier.0]);
-        let other_pool = broken_pool.or_else(|| roll_order(input, plan, step, &ahead));
+        let other_pool = broken_pool.or_else(|| roll_order(input, plan, step, &ahead, &blocked));
         let others = [retry, conflict(step, &ahead), other_pool, gates::rollout_slot(input, step)];
         waits.extend(others.into_iter().flatten());
 
@@ -73,6 +75,7 @@ pub fn schedule(input: &Input, plan: &mut Plan) {
         let is_blocked = preflight.as_ref().is_some_and(|wait| wait.reason != Reason::Checking);
         let is_next = waits.len() == gates.len() && !is_blocked;
         stuck[index] |= is_blocked;
+        blocked.extend(step.acts_on_pool().filter(|_| is_blocked).map(str::to_owned));
         waits.extend(preflight);
         if is_next && step.starts_operation() {
             let name =
@@ -171,15 +174,21 @@ fn broken_pool(input: &Input, plan: &Plan, id: StepId) -> Option<Wait> {
 }
 
 /// The rolling pool that a roll waits for: one with a lower `rolloutOrder`, or one too many.
-fn roll_order(input: &Input, plan: &Plan, step: &Step, locks: &[&Lock]) -> Option<Wait> {
+fn roll_order(input: &Input, plan: &Plan, step: &Step, locks: &[&Lock], blocked: &[String]) -> Option<Wait> {
     if !step.rolls_nodes() || step.undoes() {
         return None;
     }
     let order = |object: Option<&String>| object.and_then(|it| input.desired.pool(it)).map_or(0, |pool| pool.order);
     let rolling: Vec<_> =
         locks.iter().filter(|lock| lock.rolls_nodes).filter_map(|lock| lock.pool.as_deref()).collect();
-    let goes_first =
-        rolling.iter().find(|pool| order(plan.manager_of(pool).map(|it| &it.object)) < order(step.object.as_ref()));
+    let goes_first = rolling
+        .iter()
+        .copied()
+        .chain(blocked.iter().map(String::as_str))
+        .find(|pool| order(plan.manager_of(pool).map(|it| &it.object)) < order(step.object.as_ref()));
     let fills_the_limit = rolling.get(input.desired.cluster.rollout.max_concurrent_pools.max(1) - 1);
-    Some(Wait::new(Reason::WaitingForPool, format!("the roll of pool {}", goes_first.or(fills_the_limit)?)).queued())
+    Some(
+        Wait::new(Reason::WaitingForPool, format!("the roll of pool {}", goes_first.or(fills_the_limit.copied())?))
+            .queued(),
+    )
 }

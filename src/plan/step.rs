@@ -185,8 +185,20 @@ impl Step {
     }
 
     /// The live pool that it acts on. A replacement's first step names its successor, and keeps the old pool in `from`.
-    pub(super) fn drained_pool(&self) -> Option<&str> {
+    pub(super) fn acts_on_pool(&self) -> Option<&str> {
         if self.action == Action::ReplacePool { Some(&self.from) } else { self.pool.as_deref() }
+    }
+
+    /// Whether it evicts the pods of that live pool. More zones only add nodes.
+    pub(super) fn drains(&self, pool: &str) -> bool {
+        let only_adds = |zones: &Difference| {
+            let wanted = zones.wanted.as_array().map_or(&[][..], Vec::as_slice);
+            zones.path == "locations" && zones.live.as_array().into_iter().flatten().all(|zone| wanted.contains(zone))
+        };
+        let reaches_it = self.acts_on_pool().map_or(self.impact == Impact::Nodes, |own| own == pool);
+        reaches_it
+            && self.is_disruptive()
+            && (self.differences.is_empty() || !self.differences.iter().all(only_adds) || self.replaces)
     }
 
     /// The first step that must be done before this one.

@@ -17,13 +17,13 @@ impl Plan {
         let hops = disruptive().filter(|step| step.action == Action::UpgradeControlPlane);
         let control_plane = live.effective_minor().zip(hops.filter_map(|step| step.version).max());
         let rolls_every_pool = disruptive().any(|step| step.pool.is_none() && step.impact == Impact::Nodes);
-        let rolled = live.pools.iter().filter(|pool| {
-            !live.is_autopilot()
-                && (rolls_every_pool || disruptive().any(|step| step.drained_pool() == Some(&pool.name)))
-        });
+        let rolled = live
+            .pools
+            .iter()
+            .filter(|pool| !live.is_autopilot() && self.steps.iter().any(|step| step.drains(&pool.name)));
         let mut rolls: BTreeMap<_, _> = rolled.map(|pool| (&*pool.name, Roll::of(pool))).collect();
         for step in &self.steps {
-            if let Some(roll) = step.drained_pool().and_then(|pool| rolls.get_mut(pool)) {
+            if let Some(roll) = step.acts_on_pool().and_then(|pool| rolls.get_mut(pool)) {
                 self.apply(step, roll, live);
             }
         }

@@ -32,16 +32,24 @@ pub async fn observe(
         Err(unreadable) => return Ok(Err(unreadable)),
     };
     // Only a plan can tell whether a step is due, and no cluster is read before that.
-    if let (Some(preflight), Some(live)) = (desired.cluster.preflight(), &observed.cluster) {
-        let plan = plan::plan(desired, &observed, memory, env.now());
-        if let Some(path) = plan.lacks_inspection().then(|| plan.upgrade_path(live)).flatten() {
-            observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await));
-        }
-    }
+    inspect_if_due(env, desired, &mut observed, memory).await;
     if let (Some(verify), Some(live)) = (desired.cluster.verify(), &observed.cluster)
         && plan::plan(desired, &observed, memory, env.now()).lacks_workloads(env.now())
     {
         observed.workloads = Some(Arc::new(env.read_workloads(live, verify).await));
+        // That read may have settled a step. If the next had to wait for another reconcile, it would lose the rollout slot.
+        inspect_if_due(env, desired, &mut observed, memory).await;
     }
     Ok(Ok(observed))
+}
+
+async fn inspect_if_due(env: &impl Environment, desired: &Desired, observed: &mut Observed, memory: &Memory) {
+    let (Some(preflight), Some(live), None) = (desired.cluster.preflight(), &observed.cluster, &observed.inspection)
+    else {
+        return;
+    };
+    let plan = plan::plan(desired, observed, memory, env.now());
+    if let Some(path) = plan.lacks_inspection().then(|| plan.upgrade_path(live)).flatten() {
+        observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await));
+    }
 }

@@ -289,9 +289,15 @@ impl Reporter<'_> {
     /// Pools that have no step to catch up. If a person must mend one, the cluster is stalled with it.
     fn pools_behind(self) -> NotReady {
         let behind = self.plan.behind();
-        let causes = behind.iter().filter_map(|pool| {
-            let subject = Subject::Pool(self.plan.manager_of(pool)?.object.clone());
-            Some((pool, self.plan.problems.iter().find(|problem| problem.subject == subject)?))
+        let short =
+            behind.iter().filter_map(|pool| Some((pool, self.plan.manager_of(pool).filter(|it| !it.meets_version)?)));
+        let causes = short.flat_map(|(pool, outcome)| {
+            let subject = Subject::Pool(outcome.object.clone());
+            self.plan
+                .problems
+                .iter()
+                .filter(move |problem| problem.subject == subject)
+                .map(move |problem| (pool, problem))
         });
         let cause = causes.min_by_key(|(_, problem)| !problem.stalled);
         let why = cause.map(|(pool, problem)| format!(". Pool {pool} has {}: {}", problem.reason, problem.message));

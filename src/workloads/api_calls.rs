@@ -1,20 +1,44 @@
 //! The calls of deprecated APIs, from the API server's `/metrics`.
 
-use crate::{model::inspection::DeprecatedCalls, text};
+use super::client::ClusterClient;
+use crate::{
+    model::{
+        Address,
+        inspection::{CallCounts, DeprecatedCalls},
+    },
+    text,
+};
 
-pub fn parse(page: &str) -> Result<DeprecatedCalls, String> {
+/// Twelve tries miss a given one of three replicas once in 130 reads.
+const TRIES_A_REPLICA: usize = 4;
+
+/// A connection stays with one replica, and the load balancer picks which, so each try makes a new one.
+pub async fn read(address: &Address<'_>, token: &str, replicas: usize) -> Result<DeprecatedCalls, String> {
+    let mut calls = DeprecatedCalls::default();
+    for _ in 0..replicas * TRIES_A_REPLICA {
+        let (replica, counts) = parse(&ClusterClient::new(address, token).await?.text("/metrics").await?)?;
+        calls.replicas.insert(replica, counts);
+        calls.is_complete = calls.replicas.len() >= replicas;
+        if calls.is_complete {
+            break;
+        }
+    }
+    Ok(calls)
+}
+
+fn parse(page: &str) -> Result<(String, CallCounts), String> {
     let samples = |name: &'static str| {
         let lines = page.lines().filter_map(move |line| line.strip_prefix(name)?.rsplit_once(' '));
         lines.filter(|(labels, _)| labels.is_empty() || labels.starts_with('{'))
     };
     let api = |labels| text::clip(&["group", "version", "resource"].map(|name| label(labels, name)).join("/"), 200);
     let (_, started) = samples("process_start_time_seconds").next().ok_or("/metrics is not an API server's")?;
-    let mut calls = DeprecatedCalls { replica: text::clip(started, 30), ..DeprecatedCalls::default() };
+    let mut counts = CallCounts::new();
     for (labels, _) in samples("apiserver_requested_deprecated_apis") {
-        calls.apis.insert(api(labels), (text::clip(label(labels, "removed_release"), 20), 0));
+        counts.insert(api(labels), (text::clip(label(labels, "removed_release"), 20), 0));
     }
     for (labels, value) in samples("apiserver_request_total") {
-        if let Some((_, count)) = calls.apis.get_mut(&api(labels)) {
+        if let Some((_, count)) = counts.get_mut(&api(labels)) {
             // Large counts have an exponent.
             #[expect(
                 clippy::cast_possible_truncation,
@@ -25,7 +49,7 @@ pub fn parse(page: &str) -> Result<DeprecatedCalls, String> {
             *count = count.saturating_add(value);
         }
     }
-    Ok(calls)
+    Ok((text::clip(started, 30), counts))
 }
 
 /// The names of groups, versions and resources hold no comma or quote.

@@ -10,12 +10,11 @@ use kube::{
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    api_calls,
     client::ClusterClient,
     objects::{Object, ServiceName, WebhookConfiguration},
     pod_spec::{PERSISTENT_DISK, Source},
 };
-use crate::model::inspection::{Details, Volume, Webhook, WebhookBackend};
+use crate::model::inspection::{DeprecatedCalls, Details, Volume, Webhook, WebhookBackend};
 
 const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
 
@@ -43,8 +42,8 @@ pub async fn read(
     client: &ClusterClient,
     configurations: Vec<WebhookConfiguration>,
     has_endpoint: &BTreeMap<ServiceName, bool>,
+    deprecated_calls: impl Future<Output = Result<DeprecatedCalls, String>>,
 ) -> Details {
-    let deprecated_calls = async { api_calls::parse(&client.text("/metrics").await?) };
     let (webhooks, volumes, deprecated_calls) =
         tokio::join!(webhooks(client, configurations, has_endpoint), volumes(client), deprecated_calls);
     Details { webhooks, volumes, deprecated_calls }

@@ -14,7 +14,12 @@ pub async fn inspect(
     endpoint: Option<Endpoint>,
     token: Result<&str, &String>,
 ) -> Inspection {
-    let inside = async { read_in_detail(live, endpoint, token?).await };
+    let replicas = match (path.raises_minor(), id.is_zonal()) {
+        (false, _) => 0,
+        (true, true) => 1,
+        (true, false) => 3,
+    };
+    let inside = async { read_in_detail(live, endpoint, token?, replicas).await };
     let paused_reasons = async {
         if !path.is_upgrade() {
             return Ok(Vec::new());

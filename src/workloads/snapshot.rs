@@ -11,6 +11,7 @@ use kube::{
 };
 
 use super::{
+    api_calls,
     client::ClusterClient,
     details,
     objects::{
@@ -22,7 +23,7 @@ use super::{
 use crate::{
     api::Endpoint,
     model::{
-        LiveCluster, Verify,
+        Address, LiveCluster, Verify,
         inspection::{Details, PodSpec},
         workloads::{Backend, Budget, Node, Pod, Snapshot, Workload},
     },
@@ -40,7 +41,7 @@ struct Reader<'a> {
 }
 
 pub async fn read_snapshot(live: &LiveCluster, verify: &Verify, token: &str) -> Result<Snapshot, String> {
-    let client = connect(live, verify.endpoint, token).await?;
+    let client = ClusterClient::new(&address(live, verify.endpoint)?, token).await?;
     let reader = Reader { client, ignored: &verify.ignored_namespaces, is_detailed: false };
     let mut snapshot = reader.pods_and_nodes().await?;
     let backend = |(service, is_up): (ServiceName, bool)| Backend {
@@ -52,22 +53,26 @@ pub async fn read_snapshot(live: &LiveCluster, verify: &Verify, token: &str) -> 
     Ok(snapshot)
 }
 
+/// `replicas` is how many of the API server's are to be asked for their counts of calls.
 pub async fn read_in_detail(
     live: &LiveCluster,
     endpoint: Option<Endpoint>,
     token: &str,
+    replicas: usize,
 ) -> Result<(Snapshot, Details), String> {
-    let reader = Reader { client: connect(live, endpoint, token).await?, ignored: &BTreeSet::new(), is_detailed: true };
+    let address = address(live, endpoint)?;
+    let reader =
+        Reader { client: ClusterClient::new(&address, token).await?, ignored: &BTreeSet::new(), is_detailed: true };
     let details = async {
         let (configurations, has_endpoint) = reader.webhooks().await?;
-        Ok(details::read(&reader.client, configurations, &has_endpoint).await)
+        Ok(details::read(&reader.client, configurations, &has_endpoint, api_calls::read(&address, token, replicas))
+            .await)
     };
     tokio::try_join!(biased; reader.pods_and_nodes(), details)
 }
 
-async fn connect(live: &LiveCluster, endpoint: Option<Endpoint>, token: &str) -> Result<ClusterClient, String> {
-    let address = live.address(endpoint.or(live.has_open_dns_endpoint().then_some(Endpoint::Dns)))?;
-    ClusterClient::new(&address, token).await
+fn address(live: &LiveCluster, endpoint: Option<Endpoint>) -> Result<Address<'_>, String> {
+    live.address(endpoint.or(live.has_open_dns_endpoint().then_some(Endpoint::Dns)))
 }
 
 impl Reader<'_> {

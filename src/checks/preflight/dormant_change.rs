@@ -35,7 +35,7 @@ pub fn check(facts: &Facts) -> Vec<Found> {
     let has_claims = facts.apps.iter().flat_map(App::drained_specs).any(|(spec, _)| !spec.claims.is_empty());
     let unread = facts.details.filter(|_| has_claims).and_then(|details| details.volumes.as_ref().err());
     found.extend(unread.map(|why| {
-        Found::warning(
+        Found::unread(
             Check::DormantChange,
             &facts.cluster_object(),
             &format!("Volumes are not checked: {why}"),

@@ -16,6 +16,8 @@ pub struct Found {
     pub advice: &'static str,
     pub bearing: Bearing,
     pub accepted_because: Option<String>,
+    /// It only says that a source could not be read.
+    pub(super) is_unread: bool,
 }
 
 /// The steps that a blocking finding holds. Every one holds the path's upgrades.
@@ -38,6 +40,7 @@ impl Found {
             advice,
             bearing: Bearing::Upgrades,
             accepted_because: None,
+            is_unread: false,
         }
     }
 
@@ -45,12 +48,21 @@ impl Found {
         Self { severity: Severity::Blocking, bearing, ..Self::warning(check, object, fact, advice) }
     }
 
+    pub(super) fn unread(check: Check, object: &str, fact: &str, advice: &'static str) -> Self {
+        Self { is_unread: true, ..Self::warning(check, object, fact, advice) }
+    }
+
+    /// A blocking finding of an earlier run, which this one cannot see to have been mended.
+    pub(super) fn carried_over(earlier: &Finding, bearing: Bearing) -> Self {
+        Self { fact: earlier.message.clone(), ..Self::blocking(earlier.check, &earlier.object, "", "", bearing) }
+    }
+
     pub(super) fn rank(&self) -> (Severity, Check, &str, &str, &str) {
         (self.severity, self.check, self.advice, &self.object, &self.fact)
     }
 
     pub fn finding(&self) -> Finding {
-        let message = format!("{}. {}", self.fact.trim_end_matches('.'), self.advice);
+        let message = format!("{}. {}", self.fact.trim_end_matches('.'), self.advice).trim_end().to_owned();
         Finding { check: self.check, severity: self.severity, object: self.object.clone(), message }
     }
 }

@@ -21,8 +21,6 @@ mod single_replica;
 mod tests;
 mod wide_webhook;
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
 use self::facts::Facts;
@@ -31,19 +29,19 @@ pub use self::{
     no_room::needs_new_nodes,
 };
 use crate::{
-    api::{Severity, preflight_record::ApiUse},
+    api::{Severity, preflight_record::PreflightRecord},
     model::{LiveCluster, Preflight, UpgradePath, inspection::Inspection},
 };
 
 /// Every finding, worst first. If the cluster could not be read, only those that GKE's own API shows.
 ///
-/// `removed_apis` carries the counts of calls from one run to the next.
+/// `record` has the last run's findings, and carries the counts of calls from one run to the next.
 pub fn run(
     live: &LiveCluster,
     path: &UpgradePath,
     inspection: &Inspection,
     policy: &Preflight,
-    removed_apis: &mut BTreeMap<String, ApiUse>,
+    record: &mut PreflightRecord,
     now: Timestamp,
 ) -> Vec<Found> {
     let checks: [fn(&Facts) -> Vec<Found>; _] = [
@@ -63,9 +61,18 @@ pub fn run(
         runtime_change::check,
         dormant_change::check,
     ];
-    removed_api::count(removed_apis, inspection, path, now);
-    let facts = Facts::new(live, path, inspection, removed_apis);
+    removed_api::count(&mut record.removed_apis, inspection, path, now);
+    let facts = Facts::new(live, path, inspection, &record.removed_apis);
     let mut all: Vec<_> = checks.into_iter().flat_map(|check| check(&facts)).collect();
+    // One read that fails must not let a step pass that was blocked a minute before.
+    for earlier in record.findings.iter().filter(|finding| finding.severity == Severity::Blocking) {
+        let same = || all.iter().filter(|found| (found.check, &found.object) == (earlier.check, &earlier.object));
+        let unread = same().find(|found| found.is_unread).map(|found| found.bearing.clone());
+        let bearing = unread.or(inspection.inside.is_err().then_some(Bearing::Everything));
+        if let Some(bearing) = bearing.filter(|_| same().all(|found| found.severity != Severity::Blocking)) {
+            all.push(Found::carried_over(earlier, bearing));
+        }
+    }
     for found in &mut all {
         if let Some(acceptance) = policy.acceptance_of(found.check, &found.object, now) {
             (found.severity, found.accepted_because) = (Severity::Accepted, acceptance.reason.clone());

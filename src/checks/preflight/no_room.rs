@@ -11,7 +11,7 @@ use crate::{
     settings::path,
 };
 
-const RANGE: &str = "The new nodes cannot be created, and the roll fails. Add a pod range, free nodes, or roll with upgradeSettings.maxUnavailable above 0.";
+const RANGE: &str = "The new nodes cannot be created, and the roll fails. Free nodes, move to a pool with another pod range, or roll with upgradeSettings.maxUnavailable above 0.";
 const QUOTA: &str = "The new nodes cannot be created, and the roll fails. Raise the quota, free machines, or roll with upgradeSettings.maxUnavailable above 0.";
 const NO_SOURCE: &str = "A lack of quota would go unnoticed. Look at it in the console; compute.regions.get and compute.machineTypes.get let this check read it.";
 
@@ -37,7 +37,10 @@ fn judge(facts: &Facts, roll: &Roll) -> Vec<Found> {
     let blocking = |fact: String, advice| {
         Found::blocking(Check::NoRoom, &object, &fact, advice, Bearing::Pools(vec![roll.pool.clone()]))
     };
-    let unread = |why: &str| Found::warning(Check::NoRoom, &object, &format!("Quota is not checked: {why}"), NO_SOURCE);
+    let unread = |why: &str| Found {
+        bearing: Bearing::Pools(vec![roll.pool.clone()]),
+        ..Found::unread(Check::NoRoom, &object, &format!("Quota is not checked: {why}"), NO_SOURCE)
+    };
     let free = free_blocks(facts, roll).filter(|free| *free < f64::from(nodes));
     let mut found = Vec::from_iter(free.map(|free| {
         blocking(format!("The pod range has room for {free} more nodes, and {what} needs {nodes}"), RANGE)
@@ -99,7 +102,12 @@ fn free_blocks(facts: &Facts, roll: &Roll) -> Option<f64> {
     );
     let (range, used) = if own.0.is_empty() { default } else { own };
     let prefix: i32 = range.split_once('/')?.1.parse().ok()?;
-    let block = i32::try_from(path::get(old, "podIpv4CidrSize").as_i64()?).ok()?;
+    // A node's block has at least twice as many addresses as the node may have pods.
+    let max_pods = path::text(&roll.settings, "maxPodsConstraint.maxPodsPerNode").parse::<u16>().ok();
+    let new_block = max_pods
+        .filter(|_| roll.successor.is_some())
+        .map(|pods| 32 - i64::from((2 * u32::from(pods)).next_power_of_two().ilog2()));
+    let block = i32::try_from(new_block.or(path::get(old, "podIpv4CidrSize").as_i64())?).ok()?;
     // GKE rounds the fraction.
     Some((2_f64.powi(block.checked_sub(prefix)?) * (1.0 - used.as_f64()?)).round().max(0.0))
 }

@@ -21,6 +21,6 @@ pub fn check(facts: &Facts) -> Vec<Found> {
             vec![Found::blocking(check, &object, fact, ADVICE, Bearing::Upgrades)]
         }
         Ok(_) => Vec::new(),
-        Err(why) => vec![Found::warning(check, &object, &format!("Not checked: {why}"), NO_SOURCE)],
+        Err(why) => vec![Found::unread(check, &object, &format!("Not checked: {why}"), NO_SOURCE)],
     }
 }

@@ -15,6 +15,7 @@ use crate::{
 };
 
 const QUIET_AFTER: SignedDuration = SignedDuration::from_hours(1);
+const GONE_AFTER: SignedDuration = SignedDuration::from_hours(24);
 /// A regional control plane has three at a time.
 const MAX_REPLICAS: usize = 8;
 /// The minor that removed the most took 22.
@@ -26,7 +27,7 @@ const QUIET: &str =
     "A caller that runs seldom would get 404. Check the audit log for the label k8s.io/removed-release.";
 const NO_SOURCE: &str = "Calls of removed APIs would go unnoticed. Grant get on the non-resource URL /metrics.";
 
-/// Brings the counts up to date with one replica's.
+/// Brings the counts up to date.
 pub fn count(known: &mut BTreeMap<String, ApiUse>, inspection: &Inspection, path: &UpgradePath, now: Timestamp) {
     let is_on_the_path = |minor: &str| Minor::parse(minor).is_some_and(|minor| path.control_plane_enters(minor));
     known.retain(|_, usage| is_on_the_path(&usage.removed_in));
@@ -34,19 +35,23 @@ pub fn count(known: &mut BTreeMap<String, ApiUse>, inspection: &Inspection, path
     else {
         return;
     };
-    for (api, (minor, count)) in calls.apis.iter().filter(|(_, (minor, _))| is_on_the_path(minor)).take(MAX_APIS) {
-        let usage = known.entry(api.clone()).or_default();
-        if usage.counts.insert(calls.replica.clone(), *count) != Some(*count) {
-            (usage.since, usage.removed_in) = (now, minor.clone());
-        }
-        if usage.counts.len() > MAX_REPLICAS {
-            usage.counts.pop_first();
+    for (replica, counts) in &calls.replicas {
+        for (api, (minor, count)) in counts.iter().filter(|(_, (minor, _))| is_on_the_path(minor)).take(MAX_APIS) {
+            let usage = known.entry(api.clone()).or_default();
+            if usage.counts.insert(replica.clone(), *count) != Some(*count) {
+                (usage.since, usage.removed_in) = (now, minor.clone());
+            }
+            if usage.counts.len() > MAX_REPLICAS {
+                usage.counts.pop_first();
+            }
         }
     }
-    // The next read may reach a replica that has served no such call, so a finding outlasts that.
-    known.retain(|api, usage| {
-        usage.is_quiet = now.duration_since(usage.since) >= QUIET_AFTER;
-        !usage.is_quiet || calls.apis.contains_key(api)
+    known.retain(|_, usage| {
+        let (still_for, is_read) = (now.duration_since(usage.since), |replica| calls.replicas.contains_key(replica));
+        // A replica that did not answer may have counted on, unless it is gone.
+        let has_seen_all = calls.is_complete || usage.counts.keys().all(is_read) || still_for >= GONE_AFTER;
+        usage.is_quiet = still_for >= QUIET_AFTER && has_seen_all;
+        !usage.is_quiet || usage.counts.keys().any(is_read)
     });
 }
 
@@ -61,10 +66,9 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         let fact = format!("{minor} removes this API. Calls since the API server started: {calls}");
         Found::blocking(Check::RemovedApi, api, &fact, IN_USE, Bearing::Upgrades)
     };
-    let raises_minor = facts.path.control_plane.is_some_and(|(from, to)| from < to.minor);
-    let unread = facts.details.filter(|_| raises_minor).and_then(|details| details.deprecated_calls.as_ref().err());
+    let unread = facts.details.and_then(|details| details.deprecated_calls.as_ref().err());
     let unread = unread.map(|why| {
-        Found::warning(Check::RemovedApi, &facts.cluster_object(), &format!("Not checked: {why}"), NO_SOURCE)
+        Found::unread(Check::RemovedApi, &facts.cluster_object(), &format!("Not checked: {why}"), NO_SOURCE)
     });
     facts.removed_apis.iter().map(judge).chain(unread).collect()
 }

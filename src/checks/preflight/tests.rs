@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
-    api::preflight_record::ApiUse,
+    api::preflight_record::PreflightRecord,
     model::{
         LiveCluster, Preflight, Successor, UpgradePath,
         inspection::{Capacity, DeprecatedCalls, Details, Inspection, Quota},
@@ -20,7 +20,7 @@ struct Case {
     live: LiveCluster,
     path: UpgradePath,
     inspection: Inspection,
-    calls: BTreeMap<String, ApiUse>,
+    record: PreflightRecord,
 }
 
 impl Case {
@@ -41,7 +41,7 @@ impl Case {
             path: UpgradePath::of_whole_cluster(&live, "1.32.1-gke.1".parse().ok()),
             live,
             inspection,
-            calls: BTreeMap::new(),
+            record: PreflightRecord::default(),
         }
     }
 
@@ -56,7 +56,8 @@ impl Case {
 
     fn found(&mut self, minute: i64) -> Vec<String> {
         let now = Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute);
-        let found = super::run(&self.live, &self.path, &self.inspection, &Preflight::default(), &mut self.calls, now);
+        let found = super::run(&self.live, &self.path, &self.inspection, &Preflight::default(), &mut self.record, now);
+        self.record.findings = found.iter().map(super::Found::finding).collect();
         found.iter().map(|it| format!("{:?}: {}", it.severity, it.fact)).collect()
     }
 
@@ -64,7 +65,7 @@ impl Case {
     fn after_calls(&mut self, minute: i64, replica: &str, count: Option<u64>) -> Option<String> {
         let apis = count.map(|count| ("g/v/r".to_owned(), ("1.32".to_owned(), count))).into_iter().collect();
         self.inspection.inside.as_mut().unwrap().1.deprecated_calls =
-            Ok(DeprecatedCalls { replica: replica.to_owned(), apis });
+            Ok(DeprecatedCalls { replicas: [(replica.to_owned(), apis)].into(), is_complete: replica == "restarted" });
         self.found(minute).first().map(|line| line.split(':').next().unwrap().to_owned())
     }
 }
@@ -79,7 +80,7 @@ fn a_removed_api_only_warns_once_no_replica_has_counted_a_call_for_an_hour() {
         (109, "one", Some(6), Some("Blocking")),
         (110, "one", Some(6), Some("Warning")),
         (111, "two", Some(1), Some("Blocking")),
-        (171, "one", Some(6), Some("Warning")),
+        (171, "one", Some(6), Some("Blocking")),
         (172, "restarted", None, None),
     ];
     for (minute, replica, count, expected) in reads {
@@ -148,5 +149,36 @@ fn a_green_or_a_replacement_pool_needs_room_for_all_its_nodes() {
     case.path.rolls[0].successor = Some(Successor { name: "a-2".to_owned(), nodes_to_create: 3 });
     assert_eq!(case.found(0), ["Blocking: Quota CPUS has 23 of 123 left, and the replacement pool needs 24"]);
     case.path.rolls[0].successor = Some(Successor { name: "a-2".to_owned(), nodes_to_create: 0 });
+    assert_eq!(case.found(0), NONE);
+}
+
+#[test]
+fn what_blocked_still_blocks_while_its_source_or_the_cluster_cannot_be_read() {
+    let faults: [fn(&mut Inspection); 2] = [
+        |it| (it.capacity, it.paused_reasons) = (Err("503".to_owned()), Err("503".to_owned())),
+        |it| it.inside = Err("no answer".to_owned()),
+    ];
+    let blocking = |case: &mut Case| case.found(0).iter().filter(|it| it.starts_with("Blocking")).count();
+    for fault in faults {
+        let mut case = Case::new(json!({"config": {"machineType": "e2-standard-4"}})).with_free(&[("CPUS", 4.0)]);
+        let mended = case.inspection.clone();
+        case = case.with_free(&[("CPUS", 0.0)]);
+        case.inspection.paused_reasons = Ok(vec!["SYSTEM_CONFIG".to_owned()]);
+        assert_eq!(blocking(&mut case), 2);
+        fault(&mut case.inspection);
+        assert_eq!([blocking(&mut case), blocking(&mut case)], [2, 2]);
+        case.inspection = mended;
+        assert_eq!(case.found(0), NONE);
+    }
+}
+
+#[test]
+fn a_replacement_with_fewer_pods_a_node_fits_where_the_old_nodes_would_not() {
+    let range = json!({"podIpv4CidrBlock": "10.0.0.0/21", "podIpv4RangeUtilization": 0.875});
+    let pool = json!({"config": {"machineType": "e2-standard-4"}, "networkConfig": range, "podIpv4CidrSize": 24});
+    let mut case = Case::new(pool).with_free(&[("CPUS", 100.0)]);
+    case.path.rolls[0].successor = Some(Successor { name: "a-2".to_owned(), nodes_to_create: 4 });
+    assert_eq!(case.found(0), ["Blocking: The pod range has room for 1 more nodes, and the replacement pool needs 8"]);
+    case.path.rolls[0].settings.insert("maxPodsConstraint".to_owned(), json!({"maxPodsPerNode": "16"}));
     assert_eq!(case.found(0), NONE);
 }

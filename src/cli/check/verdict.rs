@@ -1,12 +1,10 @@
 //! One cluster's check, as all three formats show it.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    api::Severity,
+    api::{Severity, preflight_record::PreflightRecord},
     checks::preflight::{self, Found},
     gke::Gke,
     model::{ClusterId, LiveCluster, Preflight, UpgradePath},
@@ -106,7 +104,7 @@ pub async fn findings(
     token: Result<&str, &String>,
 ) -> (Vec<Found>, Option<String>) {
     let inspection = workloads::inspect(gke, (id, live), path, policy.endpoint, token).await;
-    let found = preflight::run(live, path, &inspection, policy, &mut BTreeMap::new(), Timestamp::now());
+    let found = preflight::run(live, path, &inspection, policy, &mut PreflightRecord::default(), Timestamp::now());
     (found, inspection.inside.err())
 }
 

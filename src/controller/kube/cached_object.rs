@@ -63,6 +63,7 @@ pub struct CachedObject<F> {
     pub facts: F,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "they are unrelated facts, not states")]
 pub struct ClusterFacts {
     pub id: ClusterId,
     pub after: Option<After>,

@@ -59,14 +59,17 @@ pub struct Volume {
     pub is_local: bool,
 }
 
-/// The calls of deprecated APIs that one replica of the API server has counted.
+/// The calls of deprecated APIs. Each replica of the API server counts its own.
 #[derive(Debug, Clone, Default)]
 pub struct DeprecatedCalls {
-    /// When that replica started, which tells it from the others.
-    pub replica: String,
-    /// By `group/version/resource`: the minor that removes it, and the count.
-    pub apis: BTreeMap<String, (String, u64)>,
+    /// By when the replica started, which tells it from the others.
+    pub replicas: BTreeMap<String, CallCounts>,
+    /// As many replicas have answered as the control plane has.
+    pub is_complete: bool,
 }
+
+/// By `group/version/resource`: the minor that removes it, and the count.
+pub type CallCounts = BTreeMap<String, (String, u64)>;
 
 /// What the checks need of a pod's spec. Pods of one template share it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::verification;
 use crate::{
-    api::{Action, Impact, Reason, Severity},
+    api::{Action, Reason, Severity},
     checks::preflight::{Bearing, Found},
     plan::{
         input::Input,
@@ -29,7 +29,9 @@ pub fn preflight(input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
     if !policy.enforces {
         return None;
     }
-    let mut blocking = found.iter().filter(|found| found.severity == Severity::Blocking && holds(found, step));
+    let is_upgrade = is_upgrade(input, plan, step);
+    let mut blocking =
+        found.iter().filter(|found| found.severity == Severity::Blocking && (is_upgrade || bears_on(found, step)));
     if let Some(first) = blocking.next() {
         let more = match blocking.count() {
             0 => String::new(),
@@ -44,17 +46,21 @@ pub fn preflight(input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
     Some(Wait::new(Reason::ClusterUnreachable, format!("the cluster's Kubernetes API: {why}")).ended_by(Trigger::Poll))
 }
 
-/// An upgrade that cannot be finished is not begun. Any other step may be what mends a finding.
-fn holds(found: &Found, step: &Step) -> bool {
-    let is_upgrade = matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool) && step.from != step.to;
+/// Every blocking finding holds these, so that an upgrade that cannot be finished is not begun.
+fn is_upgrade(input: &Input, plan: &Plan, step: &Step) -> bool {
+    if !step.replaces {
+        return matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool) && step.from != step.to;
+    }
+    let path = input.observed.cluster.as_ref().and_then(|live| plan.upgrade_path(live));
+    path.zip(step.acts_on_pool()).is_some_and(|(path, pool)| path.upgrades_nodes_of(pool))
+}
+
+/// Any other step may be what mends a finding.
+fn bears_on(found: &Found, step: &Step) -> bool {
     match &found.bearing {
         Bearing::Everything => true,
-        Bearing::Upgrades => is_upgrade,
-        Bearing::Pools(pools) => {
-            let drains =
-                step.drained_pool().map_or(step.impact == Impact::Nodes, |it| pools.iter().any(|pool| pool == it));
-            is_upgrade || drains
-        }
+        Bearing::Upgrades => false,
+        Bearing::Pools(pools) => pools.iter().any(|pool| step.drains(pool)),
     }
 }
 

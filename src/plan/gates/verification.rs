@@ -71,7 +71,9 @@ fn wait(input: &Input, verify: &Verify, step: &Step) -> Option<Wait> {
     let of_reading = reading.unknown(&verify.queries).as_ref().map(unreadable).or_else(out_of_bounds);
     let of_successor = reading.snapshot.as_ref().ok().and_then(|snapshot| unready_successor(input, snapshot, step));
     let wait = of_reading.filter(|_| !reverts).or(of_successor).filter(|_| !is_rushed)?;
-    Some(wait.until(input.now + RECHECK.min(verify.timeout).max(reading.took * 3)))
+    // Pre-flight reads the cluster again with each look.
+    let pause = if input.observed.inspection.is_some() { RECHECK * 6 } else { RECHECK };
+    Some(wait.until(input.now + pause.min(verify.timeout).max(reading.took * 3)))
 }
 
 fn unreadable(unknown: &Unknown) -> Wait {

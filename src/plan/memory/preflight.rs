@@ -40,18 +40,15 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
         };
     };
 
-    let found = preflight::run(live, &path, inspection, policy, &mut record.removed_apis, now);
+    let found = preflight::run(live, &path, inspection, policy, record, now);
     if is_stale {
         let expiries = policy.in_force(now).filter_map(|acceptance| acceptance.until);
         record.next_read = Some(expiries.fold(now + INTERVAL, Ord::min));
     }
     record.unknown = inspection.inside.as_ref().err().cloned();
-    // What was found in a cluster that can no longer be read has not been seen to be mended.
-    if record.unknown.is_none() || record.basis != basis || record.findings.is_empty() {
-        let count = |severity| found.iter().filter(|it| it.severity == severity).count();
-        record.counts = [Severity::Blocking, Severity::Warning, Severity::Accepted].map(count);
-        record.findings = found.iter().take(MAX_FINDINGS).map(Found::finding).collect();
-    }
+    let count = |severity| found.iter().filter(|it| it.severity == severity).count();
+    record.counts = [Severity::Blocking, Severity::Warning, Severity::Accepted].map(count);
+    record.findings = found.iter().take(MAX_FINDINGS).map(Found::finding).collect();
     record.basis = basis;
     Checked::Now(found)
 }

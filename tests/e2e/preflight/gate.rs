@@ -172,3 +172,29 @@ fn an_api_that_was_really_called_blocks_the_minor_that_removes_it_and_no_earlier
     site.replace_status(CLUSTER, "c", &status);
     site.ready(CLUSTER, "c");
 }
+
+#[test]
+fn a_replacement_that_would_take_nodes_into_a_blocked_minor_is_held() {
+    let (site, _operator) = blocked();
+    site.kubectl_here(&["delete", "pdb", "db"]);
+    site.plant_apps(&[("git", &["a1"], json!({"volumes": [{"name": "code", "gitRepo": {"repository": "repo"}}]}))]);
+    site.gke().patch_cluster("c", json!({"currentMasterVersion": V33})).unwrap();
+    site.edit(POOL, "a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
+    assert!(site.reconciling(POOL, "a", "PreflightFailed").contains("Next: create pool a-"));
+    assert_eq!(site.writes(), [""; 0]);
+}
+
+#[test]
+fn a_budget_holds_no_new_zone_and_a_held_canary_is_not_overtaken() {
+    let (site, _operator) = blocked();
+    site.change(POOL, "a", json!({"locations": [ZONE, "us-east4-b"]}));
+    site.edit(CLUSTER, "c", json!({"suspend": true}));
+    for (name, order) in [("a", 0), ("b", 1)] {
+        site.edit(POOL, name, json!({"rolloutOrder": order, "config": {"imageType": "UBUNTU_CONTAINERD"}}));
+        site.reconciling(POOL, name, "Suspended");
+    }
+    site.edit(CLUSTER, "c", json!({"suspend": false}));
+    site.reconciling(POOL, "a", "PreflightFailed");
+    site.reconciling(POOL, "b", "WaitingForPool");
+    assert_eq!(site.writes().len(), 1);
+}

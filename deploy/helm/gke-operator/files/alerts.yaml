@@ -1,45 +1,65 @@
-# Rules aggregate the pod away, so that a change of leader does not make one alert into two.
+# Rules aggregate the pod away, so that a change of leader does not make one alert into two. While no pod reports an
+# object, its last value stands for a small part of the rule's `for`, so that the change does not restart that clock.
 groups:
   - name: gke-operator
     rules:
       - alert: GkeResourceStalled
-        expr: max by (kind, namespace, name) (gke_operator_condition{type="Stalled"}) == 1
+        expr: |
+          (max by (kind, namespace, name) (gke_operator_condition{type="Stalled"})
+          or max by (kind, namespace, name) (last_over_time(gke_operator_condition{type="Stalled"}[3m]))) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} needs a person: see its Stalled condition."
 
       - alert: GkeVerificationFailed
-        expr: max by (namespace, name) (gke_operator_verification_failed) == 1
+        expr: |
+          (max by (namespace, name) (gke_operator_verification_failed)
+          or max by (namespace, name) (last_over_time(gke_operator_verification_failed[3m]))) == 1
         labels: {severity: critical}
         annotations:
           summary: "A change to {{ $labels.namespace }}/{{ $labels.name }} harmed its workloads: see its Verified condition."
 
       - alert: GkeUpgradeBlocked
-        expr: max by (namespace, name) (gke_operator_preflight_findings{severity="Blocking"}) > 0
+        expr: |
+          (max by (namespace, name) (gke_operator_preflight_findings{severity="Blocking"})
+          or max by (namespace, name) (last_over_time(gke_operator_preflight_findings{severity="Blocking"}[3m]))) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Something blocks the next step of {{ $labels.namespace }}/{{ $labels.name }}: see its status.findings."
 
       - alert: GkeGateLapsing
-        expr: (max by (namespace, name) (gke_operator_gated_until_timestamp_seconds) - time()) / 86400 < 7
+        expr: |
+          ((max by (namespace, name) (gke_operator_gated_until_timestamp_seconds)
+          or max by (namespace, name) (last_over_time(gke_operator_gated_until_timestamp_seconds[10m]))) - time()) / 86400 < 7
         for: 1h
         labels: {severity: warning}
         annotations:
           summary: "Within a week, GKE may upgrade {{ $labels.namespace }}/{{ $labels.name }} past the operator's gates."
 
+      - alert: GkeApprovalWaiting
+        # The time comes from the object's status, and so outlasts any restart.
+        expr: (time() - min by (namespace, name) (gke_operator_approval_requested_timestamp_seconds)) / 3600 > 12
+        labels: {severity: warning}
+        annotations:
+          summary: "A plan of {{ $labels.namespace }}/{{ $labels.name }} has waited for approval for over 12 hours."
+
       - alert: GkeResourceNotReady
         expr: |
-          max by (kind, namespace, name) (gke_operator_condition{type="Ready"}) == 0
-          unless max by (kind, namespace, name) (gke_operator_condition{type="Stalled"}) == 1
+          (max by (kind, namespace, name) (gke_operator_condition{type="Ready"})
+          or max by (kind, namespace, name) (last_over_time(gke_operator_condition{type="Ready"}[1h]))) == 0
+          unless (max by (kind, namespace, name) (gke_operator_condition{type="Stalled"})
+          or max by (kind, namespace, name) (last_over_time(gke_operator_condition{type="Stalled"}[1h]))) == 1
         for: 1d
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has not been Ready for a day."
 
       - alert: GkeClusterNotConverged
-        expr: max by (namespace, name) (gke_operator_condition{kind="GkeCluster", type="Converged"}) == 0
+        expr: |
+          (max by (namespace, name) (gke_operator_condition{kind="GkeCluster", type="Converged"})
+          or max by (namespace, name) (last_over_time(gke_operator_condition{kind="GkeCluster", type="Converged"}[1h]))) == 0
         # Long enough for a weekly maintenance window to come round.
         for: 8d
         labels: {severity: warning}
@@ -47,7 +67,9 @@ groups:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} have trailed the control plane for eight days."
 
       - alert: GkeVersionSkewAtLimit
-        expr: max by (namespace, name) (gke_operator_version_skew_minors) == 2
+        expr: |
+          (max by (namespace, name) (gke_operator_version_skew_minors)
+          or max by (namespace, name) (last_over_time(gke_operator_version_skew_minors[1h]))) == 2
         # An upgrade over several minors passes through this on purpose.
         for: 1d
         labels: {severity: warning}
@@ -55,14 +77,18 @@ groups:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are two minors behind and hold up the control plane."
 
       - alert: GkeVersionSkewExceeded
-        expr: max by (namespace, name) (gke_operator_version_skew_minors) > 2
+        expr: |
+          (max by (namespace, name) (gke_operator_version_skew_minors)
+          or max by (namespace, name) (last_over_time(gke_operator_version_skew_minors[3m]))) > 2
         for: 15m
         labels: {severity: critical}
         annotations:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are {{ $value }} minors behind the control plane."
 
       - alert: GkeEndOfSupport
-        expr: (min by (namespace, name) (gke_operator_end_of_support_timestamp_seconds > 0) - time()) / 86400 < 60
+        expr: |
+          (((min by (namespace, name) (gke_operator_end_of_support_timestamp_seconds)
+          or min by (namespace, name) (last_over_time(gke_operator_end_of_support_timestamp_seconds[10m]))) > 0) - time()) / 86400 < 60
         for: 1h
         labels: {severity: warning}
         annotations:

@@ -23,8 +23,7 @@ pub fn floor(
     let (available, wave) = (context.observed.versions()?, &context.observed.wave);
     let Some(target) = available.upgrade_target(channel) else { return Ok(None) };
     // With no wave to go by, the step is planned, and its gate says what is wrong.
-    let soak =
-        context.spec.after.versions.filter(|_| current < target && !wave.peers.is_empty() && wave.cycle.is_none());
+    let soak = context.spec.after.versions.filter(|_| !wave.peers.is_empty() && wave.cycle.is_none());
     let Some(soak) = soak else { return Ok(Some(target)) };
     let soaks_until =
         |peer: &Peer, version| Some(peer.converged_since(version)?.checked_add(soak).unwrap_or(Timestamp::MAX));
@@ -39,7 +38,9 @@ pub fn floor(
         wave.peers.iter().flat_map(|peer| peer.converged.iter().filter_map(|(version, _)| soaks_until(peer, *version)));
     let what = format!("cluster {} of the earlier wave to soak the channel's target, {target}", peer.name);
     let wait = Wait::gate(Reason::WaitingForWave, what).until(ends.filter(|end| *end > context.now).min());
-    builder.pending.push(wait.ended_by(Trigger::Peers(wave.names())));
+    builder.pending.extend((current < target).then(|| wait.ended_by(Trigger::Peers(wave.names()))));
     let soaked = available.versions(channel).iter().copied().rfind(|it| *it < target && laggard(*it).is_none());
-    Ok(Some(soaked.map_or(current, |soaked| soaked.max(current))))
+    // Where GKE has patched the control plane past that, the pools only follow it, and nothing is asked of them.
+    let lowest = context.live.pools.iter().filter_map(|pool| pool.version).fold(current, Ord::min);
+    Ok(Some(soaked.filter(|soaked| *soaked >= current).unwrap_or(lowest)))
 }

@@ -56,7 +56,8 @@ data:
       offer("retry", true)
       offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
       offer("hold", not is_set("hold"))
-      offer("release", is_set("hold") or is_set("cancel") or is_set("rollback"))
+      offer("release", is_set("hold"))
+      offer("resume-upgrade", is_set("cancel") or is_set("rollback"))
       if obj.kind ~= "GkeCluster" then
         return actions
       end
@@ -111,7 +112,19 @@ data:
         action.lua: |
           local action, live = "release", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          for _, key in ipairs({ "hold", "cancel", "rollback" }) do
+          -- release and resume-upgrade.
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
+            annotations[live .. key] = nil
+          end
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: resume-upgrade
+        action.lua: |
+          local action, live = "resume-upgrade", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- release and resume-upgrade.
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
             annotations[live .. key] = nil
           end
           -- Lua cannot tell an empty map from an empty list.
@@ -203,16 +216,30 @@ data:
           local action, live = "cancel", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
           -- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
-          local version = action == "rollback" and annotations[live .. "cancel"] or nil
+
+          -- There is no string library, but "/" sorts right after ".".
+          local function minor_of(version)
+            for number = 0, 999 do
+              local minor = "1." .. number
+              if version > minor .. "." and version < minor .. "/" then
+                return minor
+              end
+            end
+            return version
+          end
+
+          local target = action == "rollback" and annotations[live .. "cancel"] or nil
           for _, step in ipairs((obj.status or {}).history or {}) do
-            if step.action == "UpgradePool" and step.result == "Running" then
-              version = step.to
+            if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
+              -- A new minor is named whole, or its next patch would start the upgrade again.
+              local minor = minor_of(step.to)
+              target = minor == minor_of(step.from or step.to) and step.to or minor
             end
           end
-          if version == nil then
+          if target == nil then
             error("no pool is being upgraded")
           end
-          annotations[live .. action] = version
+          annotations[live .. action] = target
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -221,16 +248,30 @@ data:
           local action, live = "rollback", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
           -- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
-          local version = action == "rollback" and annotations[live .. "cancel"] or nil
+
+          -- There is no string library, but "/" sorts right after ".".
+          local function minor_of(version)
+            for number = 0, 999 do
+              local minor = "1." .. number
+              if version > minor .. "." and version < minor .. "/" then
+                return minor
+              end
+            end
+            return version
+          end
+
+          local target = action == "rollback" and annotations[live .. "cancel"] or nil
           for _, step in ipairs((obj.status or {}).history or {}) do
-            if step.action == "UpgradePool" and step.result == "Running" then
-              version = step.to
+            if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
+              -- A new minor is named whole, or its next patch would start the upgrade again.
+              local minor = minor_of(step.to)
+              target = minor == minor_of(step.from or step.to) and step.to or minor
             end
           end
-          if version == nil then
+          if target == nil then
             error("no pool is being upgraded")
           end
-          annotations[live .. action] = version
+          annotations[live .. action] = target
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -286,7 +327,8 @@ data:
       offer("retry", true)
       offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
       offer("hold", not is_set("hold"))
-      offer("release", is_set("hold") or is_set("cancel") or is_set("rollback"))
+      offer("release", is_set("hold"))
+      offer("resume-upgrade", is_set("cancel") or is_set("rollback"))
       if obj.kind ~= "GkeCluster" then
         return actions
       end
@@ -341,7 +383,19 @@ data:
         action.lua: |
           local action, live = "release", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          for _, key in ipairs({ "hold", "cancel", "rollback" }) do
+          -- release and resume-upgrade.
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
+            annotations[live .. key] = nil
+          end
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: resume-upgrade
+        action.lua: |
+          local action, live = "resume-upgrade", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- release and resume-upgrade.
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
             annotations[live .. key] = nil
           end
           -- Lua cannot tell an empty map from an empty list.

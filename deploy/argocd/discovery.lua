@@ -13,7 +13,8 @@ end
 offer("retry", true)
 offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
 offer("hold", not is_set("hold"))
-offer("release", is_set("hold") or is_set("cancel") or is_set("rollback"))
+offer("release", is_set("hold"))
+offer("resume-upgrade", is_set("cancel") or is_set("rollback"))
 if obj.kind ~= "GkeCluster" then
   return actions
 end

@@ -1,3 +1,4 @@
-for _, key in ipairs({ "hold", "cancel", "rollback" }) do
+-- release and resume-upgrade.
+for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
   annotations[live .. key] = nil
 end

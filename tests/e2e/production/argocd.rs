@@ -5,7 +5,10 @@ use mlua::{Lua, LuaOptions, LuaSerdeExt, SerializeOptions, StdLib};
 use serde_json::{Map, Value, json};
 
 use super::shipped;
-use crate::harness::{CLUSTER, POOL, Scene, cluster, family, pool};
+use crate::{
+    harness::{CLUSTER, POOL, Scene, cluster, family, pool},
+    steps::{V32, V33, in_seconds},
+};
 
 fn customization(topic: &str, object: &Value) -> String {
     let patch: Value = serde_saphyr::from_str(&shipped("deploy/argocd/argocd-cm.yaml")).unwrap();
@@ -40,12 +43,17 @@ fn offered(scene: &Scene, kind: &str, name: &str) -> Vec<String> {
     names
 }
 
+/// The object as the action leaves it.
+fn edited_by(action: &str, object: &Value) -> Value {
+    let actions = actions(object);
+    let definition = actions["definitions"].as_array().unwrap().iter().find(|it| it["name"] == action).unwrap();
+    evaluate(definition["action.lua"].as_str().unwrap(), object)
+}
+
 fn act(scene: &Scene, kind: &str, name: &str, action: &str) {
     assert!(offered(scene, kind, name).contains(&action.to_owned()), "{action} is not offered");
     let object = scene.get(kind, name);
-    let actions = actions(&object);
-    let definition = actions["definitions"].as_array().unwrap().iter().find(|it| it["name"] == action).unwrap();
-    let edited = evaluate(definition["action.lua"].as_str().unwrap(), &object);
+    let edited = edited_by(action, &object);
     // Argo CD sends the difference as a merge patch.
     let mut annotations = edited["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
     for key in object["metadata"]["annotations"].as_object().into_iter().flat_map(Map::keys) {
@@ -156,6 +164,21 @@ fn a_second_object_for_a_pool_passes_for_a_rename_only_while_it_is_new() {
     assert_eq!(health(&scene, POOL, "renamed")["status"], "Healthy");
 
     let mut object = scene.get(POOL, "renamed");
-    object["metadata"]["creationTimestamp"] = crate::steps::in_seconds(-660).to_string().into();
+    object["metadata"]["creationTimestamp"] = in_seconds(-660).to_string().into();
     assert_eq!(evaluate(&customization("health", &object), &object)["status"], "Degraded");
+}
+
+#[test]
+fn rollback_names_a_new_minor_whole_and_a_patch_exactly() {
+    for (from, to, expected) in
+        [(V32, V33, "1.33"), ("1.33.5-gke.100", V33, V33), ("1.9.1-gke.1", "1.10.1-gke.1", "1.10")]
+    {
+        let step = |to, result| json!({"action": "UpgradePool", "from": from, "to": to, "result": result});
+        let mut object = cluster("c", json!({}));
+        object["status"] = json!({"history": [step(to, "Running"), step(V32, "Succeeded")]});
+        assert_eq!(
+            edited_by("rollback", &object)["metadata"]["annotations"],
+            json!({"live.gke-operator.dev/rollback": expected})
+        );
+    }
 }

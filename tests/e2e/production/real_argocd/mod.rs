@@ -129,7 +129,7 @@ fn the_gates_actions_survive_self_heal_although_git_holds_older_orders() {
 
 #[test]
 #[ignore = "needs Argo CD and a network namespace: run tools/check-argocd"]
-fn a_roll_is_cancelled_rolled_back_and_released_under_self_heal() {
+fn a_roll_is_cancelled_rolled_back_and_resumed_under_self_heal() {
     let mut objects = gated(&["a"]);
     objects[1]["spec"]["rollout"] = json!({});
     let app = App::with(&objects);
@@ -144,12 +144,13 @@ fn a_roll_is_cancelled_rolled_back_and_released_under_self_heal() {
     nodes_run(&[V32, V33]);
 
     app.act_and_heal(CLUSTER, "c", "cancel");
+    assert_eq!(app.get(CLUSTER, "c")["metadata"]["annotations"]["live.gke-operator.dev/cancel"], "1.33");
     app.reconciling(CLUSTER, "c", "UpgradeHalted");
     app.gke().release();
     nodes_run(&[V32, V33]);
     app.act_and_heal(CLUSTER, "c", "rollback");
     nodes_run(&[V32]);
-    app.act_and_heal(CLUSTER, "c", "release");
+    app.act_and_heal(CLUSTER, "c", "resume-upgrade");
     nodes_run(&[V33]);
     app.is("Synced", "Healthy");
 }

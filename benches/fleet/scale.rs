@@ -92,20 +92,13 @@ impl Run {
         }
     }
 
-    /// Measures one round of drift polls and the quiet up to the next, and returns the Google calls an hour.
-    /// A cluster drifts just after the first round, which is the worst moment.
+    /// Measures from one poll of a project to its next, and returns the Google calls an hour. A cluster of that project
+    /// drifts just after the first, which is the worst moment.
     fn rest(&mut self) -> f64 {
         let polls = || self.scene.gke().calls().iter().filter(|call| is_poll(call)).count();
-        // Let a round that is under way end, so that the one measured is whole.
-        loop {
-            self.scene.gke().clear_calls();
-            std::thread::sleep(Duration::from_secs(2));
-            if polls() == 0 {
-                break;
-            }
-        }
-        let cpu_before = cpu_time(&self.operator);
+        self.scene.gke().clear_calls();
         self.table.wait("drift polls", 1, polls);
+        let cpu_before = cpu_time(&self.operator);
         let first = self.scene.gke().calls().iter().find(|call| is_poll(call)).unwrap().clone();
         let project = first.path.split('/').nth(1).unwrap();
         let drifter = self.scene.gke().clusters().find(|it| it.name.project() == project).unwrap().name.clone();
@@ -139,6 +132,10 @@ impl Run {
 
         let an_hour = real(round.len()) * 3600.0 / period;
         self.table.row(&format!("At rest: Google calls in one period of {period:.1} s"), tally(round));
+        let seconds_of_polls: Vec<_> =
+            calls.iter().filter(|call| is_poll(call)).map(|call| call.time.as_second()).collect();
+        let burst = seconds_of_polls.chunk_by(PartialEq::eq).map(<[_]>::len).max();
+        self.table.row("At rest: most polls in one second", burst.unwrap_or(0));
         self.table.row("At rest: Kubernetes writes", kubernetes_writes.expect("the period is about a minute"));
         self.table.row("At rest: CPU", format!("{:.2}% of a core", 100.0 * cpu.as_secs_f64() / period));
         self.table.row("At rest: memory", memory(&self.operator, "VmRSS"));

@@ -40,7 +40,9 @@ groups:
 
       - alert: GkeApprovalWaiting
         # The time comes from the object's status, and so outlasts any restart.
-        expr: (time() - min by (namespace, name) (gke_operator_approval_requested_timestamp_seconds)) / 3600 > 12
+        expr: |
+          (time() - (min by (namespace, name) (gke_operator_approval_requested_timestamp_seconds)
+          or min by (namespace, name) (last_over_time(gke_operator_approval_requested_timestamp_seconds[3m])))) / 3600 > 12
         labels: {severity: warning}
         annotations:
           summary: "A plan of {{ $labels.namespace }}/{{ $labels.name }} has waited for approval for over 12 hours."

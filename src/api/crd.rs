@@ -124,6 +124,11 @@ fn cluster_rules(root: &mut Value) {
         let pattern = "^([0-9]{1,6}h)?([0-9]{1,6}m)?([0-9]{1,6}s)?$";
         require_match(&mut rollout[parent]["properties"][field], 32, pattern, "must be a duration such as 30m or 48h");
     }
+    // Server-side apply refuses to empty an object that is owned field by field, and `{}` is how a window is removed.
+    for form in ["dailyMaintenanceWindow", "recurringWindow", "recurringMaintenanceWindow"] {
+        fields["maintenancePolicy"]["properties"]["window"]["properties"][form]["x-kubernetes-map-type"] =
+            "atomic".into();
+    }
     for field in ["kubeconfigSecret", "fluxConfigMap"] {
         let name = &mut fields["connection"]["properties"][field];
         require_match(name, 253, "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$", "must be the name of a Kubernetes object");

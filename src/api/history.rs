@@ -33,6 +33,9 @@ pub struct HistoryEntry {
     /// GKE's name for the operation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
+    /// The settings that an upgrade carried, or that forced a replacement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<String>,
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -73,6 +76,8 @@ pub struct StepDetails {
     pub to: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<String>,
 }

@@ -1,5 +1,7 @@
 //! What the two resources report.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,6 +76,9 @@ pub struct GkeClusterStatus {
     /// What has yet to reach the operator's --notify-url. Not an interface.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notices: Vec<Notice>,
+    /// The reason of each stall that a notice has told of, by GkeNodePool; the cluster's key is a dot. Not an interface.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) announced_stalls: BTreeMap<String, String>,
     /// The operator's notes on what GKE cannot tell it. Not an interface.
     #[serde(default)]
     #[schemars(schema_with = "super::memory::opaque")]

@@ -21,7 +21,8 @@ use futures::{
     FutureExt, StreamExt,
     future::{BoxFuture, Shared},
 };
-use tokio::{net::TcpListener, sync::oneshot};
+use tokio::{net::TcpListener, sync::oneshot, task::JoinSet};
+use tracing::Instrument;
 
 use self::{
     kube::cached_object::Key,
@@ -110,7 +111,10 @@ async fn work(context: &Arc<Context>, stop: Stop) {
     let clusters = cache.cluster_queue.controller().graceful_shutdown_on(stop.clone()).run(
         async |stub, context: Arc<Context>| {
             let key = Key::of(&stub.metadata);
-            let pause = contain(clusters::reconcile(&context, &key)).await.unwrap_or_else(panicked)?;
+            // kube's runner polls every reconcile that it holds whenever one of them wakes, so each is a task of its own.
+            let (mut task, own) = (JoinSet::new(), (context.clone(), key.clone()));
+            task.spawn(async move { clusters::reconcile(&own.0, &own.1).await }.in_current_span());
+            let pause = task.join_next().await.and_then(Result::ok).unwrap_or_else(panicked)?;
             context.kube.cache.cluster_queue.note_success(&key);
             Ok(Action::requeue(pause))
         },

@@ -168,13 +168,9 @@ pub const WINDOWS: [&str; 3] = [
     "maintenancePolicy.window.recurringMaintenanceWindow",
 ];
 
-/// Takes the empty windows out of a spec, and returns whether it asks for no window. `window: {}` is no exclusion either.
+/// Takes the empty windows out of a spec, and returns whether it asks for no window.
 pub fn take_removals(spec: &mut Object) -> bool {
     let is_empty = |spec: &Object, field| path::get(spec, field).as_object().is_some_and(Object::is_empty);
-    if is_empty(spec, "maintenancePolicy.window") {
-        path::set(spec, "maintenancePolicy.window.maintenanceExclusions", Object::new().into());
-        return true;
-    }
     let empty: Vec<_> = WINDOWS.into_iter().filter(|form| is_empty(spec, form)).collect();
     for form in &empty {
         path::remove(spec, form);

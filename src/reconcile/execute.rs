@@ -48,6 +48,7 @@ pub async fn execute<E: Environment>(
     if took_rollout_slot && !env.take_rollout_slot() {
         return Err(Error::Outdated);
     }
+    writer.finished.clone_from(&plan.finished);
     for finished in &plan.finished {
         let pool = finished.pool.as_ref().and_then(|name| plan.manager_of(name));
         writer.queue(pool.map(|pool| &*pool.object), report::finished(finished));

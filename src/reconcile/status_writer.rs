@@ -4,6 +4,7 @@ use super::environment::{Environment, Error};
 use crate::{
     api::{GkeClusterStatus, GkeNodePoolStatus},
     model::{ClusterObjects, Managed},
+    plan::Finished,
     report::{self, Event, Report},
     settings::Kind,
 };
@@ -19,6 +20,8 @@ pub struct StatusWriter<'a, E> {
     pub has_sent: bool,
     /// The stored memory has moved on, so no later reconcile will raise the queued Events again.
     pub has_stored_intent: bool,
+    /// Our operations that this reconcile saw to end.
+    pub finished: Vec<Finished>,
     /// The Events that wait for a write of the status, so that a failed write does not repeat them. Each has its
     /// GkeNodePool, if it is not the cluster's.
     events: Vec<(Option<String>, Event)>,
@@ -26,12 +29,13 @@ pub struct StatusWriter<'a, E> {
 
 impl<'a, E: Environment> StatusWriter<'a, E> {
     pub fn new(env: &'a E, objects: ClusterObjects) -> Self {
-        Self { env, objects, has_sent: false, has_stored_intent: false, events: Vec::new() }
+        Self { env, objects, has_sent: false, has_stored_intent: false, finished: Vec::new(), events: Vec::new() }
     }
 
     /// Writes the statuses that differ, and publishes the Events.
-    pub async fn write(&mut self, report: Report) -> Result<(), Error> {
-        let status = self.with_notices(report.cluster);
+    pub async fn write(&mut self, mut report: Report) -> Result<(), Error> {
+        self.queue_notices(&mut report);
+        let status = report.cluster;
         if self.objects.cluster.object.status.as_ref() != Some(&status) {
             self.write_cluster(status, !self.has_sent).await?;
         }
@@ -53,21 +57,23 @@ impl<'a, E: Environment> StatusWriter<'a, E> {
     /// Writes what must be on record before a request goes out: each pool's new claim, and the cluster's status.
     ///
     /// It fails if the GkeCluster has changed since it was read.
-    pub async fn write_intent(&mut self, report: Report) -> Result<(), Error> {
+    pub async fn write_intent(&mut self, mut report: Report) -> Result<(), Error> {
+        self.queue_notices(&mut report);
         for (index, status) in report.pools.into_iter().enumerate() {
             let claimed = self.objects.pools[index].object.status.as_ref().and_then(|status| status.claimed);
             self.write_pool(index, status.filter(|it| claimed == Some(false) && it.claimed == Some(true))).await?;
         }
-        self.write_cluster(self.with_notices(report.cluster), true).await?;
+        self.write_cluster(report.cluster, true).await?;
         self.has_stored_intent = true;
         Ok(())
     }
 
-    fn with_notices(&self, mut status: GkeClusterStatus) -> GkeClusterStatus {
-        let before = self.objects.cluster.object.status.as_ref();
-        let queue = |delivered| report::queue_notices(before, &status, delivered, self.env.now());
-        status.notices = self.env.last_delivered_notice().map(queue).unwrap_or_default();
-        status
+    fn queue_notices(&self, report: &mut Report) {
+        if let Some(delivered) = self.env.last_delivered_notice() {
+            report::queue_notices(&self.objects, report, &self.finished, delivered, self.env.now());
+        } else {
+            (report.cluster.notices, report.cluster.announced_stalls) = Default::default();
+        }
     }
 
     async fn write_cluster(&mut self, status: GkeClusterStatus, conditional: bool) -> Result<(), Error> {

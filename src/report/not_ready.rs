@@ -286,7 +286,7 @@ impl Reporter<'_> {
         }
     }
 
-    /// Pools that have no step to catch up. If a person must mend one, the cluster is stalled with it.
+    /// Pools that have no step to catch up. If one is stalled, so is the cluster, unless by a mere slip in its spec.
     fn pools_behind(self) -> NotReady {
         let behind = self.plan.behind();
         let short =
@@ -306,6 +306,10 @@ impl Reporter<'_> {
             text::clip(&text::list(behind), 500),
             why.unwrap_or_default()
         );
-        NotReady { reason: Reason::WaitingForPool, message, stalled: cause.is_some_and(|(_, problem)| problem.stalled) }
+        NotReady {
+            reason: Reason::WaitingForPool,
+            message,
+            stalled: cause.is_some_and(|(_, problem)| problem.stalled && problem.reason != Reason::InvalidSpec),
+        }
     }
 }

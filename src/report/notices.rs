@@ -1,35 +1,49 @@
 //! The notices for `--notify-url`, which are told from one status and the next.
 
-use jiff::Timestamp;
+use std::collections::BTreeMap;
 
-use super::events;
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::{events, status::Report};
 use crate::{
-    api::{self, Action, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, memory::Attempt, notice::Notice},
-    model::whole_second,
+    api::{
+        self, Action, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, memory::Attempt, notice::Notice,
+    },
+    model::{ClusterObjects, whole_second},
+    plan::Finished,
     text,
 };
 
 /// While the receiver is down, the oldest beyond these are dropped.
 const MAX_NOTICES: usize = 100;
 
-/// Those that are not `delivered` yet, and then the new ones.
+/// The cluster's key in `announced_stalls`, which no object has for a name.
+const CLUSTER: &str = ".";
+
+/// Gives the report's cluster the notices that are not `delivered` yet, and then the new ones.
+///
+/// `finished` has our operations that this reconcile saw to end.
 pub fn queue_notices(
-    before: Option<&GkeClusterStatus>,
-    after: &GkeClusterStatus,
+    objects: &ClusterObjects,
+    report: &mut Report,
+    finished: &[Finished],
     delivered: i64,
     now: Timestamp,
-) -> Vec<Notice> {
+) {
     let none = GkeClusterStatus::default();
-    let before = before.unwrap_or(&none);
+    let before = objects.cluster.object.status.as_ref().unwrap_or(&none);
+    let stalls = stalls(objects, &before.announced_stalls, report);
+    let after = &mut report.cluster;
     let mut queue: Vec<_> = before.notices.iter().filter(|notice| notice.id > delivered).cloned().collect();
     let asks = events::approval_requested(Some(before), after).map(|event| ("approval.needed", event.note));
-    let news = [ended(before, after), of_history(before, after), started(before, after)].concat();
-    for (type_, text) in news.into_iter().chain(asks).chain(stall(before, after)) {
+    let news = [ended(before, after, finished), of_history(before, after), started(before, after)].concat();
+    for (type_, text) in news.into_iter().chain(asks).chain(stalls) {
         // From the clock, so that an id is not used again once the queue has been empty.
         let id = now.as_microsecond().max(queue.last().map_or(delivered, |last| last.id).saturating_add(1));
         queue.push(Notice { id, type_: type_.to_owned(), time: whole_second(now), text: text::clip(&text, 1000) });
     }
-    queue.split_off(queue.len().saturating_sub(MAX_NOTICES))
+    after.notices = queue.split_off(queue.len().saturating_sub(MAX_NOTICES));
 }
 
 type News = (&'static str, String);
@@ -47,13 +61,15 @@ fn started(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Vec<News> {
     new.map(|attempt| ("step.started", format!("Started to {}", attempt.summary))).collect()
 }
 
-fn ended(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Vec<News> {
+fn ended(before: &GkeClusterStatus, after: &GkeClusterStatus, finished: &[Finished]) -> Vec<News> {
     let news = |attempt: &Attempt| {
         let entry =
             after.history.iter().find(|entry| entry.operation == attempt.operation && entry.action == attempt.action);
+        let failure = finished.iter().find(|it| it.summary == attempt.summary).map(|it| it.failure.as_ref());
         let later = after.memory.attempts.iter().find(|later| later.parts == attempt.parts);
-        let failure = later.and_then(|later| Some(&later.last_failure.as_ref()?.message));
-        match (entry.map(|entry| entry.result), entry.and_then(|entry| entry.message.as_ref()).or(failure)) {
+        let why =
+            failure.map_or_else(|| Some(&later?.last_failure.as_ref()?.message), |failure| Some(&failure?.message));
+        match (entry.map(|entry| entry.result), why) {
             (Some(StepResult::Cancelled), _) => ("step.cancelled", format!("Cancelled: {}", attempt.summary)),
             (_, Some(why)) => ("step.failed", format!("Could not {}: {why}", attempt.summary)),
             (_, None) => ("step.succeeded", format!("Done: {}", attempt.summary)),
@@ -87,14 +103,37 @@ fn of_history(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Vec<News> 
     after.history.iter().rev().filter_map(news).collect()
 }
 
-fn stall(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Option<News> {
-    let [was, is] =
-        [before, after].map(|status| api::condition(&status.conditions, api::STALLED).filter(|it| it.status == "True"));
-    match (was, is) {
-        (_, Some(is)) if was.is_none_or(|was| was.reason != is.reason) => {
-            Some(("cluster.stalled", format!("Stalled with {}: {}", is.reason, is.message)))
-        }
-        (Some(was), None) => Some(("cluster.recovered", format!("No longer stalled with {}", was.reason))),
-        _ => None,
+/// Also notes in the report which stalls have been told of.
+fn stalls(objects: &ClusterObjects, announced: &BTreeMap<String, String>, report: &mut Report) -> Vec<News> {
+    fn stall(conditions: &[Condition]) -> Option<&Condition> {
+        api::condition(conditions, api::STALLED).filter(|it| it.status == "True")
     }
+    let own = stall(&report.cluster.conditions);
+    let pools = objects
+        .pools
+        .iter()
+        .zip(&report.pools)
+        .filter_map(|(pool, status)| Some((pool.object.name_any(), stall(&status.as_ref()?.conditions)?)));
+    // A pool that only shares its cluster's stall is no news.
+    let pools =
+        pools.filter(|(name, it)| own.is_none_or(|own| own.reason != it.reason) || announced.contains_key(name));
+    let current: BTreeMap<_, _> = own.map(|own| (CLUSTER.to_owned(), own)).into_iter().chain(pools).collect();
+    let mut told: BTreeMap<_, _> = current.iter().map(|(name, it)| (name.clone(), it.reason.clone())).collect();
+    let mut news = Vec::new();
+    for (name, it) in current.iter().filter(|(name, it)| announced.get(*name) != Some(&it.reason)) {
+        news.push(match &**name {
+            CLUSTER => ("cluster.stalled", format!("Stalled with {}: {}", it.reason, it.message)),
+            pool => ("pool.stalled", format!("GkeNodePool {pool} is stalled with {}: {}", it.reason, it.message)),
+        });
+    }
+    for (name, reason) in announced.iter().filter(|(name, _)| !current.contains_key(*name)) {
+        match &**name {
+            // While GKE cannot be read, nothing is known to have recovered.
+            _ if report.cluster.memory.unreadable_since.is_some() => drop(told.insert(name.clone(), reason.clone())),
+            CLUSTER => news.push(("cluster.recovered", format!("No longer stalled with {reason}"))),
+            pool => news.push(("pool.recovered", format!("GkeNodePool {pool} is no longer stalled with {reason}"))),
+        }
+    }
+    report.cluster.announced_stalls = told;
+    news
 }

@@ -162,7 +162,7 @@ fn history_05() {
         (0, Edit("c", json!({"version": "1.34"}))),
         (100, NamePlan { annotation: "approve", by_version: false }),
     ];
-    assert_eq!(play(BusyWording::IncompatibleBare, &on, None, &events), "Stalled");
+    assert_eq!(play(BusyWording::IncompatibleBare, &on, None, &events), "Waiting for a pool");
 }
 
 #[test]

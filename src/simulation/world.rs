@@ -299,7 +299,8 @@ impl Fleet for Simulated {
             .map(|(version, since)| (version.to_string().parse::<crate::version::Version>().unwrap(), since));
         let peer = runs.map(|runs| Peer {
             ready_since: None,
-            shows_harm: false,
+            verification_failed: false,
+            is_undoing: false,
             name: "earlier/wave".to_owned(),
             version: Some(runs.0),
             unready: None,

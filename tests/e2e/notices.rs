@@ -9,10 +9,11 @@ use axum::{
     Router,
     http::{HeaderMap, StatusCode},
 };
+use gke_emulator::{Calls, Failure, Fault, OperationKind::CreateNodePool};
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{CLUSTER, Operator, RUNTIME, Scene, eventually},
+    harness::{CLUSTER, Operator, POOL, RUNTIME, Scene, eventually},
     steps::{V33, V34, establish, regular, small},
 };
 
@@ -99,4 +100,29 @@ fn in_slack_other_peoples_text_mentions_nobody() {
     assert!(text.contains("/c: Stalled with InvalidSpec") && text.contains("&lt;!channel&gt;"), "{text}");
     eventually(|| scene.status(CLUSTER, "c")["notices"].take(), Value::is_null);
     assert_eq!(inbox.lock().unwrap().calls, 1);
+}
+
+#[test]
+fn a_pool_that_fails_to_come_up_or_stalls_is_told_of_and_an_outage_is_no_recovery() {
+    let (scene, (inbox, url)) = (Scene::new(), receiver(Some(StatusCode::OK)));
+    let _operator = start(&scene, &url, "cloudevents");
+    let types = || {
+        let type_ = |(_, event): &(_, Value)| event["type"].as_str().unwrap().replace("dev.gke-operator.", "");
+        inbox.lock().unwrap().accepted.iter().skip(2).map(type_).collect::<Vec<_>>()
+    };
+    establish(&scene, &[small("a", json!({})), regular("c", json!({}))]);
+    scene.gke().fail_next(CreateNodePool, Failure::Stockout);
+    scene.apply(&[small("b", json!({}))]);
+    eventually(types, |types| types.len() >= 2);
+    scene.edit(POOL, "a", json!({"config": {"preemptible": true}}));
+    scene.stalled(POOL, "a", "ImmutableField");
+
+    scene.gke().inject(Calls::reads(), Fault::Status(503), u32::MAX);
+    scene.edit(POOL, "a", json!({"rolloutOrder": 1}));
+    scene.reconciling(POOL, "a", "GkeUnavailable");
+    scene.gke().clear_faults();
+    scene.stalled(POOL, "a", "ImmutableField");
+    scene.change(POOL, "a", json!({"config": null}));
+    let told = eventually(types, |types| types.last().is_some_and(|it| it == "pool.recovered"));
+    assert_eq!(told, ["step.started", "step.failed", "pool.stalled", "pool.recovered"]);
 }

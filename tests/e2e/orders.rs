@@ -88,11 +88,9 @@ fn the_last_exclusion_and_the_window_can_be_removed_through_the_spec() {
     let window = || scene.gke().cluster_json("c").unwrap()["maintenancePolicy"]["window"].take();
     let becomes = |policy: Value| scene.converge(&[regular("c", json!({"maintenancePolicy": policy}))]);
 
-    becomes(json!({}));
-    assert_stops_at(&scene, "c", &[]);
-    becomes(json!({"window": {"maintenanceExclusions": {}}}));
+    becomes(json!({"window": {"maintenanceExclusions": {}, "dailyMaintenanceWindow": {"startTime": "03:00"}}}));
     assert_eq!(window().as_object().unwrap().keys().collect::<Vec<_>>(), ["dailyMaintenanceWindow"]);
-    becomes(json!({"window": {}}));
+    becomes(json!({"window": {"dailyMaintenanceWindow": {}}}));
     eventually(window, Value::is_null);
     scene.full_pass("c");
     assert_eq!(scene.writes().len(), 2);

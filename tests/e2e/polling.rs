@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::{
-    harness::{CLUSTER, Scene, eventually, pool},
+    harness::{CLUSTER, Scene, cluster, eventually, pool},
     steps::{V32, V33, await_writes, establish, freeze, regular, small},
 };
 
@@ -109,4 +109,20 @@ fn a_new_clusters_sizes_are_not_read_from_compute_until_they_may_have_changed() 
 
     scene.gke().autoscale("c", "inline", 4).unwrap();
     assert_eq!(await_writes(&scene, 2)[1], r#"POST clusters/c/nodePools/inline:setSize {"nodeCount":1}"#);
+}
+
+#[test]
+fn the_polls_of_many_projects_are_spread_over_the_interval() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&["--drift-interval=6s"]);
+    let in_project =
+        |index| cluster(&format!("c{index}"), json!({"project": format!("project-{index}"), "adopt": true}));
+    scene.apply(&(0..20).map(in_project).collect::<Vec<_>>());
+    scene.stalled(CLUSTER, "c19", "ClusterNotFound");
+    scene.gke().clear_calls();
+    scene.drift_polls(20);
+
+    let gke = scene.gke();
+    let polls: Vec<_> = gke.calls().iter().filter(|call| call.path.ends_with("/-/clusters")).take(20).collect();
+    assert!(polls[19].time.duration_since(polls[0].time).as_secs() >= 3);
 }

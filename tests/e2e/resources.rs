@@ -72,10 +72,10 @@ fn kubectl_shows_versions_and_an_object_that_the_operator_has_not_seen_is_not_re
     let table = scene.kubectl_here(&["get", "gke"]);
     let rows: Vec<_> = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let starts = [
-        "NAME CHANNEL CONTROL PLANE OLDEST NODE READY REASON AGE MESSAGE",
-        "gkecluster.gke-operator.dev/c REGULAR 1.33.13-gke.1109000 1.33.13-gke.1109000 True UpToDate",
+        "NAME CHANNEL CONTROL PLANE OLDEST NODE POOLS READY REASON AGE",
+        "gkecluster.gke-operator.dev/c REGULAR 1.33.13-gke.1109000 1.33.13-gke.1109000 1/1 True UpToDate",
         "",
-        "NAME CLUSTER VERSION READY REASON AGE MESSAGE",
+        "NAME CLUSTER VERSION READY REASON AGE",
         "gkenodepool.gke-operator.dev/a c 1.33.13-gke.1109000 True UpToDate",
     ];
     assert!(rows.len() == 5 && rows.iter().zip(starts).all(|(row, start)| row.starts_with(start)), "{table}");

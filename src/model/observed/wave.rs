@@ -27,8 +27,8 @@ pub struct Peer {
     pub unready: Option<&'static str>,
     /// Since when it and all its pools have been Ready.
     pub ready_since: Option<Timestamp>,
-    /// A verification has failed there, or something is being undone, so `tolerate` does not cover it.
-    pub shows_harm: bool,
+    pub verification_failed: bool,
+    pub is_undoing: bool,
     /// When it converged on each recent version, oldest first.
     pub converged: Vec<(Version, Timestamp)>,
     /// The newest minor that one of its pools has finished rolling to.
@@ -43,7 +43,7 @@ impl Wave {
         let is_unready = |peer: &Peer| peer.unready.is_some() || peer.ready_since.is_none();
         let mut left = tolerate.min(self.peers.len().saturating_sub(1));
         let mut is_tolerated = |peer: &Peer| {
-            let is = left > 0 && is_unready(peer) && !peer.shows_harm && !passes(peer);
+            let is = left > 0 && is_unready(peer) && !peer.verification_failed && !peer.is_undoing && !passes(peer);
             left -= usize::from(is);
             is
         };
@@ -93,7 +93,8 @@ impl Peer {
         Self {
             node_minor: node_minor(status),
             ready_since: status.ready_since.filter(|_| status.observed_generation == metadata.generation),
-            shows_harm: has_failed || is_undoing || !halted.is_empty(),
+            verification_failed: has_failed,
+            is_undoing: is_undoing || !halted.is_empty(),
             halted,
             name: format!(
                 "{}/{}",

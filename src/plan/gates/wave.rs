@@ -24,8 +24,13 @@ impl Gate for Wave {
         }
         let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
         let soak = policy.settings.filter(|_| step.is_disruptive_setting() && !reverts)?;
+        // The earlier wave may lack the pool that was harmed before it, and so be Ready.
+        if let Some(harmed) = input.observed.wave.upstream.iter().find(|peer| peer.verification_failed) {
+            let what = format!("cluster {} of an earlier wave, where a verification has failed", harmed.name);
+            return Some(Wait::new(Reason::WaitingForWave, what).ended_by(Trigger::Peers(vec![harmed.name.clone()])));
+        }
         let appeared = step.parts.iter().filter_map(|part| input.memory.settings_since.get(part)).max().copied();
-        // A wave before the earlier one holds the change there, so the earlier one is not Ready meanwhile.
+
         wait(input, soak, policy.tolerate, |peer| {
             let since = peer.ready_since.filter(|_| peer.unready.is_none());
             let since = since.ok_or_else(|| peer.unready.unwrap_or("is not Ready with all its pools").to_owned())?;

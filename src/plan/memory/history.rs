@@ -29,6 +29,8 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
     let details = StepDetails {
         from: side(&step.from),
         to: side(&step.to),
+        changes: side(&text::list(&step.differences))
+            .filter(|_| matches!(step.action, Action::UpgradePool | Action::ReplacePool)),
         approval: grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve).cloned(),
         accepted: accepted.take(MAX_ACCEPTED).collect(),
     };
@@ -101,6 +103,7 @@ fn entry(
         started_by,
         operation: Some(operation.name.clone()),
         message: None,
+        changes: details.changes,
         approval: details.approval,
         accepted_findings: details.accepted,
     }

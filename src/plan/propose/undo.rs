@@ -124,8 +124,12 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
             builder.push(on_roll(step(Action::CompletePoolUpgrade, Impact::Nodes, request)));
         }
     }
-    let annotations = pool.desired.map(|it| &it.annotations).filter(|it| it.halts(target).is_some());
-    if annotations.unwrap_or(&context.desired.cluster.annotations).rolls_back(target) {
+    // In Git, a pool's own `cancel` exempts it from its cluster's `rollback`. A live order is the later word.
+    let of_cluster = &context.desired.cluster.annotations;
+    let is_live =
+        of_cluster.rollback.iter().any(|order| order.key != annotation::ROLLBACK && order.value.matches(target));
+    let own = pool.desired.map(|it| &it.annotations).filter(|it| it.halts(target).is_some());
+    if is_live || own.unwrap_or(of_cluster).rolls_back(target) {
         let request = Request::call_pool(context.id, &live.name, "rollback", json!({"respectPdb": true}));
         // After a cancelled upgrade, this is what the pause was for. After a cancelled rollback, it is that roll again.
         let was_cancelled = context.memory.unfinished.get(&live.name).is_some_and(|it| it.rolling_back);

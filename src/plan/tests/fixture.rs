@@ -37,6 +37,8 @@ pub struct Fixture {
     upgrade_details: Option<Value>,
     /// The statuses of the earlier wave's clusters, by name.
     wave: BTreeMap<String, Value>,
+    /// Likewise, for the waves before that.
+    upstream: BTreeMap<String, Value>,
     wave_cycle: Option<Vec<String>>,
     /// Other clusters hold all rollout slots.
     no_rollout_slot: bool,
@@ -46,7 +48,7 @@ pub struct Fixture {
 #[serde(default, deny_unknown_fields)]
 struct Object {
     spec: serde_json::Map<String, Value>,
-    /// Without the prefix.
+    /// A key with no prefix gets the released one.
     annotations: BTreeMap<String, String>,
     deleted: Option<Timestamp>,
     status: Value,
@@ -92,7 +94,11 @@ impl Fixture {
             let object = Object { status: status.clone(), ..Object::default() };
             Peer::new(&object.decode(name, json!({"project": "p", "location": "us-east4-a"})))
         };
-        Wave { peers: self.wave.iter().map(peer).collect(), upstream: Vec::new(), cycle: self.wave_cycle.clone() }
+        Wave {
+            peers: self.wave.iter().map(peer).collect(),
+            upstream: self.upstream.iter().map(peer).collect(),
+            cycle: self.wave_cycle.clone(),
+        }
     }
 
     fn live(&self) -> Option<Value> {
@@ -116,8 +122,13 @@ impl Fixture {
 
 impl Object {
     fn decode<K: DeserializeOwned>(&self, name: &str, identity: Value) -> K {
-        let annotations: BTreeMap<_, _> =
-            self.annotations.iter().map(|(key, value)| (format!("gke-operator.dev/{key}"), value)).collect();
+        let annotations: BTreeMap<_, _> = self
+            .annotations
+            .iter()
+            .map(|(key, value)| {
+                (if key.contains('/') { key.clone() } else { format!("gke-operator.dev/{key}") }, value)
+            })
+            .collect();
         let metadata = json!({
             "name": name, "namespace": "platform", "generation": 1, "annotations": annotations,
             "creationTimestamp": "2030-01-01T00:00:00Z", "deletionTimestamp": self.deleted,

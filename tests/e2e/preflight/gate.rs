@@ -85,7 +85,7 @@ fn a_path_is_checked_once_while_another_gate_holds_it_and_an_acceptance_expires(
     accept(in_seconds(3600));
     site.pool_reaches("a", V33);
     assert_eq!(
-        site.status(CLUSTER, "c")["history"][0]["acceptedFindings"],
+        site.status(CLUSTER, "c")["history"].as_array().unwrap().last().unwrap()["acceptedFindings"],
         json!([format!("BlockingBudget {}/db: tested", site.namespace)])
     );
 }

@@ -1019,6 +1019,7 @@ spec:
                             description: Updates in place.
                             type: string
                         type: object
+                        x-kubernetes-map-type: atomic
                       maintenanceExclusions:
                         additionalProperties:
                           properties:
@@ -1098,6 +1099,7 @@ spec:
                                 type: integer
                             type: object
                         type: object
+                        x-kubernetes-map-type: atomic
                       recurringWindow:
                         description: A first window and an RRULE that repeats it. Updates in place.
                         properties:
@@ -1117,6 +1119,7 @@ spec:
                                 type: string
                             type: object
                         type: object
+                        x-kubernetes-map-type: atomic
                     type: object
                 type: object
               managedMachineLearningDiagnosticsConfig:
@@ -2147,6 +2150,13 @@ spec:
               observedGeneration: -1
             description: What the operator last saw in GKE, and what it is doing.
             properties:
+              announcedStalls:
+                additionalProperties:
+                  type: string
+                description: >-
+                  The reason of each stall that a notice has told of, by GkeNodePool; the
+                  cluster's key is a dot. Not an interface.
+                type: object
               channel:
                 description: The live release channel; UNSPECIFIED for none.
                 type: string
@@ -2223,6 +2233,9 @@ spec:
                       type: string
                     approval:
                       description: The value of the approve annotation that let it start.
+                      type: string
+                    changes:
+                      description: The settings that an upgrade carried, or that forced a replacement.
                       type: string
                     endTime:
                       format: date-time

@@ -69,6 +69,9 @@ pub fn describe(step: &StepStatus) -> String {
     format!("{:?}{pool}{}{impact}", step.action, sides.map(|sides| format!(": {sides}")).unwrap_or_default())
 }
 
+/// By the cluster's namespace and name.
+pub type ByCluster<T> = BTreeMap<(String, String), T>;
+
 pub enum Decision {
     Act(Order),
     /// There is nothing to do, for this reason.

@@ -13,7 +13,10 @@ use futures::{
 use kube::{
     Api, Client, CustomResourceExt, ResourceExt,
     api::{ApiResource, DynamicObject},
-    runtime::{WatchStreamExt, watcher},
+    runtime::{
+        WatchStreamExt,
+        watcher::{self, ListSemantic},
+    },
 };
 
 use self::stored::{Family, Stored};
@@ -87,8 +90,9 @@ impl Fleet {
     }
 
     pub fn watch(&self, kinds: Kinds) -> Watch<'_> {
-        // One answer for each kind, which the API server can serve from its cache.
-        let everything = watcher::Config { page_size: None, ..watcher::Config::default() };
+        // A fleet's list costs a tenth as much from the API server's cache, which may be a moment behind, as from etcd.
+        let list_semantic = if self.is_named() { ListSemantic::MostRecent } else { ListSemantic::Any };
+        let everything = watcher::Config { page_size: None, list_semantic, ..watcher::Config::default() };
         let name = self.name.as_ref().filter(|name| text::is_object_name(name));
         let selected = watcher::Config {
             label_selector: self.selector.clone(),
@@ -100,7 +104,7 @@ impl Fleet {
         let stores = watched.iter().map(|(resource, _)| Store { plural: resource.plural.clone(), ..Store::default() });
         let stores = stores.collect();
         let streams = watched.into_iter().enumerate().map(|(kind, (resource, config))| {
-            watcher(self.api(&resource), config).default_backoff().map(move |event| (kind, event)).boxed()
+            watcher::watcher(self.api(&resource), config).default_backoff().map(move |event| (kind, event)).boxed()
         });
         let batches = stream::select_all(streams).ready_chunks(EVENTS_AT_ONCE).boxed();
         Watch { fleet: self, batches, stores, has_answered: false }

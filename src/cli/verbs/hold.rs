@@ -31,11 +31,10 @@ pub struct ReleaseFlags {
 
 pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
     let earlier = target.annotation(&annotation::live(HOLD));
-    if earlier == Some(&flags.reason) {
-        return Decision::Skip("it is already on hold".to_owned());
-    }
+
     let mut lines = vec![format!("No disruptive step starts until it is released: {}", flags.reason)];
-    lines.extend(earlier.map(|why| format!("This replaces the hold for: {why}")));
+    // It is written even if it seems to be there, since what was read may be a moment old.
+    lines.extend(earlier.map(|why| format!("It is already on hold: {why}")));
     for operation in target.cluster.status.operations.iter().filter(|it| target.covers(pool_of(&it.target))) {
         let pool = pool_of(&operation.target).map(|pool| format!(" of pool {pool}")).unwrap_or_default();
         lines.push(format!("The running {}{pool} goes on.", operation.type_));

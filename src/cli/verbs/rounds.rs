@@ -1,5 +1,7 @@
 //! Writes many orders, and works out again each whose object has changed since it was read.
 
+use std::time::Duration;
+
 use futures::{StreamExt, stream};
 
 use super::{
@@ -11,7 +13,9 @@ use crate::cli::fleet::Fleet;
 
 const WRITES_AT_ONCE: usize = 16;
 /// A running roll changes its cluster's status every few seconds.
-const TRIES: usize = 8;
+const TRIES: u32 = 8;
+/// For the API server's cache to catch up. It grows with each try.
+const PAUSE: Duration = Duration::from_millis(50);
 
 /// Returns how many orders were written, and what is still amiss for which cluster.
 pub async fn carry_out(
@@ -24,6 +28,7 @@ pub async fn carry_out(
     for round in 0..TRIES {
         // An order with no basis, such as a stop, does not wait for a second read.
         if (has_waited || round > 0) && pending.values().any(|order| order.basis.is_some()) {
+            tokio::time::sleep(PAUSE * round).await;
             let mut fresh = match decide().await {
                 Ok(fresh) => fresh,
                 Err(error) => {

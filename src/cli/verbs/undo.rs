@@ -42,9 +42,6 @@ pub fn decide(target: Target, key: &str) -> Decision {
         VersionRequest::Full(version)
     };
     let (value, earlier) = (request.to_string(), target.annotation(&annotation::live(key)));
-    if earlier == Some(&value) {
-        return Decision::Skip(format!("that has already been ordered for {value}"));
-    }
 
     let mut lines = vec![format!("Stops the upgrade to {value}, here and in later waves, until `release --resume`:")];
     lines.extend(soaking.map(|_| "  The control plane goes back to its previous version.".to_owned()));
@@ -71,7 +68,13 @@ pub fn decide(target: Target, key: &str) -> Decision {
             .filter(|_| goes_back)
             .map(|advice| format!("  Not undone: {advice}.")),
     );
-    lines.extend(earlier.map(|earlier| format!("This replaces the same order for {earlier}.")));
+    lines.extend(earlier.map(|earlier| {
+        if earlier == value {
+            format!("That has already been ordered for {value}.")
+        } else {
+            format!("This replaces the same order for {earlier}.")
+        }
+    }));
     lines.extend(target.suspension());
     Decision::Act(Order { lines, writes: vec![target.write().with(key, Some(&value))], ..Order::default() })
 }

@@ -98,7 +98,11 @@ fn a_mistake_is_refused_with_its_file_and_line_before_any_call() {
         ("\"1.33\"", "newest", "11: spec.version: "),
         ("description", "descripton", "12: spec.descripton: unknown field; did you mean description?"),
         ("approval", "aproval", "14: spec.rollout.aproval: unknown field; did you mean approval?"),
-        ("Manual", "manual", "14: spec.rollout.approval: unknown variant `manual`, expected `Automatic` or `Manual`"),
+        (
+            "Manual",
+            "manual",
+            "14: spec.rollout.approval: unknown variant `manual`, expected one of `Automatic`, `Manual`, `Always`",
+        ),
         ("  project: acme\n", "", "8: spec: missing field `project`"),
         ("spec:\n  project", "sepc:\n  project", "8: sepc: unknown field; did you mean spec?"),
         ("  name: general", "  name: general\n  annotation: {}", "20: metadata.annotation: unknown field; did you"),

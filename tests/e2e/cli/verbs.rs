@@ -277,3 +277,34 @@ fn retry_names_the_failure_and_counts_each_time() {
     let count = || scene.status(CLUSTER, "c")["memory"]["attempts"][0]["setback"]["count"].take();
     eventually(count, |count| *count == 1);
 }
+
+#[test]
+fn under_always_a_step_with_no_impact_is_approved_too() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    establish(&scene, &[small("a", json!({})), regular("c", json!({}))]);
+    scene.change(CLUSTER, "c", json!({"rollout": {"approval": "Always"}}));
+    scene.edit(POOL, "a", json!({"nodeCount": 2}));
+    scene.reconciling(POOL, "a", "WaitingForApproval");
+    scene.full_pass("c");
+
+    assert!(order(&scene, "approve c").contains("ResizePool a: 1 -> 2\n"));
+
+    scene.ready(POOL, "a");
+}
+
+#[test]
+fn a_finished_upgrade_is_in_the_history_and_rollback_spells_out_the_way_back() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    establish(&scene, &[small("a", json!({})), regular("c", json!({}))]);
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.pool_reaches("a", V33);
+
+    let history = eventually(|| order(&scene, "history c"), |history| history.matches(" Succeeded ").count() == 2);
+
+    let newest = history.lines().nth(1).unwrap();
+    assert!(newest.contains(" UpgradePool ") && newest.ends_with(&format!("Operator  {V32} -> {V33}")), "{history}");
+    let advice = format!("pool a has finished, and goes back with `version: {V32}` and `downgradeFrom: {V33}`");
+    assert!(refusal(answering(&scene, "rollback c", "")).contains(&advice));
+}

@@ -299,3 +299,15 @@ fn a_comment_fits_however_many_and_however_long_the_plans() {
         );
     }
 }
+
+#[test]
+fn a_window_that_is_removed_shows_what_goes_and_nothing_as_staying() {
+    let policy = |window: Value| json!({"maintenancePolicy": {"window": window}});
+    let daily = policy(json!({"dailyMaintenanceWindow": {"startTime": "03:00"}}));
+    let (emulator, base) = (emulator(&[live("1.33", daily.clone())]), documents(&[cluster("prod", daily)]));
+
+    for form in ["dailyMaintenanceWindow", "recurringWindow"] {
+        let plan = exiting(2, against(&emulator, &base, &[cluster("prod", policy(json!({form: {}})))], &[]));
+        assert!(plan.contains("03:00") && plan.contains("-> (unset)") && !plan.contains("Warning"), "{plan}");
+    }
+}

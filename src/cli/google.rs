@@ -5,7 +5,10 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use reqwest::Url;
 
-use crate::gke::{Client, Credentials, Endpoints};
+use crate::{
+    gke::{Client, Credentials, Endpoints},
+    text,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Google")]
@@ -39,6 +42,10 @@ pub fn endpoint(text: &str) -> Result<Url, &'static str> {
 pub fn project(text: &str) -> Result<String, &'static str> {
     let plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.:".contains(c));
     plain.then(|| text.to_owned()).ok_or("must be a project's id or number")
+}
+
+pub fn location(text: &str) -> Result<String, &'static str> {
+    text::is_plain(text, "-").then(|| text.to_owned()).ok_or("must be a region or a zone, such as us-east4")
 }
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -48,3 +48,11 @@ pub enum Format {
     Text,
     Json,
 }
+
+/// For the commands whose output goes into a pull request or a ticket.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+    Markdown,
+}

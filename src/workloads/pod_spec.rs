@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::objects::Annotations;
-use crate::model::inspection::{LabelNeed, PodSpec};
+use crate::model::workloads::{LabelNeed, PodSpec};
 
 /// The driver that Kubernetes hands a `gcePersistentDisk` to.
 pub const PERSISTENT_DISK: &str = "pd.csi.storage.gke.io";

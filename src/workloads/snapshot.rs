@@ -24,8 +24,8 @@ use crate::{
     api::Endpoint,
     model::{
         Address, LiveCluster, Verify,
-        inspection::{Details, PodSpec},
-        workloads::{Backend, Budget, Node, Pod, Snapshot, Workload},
+        inspection::Details,
+        workloads::{Backend, Budget, Node, Pod, PodSpec, Snapshot, Workload},
     },
     text,
 };

@@ -6,8 +6,8 @@ use crate::{
     api::preflight_record::ApiUse,
     model::{
         LiveCluster, UpgradePath,
-        inspection::{Details, Inspection, PodSpec},
-        workloads::{Node, Pod, Snapshot},
+        inspection::{Details, Inspection},
+        workloads::{Node, Pod, PodSpec, Snapshot},
     },
 };
 

@@ -4,7 +4,7 @@ use super::{
     facts::{App, Facts},
     found::Found,
 };
-use crate::{api::Check, model::inspection::PodSpec};
+use crate::{api::Check, model::workloads::PodSpec};
 
 const ADVICE: &str = "The data is lost with the node. Keep it on a persistent disk or, if it is scratch data, annotate the pod with cluster-autoscaler.kubernetes.io/safe-to-evict: \"true\".";
 

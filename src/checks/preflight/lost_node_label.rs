@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     api::Check,
-    model::{Roll, inspection::LabelNeed, workloads::Node},
+    model::{
+        Roll,
+        workloads::{LabelNeed, Node},
+    },
     settings::path,
 };
 

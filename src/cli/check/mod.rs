@@ -14,15 +14,14 @@ use serde_json::json;
 
 use self::verdict::{Outcome, Verdict};
 use super::{
-    google::{Google, project},
+    google::{Google, location, project},
     reader::Reader,
-    style::inert,
+    style::{ReportFormat, inert},
 };
 use crate::{
     api::Endpoint,
     gke::{ClusterList, Gke, Transport},
     model::{ClusterId, LiveCluster, Preflight, Request, State},
-    text,
     version::{UPGRADE_TARGET, VersionRequest},
 };
 
@@ -50,16 +49,9 @@ pub struct Args {
     endpoint: Option<Route>,
     /// The form of the output
     #[arg(short, long, env = "GKE_OPERATOR_OUTPUT", default_value = "text")]
-    output: Format,
+    output: ReportFormat,
     #[command(flatten)]
     google: Google,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -70,10 +62,6 @@ enum Route {
     PublicIp,
     #[value(name = "PrivateIP")]
     PrivateIp,
-}
-
-fn location(text: &str) -> Result<String, &'static str> {
-    text::is_plain(text, "-").then(|| text.to_owned()).ok_or("must be a region or a zone, such as us-east4")
 }
 
 fn target(text: &str) -> Result<VersionRequest, &'static str> {
@@ -123,9 +111,9 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
 
     let outcome = verdicts.iter().map(|verdict| verdict.outcome).max().unwrap_or(Outcome::Clear);
     let output = match args.output {
-        Format::Text => render::text(&verdicts),
-        Format::Markdown => render::markdown(&verdicts),
-        Format::Json => format!("{:#}\n", json!({"outcome": outcome, "clusters": verdicts})),
+        ReportFormat::Text => render::text(&verdicts),
+        ReportFormat::Markdown => render::markdown(&verdicts),
+        ReportFormat::Json => format!("{:#}\n", json!({"outcome": outcome, "clusters": verdicts})),
     };
     anstream::stdout().write_all(output.as_bytes())?;
     Ok(match outcome {

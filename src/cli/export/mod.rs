@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use self::defaults::Fields;
 use super::{
-    google::{Google, project},
+    google::{Google, location, project},
     reader::Reader,
     style::inert,
 };
@@ -48,10 +48,6 @@ pub struct Args {
     all_fields: bool,
     #[command(flatten)]
     google: Google,
-}
-
-fn location(text: &str) -> Result<String, &'static str> {
-    text::is_plain(text, "-").then(|| text.to_owned()).ok_or("must be a region or a zone, such as us-east4")
 }
 
 #[derive(Serialize)]

@@ -24,7 +24,7 @@ use self::{
     preflight::Checker,
     preview::{Options, Outcome, Preview, Review},
 };
-use super::{google::Google, manifests, reader::Reader};
+use super::{google::Google, manifests, reader::Reader, style::ReportFormat};
 use crate::model::Installation;
 
 /// Clusters that are read together share their location's list of operations.
@@ -50,16 +50,9 @@ pub struct Args {
     instance: String,
     /// The form of the output
     #[arg(short, long, env = "GKE_OPERATOR_OUTPUT", default_value = "text")]
-    output: Format,
+    output: ReportFormat,
     #[command(flatten)]
     google: Google,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
 }
 
 pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
@@ -84,9 +77,9 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let unread = |mistake| format!("part of --base cannot be read, so its removal would not show: {mistake}");
     let review = Review { outcome, clusters, warnings: mistakes.into_iter().map(unread).collect() };
     let output = match args.output {
-        Format::Text => render::text(&review),
-        Format::Markdown => markdown::comment(&review),
-        Format::Json => format!("{:#}\n", json!(review)),
+        ReportFormat::Text => render::text(&review),
+        ReportFormat::Markdown => markdown::comment(&review),
+        ReportFormat::Json => format!("{:#}\n", json!(review)),
     };
     anstream::stdout().write_all(output.as_bytes())?;
     Ok(match outcome {

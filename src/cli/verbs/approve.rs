@@ -52,13 +52,14 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     let (label, mut lines) = (Some(format!("plan {}{}", plan.id, takes.unwrap_or_default())), Vec::new());
     for step in target.steps() {
         lines.push(describe(step));
+        lines.extend(step.note.iter().map(|note| format!("  note: {note}")));
         lines.extend(step.warning.iter().map(|warning| format!("  warning: {warning}")));
     }
     lines.extend(plan.omitted_steps.map(|count| format!("and {count} more, none of which destroys")));
     lines.extend(rushes.then(|| "It passes windows, exclusions, waves and the fleet's cap.".to_owned()));
     lines.extend(target.cluster.order(annotation::HOLD).map(|_| "The cluster stays on hold.".to_owned()));
     lines.extend(target.suspension());
-    let destroys = approves && target.steps().any(|step| step.impact == Impact::Destroy);
+    let destroys = target.steps().any(|step| step.impact == Impact::Destroy);
     Decision::Act(Order { lines, label, writes: vec![write], basis: Some(plan.id.clone()), destroys, remainder: None })
 }
 

@@ -32,7 +32,8 @@ pub struct ReleaseFlags {
 pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
     let earlier = target.annotation(&annotation::live(HOLD));
 
-    let mut lines = vec![format!("No disruptive step starts until it is released: {}", flags.reason)];
+    let steps = if target.pool.is_some() { "No step that disrupts the pool" } else { "No disruptive step" };
+    let mut lines = vec![format!("{steps} starts until it is released: {}", flags.reason)];
     // It is written even if it seems to be there, since what was read may be a moment old.
     lines.extend(earlier.map(|why| format!("It is already on hold: {why}")));
     for operation in target.cluster.status.operations.iter().filter(|it| target.covers(pool_of(&it.target))) {
@@ -77,5 +78,6 @@ pub fn release(target: Target, flags: &ReleaseFlags) -> Decision {
         return order.remainder.map_or(Decision::Skip(reason), Decision::Refuse);
     }
     order.lines.extend(halts.then(|| format!("Note: {hint}.")));
-    Decision::Act(order)
+    // Someone may set another hold, or a rollback, while the question stands.
+    Decision::Act(Order { basis: Some(order.lines.concat()), ..order })
 }

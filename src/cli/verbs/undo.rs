@@ -53,7 +53,9 @@ pub fn decide(target: Target, key: &str) -> Decision {
     for (step, to) in upgrades(target) {
         lines.extend(match pool_of(&step.target) {
             None if is_running(target, step) => {
-                Some(format!("  The control plane's upgrade to {to} cannot be stopped."))
+                let soaks = !target.cluster.spec()["rollbackSafeUpgrade"].is_null() && goes_back && request.matches(to);
+                let then = if soaks { " It goes back if it then soaks." } else { "" };
+                Some(format!("  The control plane's upgrade to {to} cannot be stopped.{then}"))
             }
             None if request.matches(to) => Some("  The control plane does not start.".to_owned()),
             Some(pool) if request.matches(to) && !rolls.contains_key(pool) => {
@@ -92,8 +94,12 @@ fn rolls(target: Target) -> BTreeMap<String, Roll> {
         let pool = pool_of(&operation.target)?;
         let ours = status.memory.attempts.iter().find(|it| it.is_open() && it.pool.as_deref() == Some(pool));
         // A change of settings runs under the same type of operation.
-        ours.is_none_or(|it| it.action == Action::UpgradePool)
-            .then(|| (pool, version(ours.and_then(|it| it.version.as_ref())), true))
+        let on_record = status
+            .history
+            .iter()
+            .find(|entry| entry.operation.as_ref() == Some(&operation.name) && entry.action == Action::UpgradePool);
+        let known = ours.and_then(|it| it.version.as_ref()).or(on_record.and_then(|entry| entry.to.as_ref()));
+        ours.is_none_or(|it| it.action == Action::UpgradePool).then(|| (pool, version(known), true))
     });
     let all = unfinished.chain(running).filter(|(pool, ..)| target.covers(Some(pool)));
     all.filter_map(|(pool, to, is_running)| Some((pool.to_owned(), Roll { to: to?, is_running }))).collect()

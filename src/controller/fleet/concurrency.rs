@@ -1,4 +1,6 @@
 //! How many reconciles run at one time. Each holds its cluster in memory, and they all queue at the same API server.
+//!
+//! The polls of operations have a limiter of their own.
 
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 

@@ -11,7 +11,7 @@ use super::read_cache::ReadCache;
 use crate::{
     controller::{
         clock::Clock,
-        fleet::tenants::Tenants,
+        fleet::{concurrency::ConcurrencyLimiter, tenants::Tenants},
         kube::{cache::Cache, cached_object::Key},
         supervisor::contain,
     },
@@ -32,6 +32,8 @@ pub struct OperationPoller {
     clock: Clock,
     watches: Mutex<BTreeMap<Key, Watch>>,
     added: Notify,
+    /// Each poll that is out holds buffers, and over HTTP/1 a connection.
+    limiter: ConcurrencyLimiter,
 }
 
 struct Watch {
@@ -64,7 +66,8 @@ impl Watch {
 
 impl OperationPoller {
     pub fn new(cache: Arc<Cache>, tenants: Arc<Tenants>, reads: Arc<ReadCache>, clock: Clock) -> Arc<Self> {
-        Arc::new(Self { cache, tenants, reads, clock, watches: Mutex::default(), added: Notify::new() })
+        let limiter = ConcurrencyLimiter::new();
+        Arc::new(Self { cache, tenants, reads, clock, watches: Mutex::default(), added: Notify::new(), limiter })
     }
 
     pub fn follow(&self, key: &Key, tenant: usize, id: &ClusterId, operations: Vec<Operation>) {
@@ -97,12 +100,12 @@ impl OperationPoller {
             }
             let is_due = |watch: &Watch| watch.due.is_some_and(|due| due <= now);
             // Each poll is a task of its own, so that one that hangs delays no other.
-            for ((tenant, _), group) in locations {
+            for ((tenant, location), group) in locations {
                 if group.len() < LIST_FROM {
                     for (key, watch) in group.into_iter().filter(|(_, watch)| is_due(watch)) {
                         watch.due = None;
                         let reads = watch.operations.iter().map(|it| Request::get_operation(&watch.id, &it.name));
-                        polls.spawn(self.clone().poll_each(tenant, key.clone(), reads.collect()));
+                        polls.spawn(self.clone().poll_each((tenant, location.clone()), key.clone(), reads.collect()));
                     }
                 } else if group.iter().any(|(_, watch)| is_due(watch)) {
                     // The list serves all that have no poll out, due or not.
@@ -116,12 +119,13 @@ impl OperationPoller {
         }
     }
 
-    async fn poll_each(self: Arc<Self>, tenant: usize, key: Key, requests: Vec<Request>) {
+    async fn poll_each(self: Arc<Self>, (tenant, location): (usize, String), key: Key, requests: Vec<Request>) {
+        let slot = self.limiter.take(&location).await;
         let mut reads = Vec::new();
         for request in &requests {
             reads.push(self.tenants.get(tenant).reads.call(request));
         }
-        self.handle(&key, contain(try_join_all(reads)).await);
+        self.handle(&key, slot.wait_for(contain(try_join_all(reads))).await);
     }
 
     /// For clusters of one location.

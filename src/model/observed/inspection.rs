@@ -71,28 +71,6 @@ pub struct DeprecatedCalls {
 /// By `group/version/resource`: the minor that removes it, and the count.
 pub type CallCounts = BTreeMap<String, (String, u64)>;
 
-/// What the checks need of a pod's spec. Pods of one template share it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct PodSpec {
-    pub git_repo_volume: Option<String>,
-    /// An `emptyDir` on disk, or a `hostPath` that is written, unless the pod says that it is safe to evict.
-    pub local_volume: Option<String>,
-    pub runtime_socket: Option<String>,
-    pub has_exec_probe: bool,
-    /// A node must meet all requirements of one of these. Empty if any node will do.
-    pub node_terms: Vec<Vec<LabelNeed>>,
-    pub claims: Vec<String>,
-    /// The CSI drivers of volumes that have no claim.
-    pub drivers: Vec<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct LabelNeed {
-    pub key: String,
-    /// Empty if any value will do.
-    pub values: Vec<String>,
-}
-
 /// Compute's side of a roll, in the cluster's region.
 #[derive(Debug, Clone, Default)]
 pub struct Capacity {

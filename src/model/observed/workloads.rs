@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::inspection::PodSpec;
 use crate::api::{Query, verification::Unknown};
 
 #[derive(Debug, Clone)]
@@ -153,4 +152,26 @@ impl Pod {
     pub fn is_live(&self) -> bool {
         matches!(self.phase, Phase::Ready | Phase::Unready)
     }
+}
+
+/// What pre-flight needs of a pod's spec. Pods of one template share it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct PodSpec {
+    pub git_repo_volume: Option<String>,
+    /// An `emptyDir` on disk, or a `hostPath` that is written, unless the pod says that it is safe to evict.
+    pub local_volume: Option<String>,
+    pub runtime_socket: Option<String>,
+    pub has_exec_probe: bool,
+    /// A node must meet all requirements of one of these. Empty if any node will do.
+    pub node_terms: Vec<Vec<LabelNeed>>,
+    pub claims: Vec<String>,
+    /// The CSI drivers of volumes that have no claim.
+    pub drivers: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct LabelNeed {
+    pub key: String,
+    /// Empty if any value will do.
+    pub values: Vec<String>,
 }

@@ -308,3 +308,42 @@ fn a_finished_upgrade_is_in_the_history_and_rollback_spells_out_the_way_back() {
     let advice = format!("pool a has finished, and goes back with `version: {V32}` and `downgradeFrom: {V33}`");
     assert!(refusal(answering(&scene, "rollback c", "")).contains(&advice));
 }
+
+#[test]
+fn approve_shows_the_settings_that_an_upgrade_carries_and_rushes_no_deletion_unasked() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    establish(&scene, &[small("a", json!({})), manual()]);
+    scene.edit(POOL, "a", json!({"config": {"imageType": "UBUNTU_CONTAINERD"}}));
+    ask_for(&scene, "1.33");
+    assert!(order(&scene, "approve c").contains("The same roll changes config.imageType"));
+    scene.pool_reaches("a", V33);
+    assert!(scene.status(CLUSTER, "c")["history"][0]["changes"].as_str().unwrap().contains("UBUNTU_CONTAINERD"));
+
+    scene.change(
+        CLUSTER,
+        "c",
+        json!({"rollout": {"approval": "Automatic"}, "maintenancePolicy": freeze("NO_UPGRADES")}),
+    );
+    scene.edit(POOL, "a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
+    scene.reconciling(POOL, "a", "WaitingForWindow");
+    assert!(failing(answering(&scene, "approve c --now", "y\n")).contains("--destroy"));
+}
+
+#[test]
+fn retry_names_harm_that_another_stall_hides() {
+    let scene = Scene::new();
+    let operator = scene.operator(&[]);
+    establish(&scene, &[regular("c", json!({}))]);
+    scene.annotate(CLUSTER, "c", "cancel", Some("soon"));
+    scene.stalled(CLUSTER, "c", "InvalidSpec");
+    drop(operator);
+    let mut status = scene.status(CLUSTER, "c");
+    status["memory"]["verification"] = json!({"harm": {"message": "shop/web is down", "recovery": "Impossible"}});
+    scene.replace_status(CLUSTER, "c", &status);
+    let shown = order(&scene, "retry c --dry-run");
+    assert!(
+        shown.contains("shop/web is down") && shown.contains("The step that harmed the workloads goes on"),
+        "{shown}"
+    );
+}

@@ -27,7 +27,7 @@ impl Scene {
             .env_clear()
             .env("GOOGLE_OAUTH_ACCESS_TOKEN", gke_emulator::TOKEN)
             .env("KUBECONFIG", &self.plane.operator_kubeconfig);
-        for endpoint in ["GKE", "COMPUTE", "IAM", "MONITORING"] {
+        for endpoint in ["GKE", "COMPUTE", "IAM", "MONITORING", "RESOURCE_MANAGER"] {
             command.env(format!("GKE_OPERATOR_{endpoint}_ENDPOINT"), self.emulator.url());
         }
         command

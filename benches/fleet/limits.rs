@@ -10,6 +10,7 @@ use crate::{
 
 const POOLS: usize = 100;
 const ROUNDS: u32 = 20;
+const REORDERED: &str = "And seven pools near the limits, whose taints GKE has in reverse and with one more";
 
 fn window(start: &str, end: &str, recurrence: &str) -> Value {
     json!({"window": {"recurringWindow": {"window": {"startTime": start, "endTime": end}, "recurrence": recurrence}}})
@@ -42,6 +43,7 @@ fn cases() -> Vec<(&'static str, Value, Value, usize)> {
         "taints": list(|index| json!({"key": format!("key-{index}"), "value": "v", "effect": "NO_SCHEDULE"})),
         "metadata": map(900, &"x".repeat(1000)),
     }});
+    let shared_pool = json!({"config": {"labels": map(500, "v"), "metadata": map(75, &"x".repeat(1000))}});
     let counted = format!("FREQ=DAILY;COUNT=4000000000;{times};BYSETPOS={}", numbers(1..140));
     let mut both_forms = from_1970(&counted)["maintenancePolicy"].take();
     both_forms["window"]["recurringMaintenanceWindow"] =
@@ -61,7 +63,9 @@ fn cases() -> Vec<(&'static str, Value, Value, usize)> {
         ("And two such windows", json!({"maintenancePolicy": both_forms}), json!({}), 1),
         ("And a cluster's settings near the limits", large_cluster, json!({}), 1),
         ("And a pool's settings near the limits", json!({}), large_pool.clone(), 1),
-        ("And every pool's settings near the limits", json!({}), large_pool, POOLS),
+        (REORDERED, json!({}), large_pool.clone(), 7),
+        ("And every pool's settings near its share", json!({}), shared_pool, POOLS),
+        ("And every pool's settings near the limits, so that most are refused", json!({}), large_pool, POOLS),
     ]
 }
 
@@ -89,6 +93,14 @@ pub fn run() {
     };
     for (case, mut spec, pool_spec, edited) in cases() {
         (spec["adopt"], spec["suspend"], spec["version"]) = (true.into(), true.into(), version.clone().into());
+        if case == REORDERED {
+            let mut taints = pool_spec["config"]["taints"].as_array().unwrap().clone();
+            taints.push(json!({"key": "zzz", "value": "v", "effect": "NO_SCHEDULE"}));
+            taints.reverse();
+            for name in &names[..edited] {
+                scene.gke().patch_pool("c", name, json!({"config": {"taints": taints}})).unwrap();
+            }
+        }
         let pools = names[..edited].iter().map(|name| pool("c", name, pool_spec.clone()));
         scene.apply(&pools.chain([cluster("c", spec)]).collect::<Vec<_>>());
         scene.reconciling(CLUSTER, "c", "Suspended");

@@ -93,13 +93,13 @@ impl Step {
     pub(super) fn update(pool: Option<&str>, change: Change, request: Request) -> Self {
         let action = if pool.is_some() { Action::UpdatePool } else { Action::UpdateCluster };
         let side = |value: fn(&Difference) -> String| {
-            text::list(change.differences.iter().map(|it| format!("{}: {}", it.path, text::clip(&value(it), 300))))
+            text::list(change.differences.iter().map(|it| format!("{}: {}", it.path, value(it))))
         };
         let mut step = Self::new(action, pool, change.impact, request);
         step.exclusive |= change.method == Method::UpdatePoolThroughCluster;
         step.setting = change.setting;
-        step.from = side(Difference::live_text);
-        step.to = side(Difference::wanted_text);
+        step.from = side(Difference::live_excerpt);
+        step.to = side(Difference::wanted_excerpt);
         step.parts = change.differences.iter().map(|it| step.digest(&format!("{}={}", it.path, it.wanted))).collect();
         step.differences = change.differences;
         step

@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::{
     Object,
-    compare::display,
+    display::excerpt,
     rule::{Impact, Method},
 };
+
+const EXCERPT_BYTES: usize = 300;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
@@ -16,19 +18,18 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub fn live_text(&self) -> String {
-        display(&self.live)
+    pub fn live_excerpt(&self) -> String {
+        excerpt(&self.live, EXCERPT_BYTES)
     }
 
-    pub fn wanted_text(&self) -> String {
-        display(&self.wanted)
+    pub fn wanted_excerpt(&self) -> String {
+        excerpt(&self.wanted, EXCERPT_BYTES)
     }
 }
 
 impl std::fmt::Display for Difference {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [live, wanted] = [self.live_text(), self.wanted_text()].map(|value| crate::text::clip(&value, 300));
-        write!(f, "{} from {live} to {wanted}", self.path)
+        write!(f, "{} from {} to {}", self.path, self.live_excerpt(), self.wanted_excerpt())
     }
 }
 

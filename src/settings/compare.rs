@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    Object,
     rule::Compare,
     schema::{Collection, Field, Type},
     tree::Node,
@@ -85,18 +84,33 @@ pub fn item_key(item: &Value) -> &str {
 
 fn same_list(field: &Field, compare: Compare, wanted: &[Value], live: &[Value]) -> bool {
     let same = |wanted, live| same_item(field, compare, wanted, live);
-    if compare == Compare::Ordered {
-        return wanted.len() == live.len() && wanted.iter().zip(live).all(|(wanted, live)| same(wanted, live));
+    let in_order = wanted.len() == live.len() && wanted.iter().zip(live).all(|(wanted, live)| same(wanted, live));
+    if in_order || compare == Compare::Ordered {
+        return in_order;
     }
     let is_gkes = |live| is_injected(compare, item_key(live)) || is_newer(field, wanted, live);
-    wanted.iter().enumerate().all(|(at, wanted)| starting_at(at, live).any(|live| same(wanted, live)))
-        && live.iter().enumerate().all(|(at, live)| is_gkes(live) || starting_at(at, wanted).any(|it| same(it, live)))
+    if wanted.is_empty() || live.is_empty() {
+        return wanted.is_empty() && live.iter().all(is_gkes);
+    }
+    let [wanted, live] = [wanted, live].map(|items| {
+        let mut sorted: Vec<_> = items.iter().collect();
+        sorted.sort_by_cached_key(ToString::to_string);
+        sorted
+    });
+    each_is_among(wanted.iter().copied(), &live, same)
+        && each_is_among(live.iter().copied().filter(|live| !is_gkes(live)), &wanted, |live, it| same(it, live))
 }
 
-/// All items, beginning with the likeliest match, so that lists in the same order compare in linear time.
-fn starting_at(position: usize, items: &[Value]) -> impl Iterator<Item = &Value> {
-    let (before, after) = items.split_at(position.min(items.len()));
-    after.iter().chain(before)
+/// Each search begins at the last match, so lists in the same order compare in linear time.
+fn each_is_among<'a>(
+    mut items: impl Iterator<Item = &'a Value>,
+    others: &[&'a Value],
+    same: impl Fn(&'a Value, &'a Value) -> bool,
+) -> bool {
+    let mut last = 0;
+    items.all(|item| {
+        (last..others.len()).chain(0..last).find(|at| same(item, others[*at])).map(|at| last = at).is_some()
+    })
 }
 
 fn same_map(field: &Field, compare: Compare, wanted: &Value, live: &Value) -> bool {
@@ -198,25 +212,4 @@ fn recurrence(rule: &str) -> BTreeSet<(&str, BTreeSet<&str>)> {
     let parts: BTreeSet<(&str, BTreeSet<&str>)> = parts.map(|(key, list)| (key, list.split(',').collect())).collect();
     let every_day = [("BYDAY", ["MO", "TU", "WE", "TH", "FR", "SA", "SU"].into()), ("FREQ", ["WEEKLY"].into())];
     if parts == every_day.into() { [("FREQ", ["DAILY"].into())].into() } else { parts }
-}
-
-/// A value as one line of text, without the registry credentials that it may hold.
-pub fn display(value: &Value) -> String {
-    fn redacted(value: &Value) -> Value {
-        match value {
-            Value::Array(items) => items.iter().map(redacted).collect(),
-            Value::Object(entries) => {
-                let entry = |(key, value): (&String, &Value)| {
-                    (key.clone(), if key == "header" && value.is_array() { "(hidden)".into() } else { redacted(value) })
-                };
-                entries.iter().map(entry).collect::<Object>().into()
-            }
-            scalar => scalar.clone(),
-        }
-    }
-    match value {
-        Value::Null => "(unset)".to_owned(),
-        Value::String(text) if !text.is_empty() => text.clone(),
-        other => redacted(other).to_string(),
-    }
 }

@@ -7,6 +7,7 @@ mod constraints;
 mod creation;
 mod descriptions;
 mod diff;
+mod display;
 mod machine;
 mod mirrors;
 mod object;
@@ -31,6 +32,7 @@ pub use self::{
         required_node_count, with_defaults,
     },
     diff::compare,
+    display::display,
     machine::Machine,
     mirrors::MIRRORS,
     object::{OWN_EXCLUSION, OWNER_LABEL, Object},

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::{
     OWNER_LABEL, Object,
-    compare::{display, integer, is_empty, seconds},
+    compare::{integer, is_empty, seconds},
+    display::{display, excerpt},
     mirrors, path,
     rule::Compare,
     schema::{Collection, Field, Type},
@@ -115,7 +116,7 @@ fn item(field: &Field, value: &Value, path: &str) -> Result<Value, Invalid> {
     if fits {
         return Ok(value.clone());
     }
-    let found = if is_empty(field, value) { value.to_string() } else { text::clip(&display(value), 80) };
+    let found = if is_empty(field, value) { value.to_string() } else { excerpt(value, 80) };
     Err(Invalid::new(path, format!("must be {expected}, not {found}")))
 }
 

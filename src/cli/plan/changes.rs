@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::resource::{Resource, leaves, shown};
+use super::resource::{Resource, leaves};
 use crate::{
     api::Action,
     plan::Step,
-    settings::{self, Difference, Kind, OWNER_LABEL, Object, path},
+    settings::{self, Difference, Kind, OWNER_LABEL, Object, display, path},
     text,
 };
 
@@ -28,12 +28,12 @@ pub struct Change {
 }
 
 fn as_shown<S: serde::Serializer>(items: &[Value], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(items.iter().map(shown))
+    serializer.collect_seq(items.iter().map(display))
 }
 
 impl Change {
     fn new(path: String, live: &Value, wanted: &Value) -> Self {
-        let [from, to] = [live, wanted].map(|value| (!value.is_null()).then(|| shown(value)));
+        let [from, to] = [live, wanted].map(|value| (!value.is_null()).then(|| display(value)));
         Self { path, from, to, ..Self::default() }
     }
 }

@@ -8,14 +8,14 @@ use serde_json::Value;
 use super::{
     changes::Change,
     edit::Edit,
-    resource::{Resource, leaves, shown},
+    resource::{Resource, leaves},
 };
 use crate::{
     api::{DeletionPolicy, GkeNodePool},
     cli::export::is_users,
     model::{ClusterObjects, ClusterSpec, Desired, LiveCluster, Managed, PoolSpec},
     plan::{Plan, pool_name},
-    settings::{Kind, MIRRORS, Object, path},
+    settings::{Kind, MIRRORS, Object, display, path},
     text,
 };
 
@@ -120,5 +120,5 @@ fn dropped(old: &Object, Resource { kind, spec, live }: Resource, changes: &[&Ch
     // GKE does not report what is off, and nothing is left behind of that.
     let left = gone.filter_map(|field| Some((field.strip_prefix('.')?, live.get(field)?)));
     let left = left.filter(|(field, _)| !is_changed(field) && !is_renamed(field));
-    left.map(|(field, value)| format!("{field}: {}", shown(value))).collect()
+    left.map(|(field, value)| format!("{field}: {}", display(value))).collect()
 }

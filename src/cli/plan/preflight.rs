@@ -11,9 +11,6 @@ use crate::{
     plan::Plan,
 };
 
-/// Each holds a snapshot of its cluster's pods while it is checked.
-const CLUSTERS_AT_ONCE: usize = 8;
-
 pub struct Checker {
     client: Client,
     permits: Semaphore,
@@ -29,7 +26,7 @@ pub struct Checked {
 
 impl Checker {
     pub fn new(client: Client) -> Self {
-        Self { client, permits: Semaphore::new(CLUSTERS_AT_ONCE) }
+        Self { client, permits: Semaphore::new(crate::cli::check::CLUSTERS_AT_ONCE) }
     }
 
     /// `None` if no step is disruptive. The cluster is then not read.

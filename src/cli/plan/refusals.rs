@@ -5,12 +5,12 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::{cidr::Cidr, resource::shown};
+use super::cidr::Cidr;
 use crate::{
     api::Action,
     model::NO_CHANNEL,
     plan::Step,
-    settings::{Object, path},
+    settings::{Object, display, path},
 };
 
 const MAX_EXCLUSIONS: usize = 20;
@@ -87,7 +87,7 @@ fn labels(resource: &Object, field: &str) -> Vec<String> {
         format!(
             "{field} has {key}={}, but keys and values take at most {MAX_LABEL_LENGTH} lower-case letters, digits, _ and -, \
              and a key starts with a letter",
-            shown(value)
+            display(value)
         )
     });
     let too_many = (labels.len() > MAX_LABELS).then(|| format!("{field} has more than {MAX_LABELS} labels"));

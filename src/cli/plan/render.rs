@@ -5,11 +5,11 @@ use anstyle::Style;
 use super::{
     changes::Change,
     preview::{Outcome, Preview, PreviewStep, Review},
-    resource::shown,
 };
 use crate::{
     api::{Action, Finding, Impact, Reason, Severity, annotation},
     cli::style::{BOLD, CYAN, GREEN, PLAIN, RED, YELLOW, count, inert, paint},
+    settings::display,
     text,
 };
 
@@ -153,7 +153,7 @@ fn step_lines(step: &PreviewStep, number: usize, width: usize) -> Vec<Line> {
     let changes = step.changes.iter().flat_map(|Change { path, from, to, removed, added }| {
         if removed.len() + added.len() > 0 {
             let items = removed.iter().map(|it| (DESTROY, RED, it)).chain(added.iter().map(|it| (CREATE, GREEN, it)));
-            let items = items.map(|(sign, style, item)| Line::new(sign, style, width + 6, &shown(item)));
+            let items = items.map(|(sign, style, item)| Line::new(sign, style, width + 6, &display(item)));
             return [detail(PLAIN, format!("{path}:{cause}"))].into_iter().chain(items).collect();
         }
         let text = match (from, to.as_deref().unwrap_or("(unset)")) {

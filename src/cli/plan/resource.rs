@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     model::{Desired, Observed},
     plan::Step,
-    settings::{Difference, Kind, Object},
+    settings::{Kind, Object},
 };
 
 #[derive(Clone, Copy)]
@@ -37,9 +37,4 @@ pub fn leaves(path: String, value: &Value) -> Vec<(String, &Value)> {
         Some(fields) => fields.iter().flat_map(|(name, value)| leaves(format!("{path}.{name}"), value)).collect(),
         None => vec![(path, value)],
     }
-}
-
-/// A value as text, with registry credentials hidden.
-pub fn shown(value: &Value) -> String {
-    Difference { path: "", live: Value::Null, wanted: value.clone() }.wanted_text()
 }

@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::{changes::Change, cidr::Cidr, resource::shown};
+use super::{changes::Change, cidr::Cidr};
 use crate::{
     api::Action,
     model::{Desired, Observed},
     plan::{Plan, Step},
+    settings::display,
     settings::path,
     text,
     version::VersionRequest,
@@ -39,13 +40,13 @@ fn of_pool(pool: &str, change: &Change) -> Option<String> {
     match &*change.path {
         "config.taints" => {
             let evicting = change.added.iter().filter(|taint| taint["effect"] == "NO_EXECUTE");
-            let keys = text::non_empty(&text::list(evicting.map(|taint| shown(&taint["key"]))))?;
+            let keys = text::non_empty(&text::list(evicting.map(|taint| display(&taint["key"]))))?;
             Some(format!(
                 "the NO_EXECUTE taint {keys} evicts at once every pod of pool {pool} that does not tolerate it"
             ))
         }
         "config.tags" => {
-            let tags = text::non_empty(&text::list(change.removed.iter().map(shown)))?;
+            let tags = text::non_empty(&text::list(change.removed.iter().map(display)))?;
             Some(format!("firewall rules for the network tag {tags} no longer apply to pool {pool}"))
         }
         field => {
@@ -71,7 +72,7 @@ fn of_access(step: &Step, changes: &[Change]) -> Vec<String> {
         let kept: Vec<_> = wanted(&blocks).as_array().into_iter().flatten().filter_map(range).collect();
         let is_kept = |block: &&Value| range(block).is_some_and(|old| kept.iter().any(|new| new.contains(old)));
         let removed = changes.iter().filter(|it| it.path == blocks && switch != false).flat_map(|it| &it.removed);
-        let lost = text::list(removed.filter(|block| !is_kept(block)).map(|block| shown(&block["cidrBlock"])));
+        let lost = text::list(removed.filter(|block| !is_kept(block)).map(|block| display(&block["cidrBlock"])));
         if !lost.is_empty() {
             risks.push(format!("clients in {lost} are no longer authorized to reach the control plane"));
         }

@@ -10,9 +10,40 @@ const MAX_VALUES: usize = 10_000;
 /// Of keys and text. Compute takes 512 KiB of metadata.
 const MAX_BYTES: usize = 1 << 20;
 
+/// For each of a cluster's pools, on average. An ordinary pool has a tenth as many values.
+const SHARE: Size = Size { values: 600, bytes: 80 << 10 };
+/// A cluster with fewer pools has as much room as one with this many.
+const MIN_SHARES: usize = 100;
+
 pub fn check(settings: &Object) -> Result<(), Invalid> {
+    measure(settings).map(drop)
+}
+
+/// For each of a cluster's pools, why it is refused if they are too large together. The largest go first.
+pub fn check_together(pools: &[&Object]) -> Vec<Option<String>> {
+    // A pool that is over its own limits is refused anyway.
+    let mut sizes: Vec<_> = pools.iter().map(|settings| measure(settings).unwrap_or_default()).enumerate().collect();
+    sizes.sort_by_key(|(_, size)| (size.values * SHARE.bytes).max(size.bytes * SHARE.values));
+    let shares = pools.len().max(MIN_SHARES);
+    let (values, bytes) = (shares * SHARE.values, shares * SHARE.bytes);
+    let (mut total, mut refusals) = (Size::default(), vec![None; pools.len()]);
+    for (index, size) in sizes {
+        total = Size { values: total.values + size.values, bytes: total.bytes + size.bytes };
+        refusals[index] = (total.values > values || total.bytes > bytes).then(|| {
+            format!(
+                "the settings of this cluster's pools are together over the limit of {values} values or {} KiB, and this \
+                 pool's are among the largest",
+                bytes >> 10
+            )
+        });
+    }
+    refusals
+}
+
+fn measure(settings: &Object) -> Result<Size, Invalid> {
     let mut size = Size::default();
-    settings.iter().try_for_each(|(name, value)| size.add(value).map_err(|problem| Invalid::new(name, problem)))
+    settings.iter().try_for_each(|(name, value)| size.add(value).map_err(|problem| Invalid::new(name, problem)))?;
+    Ok(size)
 }
 
 #[derive(Default)]

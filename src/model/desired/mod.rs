@@ -21,8 +21,11 @@ pub struct Desired {
 
 impl Desired {
     pub fn new(objects: &ClusterObjects, installation: &Installation) -> Self {
-        let present = objects.pools.iter().filter(|pool| !pool.object.is_released());
-        let mut pools: Vec<_> = present.map(DesiredPool::new).collect();
+        let present: Vec<_> = objects.pools.iter().filter(|pool| !pool.object.is_released()).collect();
+        let settings: Vec<_> = present.iter().map(|pool| &pool.object.spec.settings.0).collect();
+        let refusals = limits::check_together(&settings);
+        let mut pools: Vec<_> =
+            present.into_iter().zip(refusals).map(|(pool, why)| DesiredPool::new(pool, why)).collect();
         pools.sort_by(|a, b| {
             (a.deleted.is_some(), a.created, &a.object).cmp(&(b.deleted.is_some(), b.created, &b.object))
         });

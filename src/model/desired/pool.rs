@@ -56,7 +56,8 @@ pub struct PoolSpec {
 }
 
 impl DesiredPool {
-    pub(super) fn new(decoded: &Decoded<GkeNodePool>) -> Self {
+    /// `refusal` is what is wrong with the object beside the cluster's other pools.
+    pub(super) fn new(decoded: &Decoded<GkeNodePool>, refusal: Option<String>) -> Self {
         let object = &decoded.object;
         let (annotations, bad_annotation) = Annotations::new(object);
         let validate = || PoolSpec::new(object).map_err(|invalid| invalid.to_string());
@@ -72,7 +73,7 @@ impl DesiredPool {
             downgrade_from: object.spec.downgrade_from.as_deref().and_then(|version| version.parse().ok()),
             replaceable: object.spec.replacement == Some(Replacement::CreateBeforeDelete),
             annotations,
-            spec: decoded.undecodable.clone().or(bad_annotation).map_or_else(validate, Err),
+            spec: decoded.undecodable.clone().or(bad_annotation).or(refusal).map_or_else(validate, Err),
         }
     }
 

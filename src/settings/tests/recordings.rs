@@ -99,7 +99,9 @@ fn each_recorded_update_is_one_that_we_would_send_and_leaves_no_difference() {
             let ours = json!(change.fields);
             assert!(is_equivalent(&ours, &theirs, path::get(&before, "config")), "{file}: {ours}, not {theirs}");
             assert_eq!(differing(kind, &spec, &after), [""; 0], "{file}");
-            assert!(change.differences.iter().all(|it| !(it.live_text() + &it.wanted_text()).contains("Bearer")));
+            assert!(change.differences.iter().all(|it| {
+                !(crate::settings::display(&it.live) + &crate::settings::display(&it.wanted)).contains("Bearer")
+            }));
             count += 1;
         }
     }

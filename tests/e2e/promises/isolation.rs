@@ -74,3 +74,18 @@ fn a_spec_past_a_limit_is_invalid() {
     scene.apply(&[cluster("c", json!({"resourceLabels": labels}))]);
     assert!(scene.stalled(CLUSTER, "c", "InvalidSpec").contains("over the limit of 1000 entries"));
 }
+
+#[test]
+fn of_pools_that_are_too_large_together_only_the_largest_is_invalid() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&[cluster("c", json!({}))]);
+    scene.edit(CLUSTER, "c", json!({"suspend": true}));
+    let sized = |index: usize| {
+        let metadata = json!({"blob": "x".repeat((900 << 10) - index)});
+        pool("c", &format!("p{index}"), json!({"config": {"metadata": metadata}}))
+    };
+    scene.apply(&(0..9).map(sized).collect::<Vec<_>>());
+    assert!(scene.stalled(POOL, "p0", "InvalidSpec").contains("together over the limit of 60000 values or 8000 KiB"));
+    scene.reconciling(POOL, "p1", "Suspended");
+}

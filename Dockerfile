@@ -1,5 +1,5 @@
 # BUILD_IMAGE needs Rust, a C compiler, a static libc and CA roots. The binary is static, so RUNTIME_IMAGE needs nothing.
-ARG BUILD_IMAGE=rust:1.95.0-bookworm
+ARG BUILD_IMAGE=rust:1.95.0-bookworm@sha256:6258907abe69656e41cd992e0b705cdcfabcbbe3db374f92ed2d47121282d4a1
 ARG RUNTIME_IMAGE=scratch
 
 FROM ${BUILD_IMAGE} AS build

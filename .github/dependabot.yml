@@ -12,6 +12,3 @@ updates:
   - package-ecosystem: github-actions
     directory: /
     schedule: {interval: weekly}
-  - package-ecosystem: docker
-    directory: /
-    schedule: {interval: weekly}

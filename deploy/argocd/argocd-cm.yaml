@@ -69,14 +69,19 @@ data:
       for _, step in ipairs(status.history or {}) do
         rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
       end
+      local unfinished = status.emulatedVersion ~= nil
+      for _, roll in pairs((status.memory or {}).unfinished or {}) do
+        unfinished = unfinished or not roll.settingsOnly
+      end
       offer("suspend", not obj.spec.suspend)
       offer("resume", obj.spec.suspend)
       offer("approve", planned and not destroys)
       offer("approve-destroy", destroys)
-      offer("run-now", planned)
+      offer("run-now", planned and not destroys)
+      offer("run-now-destroy", destroys)
       offer("revoke", is_set("approve") or is_set("run-now"))
       offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
-      offer("rollback", (rolling or is_set("cancel")) and not is_set("rollback"))
+      offer("rollback", (rolling or unfinished or is_set("cancel")) and not is_set("rollback"))
       return actions
     definitions:
       - name: retry
@@ -152,17 +157,22 @@ data:
         action.lua: |
           local action, live = "approve", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- approve, approve-destroy and run-now. Argo CD runs an action even where discovery has disabled it.
-          local plan = (obj.status or {}).plan
+          -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
+          local status = obj.status or {}
+          local plan = status.plan
           if plan == nil then
             error("nothing is planned")
           end
+          if status.observedGeneration ~= obj.metadata.generation then
+            error("the operator has not planned for the present spec yet")
+          end
+          local key = (action == "run-now" or action == "run-now-destroy") and "run-now" or "approve"
           for _, step in ipairs(plan.steps) do
-            if step.impact == "Destroy" and action == "approve" then
-              error("the plan deletes " .. step.target .. ": use approve-destroy")
+            if step.impact == "Destroy" and action == key then
+              error("the plan deletes " .. step.target .. ": use " .. key .. "-destroy")
             end
           end
-          annotations[live .. (action == "run-now" and "run-now" or "approve")] = plan.id
+          annotations[live .. key] = plan.id
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -170,17 +180,22 @@ data:
         action.lua: |
           local action, live = "approve-destroy", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- approve, approve-destroy and run-now. Argo CD runs an action even where discovery has disabled it.
-          local plan = (obj.status or {}).plan
+          -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
+          local status = obj.status or {}
+          local plan = status.plan
           if plan == nil then
             error("nothing is planned")
           end
+          if status.observedGeneration ~= obj.metadata.generation then
+            error("the operator has not planned for the present spec yet")
+          end
+          local key = (action == "run-now" or action == "run-now-destroy") and "run-now" or "approve"
           for _, step in ipairs(plan.steps) do
-            if step.impact == "Destroy" and action == "approve" then
-              error("the plan deletes " .. step.target .. ": use approve-destroy")
+            if step.impact == "Destroy" and action == key then
+              error("the plan deletes " .. step.target .. ": use " .. key .. "-destroy")
             end
           end
-          annotations[live .. (action == "run-now" and "run-now" or "approve")] = plan.id
+          annotations[live .. key] = plan.id
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -188,17 +203,45 @@ data:
         action.lua: |
           local action, live = "run-now", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- approve, approve-destroy and run-now. Argo CD runs an action even where discovery has disabled it.
-          local plan = (obj.status or {}).plan
+          -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
+          local status = obj.status or {}
+          local plan = status.plan
           if plan == nil then
             error("nothing is planned")
           end
+          if status.observedGeneration ~= obj.metadata.generation then
+            error("the operator has not planned for the present spec yet")
+          end
+          local key = (action == "run-now" or action == "run-now-destroy") and "run-now" or "approve"
           for _, step in ipairs(plan.steps) do
-            if step.impact == "Destroy" and action == "approve" then
-              error("the plan deletes " .. step.target .. ": use approve-destroy")
+            if step.impact == "Destroy" and action == key then
+              error("the plan deletes " .. step.target .. ": use " .. key .. "-destroy")
             end
           end
-          annotations[live .. (action == "run-now" and "run-now" or "approve")] = plan.id
+          annotations[live .. key] = plan.id
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: run-now-destroy
+        action.lua: |
+          local action, live = "run-now-destroy", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
+          local status = obj.status or {}
+          local plan = status.plan
+          if plan == nil then
+            error("nothing is planned")
+          end
+          if status.observedGeneration ~= obj.metadata.generation then
+            error("the operator has not planned for the present spec yet")
+          end
+          local key = (action == "run-now" or action == "run-now-destroy") and "run-now" or "approve"
+          for _, step in ipairs(plan.steps) do
+            if step.impact == "Destroy" and action == key then
+              error("the plan deletes " .. step.target .. ": use " .. key .. "-destroy")
+            end
+          end
+          annotations[live .. key] = plan.id
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -215,7 +258,7 @@ data:
         action.lua: |
           local action, live = "cancel", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
+          -- cancel and rollback, which name the version of an upgrade that has begun and not finished.
 
           -- There is no string library, but "/" sorts right after ".".
           local function minor_of(version)
@@ -228,13 +271,43 @@ data:
             return version
           end
 
-          local target = action == "rollback" and annotations[live .. "cancel"] or nil
-          for _, step in ipairs((obj.status or {}).history or {}) do
-            if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
-              -- A new minor is named whole, or its next patch would start the upgrade again.
-              local minor = minor_of(step.to)
-              target = minor == minor_of(step.from or step.to) and step.to or minor
+          local status, target = obj.status or {}, nil
+
+          -- A new minor is named whole, or its next patch would start the upgrade again.
+          local function name_of(version)
+            if status.emulatedVersion ~= nil and version == status.controlPlaneVersion then
+              return minor_of(version)
             end
+            for _, step in ipairs(status.history or {}) do
+              if step.to == version and minor_of(step.from or version) ~= minor_of(version) then
+                return minor_of(version)
+              end
+            end
+            return version
+          end
+
+          local function add(version)
+            if target ~= nil and target ~= name_of(version) then
+              error("it is on the way to " .. target .. " and " .. version .. ": use the command line's --pool")
+            end
+            target = name_of(version)
+          end
+
+          for _, step in ipairs(status.history or {}) do
+            if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
+              add(step.to)
+            end
+          end
+          if action == "rollback" then
+            for _, roll in pairs((status.memory or {}).unfinished or {}) do
+              if not roll.settingsOnly then
+                add(roll.version or status.controlPlaneVersion)
+              end
+            end
+            if status.emulatedVersion ~= nil then
+              add(status.controlPlaneVersion)
+            end
+            target = target or annotations[live .. "cancel"]
           end
           if target == nil then
             error("no pool is being upgraded")
@@ -247,7 +320,7 @@ data:
         action.lua: |
           local action, live = "rollback", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
+          -- cancel and rollback, which name the version of an upgrade that has begun and not finished.
 
           -- There is no string library, but "/" sorts right after ".".
           local function minor_of(version)
@@ -260,13 +333,43 @@ data:
             return version
           end
 
-          local target = action == "rollback" and annotations[live .. "cancel"] or nil
-          for _, step in ipairs((obj.status or {}).history or {}) do
-            if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
-              -- A new minor is named whole, or its next patch would start the upgrade again.
-              local minor = minor_of(step.to)
-              target = minor == minor_of(step.from or step.to) and step.to or minor
+          local status, target = obj.status or {}, nil
+
+          -- A new minor is named whole, or its next patch would start the upgrade again.
+          local function name_of(version)
+            if status.emulatedVersion ~= nil and version == status.controlPlaneVersion then
+              return minor_of(version)
             end
+            for _, step in ipairs(status.history or {}) do
+              if step.to == version and minor_of(step.from or version) ~= minor_of(version) then
+                return minor_of(version)
+              end
+            end
+            return version
+          end
+
+          local function add(version)
+            if target ~= nil and target ~= name_of(version) then
+              error("it is on the way to " .. target .. " and " .. version .. ": use the command line's --pool")
+            end
+            target = name_of(version)
+          end
+
+          for _, step in ipairs(status.history or {}) do
+            if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
+              add(step.to)
+            end
+          end
+          if action == "rollback" then
+            for _, roll in pairs((status.memory or {}).unfinished or {}) do
+              if not roll.settingsOnly then
+                add(roll.version or status.controlPlaneVersion)
+              end
+            end
+            if status.emulatedVersion ~= nil then
+              add(status.controlPlaneVersion)
+            end
+            target = target or annotations[live .. "cancel"]
           end
           if target == nil then
             error("no pool is being upgraded")
@@ -340,14 +443,19 @@ data:
       for _, step in ipairs(status.history or {}) do
         rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
       end
+      local unfinished = status.emulatedVersion ~= nil
+      for _, roll in pairs((status.memory or {}).unfinished or {}) do
+        unfinished = unfinished or not roll.settingsOnly
+      end
       offer("suspend", not obj.spec.suspend)
       offer("resume", obj.spec.suspend)
       offer("approve", planned and not destroys)
       offer("approve-destroy", destroys)
-      offer("run-now", planned)
+      offer("run-now", planned and not destroys)
+      offer("run-now-destroy", destroys)
       offer("revoke", is_set("approve") or is_set("run-now"))
       offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
-      offer("rollback", (rolling or is_set("cancel")) and not is_set("rollback"))
+      offer("rollback", (rolling or unfinished or is_set("cancel")) and not is_set("rollback"))
       return actions
     definitions:
       - name: retry

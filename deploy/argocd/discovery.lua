@@ -26,12 +26,17 @@ end
 for _, step in ipairs(status.history or {}) do
   rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
 end
+local unfinished = status.emulatedVersion ~= nil
+for _, roll in pairs((status.memory or {}).unfinished or {}) do
+  unfinished = unfinished or not roll.settingsOnly
+end
 offer("suspend", not obj.spec.suspend)
 offer("resume", obj.spec.suspend)
 offer("approve", planned and not destroys)
 offer("approve-destroy", destroys)
-offer("run-now", planned)
+offer("run-now", planned and not destroys)
+offer("run-now-destroy", destroys)
 offer("revoke", is_set("approve") or is_set("run-now"))
 offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
-offer("rollback", (rolling or is_set("cancel")) and not is_set("rollback"))
+offer("rollback", (rolling or unfinished or is_set("cancel")) and not is_set("rollback"))
 return actions

@@ -26,6 +26,11 @@ pub fn definitions() -> [Value; 2] {
 /// `wide` has the columns, besides the message, that only `-o wide` shows.
 fn definition<K: CustomResourceExt>(add_rules: fn(&mut Value), wide: &[(&str, &str)]) -> Value {
     let mut crd = serde_json::to_value(K::crd()).expect("a CRD is JSON");
+    // Deleting a CRD deletes its objects, so no GitOps tool may prune it.
+    crd["metadata"]["annotations"] = json!({
+        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false,ServerSideApply=true",
+        "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    });
     let version = &mut crd["spec"]["versions"][0];
     let ready = |field: &str| format!(".status.conditions[?(@.type==\"Ready\")].{field}");
     for column in [

@@ -186,6 +186,12 @@ pub struct StepStatus {
     pub note: Option<String>,
 }
 
+impl StepStatus {
+    pub(crate) fn awaits_approval(&self) -> bool {
+        self.waiting_for.as_ref().is_some_and(|what| what.starts_with("approval"))
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PoolSummary {

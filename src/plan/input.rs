@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::Step;
 use crate::{
     api::memory::Memory,
     model::{ClusterId, Desired, Observed},
@@ -19,5 +20,10 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn id(&self) -> &'a ClusterId {
         &self.desired.cluster.id
+    }
+
+    /// Whether the step takes back a change of settings that failed its verification.
+    pub fn reverts_harm(&self, step: &Step) -> bool {
+        self.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step))
     }
 }

@@ -63,7 +63,7 @@ pub fn approval_requested(before: Option<&GkeClusterStatus>, after: &GkeClusterS
         status.plan.as_ref().filter(|plan| plan.approval_requested_time.is_some())
     }
     let plan = waiting(after).filter(|plan| before.and_then(waiting).is_none_or(|earlier| earlier.id != plan.id))?;
-    let asks = |step: &&StepStatus| step.waiting_for.as_ref().is_some_and(|what| what.starts_with("approval"));
+    let asks = |step: &&StepStatus| step.awaits_approval();
     let first = plan.steps.iter().find(asks)?;
     let to = first.to.as_ref().map(|to| format!(" to {}", text::clip(to, 200))).unwrap_or_default();
     let more = match plan.steps.iter().filter(asks).count() - 1 {

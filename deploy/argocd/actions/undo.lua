@@ -1,4 +1,4 @@
--- cancel and rollback, which name the version that a pool is rolling to. A cancelled roll can still be rolled back.
+-- cancel and rollback, which name the version of an upgrade that has begun and not finished.
 
 -- There is no string library, but "/" sorts right after ".".
 local function minor_of(version)
@@ -11,13 +11,43 @@ local function minor_of(version)
   return version
 end
 
-local target = action == "rollback" and annotations[live .. "cancel"] or nil
-for _, step in ipairs((obj.status or {}).history or {}) do
-  if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
-    -- A new minor is named whole, or its next patch would start the upgrade again.
-    local minor = minor_of(step.to)
-    target = minor == minor_of(step.from or step.to) and step.to or minor
+local status, target = obj.status or {}, nil
+
+-- A new minor is named whole, or its next patch would start the upgrade again.
+local function name_of(version)
+  if status.emulatedVersion ~= nil and version == status.controlPlaneVersion then
+    return minor_of(version)
   end
+  for _, step in ipairs(status.history or {}) do
+    if step.to == version and minor_of(step.from or version) ~= minor_of(version) then
+      return minor_of(version)
+    end
+  end
+  return version
+end
+
+local function add(version)
+  if target ~= nil and target ~= name_of(version) then
+    error("it is on the way to " .. target .. " and " .. version .. ": use the command line's --pool")
+  end
+  target = name_of(version)
+end
+
+for _, step in ipairs(status.history or {}) do
+  if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
+    add(step.to)
+  end
+end
+if action == "rollback" then
+  for _, roll in pairs((status.memory or {}).unfinished or {}) do
+    if not roll.settingsOnly then
+      add(roll.version or status.controlPlaneVersion)
+    end
+  end
+  if status.emulatedVersion ~= nil then
+    add(status.controlPlaneVersion)
+  end
+  target = target or annotations[live .. "cancel"]
 end
 if target == nil then
   error("no pool is being upgraded")

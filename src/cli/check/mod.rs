@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Each holds a snapshot of its cluster's pods while it is checked.
-const CLUSTERS_AT_ONCE: usize = 8;
+pub const CLUSTERS_AT_ONCE: usize = 8;
 const CLEAR_LINE: &str = "\r\x1b[2K";
 
 #[derive(clap::Args)]

@@ -19,6 +19,7 @@ use crate::{
 };
 
 const LOG_IN: &str = "gcloud auth application-default login";
+const POD_LOGIN: &str = "# A pod signs in through Workload Identity or a mounted file: see Logins in docs/tenants.md";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -135,10 +136,15 @@ impl Project {
     }
 
     /// The role may exist, from a release that needed less.
-    fn grant(&self, Role { id: role, permissions, .. }: &Role) -> [String; 3] {
+    fn grant(&self, Role { id: role, permissions, is_optional, .. }: &Role) -> Vec<String> {
+        // The script knows how to spell a ServiceAccount as an IAM member.
+        if self.member.is_none() && is_in_a_pod() {
+            let verify = if *is_optional { " --verify" } else { "" };
+            return vec![format!("deploy/setup-project --host \"$HOST\" --project {}{verify}", self.id)];
+        }
         let (project, member) = (&self.id, self.member());
         let define = format!("{role} --project {project} --permissions \"$PERMISSIONS\"");
-        [
+        vec![
             format!("PERMISSIONS={}", permissions.join(",")),
             format!("gcloud iam roles create {define} || gcloud iam roles update {define}"),
             format!(
@@ -148,10 +154,19 @@ impl Project {
     }
 }
 
+fn is_in_a_pod() -> bool {
+    std::env::var_os("KUBERNETES_SERVICE_HOST").is_some()
+}
+
 fn refused_login(failure: &Failure) -> Vec<Diagnosis> {
     let has_fixed_token = std::env::var_os("GOOGLE_OAUTH_ACCESS_TOKEN").is_some_and(|token| !token.is_empty());
-    let remedy =
-        if has_fixed_token { "export GOOGLE_OAUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)" } else { LOG_IN };
+    let remedy = if has_fixed_token {
+        "export GOOGLE_OAUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)"
+    } else if is_in_a_pod() {
+        POD_LOGIN
+    } else {
+        LOG_IN
+    };
     vec![
         Diagnosis::new(Verdict::Fault, format!("The login to Google failed: {failure}")).mended_by([remedy]),
         Diagnosis::new(Verdict::Skipped, "The APIs and the permissions, which need a login"),

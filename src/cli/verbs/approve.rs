@@ -30,8 +30,9 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     }
     let is_set = |key| target.annotation(&annotation::live(key)) == Some(&plan.id);
     // When the very same plan comes up again, its id has been used.
-    let is_spent = (status.memory.grants.get(&plan.id))
-        .is_some_and(|left| left.is_empty() || (is_set(annotation::APPROVE) && target.steps().any(asks_for_approval)));
+    let is_spent = (status.memory.grants.get(&plan.id)).is_some_and(|left| {
+        left.is_empty() || (is_set(annotation::APPROVE) && target.steps().any(StepStatus::awaits_approval))
+    });
     let approves = needs_approval(target) && (is_spent || !is_set(annotation::APPROVE));
     let can_rush = flags.now && target.steps().any(|step| step.impact != Impact::None);
     let rushes = can_rush && (is_spent || !is_set(annotation::RUN_NOW));
@@ -63,10 +64,6 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     Decision::Act(Order { lines, label, writes: vec![write], basis: Some(plan.id.clone()), destroys, remainder: None })
 }
 
-fn asks_for_approval(step: &StepStatus) -> bool {
-    step.waiting_for.as_ref().is_some_and(|what| what.starts_with("approval"))
-}
-
 /// Status names only a step's first wait, so another gate may hide this one.
 fn needs_approval(target: Target) -> bool {
     let is_gated = |step: &StepStatus| match target.cluster.spec()["rollout"]["approval"].as_str() {
@@ -79,5 +76,5 @@ fn needs_approval(target: Target) -> bool {
         annotations.iter().flat_map(|key| [target.annotation(key), target.cluster.annotation(key)]).flatten();
     let is_approved =
         values.any(|value| target.cluster.status.memory.grants.get(value).is_some_and(|it| !it.is_empty()));
-    target.steps().any(|step| asks_for_approval(step) || (!is_approved && step.waiting_for.is_some() && is_gated(step)))
+    target.steps().any(|step| step.awaits_approval() || (!is_approved && step.waiting_for.is_some() && is_gated(step)))
 }

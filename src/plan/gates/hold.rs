@@ -12,7 +12,7 @@ pub struct Hold;
 
 impl Gate for Hold {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
-        let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
+        let reverts = input.reverts_harm(step);
         if !step.is_disruptive() || reverts {
             return None;
         }

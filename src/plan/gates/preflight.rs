@@ -19,7 +19,7 @@ use crate::{
 /// The scheduler asks only about a step that nothing else holds, so that no cluster is read before it has to be.
 pub fn preflight(input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
     let policy = input.desired.cluster.preflight().filter(|_| step.is_disruptive())?;
-    let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
+    let reverts = input.reverts_harm(step);
     if reverts || verification::settling(input, step).is_some() {
         return None;
     }

@@ -58,7 +58,7 @@ fn wait(input: &Input, verify: &Verify, step: &Step) -> Option<Wait> {
     if let Some(wait) = settling(input, step) {
         return Some(wait);
     }
-    let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
+    let reverts = input.reverts_harm(step);
     let is_rushed = memory::is_granted(input, step, |annotations| &annotations.run_now);
     let Some(reading) = &input.observed.workloads else {
         return Some(Wait::new(Reason::Verifying, "a baseline of the workloads").ended_by(Trigger::Workloads));

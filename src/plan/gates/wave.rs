@@ -22,7 +22,7 @@ impl Gate for Wave {
                 peer.unready.map_or_else(|| peer.converged_since(floor).ok_or_else(lacks), |why| Err(why.to_owned()))
             });
         }
-        let reverts = input.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step));
+        let reverts = input.reverts_harm(step);
         let soak = policy.settings.filter(|_| step.is_disruptive_setting() && !reverts)?;
         // The earlier wave may lack the pool that was harmed before it, and so be Ready.
         if let Some(harmed) = input.observed.wave.upstream.iter().find(|peer| peer.verification_failed) {

@@ -1,17 +1,23 @@
 //! The deletions that deleted objects ask for, and when such an object has nothing left in GKE.
 
 use jiff::Timestamp;
-use serde_json::json;
 
 use super::{context::Context, members::is_usable, settings::pool_step};
 use crate::{
     api::{Action, Impact, Reason},
     model::{DesiredPool, LiveCluster, LivePool, OperationKind, Request, State},
     plan::{Problem, Step, Subject, Wait, builder::PlanBuilder, input::Input, outcome::Release, pool_name},
-    settings::{self, Kind, path},
+    settings::{self, Change, Kind, Object, path},
 };
 
 const RESPECT_BUDGETS: &str = "nodeDrainConfig.respectPdbDuringNodePoolDeletion";
+
+/// What makes GKE respect disruption budgets when it deletes the pool. Empty if it already does.
+pub fn respect_budgets(pool: &LivePool) -> Vec<Change> {
+    let mut wanted = Object::new();
+    path::set(&mut wanted, RESPECT_BUDGETS, true.into());
+    settings::compare(Kind::Pool, &wanted, &pool.settings).changes
+}
 
 pub fn cluster(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster, deleted: Timestamp) {
     let step = Step::new(Action::DeleteCluster, None, Impact::Destroy, Request::delete_cluster(input.id()));
@@ -24,10 +30,7 @@ pub fn pool(context: &Context, builder: &mut PlanBuilder, desired: &DesiredPool,
     let spec = desired.valid_spec().filter(|spec| path::is_true(&spec.settings, RESPECT_BUDGETS));
     let mut before = Vec::new();
     if let Some(spec) = spec.filter(|_| is_usable(context.observed, live) || live.state == State::Degraded) {
-        let wanted = json!({"nodeDrainConfig": {"respectPdbDuringNodePoolDeletion": true}});
-        for change in
-            settings::compare(Kind::Pool, wanted.as_object().expect("it is an object"), &live.settings).changes
-        {
+        for change in respect_budgets(live) {
             before.push(builder.push(pool_step(context, spec, live, change)));
         }
     }

@@ -1,9 +1,10 @@
 //! `replacement: CreateBeforeDelete`. Every step follows from the live pools' names, so it resumes from anywhere.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     context::Context,
+    delete::respect_budgets,
     members::is_usable,
     new_pool,
     pool_state::PoolState,
@@ -45,12 +46,10 @@ pub fn propose(
         builder.stall(Subject::Pool(spec.object.clone()), Reason::DuplicatePool, &message);
         return Ok(());
     }
-    let respect_budgets = json!({"nodeDrainConfig": {"respectPdbDuringNodePoolDeletion": true}});
-    let respect_budgets = respect_budgets.as_object().expect("it is an object");
     let mut before_deletion: Vec<_> = after.into_iter().collect();
     // GKE may refuse to update a pool that never came up, and such a pool has no pods to protect.
     if is_usable(context.observed, old) || old.state == State::Degraded {
-        for change in settings::compare(Kind::Pool, respect_budgets, &old.settings).changes {
+        for change in respect_budgets(old) {
             before_deletion.push(builder.push(pool_step(context, spec, old, change).after(after).held(wait.clone())));
         }
     }

@@ -60,6 +60,18 @@ fn the_shipped_installation_has_no_fault_whoever_asks() {
 }
 
 #[test]
+fn in_a_pod_the_remedy_for_a_missing_role_is_the_setup_script() {
+    let scene = Scene::on(Plane::shared(), Config::synthetic());
+    scene.emulator.withhold_permission("container.pods.list");
+    let url = scene.emulator.url();
+    let mut command = command(url, &["doctor", "--project", PROJECT, "--resource-manager-endpoint", url]);
+    command.env("GOOGLE_OAUTH_ACCESS_TOKEN", TOKEN).env("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+    command.arg("--kubeconfig").arg(&scene.plane.operator_kubeconfig);
+    let report = exiting(0, gke_rig::run(command, "").unwrap());
+    assert!(report.contains("deploy/setup-project --host \"$HOST\" --project acme --verify\n"), "{report}");
+}
+
+#[test]
 fn its_commands_mend_a_bare_cluster_and_an_old_crd_is_a_fault() {
     let (emulator, rig) = (emulator(&[]), ControlPlane::start().unwrap());
     let kubectl = |args: &[&str], stdin: &str| drop(rig.kubectl(args, stdin).unwrap().success().unwrap());

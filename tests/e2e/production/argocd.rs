@@ -1,12 +1,12 @@
 //! The Lua in `argocd-cm.yaml`, with only the libraries that Argo CD opens, on objects that the operator wrote.
 
-use gke_emulator::OperationKind::CreateCluster;
+use gke_emulator::OperationKind::{CreateCluster, UpgradeNodes};
 use mlua::{Lua, LuaOptions, LuaSerdeExt, SerializeOptions, StdLib};
 use serde_json::{Map, Value, json};
 
 use super::shipped;
 use crate::{
-    harness::{CLUSTER, POOL, Scene, cluster, family, pool},
+    harness::{CLUSTER, POOL, Scene, cluster, eventually, family, pool},
     steps::{V32, V33, in_seconds},
 };
 
@@ -16,13 +16,17 @@ fn customization(topic: &str, object: &Value) -> String {
     patch["data"][key].as_str().unwrap().to_owned()
 }
 
-fn evaluate(script: &str, object: &Value) -> Value {
+fn try_evaluate(script: &str, object: &Value) -> mlua::Result<Value> {
     let lua = Lua::new_with(StdLib::PACKAGE | StdLib::TABLE | StdLib::OS, LuaOptions::default()).unwrap();
     // Argo CD offers it only through `require`.
     lua.globals().raw_remove("os").unwrap();
     let nulls_as_nil = SerializeOptions::new().serialize_unit_to_null(false);
     lua.globals().set("obj", lua.to_value_with(object, nulls_as_nil).unwrap()).unwrap();
-    lua.from_value(lua.load(script).eval().unwrap()).unwrap()
+    lua.from_value(lua.load(script).eval()?)
+}
+
+fn evaluate(script: &str, object: &Value) -> Value {
+    try_evaluate(script, object).unwrap()
 }
 
 fn health(scene: &Scene, kind: &str, name: &str) -> Value {
@@ -43,11 +47,19 @@ fn offered(scene: &Scene, kind: &str, name: &str) -> Vec<String> {
     names
 }
 
-/// The object as the action leaves it.
-fn edited_by(action: &str, object: &Value) -> Value {
+fn script(action: &str, object: &Value) -> String {
     let actions = actions(object);
     let definition = actions["definitions"].as_array().unwrap().iter().find(|it| it["name"] == action).unwrap();
-    evaluate(definition["action.lua"].as_str().unwrap(), object)
+    definition["action.lua"].as_str().unwrap().to_owned()
+}
+
+/// The object as the action leaves it.
+fn edited_by(action: &str, object: &Value) -> Value {
+    evaluate(&script(action, object), object)
+}
+
+fn refusal(action: &str, object: &Value) -> String {
+    try_evaluate(&script(action, object), object).unwrap_err().to_string()
 }
 
 fn act(scene: &Scene, kind: &str, name: &str, action: &str) {
@@ -147,7 +159,11 @@ fn a_deletion_has_an_approval_of_its_own_and_can_be_called_off() {
         scene.delete(POOL, name);
         scene.reconciling(POOL, name, "WaitingForApproval");
         scene.plans_to_delete(name);
-        assert!(!offered(&scene, CLUSTER, "c").contains(&"approve".to_owned()));
+        assert_eq!(offered(&scene, CLUSTER, "c"), ["approve-destroy", "hold", "retry", "run-now-destroy", "suspend"]);
+        for plain in ["approve", "run-now"] {
+            let refusal = refusal(plain, &scene.get(CLUSTER, "c"));
+            assert!(refusal.contains(&format!("the plan deletes nodePool/{name}: use {plain}-destroy")), "{refusal}");
+        }
         act(&scene, kind, object, action);
         scene.gone(POOL, name);
     }
@@ -181,4 +197,33 @@ fn rollback_names_a_new_minor_whole_and_a_patch_exactly() {
             json!({"live.gke-operator.dev/rollback": expected})
         );
     }
+}
+
+#[test]
+fn rollback_undoes_a_roll_that_was_cancelled_from_git() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    scene.converge(&family("1.32", &["a"], "Orphan"));
+    scene.gke().hold(UpgradeNodes);
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.running("c", UpgradeNodes);
+    scene.patch(CLUSTER, "c", json!({"metadata": {"annotations": {"gke-operator.dev/cancel": "1.33"}}}));
+    eventually(|| scene.gke().writes().len(), |count| *count == 4);
+    scene.gke().release();
+    eventually(|| scene.get(CLUSTER, "c"), |it| it["status"]["history"][0]["result"] == "Cancelled");
+
+    act(&scene, CLUSTER, "c", "rollback");
+    assert_eq!(scene.get(CLUSTER, "c")["metadata"]["annotations"]["live.gke-operator.dev/rollback"], "1.33");
+    eventually(|| scene.get(CLUSTER, "c"), |it| it["status"]["history"][0]["action"] == "RollBackPool");
+}
+
+#[test]
+fn an_action_refuses_to_guess() {
+    let roll = |to| json!({"action": "UpgradePool", "from": "1.31.1-gke.1", "to": to, "result": "Running"});
+    let mut object = cluster("c", json!({}));
+    object["metadata"]["generation"] = 2.into();
+    let plan = json!({"id": "p00000000000", "steps": []});
+    object["status"] = json!({"observedGeneration": 1, "plan": plan, "history": [roll(V33), roll(V32)]});
+    assert!(refusal("rollback", &object).contains(&format!("on the way to 1.33 and {V32}")));
+    assert!(refusal("approve", &object).contains("has not planned for the present spec"));
 }

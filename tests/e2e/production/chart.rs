@@ -73,6 +73,16 @@ fn the_webhooks_url_comes_from_a_secret_and_a_security_context_can_lose_a_field(
     assert_eq!(pod["securityContext"], json!({"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}));
 }
 
+#[test]
+fn a_more_specific_label_wins_over_a_common_one() {
+    let monitoring = json!({"podMonitor": true, "labels": {"team": "c"}});
+    let values = json!({"commonLabels": {"team": "a"}, "podLabels": {"team": "b"}, "monitoring": monitoring});
+    let manifests = Scene::new().chart(&values);
+    let deployment = &find(&manifests, "Deployment")[0];
+    let teams = [deployment, &deployment["spec"]["template"], &find(&manifests, "PodMonitor")[0]];
+    assert_eq!(teams.map(|it| it["metadata"]["labels"]["team"].clone()), ["a", "b", "c"]);
+}
+
 /// `helm upgrade --reuse-values` renders with the earlier chart's values, and a null takes a default away likewise.
 #[test]
 fn a_release_that_lacks_the_newer_values_gets_the_same_objects() {

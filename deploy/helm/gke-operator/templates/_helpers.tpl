@@ -34,8 +34,14 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "gke-operator.labels" -}}
-{{- $own := dict "app.kubernetes.io/version" .Chart.AppVersion "app.kubernetes.io/managed-by" .Release.Service -}}
-{{- merge (include "gke-operator.selector" . | fromYaml) $own (.Values.commonLabels | default dict) | toYaml -}}
+{{- include "gke-operator.labelsWith" (list . dict) -}}
+{{- end }}
+
+{{/* Takes (list $ LABELS), which win over commonLabels. */}}
+{{- define "gke-operator.labelsWith" -}}
+{{- $root := first . -}}
+{{- $own := dict "app.kubernetes.io/version" $root.Chart.AppVersion "app.kubernetes.io/managed-by" $root.Release.Service -}}
+{{- merge (include "gke-operator.selector" $root | fromYaml) $own (last . | default dict) ($root.Values.commonLabels | default dict) | toYaml -}}
 {{- end }}
 
 {{- define "gke-operator.metadata" -}}

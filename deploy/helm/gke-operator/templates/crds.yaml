@@ -1,6 +1,6 @@
 {{- /* Templates, since Helm never upgrades a crds/ folder. Kept, since deleting a CRD deletes its objects. */}}
 {{- if .Values.crds.install }}
-{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false,ServerSideApply=true" "kustomize.toolkit.fluxcd.io/prune" "disabled" }}
+{{- $keep := dict "helm.sh/resource-policy" "keep" }}
 {{- range list "crds/gkeclusters.yaml" "crds/gkenodepools.yaml" }}
 {{- $crd := include "gke-operator.file" (list $ .) | fromYaml }}
 {{- with $.Values.commonLabels }}{{ $_ := set $crd.metadata "labels" . }}{{ end }}

@@ -16,7 +16,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "gke-operator.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- include "gke-operator.labelsWith" (list . .Values.podLabels) | nindent 8 }}
       annotations:
         # Restarts the pods when the tenants change.
         checksum/tenants: {{ toYaml .Values.tenants | sha256sum | quote }}

@@ -1,4 +1,4 @@
-{{- $labels := merge (include "gke-operator.labels" . | fromYaml) .Values.monitoring.labels }}
+{{- $labels := include "gke-operator.labelsWith" (list . .Values.monitoring.labels) | fromYaml }}
 {{- if .Values.monitoring.podMonitor }}
 ---
 apiVersion: monitoring.coreos.com/v1

@@ -244,6 +244,8 @@ fn a_pruned_pool_is_kept_after_a_revert_and_deleted_only_once_approved() {
     prune();
     app.plans_to_delete("retired");
     assert!(app.try_act(CLUSTER, "c", "approve").stderr.contains("use approve-destroy"));
+    assert!(app.try_act(CLUSTER, "c", "run-now").stderr.contains("use run-now-destroy"));
+    app.act_and_heal(CLUSTER, "c", "run-now-destroy");
     app.act_and_heal(CLUSTER, "c", "approve-destroy");
     app.gone(POOL, "retired");
     app.is("Synced", "Healthy");

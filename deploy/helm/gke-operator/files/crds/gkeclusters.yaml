@@ -1,6 +1,9 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false,ServerSideApply=true
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: gkeclusters.gke-operator.dev
 spec:
   group: gke-operator.dev

@@ -118,8 +118,8 @@ impl Kubernetes for ClusterEnvironment<'_> {
         self.slot.wait_for(conflicts.find((kube, tenants), (self.key, self.id), certainty)).await
     }
 
-    async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error> {
-        self.context.kube.pools_of(self.key, |pool| Some(pool.metadata)).await
+    async fn current_pools(&self, certainty: Certainty) -> Result<Vec<ObjectMeta>, Error> {
+        self.context.kube.current_pools(self.key, certainty).await
     }
 }
 

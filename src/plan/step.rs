@@ -164,7 +164,7 @@ impl Step {
     }
 
     /// Undoing passes every gate but suspension.
-    pub(super) fn undoes(&self) -> bool {
+    pub fn undoes(&self) -> bool {
         self.action.reason() == Reason::RollingBack
             || matches!(self.action, Action::CompletePoolUpgrade | Action::CompleteControlPlaneUpgrade)
     }

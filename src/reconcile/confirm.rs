@@ -9,7 +9,7 @@ use super::{
     finalizers,
 };
 use crate::{
-    api::{Impact, annotation, memory::Memory},
+    api::{Action, Impact, annotation, memory::Memory},
     model::{ClusterObjects, Managed},
     plan::Step,
 };
@@ -26,7 +26,9 @@ pub async fn confirm(
     {
         return Err(Error::Outdated);
     }
-    let (current, known) = (kube.current_pools().await?, || objects.pools.iter().map(|pool| &pool.object));
+    let loses = step.impact == Impact::Destroy || step.action == Action::DowngradePool || step.undoes();
+    let certainty = if loses { Certainty::Certain } else { Certainty::Likely };
+    let (current, known) = (kube.current_pools(certainty).await?, || objects.pools.iter().map(|pool| &pool.object));
     let none_changed = current.iter().all(|now| known().any(|then| asks_the_same(&then.metadata, now)));
     let none_gone = known().all(|then| then.is_released() || current.iter().any(|now| now.uid == then.metadata.uid));
     if none_changed && none_gone { Ok(()) } else { Err(Error::Outdated) }

@@ -31,10 +31,10 @@ pub struct ConflictingOwner {
     pub pools: Vec<String>,
 }
 
-/// How sure a "no" has to be.
+/// How sure an answer has to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Certainty {
-    /// The cache's word will do.
+    /// A cache's word will do.
     Likely,
     /// It must come from the API server, after the question was asked.
     Certain,
@@ -59,7 +59,7 @@ pub trait Kubernetes {
     async fn conflicting_owners(&self, certainty: Certainty) -> Result<Vec<ConflictingOwner>, Error>;
 
     /// The metadata of every pool that refers to the cluster.
-    async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error>;
+    async fn current_pools(&self, certainty: Certainty) -> Result<Vec<ObjectMeta>, Error>;
 }
 
 /// The other clusters, and the limits that they share with this one.

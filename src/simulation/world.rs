@@ -280,7 +280,7 @@ impl Kubernetes for Simulated {
         Ok(Vec::new())
     }
 
-    async fn current_pools(&self) -> Result<Vec<ObjectMeta>, Error> {
+    async fn current_pools(&self, _: Certainty) -> Result<Vec<ObjectMeta>, Error> {
         Ok(self.state.borrow().store.pools().map(|pool| pool.metadata.clone()).collect())
     }
 }

@@ -103,6 +103,13 @@ impl Cache {
         tables.pool_keys(cluster).filter_map(|key| tables.pools.get(&key).cloned()).collect()
     }
 
+    /// Whether the cluster's namespace holds at least `count` pools of other clusters.
+    pub fn has_other_pools(&self, cluster: &Key, count: usize) -> bool {
+        let (tables, first) = (self.tables(), Key { name: String::new(), ..cluster.clone() });
+        let in_namespace = tables.pools.range(first..).take_while(|(key, _)| key.namespace == cluster.namespace);
+        in_namespace.filter(|(_, pool)| pool.facts.cluster != *cluster).take(count).count() == count
+    }
+
     /// The pools that this operator reports on.
     pub fn own_pools(&self) -> Vec<CachedPool> {
         self.tables().pools.values().filter(|pool| pool.body.is_some()).cloned().collect()

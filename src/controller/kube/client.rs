@@ -21,12 +21,15 @@ use super::{
 };
 use crate::{
     api::{GROUP, GkeCluster, GkeNodePool},
-    reconcile::environment::Error,
+    reconcile::environment::{Certainty, Error},
     settings::Kind,
 };
 
 /// A page is held in memory as a tree.
 const PAGE_SIZE: u32 = 100;
+/// For an exact list, many API servers decode the whole namespace from etcd, whatever the selector. With this many pools
+/// of other clusters in it, the server's own cache is asked instead.
+const CROWDED: usize = 50;
 
 pub struct KubeClient {
     pub client: Client,
@@ -109,12 +112,27 @@ impl KubeClient {
         let keep =
             |pool: DynamicObject| keep(Some(pool).filter(|it| it.data["spec"]["clusterRef"]["name"] == cluster.name)?);
         let list = |params| self.list(Kind::Pool, Some(&cluster.namespace), params, &keep);
-        match list(ListParams::default().fields(&format!("spec.clusterRef.name={}", cluster.name))).await {
-            // Kubernetes 1.30, or an older CRD, cannot select by this field.
-            Err(Error::Other(error)) if error.downcast_ref().is_some_and(|it: &Refused| it.code == 400) => {
-                list(ListParams::default()).await
-            }
+        match list(of_cluster(cluster)).await {
+            Err(error) if cannot_select(&error) => list(ListParams::default()).await,
             answer => answer,
+        }
+    }
+
+    /// The metadata of the cluster's pools. Unless it must be `Certain`, it may be a moment old in a crowded namespace.
+    pub async fn current_pools(&self, cluster: &Key, certainty: Certainty) -> Result<Vec<ObjectMeta>, Error> {
+        if certainty == Certainty::Certain || !self.cache.has_other_pools(cluster, CROWDED) {
+            return self.pools_of(cluster, |pool| Some(pool.metadata)).await;
+        }
+        let api = self.api(Kind::Pool, Some(&cluster.namespace));
+        match call(api.list_metadata(&of_cluster(cluster).match_any())).await {
+            Err(error) if cannot_select(&error) => {
+                let mut found = Vec::new();
+                for pool in self.cache.pools_of(cluster) {
+                    found.extend(call(api.get_metadata(&Key::of(&pool.metadata).name)).await?.map(|it| it.metadata));
+                }
+                Ok(found)
+            }
+            list => Ok(list?.into_iter().flatten().map(|pool| pool.metadata).collect()),
         }
     }
 
@@ -171,4 +189,13 @@ impl KubeClient {
         }
         Ok(false)
     }
+}
+
+fn of_cluster(cluster: &Key) -> ListParams {
+    ListParams::default().fields(&format!("spec.clusterRef.name={}", cluster.name))
+}
+
+/// Kubernetes 1.30, or an older CRD, cannot select pools by their cluster.
+fn cannot_select(error: &Error) -> bool {
+    matches!(error, Error::Other(error) if error.downcast_ref().is_some_and(|it: &Refused| it.code == 400))
 }

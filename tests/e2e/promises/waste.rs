@@ -1,11 +1,11 @@
 //! Calls and writes that would serve no purpose.
 
-use gke_emulator::{ALWAYS, Calls, Channel, Fault, OperationKind::UpgradeMaster};
+use gke_emulator::{ALWAYS, Calls, Channel, Config, Fault, OperationKind::UpgradeMaster};
 use serde_json::json;
 
 use super::{calls_ending, requests};
 use crate::{
-    harness::{CLUSTER, POOL, Scene, cluster, eventually},
+    harness::{CLUSTER, POOL, Plane, Scene, cluster, eventually, family, pool},
     steps::{V33, establish, regular, small},
 };
 
@@ -68,4 +68,42 @@ fn a_pools_status_is_not_written_again_for_each_pool_that_rolls_before_it() {
     let writes = requests(&scene, "patch", "gkenodepools") - before;
     println!("{writes} writes");
     assert!(writes <= 6 * COUNT, "{writes}");
+}
+
+#[test]
+fn in_a_crowded_namespace_only_a_deletion_has_the_pools_read_from_etcd() {
+    let scene = Scene::new();
+    scene.apply(&(0..50).map(|index| pool("absent", &format!("other-{index}"), json!({}))).collect::<Vec<_>>());
+    let _operator = scene.operator(&["--grace-period=0s"]);
+    let from_cache = || {
+        let log = scene.plane.rig.audit().unwrap().into_iter();
+        let checks = log.filter(|it| it.namespace == scene.namespace && it.uri.contains("spec.clusterRef.name%3Dc"));
+        checks.map(|it| it.uri.contains("resourceVersion=0")).collect::<Vec<_>>()
+    };
+    scene.converge(&family("1.32", &["a", "b"], "Delete"));
+    scene.change(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.ready(CLUSTER, "c");
+    let before = from_cache();
+    assert!(before.len() >= 4 && !before.contains(&false), "{before:?}");
+
+    scene.delete(POOL, "b");
+    scene.gone(POOL, "b");
+    assert_eq!(from_cache().last(), Some(&false));
+}
+
+#[test]
+fn where_pools_cannot_be_selected_a_crowded_namespace_is_not_listed_for_each_step() {
+    let scene = Scene::on(Plane::start(), Config::synthetic());
+    let removal = r#"--patch=[{"op": "remove", "path": "/spec/versions/0/selectableFields"}]"#;
+    scene.kubectl_here(&["patch", "crd", "gkenodepools.gke-operator.dev", "--type=json", removal]);
+    scene.apply(&(0..50).map(|index| pool("absent", &format!("other-{index}"), json!({}))).collect::<Vec<_>>());
+    let _operator = scene.operator(&[]);
+    scene.converge(&family("1.32", &["a"], "Orphan"));
+    let before = scene.plane.rig.audit().unwrap().len();
+    scene.change(CLUSTER, "c", json!({"version": "1.33"}));
+    scene.ready(CLUSTER, "c");
+
+    let mut reads = scene.plane.rig.audit().unwrap().split_off(before);
+    reads.retain(|it| it.user != "admin" && it.resource == "gkenodepools" && it.code == 200 && !it.is_write());
+    assert!(reads.len() >= 2 && reads.iter().all(|it| it.verb == "get" && it.name == "a"), "{reads:?}");
 }

@@ -79,9 +79,9 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
     assert!(roll.unwrap().as_secs() > 15, "the roll must outlast the timeout: {roll:?}");
 
     let log = stage.plane.rig.audit().unwrap();
-    // Other tests share the log, and their pre-flight gets /metrics, which is no resource.
+    // Other tests share the log, and their pre-flight gets the metrics.
     let mut reads = log.iter().filter(|it| it.user == READER);
-    assert!(reads.all(|it| it.verb == "list" || (it.verb == "get" && it.resource.is_empty())));
+    assert!(reads.all(|it| it.verb == "list" || it.uri == "/metrics"));
     stage.edit(CLUSTER, "c", json!({"rollout": null}));
     eventually(|| stage.status(CLUSTER, "c").to_string(), |status| !status.contains("Verified"));
 }

@@ -24,6 +24,8 @@ pub struct AuditEntry {
     /// `admin`, or `system:serviceaccount:NAMESPACE:NAME`.
     pub user: String,
     pub verb: String,
+    /// With its query.
+    pub uri: String,
     pub resource: String,
     pub subresource: String,
     pub namespace: String,
@@ -43,10 +45,10 @@ pub fn read(log: &Path) -> Result<Vec<AuditEntry>> {
     let (mut entries, mut line) = (Vec::new(), Vec::new());
     // The last line may be half written.
     while log.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-        let Event { user, verb, object_ref, response_status } = serde_json::from_slice(&line)?;
+        let Event { user, verb, uri, object_ref, response_status } = serde_json::from_slice(&line)?;
         let Object { resource, subresource, namespace, name } = object_ref;
         let (user, code) = (user.username, response_status.code);
-        entries.push(AuditEntry { user, verb, resource, subresource, namespace, name, code });
+        entries.push(AuditEntry { user, verb, uri, resource, subresource, namespace, name, code });
         line.clear();
     }
     Ok(entries)
@@ -57,6 +59,8 @@ pub fn read(log: &Path) -> Result<Vec<AuditEntry>> {
 struct Event {
     user: User,
     verb: String,
+    #[serde(rename = "requestURI")]
+    uri: String,
     object_ref: Object,
     response_status: Status,
 }

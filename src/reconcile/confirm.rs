@@ -26,12 +26,29 @@ pub async fn confirm(
     {
         return Err(Error::Outdated);
     }
-    let loses = step.impact == Impact::Destroy || step.action == Action::DowngradePool || step.undoes();
-    let certainty = if loses { Certainty::Certain } else { Certainty::Likely };
-    let (current, known) = (kube.current_pools(certainty).await?, || objects.pools.iter().map(|pool| &pool.object));
-    let none_changed = current.iter().all(|now| known().any(|then| asks_the_same(&then.metadata, now)));
-    let none_gone = known().all(|then| then.is_released() || current.iter().any(|now| now.uid == then.metadata.uid));
-    if none_changed && none_gone { Ok(()) } else { Err(Error::Outdated) }
+    let is_current = async |certainty| {
+        let (current, known) = (kube.current_pools(certainty).await?, || objects.pools.iter().map(|pool| &pool.object));
+        let none_changed = current.iter().all(|now| known().any(|then| asks_the_same(&then.metadata, now)));
+        let none_gone =
+            known().all(|then| then.is_released() || current.iter().any(|now| now.uid == then.metadata.uid));
+        Ok::<_, Error>(none_changed && none_gone)
+    };
+    // Where a cache disagrees, it may be the one that is behind.
+    if (!needs_certainty(step) && is_current(Certainty::Likely).await?) || is_current(Certainty::Certain).await? {
+        return Ok(());
+    }
+    Err(Error::Outdated)
+}
+
+/// The step takes something away or goes back, or acts on a pool that an object may only just have claimed.
+fn needs_certainty(step: &Step) -> bool {
+    let removes_nodes_or_pods =
+        |path: &str| matches!(path, "locations" | "config.taints") || path.starts_with("autoscaling");
+    step.impact == Impact::Destroy
+        || step.undoes()
+        || step.action == Action::ResizePool
+        || (step.pool.is_some() && step.object.is_none())
+        || step.differences.iter().any(|it| removes_nodes_or_pods(it.path))
 }
 
 /// Deleting an object raises its generation too.

@@ -23,15 +23,15 @@ fn beginning(value: &Value, mut bytes: usize) -> String {
     }
 }
 
-/// Leaves out all that follows once `room` is used up. Each value and key takes less of it than its JSON does.
+/// Leaves out all that follows once `room` is used up. Each value and key takes less of it than its text does.
 fn redacted(value: &Value, room: &mut usize) -> Value {
-    *room = room.saturating_sub(value.as_str().map_or(1, |text| text.len() + 1));
+    *room = room.saturating_sub(value.as_str().map_or(1, |text| text.chars().count() + 1));
     match value {
         Value::Array(items) => items.iter().map_while(|item| (*room > 0).then(|| redacted(item, room))).collect(),
         Value::Object(entries) => {
             let entry = |(key, value): (&String, &Value)| {
                 (*room > 0).then(|| {
-                    *room = room.saturating_sub(key.len());
+                    *room = room.saturating_sub(key.chars().count());
                     let is_secret = key == "header" && value.is_array();
                     (key.clone(), if is_secret { "(hidden)".into() } else { redacted(value, room) })
                 })
@@ -52,7 +52,8 @@ mod tests {
     fn an_excerpt_is_the_whole_text_clipped() {
         let hosts: Vec<_> =
             (0..9).map(|at| json!({"header": ["secret"], "host": "é".repeat(at), "n": [at, []]})).collect();
-        for value in [json!({"hosts": hosts, "": [0, 1, 2]}), json!(vec![0; 50]), json!(["long", "", ""])] {
+        for value in [json!({"hosts": hosts, "": [0, 1, 2]}), json!(vec![0; 50]), json!(["\u{2028}".repeat(9), "", ""])]
+        {
             let whole = display(&value);
             assert!(!whole.contains("secret"));
             for bytes in 3..whole.len() + 2 {

@@ -18,12 +18,17 @@ local function name_of(version)
   if status.emulatedVersion ~= nil and version == status.controlPlaneVersion then
     return minor_of(version)
   end
+  local start = nil
   for _, step in ipairs(status.history or {}) do
-    if step.to == version and minor_of(step.from or version) ~= minor_of(version) then
-      return minor_of(version)
+    if step.to == version and step.from ~= nil and step.action ~= "DowngradePool" and step.action ~= "RollBackPool" then
+      if minor_of(step.from) ~= minor_of(version) then
+        return minor_of(version)
+      end
+      start = step.from
     end
   end
-  return version
+  -- With no record of where it began, naming the minor stops the most.
+  return start and version or minor_of(version)
 end
 
 local function add(version)
@@ -33,14 +38,16 @@ local function add(version)
   target = name_of(version)
 end
 
+local running = {}
 for _, step in ipairs(status.history or {}) do
   if step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil then
     add(step.to)
+    running[step.target or ""] = true
   end
 end
 if action == "rollback" then
-  for _, roll in pairs((status.memory or {}).unfinished or {}) do
-    if not roll.settingsOnly then
+  for pool, roll in pairs((status.memory or {}).unfinished or {}) do
+    if not roll.settingsOnly and not running["nodePool/" .. pool] then
       add(roll.version or status.controlPlaneVersion)
     end
   end

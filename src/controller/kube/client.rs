@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, pin::pin, sync::Arc};
 
-use futures::StreamExt;
+use futures::{StreamExt, future::try_join_all};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{
     Api, Client, CustomResourceExt,
@@ -126,11 +126,9 @@ impl KubeClient {
         let api = self.api(Kind::Pool, Some(&cluster.namespace));
         match call(api.list_metadata(&of_cluster(cluster).match_any())).await {
             Err(error) if cannot_select(&error) => {
-                let mut found = Vec::new();
-                for pool in self.cache.pools_of(cluster) {
-                    found.extend(call(api.get_metadata(&Key::of(&pool.metadata).name)).await?.map(|it| it.metadata));
-                }
-                Ok(found)
+                let names: Vec<_> = self.cache.pools_of(cluster).iter().map(|it| Key::of(&it.metadata).name).collect();
+                let found = try_join_all(names.iter().map(|name| call(api.get_metadata(name)))).await?;
+                Ok(found.into_iter().flatten().map(|pool| pool.metadata).collect())
             }
             list => Ok(list?.into_iter().flatten().map(|pool| pool.metadata).collect()),
         }

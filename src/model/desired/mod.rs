@@ -21,7 +21,9 @@ pub struct Desired {
 
 impl Desired {
     pub fn new(objects: &ClusterObjects, installation: &Installation) -> Self {
-        let present: Vec<_> = objects.pools.iter().filter(|pool| !pool.object.is_released()).collect();
+        let mut present: Vec<_> = objects.pools.iter().filter(|pool| !pool.object.is_released()).collect();
+        // Of pools that are too large together and of one size, the newest is refused.
+        present.sort_by_key(|pool| (&pool.object.metadata.creation_timestamp, &pool.object.metadata.name));
         let settings: Vec<_> = present.iter().map(|pool| &pool.object.spec.settings.0).collect();
         let refusals = limits::check_together(&settings);
         let mut pools: Vec<_> =

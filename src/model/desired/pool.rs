@@ -60,6 +60,8 @@ impl DesiredPool {
     pub(super) fn new(decoded: &Decoded<GkeNodePool>, refusal: Option<String>) -> Self {
         let object = &decoded.object;
         let (annotations, bad_annotation) = Annotations::new(object);
+        // A pool that is being deleted still needs its spec, which may ask GKE to respect disruption budgets.
+        let refusal = refusal.filter(|_| object.deletion_time().is_none());
         let validate = || PoolSpec::new(object).map_err(|invalid| invalid.to_string());
         Self {
             object: object.name_any(),
@@ -140,4 +142,22 @@ fn normalise_autoscaling(autoscaling: &mut Object) -> Result<(), Invalid> {
         _ => {}
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pool_that_is_being_deleted_is_not_refused_for_the_size_of_the_others() {
+        let is_valid = |deleted: Option<&str>| {
+            let metadata = json!({"name": "a", "deletionTimestamp": deleted, "finalizers": [api::FINALIZER]});
+            let spec = json!({"clusterRef": {"name": "c"}, "deletionPolicy": "Delete"});
+            let object = serde_json::from_value(json!({"metadata": metadata, "spec": spec})).unwrap();
+            DesiredPool::new(&Decoded { object, undecodable: None }, Some("too large".to_owned())).spec.is_ok()
+        };
+        assert!(is_valid(Some("2030-01-01T00:00:00Z")) && !is_valid(None));
+    }
 }

@@ -227,3 +227,11 @@ fn an_action_refuses_to_guess() {
     assert!(refusal("rollback", &object).contains(&format!("on the way to 1.33 and {V32}")));
     assert!(refusal("approve", &object).contains("has not planned for the present spec"));
 }
+
+#[test]
+fn rollback_names_a_pools_running_roll_and_not_the_one_that_failed_before_it() {
+    let roll = json!({"action": "UpgradePool", "target": "nodePool/a", "from": V32, "to": V33, "result": "Running"});
+    let mut object = cluster("c", json!({}));
+    object["status"] = json!({"history": [roll], "memory": {"unfinished": {"a": {"version": "1.32.99-gke.1"}}}});
+    assert_eq!(edited_by("rollback", &object)["metadata"]["annotations"]["live.gke-operator.dev/rollback"], "1.33");
+}

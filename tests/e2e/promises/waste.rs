@@ -71,7 +71,7 @@ fn a_pools_status_is_not_written_again_for_each_pool_that_rolls_before_it() {
 }
 
 #[test]
-fn in_a_crowded_namespace_only_a_deletion_has_the_pools_read_from_etcd() {
+fn in_a_crowded_namespace_only_a_resize_or_a_deletion_has_the_pools_read_from_etcd() {
     let scene = Scene::new();
     scene.apply(&(0..50).map(|index| pool("absent", &format!("other-{index}"), json!({}))).collect::<Vec<_>>());
     let _operator = scene.operator(&["--grace-period=0s"]);
@@ -84,8 +84,14 @@ fn in_a_crowded_namespace_only_a_deletion_has_the_pools_read_from_etcd() {
     scene.change(CLUSTER, "c", json!({"version": "1.33"}));
     scene.ready(CLUSTER, "c");
     let before = from_cache();
-    assert!(before.len() >= 4 && !before.contains(&false), "{before:?}");
+    assert!(before.ends_with(&[true; 3]), "{before:?}");
 
+    scene.change(POOL, "a", json!({"nodeCount": 0}));
+    scene.ready(POOL, "a");
+    assert_eq!(from_cache().last(), Some(&false));
+    scene.change(CLUSTER, "c", json!({"resourceLabels": {"team": "a"}}));
+    scene.ready(CLUSTER, "c");
+    assert_eq!(from_cache().last(), Some(&true));
     scene.delete(POOL, "b");
     scene.gone(POOL, "b");
     assert_eq!(from_cache().last(), Some(&false));

@@ -10,7 +10,7 @@ use crate::{
 
 const POOLS: usize = 100;
 const ROUNDS: u32 = 20;
-const REORDERED: &str = "And seven pools near the limits, whose taints GKE has in reverse and with one more";
+const REORDERED: &str = "And three pools near the limits, whose taints GKE has in reverse and with one more";
 
 fn window(start: &str, end: &str, recurrence: &str) -> Value {
     json!({"window": {"recurringWindow": {"window": {"startTime": start, "endTime": end}, "recurrence": recurrence}}})
@@ -43,7 +43,7 @@ fn cases() -> Vec<(&'static str, Value, Value, usize)> {
         "taints": list(|index| json!({"key": format!("key-{index}"), "value": "v", "effect": "NO_SCHEDULE"})),
         "metadata": map(900, &"x".repeat(1000)),
     }});
-    let shared_pool = json!({"config": {"labels": map(500, "v"), "metadata": map(75, &"x".repeat(1000))}});
+    let shared_pool = json!({"config": {"labels": map(215, "v"), "metadata": map(75, &"x".repeat(1000))}});
     let counted = format!("FREQ=DAILY;COUNT=4000000000;{times};BYSETPOS={}", numbers(1..140));
     let mut both_forms = from_1970(&counted)["maintenancePolicy"].take();
     both_forms["window"]["recurringMaintenanceWindow"] =
@@ -63,7 +63,7 @@ fn cases() -> Vec<(&'static str, Value, Value, usize)> {
         ("And two such windows", json!({"maintenancePolicy": both_forms}), json!({}), 1),
         ("And a cluster's settings near the limits", large_cluster, json!({}), 1),
         ("And a pool's settings near the limits", json!({}), large_pool.clone(), 1),
-        (REORDERED, json!({}), large_pool.clone(), 7),
+        (REORDERED, json!({}), large_pool.clone(), 3),
         ("And every pool's settings near its share", json!({}), shared_pool, POOLS),
         ("And every pool's settings near the limits, so that most are refused", json!({}), large_pool, POOLS),
     ]

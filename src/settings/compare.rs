@@ -1,6 +1,6 @@
 //! Whether a value in a spec is the value that GKE reports, given all that GKE rewrites.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -89,28 +89,49 @@ fn same_list(field: &Field, compare: Compare, wanted: &[Value], live: &[Value]) 
         return in_order;
     }
     let is_gkes = |live| is_injected(compare, item_key(live)) || is_newer(field, wanted, live);
-    if wanted.is_empty() || live.is_empty() {
-        return wanted.is_empty() && live.iter().all(is_gkes);
-    }
-    let [wanted, live] = [wanted, live].map(|items| {
-        let mut sorted: Vec<_> = items.iter().collect();
-        sorted.sort_by_cached_key(ToString::to_string);
-        sorted
-    });
-    each_is_among(wanted.iter().copied(), &live, same)
-        && each_is_among(live.iter().copied().filter(|live| !is_gkes(live)), &wanted, |live, it| same(it, live))
+    let [in_wanted, in_live] = [wanted, live].map(|items| ItemIndex::new(field, compare, items));
+    wanted.iter().all(|wanted| in_live.candidates(wanted).any(|live| same(wanted, live)))
+        && live.iter().all(|live| is_gkes(live) || in_wanted.candidates(live).any(|wanted| same(wanted, live)))
 }
 
-/// Each search begins at the last match, so lists in the same order compare in linear time.
-fn each_is_among<'a>(
-    mut items: impl Iterator<Item = &'a Value>,
-    others: &[&'a Value],
-    same: impl Fn(&'a Value, &'a Value) -> bool,
-) -> bool {
-    let mut last = 0;
-    items.all(|item| {
-        (last..others.len()).chain(0..last).find(|at| same(item, others[*at])).map(|at| last = at).is_some()
-    })
+/// A list's items by the texts that `same_item` compares exactly, so that matching two lists takes linear time.
+pub struct ItemIndex<'a> {
+    field: &'a Field,
+    compare: Compare,
+    groups: HashMap<Vec<&'a str>, Vec<&'a Value>>,
+}
+
+impl<'a> ItemIndex<'a> {
+    pub fn new(field: &'a Field, compare: Compare, items: &'a [Value]) -> Self {
+        let mut index = Self { field, compare, groups: HashMap::new() };
+        for item in items {
+            index.groups.entry(index.texts(item)).or_default().push(item);
+        }
+        index
+    }
+
+    /// In the list's order. No other item can be the same as this one.
+    pub fn candidates(&self, item: &'a Value) -> impl Iterator<Item = &'a Value> {
+        self.groups.get(&self.texts(item)).into_iter().flatten().copied()
+    }
+
+    fn texts(&self, item: &'a Value) -> Vec<&'a str> {
+        let is_exact = |name: &str, inner: &Field| {
+            inner.kind == Type::String && inner.collection.is_none() && !inner.output_only && !names_a_resource(name)
+        };
+        match self.field.kind {
+            Type::String => vec![item.as_str().unwrap_or_default()],
+            Type::Message if self.compare != Compare::FilledIn => {
+                let exact = self.field.fields().iter().filter(|(name, inner)| is_exact(name, inner));
+                exact.map(|(name, _)| item[*name].as_str().unwrap_or_default()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn names_a_resource(field: &str) -> bool {
+    matches!(field, "network" | "subnetwork")
 }
 
 fn same_map(field: &Field, compare: Compare, wanted: &Value, live: &Value) -> bool {
@@ -138,7 +159,7 @@ pub fn same_item(field: &Field, compare: Compare, wanted: &Value, live: &Value) 
             }
             Some(Collection::List) => same_list(inner, Compare::Typed, items(wanted), items(live)),
             Some(Collection::Map) => same_map(inner, Compare::Typed, wanted, live),
-            None if matches!(*name, "network" | "subnetwork") => same_scalar(inner, Compare::Resource, wanted, live),
+            None if names_a_resource(name) => same_scalar(inner, Compare::Resource, wanted, live),
             None => same_item(inner, compare, wanted, live),
         }
     })

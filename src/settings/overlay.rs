@@ -1,10 +1,12 @@
 //! A spec laid over live settings, and live settings as a spec.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::{
     Object,
-    compare::{is_empty, is_injected, is_newer, item_key, items, leaves_the_choice, same_item, satisfies},
+    compare::{ItemIndex, is_empty, is_injected, is_newer, item_key, items, leaves_the_choice, same_item, satisfies},
     mirrors, path,
     rule::Class,
     schema::{Collection, Field, Type},
@@ -181,8 +183,12 @@ fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
     match (field.collection, wanted) {
         (Some(Collection::List), Value::Array(wanted)) => {
             let live = items(&live);
-            let ours = wanted.iter().map(|new| item(new, live.iter().find(|old| same_item(field, compare, new, old))));
-            let named = |old: &Value| wanted.iter().any(|new| item_key(new) == item_key(old));
+            let in_live = ItemIndex::new(field, compare, live);
+            let ours = wanted
+                .iter()
+                .map(|new| item(new, in_live.candidates(new).find(|old| same_item(field, compare, new, old))));
+            let keys: HashSet<_> = wanted.iter().map(item_key).collect();
+            let named = |old: &Value| keys.contains(item_key(old));
             let gkes = live.iter().filter(|old| (kept(item_key(old)) && !named(old)) || is_newer(field, wanted, old));
             ours.chain(gkes.cloned()).collect()
         }

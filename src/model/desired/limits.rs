@@ -10,8 +10,8 @@ const MAX_VALUES: usize = 10_000;
 /// Of keys and text. Compute takes 512 KiB of metadata.
 const MAX_BYTES: usize = 1 << 20;
 
-/// For each of a cluster's pools, on average. An ordinary pool has a tenth as many values.
-const SHARE: Size = Size { values: 600, bytes: 80 << 10 };
+/// For each of a cluster's pools, on average. An ordinary pool has a few dozen values.
+const SHARE: Size = Size { values: 300, bytes: 80 << 10 };
 /// A cluster with fewer pools has as much room as one with this many.
 const MIN_SHARES: usize = 100;
 

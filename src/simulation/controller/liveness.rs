@@ -43,7 +43,7 @@ pub fn check(state: &State, faults_are_over: bool) -> Result<(), Violation> {
             "UpdateIneffective" => live.is_some_and(|live| state.facts.changed_in_gke.contains_key(live.name.short())),
             "DuplicatePool" => naming(objects, cluster.unwrap(), object["spec"]["name"].as_str().unwrap()).len() > 1,
             // A failure stays in status while its retry waits for the earlier wave.
-            "OperationFailed" => message.contains("of the earlier wave") && !has_led_the_way(state),
+            "OperationFailed" => message.contains("earlier wave") && !has_led_the_way(state),
             "WaitingForWave" | "WaitingForCluster" => name_of(cluster.unwrap()) == "prod" && !has_led_the_way(state),
             "WaitingForPool" if message.contains("has PoolError") => {
                 let is_in_error = |pool: &Pool| {

@@ -53,11 +53,11 @@ fn every_history_of_a_fleet_keeps_the_promises() {
     assert!(count < 300 || kinds.iter().all(|kind| sent.contains_key(kind)), "{sent:?}");
 }
 
-/// The first two had an Orphaned event for a pool that GKE was deleting. In the others, a cluster waited without end or
-/// cause for a pool in error.
+/// The first two had an Orphaned event for a pool that GKE was deleting. In the next three, a cluster waited without
+/// end or cause for a pool in error. In the last, a retry waits for an earlier wave that has gone.
 #[test]
 fn the_rare_histories_that_showed_a_fault_keep_the_promises() {
-    for seed in [16381, 16861, 26404, 30153, 35346] {
+    for seed in [16381, 16861, 26404, 30153, 35346, 47663] {
         run(&History::generate(seed), false).unwrap();
     }
 }

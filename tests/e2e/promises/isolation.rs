@@ -86,6 +86,6 @@ fn of_pools_that_are_too_large_together_only_the_largest_is_invalid() {
         pool("c", &format!("p{index}"), json!({"config": {"metadata": metadata}}))
     };
     scene.apply(&(0..9).map(sized).collect::<Vec<_>>());
-    assert!(scene.stalled(POOL, "p0", "InvalidSpec").contains("together over the limit of 60000 values or 8000 KiB"));
+    assert!(scene.stalled(POOL, "p0", "InvalidSpec").contains("together over the limit of 30000 values or 8000 KiB"));
     scene.reconciling(POOL, "p1", "Suspended");
 }

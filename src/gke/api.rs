@@ -6,6 +6,7 @@ use futures::future::try_join_all;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
+use super::operation_list::OperationList;
 use crate::{
     api::memory::FailureKind,
     model::{AvailableVersions, ClusterId, Failure, LiveCluster, LivePool, Operation, Request, Size, UpgradeInfo},
@@ -22,9 +23,7 @@ pub trait Gke {
 
     /// The cluster's operations, and whether they are only the running ones, from the poller's last read.
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
-        let mut operations = list_operations(self, id).await?;
-        operations.retain(|operation| operation.cluster == id.name);
-        Ok((operations, false))
+        Ok((OperationList::read(self, id).await?.of(&id.name)?, false))
     }
 
     /// `None` for a 404, and for nothing else.
@@ -53,24 +52,6 @@ pub trait Gke {
 
 pub fn unless_absent<T>(answer: Result<T, Failure>) -> Result<Option<T>, Failure> {
     answer.map(Some).or_else(|failure| if failure.is_absent() { Ok(None) } else { Err(failure) })
-}
-
-/// All operations in the cluster's location.
-pub async fn list_operations(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Result<Vec<Operation>, Failure> {
-    #[derive(Default, Deserialize)]
-    #[serde(rename_all = "camelCase", default)]
-    struct List {
-        operations: Vec<Operation>,
-        missing_zones: Vec<String>,
-    }
-    let list: List = gke.call(&Request::list_operations(id)).await?;
-    if list.missing_zones.is_empty() {
-        return Ok(list.operations);
-    }
-    Err(Failure::new(
-        FailureKind::Transient,
-        &format!("GKE could not list the operations of {}", list.missing_zones.join(", ")),
-    ))
 }
 
 /// Asks Compute only if the size cannot be told without.

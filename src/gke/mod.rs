@@ -6,6 +6,7 @@ mod capacity;
 mod client;
 mod errors;
 mod observe;
+mod operation_list;
 mod response;
 mod shared;
 mod transport;

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
-use super::{Gke, Transport, api::list_operations, response::decode};
+use super::{Gke, Transport, operation_list::OperationList, response::decode};
 use crate::model::{AvailableVersions, ClusterId, Failure, Operation, Request};
 
 /// The least time between two operation lists of one location. Those who ask meanwhile share the next.
@@ -27,7 +27,7 @@ type ByLocation<T> = Mutex<HashMap<String, Arc<tokio::sync::Mutex<T>>>>;
 struct Listing {
     last_began: Option<Instant>,
     /// Kept only while others wait for it: a location's list runs to megabytes.
-    answer: Option<Result<Arc<[Operation]>, Failure>>,
+    answer: Option<Result<Arc<OperationList>, Failure>>,
 }
 
 struct Read<T> {
@@ -49,7 +49,7 @@ impl SharedReads {
     }
 
     /// The location's operations, from a read that began after this call did.
-    pub async fn all_operations(&self, id: &ClusterId) -> Result<Arc<[Operation]>, Failure> {
+    pub async fn all_operations(&self, id: &ClusterId) -> Result<Arc<OperationList>, Failure> {
         let (asked, location) = (Instant::now(), entry(&self.operations, id));
         let mut listing = location.lock().await;
         let fresh = listing.answer.clone().filter(|_| listing.last_began >= Some(asked));
@@ -61,7 +61,7 @@ impl SharedReads {
                 tokio::time::sleep_until(last + LIST_SPACING).await;
             }
             listing.last_began = Some(Instant::now());
-            list_operations(self, id).await.map(Arc::from)
+            OperationList::read(self, id).await.map(Arc::new)
         };
         // One reference is the table's, and one is ours.
         listing.answer = (Arc::strong_count(&location) > 2).then(|| answer.clone());
@@ -75,8 +75,7 @@ impl Gke for SharedReads {
     }
 
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
-        let all = self.all_operations(id).await?;
-        Ok((all.iter().filter(|operation| operation.cluster == id.name).cloned().collect(), false))
+        Ok((self.all_operations(id).await?.of(&id.name)?, false))
     }
 
     async fn versions(&self, id: &ClusterId) -> Result<Arc<AvailableVersions>, Failure> {

@@ -131,7 +131,7 @@ async fn start_steps<E: Environment>(
         if step.is_disruptive() {
             env.need_rollout_slot(SlotNeed::Keeps);
         }
-        let answer = send(gke, step, &desired.cluster.id.name).await;
+        let answer = send(gke, step).await;
         let operation = answer.as_ref().map(|operation| operation.as_ref().map(|operation| &*operation.name));
         memory::record_answer(&mut plan.memory, step, operation, &desired.cluster.id, env.now());
         for event in announce(step, operation) {
@@ -176,7 +176,7 @@ async fn prepare<E: Environment>(
 }
 
 /// Returns the operation that the step started, if it is of the kind that starts one.
-async fn send(gke: &impl Gke, step: &Step, cluster: &str) -> Result<Option<Operation>, Failure> {
+async fn send(gke: &impl Gke, step: &Step) -> Result<Option<Operation>, Failure> {
     let answer: Value = gke.call(&step.request).await?;
     if !step.starts_operation() {
         return Ok(None);
@@ -184,7 +184,7 @@ async fn send(gke: &impl Gke, step: &Step, cluster: &str) -> Result<Option<Opera
     let operation = serde_json::from_value(answer).ok().filter(|operation: &Operation| !operation.name.is_empty());
     let operation = operation.ok_or_else(|| Failure::new(FailureKind::Transient, "the answer names no operation"))?;
     // Even if it is over already, it counts as running: its end must be seen together with a later read of the cluster.
-    Ok(Some(Operation { state: OperationState::Running, failure: None, cluster: cluster.to_owned(), ..operation }))
+    Ok(Some(Operation { state: OperationState::Running, failure: None, ..operation }))
 }
 
 /// Logs GKE's answer, and returns the Events that it is worth.

@@ -132,9 +132,7 @@ impl OperationPoller {
     async fn poll_list(self: Arc<Self>, tenant: usize, clusters: Vec<(Key, ClusterId)>) {
         let list = contain(self.tenants.get(tenant).reads.all_operations(&clusters[0].1)).await;
         for (key, id) in &clusters {
-            let running =
-                |all: &[Operation]| all.iter().filter(|it| !it.is_done() && it.cluster == id.name).cloned().collect();
-            self.handle(key, list.as_ref().map(|list| list.as_deref().map(running).map_err(Failure::clone)));
+            self.handle(key, list.clone().map(|list| list?.running_in(&id.name)));
         }
     }
 

@@ -13,7 +13,6 @@ use crate::{api::memory::FailureKind, model::Failure};
 pub struct Operation {
     pub name: String,
     pub kind: OperationKind,
-    pub cluster: String,
     pub pool: Option<String>,
     pub state: OperationState,
     pub start: Option<Timestamp>,
@@ -101,6 +100,14 @@ impl fmt::Display for OperationKind {
 }
 
 impl Operation {
+    /// The cluster and the pool that a `targetLink` names.
+    pub fn target(link: &str) -> (&str, Option<&str>) {
+        // The link has the project's number, and says `zones` or `locations`, so only its tail is of use.
+        let mut tail = link.split('/').skip_while(|part| !matches!(*part, "zones" | "locations")).skip(3);
+        let cluster = tail.next().unwrap_or_default();
+        (cluster, (tail.next() == Some("nodePools")).then(|| tail.next()).flatten())
+    }
+
     pub fn is_done(&self) -> bool {
         self.state == OperationState::Done
     }
@@ -165,10 +172,7 @@ const ABORTED: i32 = 10;
 impl From<Wire> for Operation {
     fn from(wire: Wire) -> Self {
         let mut unparsed = Unparsed::default();
-        // The link has the project's number, and says `zones` or `locations`, so only its tail is of use.
-        let mut tail = wire.target_link.split('/').skip_while(|part| !matches!(*part, "zones" | "locations")).skip(3);
-        let cluster = tail.next().unwrap_or_default().to_owned();
-        let pool = (tail.next() == Some("nodePools")).then(|| tail.next().map(str::to_owned)).flatten();
+        let (cluster, pool) = Self::target(&wire.target_link);
         let state = match &*wire.status {
             "DONE" => OperationState::Done,
             "ABORTING" => OperationState::Aborting,
@@ -178,8 +182,7 @@ impl From<Wire> for Operation {
         unparsed.check("operation.targetLink", &wire.target_link, (!cluster.is_empty()).then_some(()));
         let done = state == OperationState::Done;
         Self {
-            cluster,
-            pool,
+            pool: pool.map(str::to_owned),
             state,
             start: unparsed.time("operation.startTime", &wire.start_time),
             end: unparsed.time("operation.endTime", &wire.end_time),

@@ -27,7 +27,7 @@ const SLOT_REFRESH: Duration = Duration::from_mins(10);
 /// Returns how long until the next reconcile is due at the latest.
 pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> {
     let Some(id) = context.kube.cache.cluster(key).map(|cluster| cluster.facts.id.clone()) else { return Ok(RESYNC) };
-    let slot = context.limiter.take(&id.location_path()).await;
+    let slot = context.kube.cache.cluster_queue.wait_for(key, context.limiter.take(&id.location_path())).await;
     let began = Instant::now();
     let registered = context.kube.cache.cluster(key).is_some_and(|cluster| cluster.facts.registers);
     context.operation_poller.forget(key);
@@ -67,6 +67,7 @@ pub async fn reconcile(context: &Context, key: &Key) -> Result<Duration, Error> 
 async fn objects(context: &Context, key: &Key, id: &ClusterId) -> Result<Option<ClusterObjects>, Error> {
     let cache = &context.kube.cache;
     let Some(cluster) = cache.cluster(key).and_then(|cluster| cluster.decoded()) else { return Ok(None) };
+    // The id was read before the wait for a slot, and the object may have been made again since.
     if cluster.object.id() != *id {
         return Err(Error::Outdated);
     }

@@ -27,7 +27,7 @@ struct CachedReads {
     listed: (u64, u32),
     /// The versions that were available to the last plan, if others could change it.
     followed_versions: Option<Arc<AvailableVersions>>,
-    /// The running operations, if their progress is the only reason for the next reconcile.
+    /// The running operations, if the poller has just woken the cluster for their progress.
     progress: Option<Vec<Operation>>,
     node_count: Value,
     sizes: HashMap<String, Cached<Size>>,

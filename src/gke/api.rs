@@ -23,7 +23,7 @@ pub trait Gke {
 
     /// The cluster's operations, and whether they are only the running ones, from the poller's last read.
     async fn operations(&self, id: &ClusterId) -> Result<(Vec<Operation>, bool), Failure> {
-        Ok((OperationList::read(self, id).await?.of(&id.name)?, false))
+        Ok((list_operations(self, id).await?.of(&id.name)?, false))
     }
 
     /// `None` for a 404, and for nothing else.
@@ -52,6 +52,18 @@ pub trait Gke {
 
 pub fn unless_absent<T>(answer: Result<T, Failure>) -> Result<Option<T>, Failure> {
     answer.map(Some).or_else(|failure| if failure.is_absent() { Ok(None) } else { Err(failure) })
+}
+
+/// All operations in the cluster's location.
+pub async fn list_operations(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Result<OperationList, Failure> {
+    let list: OperationList = gke.call(&Request::list_operations(id)).await?;
+    if list.missing_zones.is_empty() {
+        return Ok(list);
+    }
+    Err(Failure::new(
+        FailureKind::Transient,
+        &format!("GKE could not list the operations of {}", list.missing_zones.join(", ")),
+    ))
 }
 
 /// Asks Compute only if the size cannot be told without.

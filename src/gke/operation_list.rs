@@ -5,17 +5,14 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Gke, response::decode};
-use crate::{
-    api::memory::FailureKind,
-    model::{ClusterId, Failure, Operation, Request},
-};
+use super::response::decode;
+use crate::model::{Failure, Operation};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct OperationList {
     operations: Vec<Entry>,
-    missing_zones: Vec<String>,
+    pub missing_zones: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -44,18 +41,6 @@ impl TryFrom<Box<RawValue>> for Entry {
 }
 
 impl OperationList {
-    /// Of the cluster's location.
-    pub async fn read(gke: &(impl Gke + ?Sized), id: &ClusterId) -> Result<Self, Failure> {
-        let list: Self = gke.call(&Request::list_operations(id)).await?;
-        if list.missing_zones.is_empty() {
-            return Ok(list);
-        }
-        Err(Failure::new(
-            FailureKind::Transient,
-            &format!("GKE could not list the operations of {}", list.missing_zones.join(", ")),
-        ))
-    }
-
     pub fn of(&self, cluster: &str) -> Result<Vec<Operation>, Failure> {
         self.select(|entry| entry.cluster == cluster)
     }
@@ -74,6 +59,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::api::memory::FailureKind;
 
     #[test]
     fn a_cluster_gets_its_own_operations_and_is_not_failed_by_another_clusters() {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
-use super::{Gke, Transport, operation_list::OperationList, response::decode};
+use super::{Gke, Transport, api::list_operations, operation_list::OperationList, response::decode};
 use crate::model::{AvailableVersions, ClusterId, Failure, Operation, Request};
 
 /// The least time between two operation lists of one location. Those who ask meanwhile share the next.
@@ -61,7 +61,7 @@ impl SharedReads {
                 tokio::time::sleep_until(last + LIST_SPACING).await;
             }
             listing.last_began = Some(Instant::now());
-            OperationList::read(self, id).await.map(Arc::new)
+            list_operations(self, id).await.map(Arc::new)
         };
         // One reference is the table's, and one is ours.
         listing.answer = (Arc::strong_count(&location) > 2).then(|| answer.clone());

@@ -7,7 +7,7 @@ pub const LIVE_PREFIX: &str = "live.gke-operator.dev/";
 pub const APPROVE: &str = "gke-operator.dev/approve";
 pub const CANCEL: &str = "gke-operator.dev/cancel";
 pub const COMPLETE: &str = "gke-operator.dev/complete";
-/// Only the admission policy in `deploy/guards` reads this.
+/// Nothing is deleted in GKE unless this is exactly `"true"` on the deleted object.
 pub const CONFIRM_DELETION: &str = "gke-operator.dev/confirm-deletion";
 pub const HOLD: &str = "gke-operator.dev/hold";
 pub const RETRY: &str = "gke-operator.dev/retry";

@@ -21,7 +21,7 @@ reasons! {
     Creating, Updating, Upgrading, Resizing, Replacing, RollingBack, Deleting, NodesBehind, NotServing,
     // Waits.
     Suspended, WaitingForApproval, WaitingForWindow, WaitingForWave, WaitingForOperation, WaitingForPool,
-    WaitingForCluster, WaitingForSoak, WaitingForStep, UpgradeHalted, UpgradeUnfinished, Held,
+    WaitingForCluster, WaitingForSoak, WaitingForStep, UpgradeHalted, UpgradeUnfinished, Held, DeletionNotConfirmed,
     // GKE said no, or nothing.
     GkeUnavailable, RateLimited, CredentialsRejected, PermissionDenied, QuotaExceeded, Stockout, InvalidRequest,
     OperationFailed, UpdateIneffective, CheckFailed,

@@ -82,7 +82,7 @@ impl Scope<'_> {
         if is_used_up || self.steps().any(|step| memory::covers(self.input.memory, value, step)) {
             return None;
         }
-        if !self.steps().any(|step| self.input.desired.cluster.rollout.id_covers(step.impact)) {
+        if !self.steps().any(|step| step.is_covered_by_id(&self.input.desired.cluster.rollout)) {
             return Some(format!(
                 "No step with an impact is planned for this {}",
                 self.pool.map_or("cluster", |_| "pool")

@@ -42,6 +42,11 @@ impl PlanBuilder {
         &self.steps[id.0]
     }
 
+    /// The steps that this GkeNodePool asks for.
+    pub fn steps_of(&mut self, object: &str) -> impl Iterator<Item = &mut Step> {
+        self.steps.iter_mut().filter(move |step| step.object.as_deref() == Some(object))
+    }
+
     pub fn find(&self, fits: impl Fn(&Step) -> bool) -> impl Iterator<Item = StepId> {
         self.steps.iter().enumerate().filter(move |(_, step)| fits(step)).map(|(index, _)| StepId(index))
     }

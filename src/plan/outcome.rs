@@ -95,8 +95,8 @@ pub struct PoolOutcome {
     pub target: Option<Version>,
     /// It meets its own version or, if it follows, the cluster's.
     pub meets_version: bool,
-    /// What deleting the object would do that may come as a surprise.
-    pub warning: Option<String>,
+    /// The object is new, and may not yet take over the live pool that it names.
+    pub unclaimed: bool,
     /// Set once a deleted object's finalizer can go.
     pub release: Option<Release>,
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::wait::Wait;
 use crate::{
     api::{Action, Impact, Reason, memory::Attempt},
-    model::{ClusterId, Request},
+    model::{ClusterId, Request, Rollout},
     settings::{Change, Difference, Method},
     text,
     version::Version,
@@ -54,6 +54,8 @@ pub struct Step {
     pub(super) acts_on: Option<String>,
     /// It is part of a pool's replacement.
     pub(super) replaces: bool,
+    /// It is a step of a new object that takes over a live pool at a cost, which this sentence names.
+    pub(super) takes_over: Option<String>,
     /// The pools that it creates from their specs, each with the hash of its create-only settings.
     pub(super) creates: Vec<(String, String)>,
     /// The steps that must be done first.
@@ -84,6 +86,7 @@ impl Step {
             exclusive: pool.is_none(),
             acts_on: None,
             replaces: false,
+            takes_over: None,
             creates: Vec::new(),
             after: Vec::new(),
             wave_floor: None,
@@ -161,6 +164,11 @@ impl Step {
             Action::ReplacePool => self.request.body.as_ref()?["nodePool"]["version"].as_str()?.parse().ok(),
             _ => None,
         }
+    }
+
+    /// Whether its plan's id stands for it.
+    pub(super) fn is_covered_by_id(&self, rollout: &Rollout) -> bool {
+        rollout.id_covers(self.impact) || self.takes_over.is_some()
     }
 
     /// Undoing passes every gate but suspension.

@@ -204,11 +204,7 @@ fn pool_status(
     };
     let version = live.map_or("", LivePool::version_text);
     let floor = desired.pool(&outcome.object).and_then(|pool| pool.valid_spec()?.version);
-    let mut ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
-    let bears_on_it = not_ready.is_none() || desired.pool(&outcome.object).is_some_and(|pool| pool.deleted.is_some());
-    if let Some(warning) = outcome.warning.as_ref().filter(|_| bears_on_it) {
-        ready.message = format!("{}. Warning: {warning}", ready.message.trim_end_matches('.'));
-    }
+    let ready = ready(not_ready.as_ref(), &at_version("The pool", version, floor), &converged);
     let values = ConditionValues {
         ready,
         converged,
@@ -227,7 +223,7 @@ fn pool_status(
     let being_created = being_created || plan.memory.lost_create(Some(&object.name_in_gke())).is_some();
     // A plan that never came to the pools says nothing of whose they are.
     let claimed = if plan.assessment.is_some() || !plan.owned {
-        Some(plan.owned && live.is_some())
+        Some(plan.owned && live.is_some() && !outcome.unclaimed)
     } else {
         before.and_then(|it| it.claimed)
     };

@@ -155,9 +155,6 @@ impl Preview {
 
     fn add_steps(&mut self, desired: &Desired, observed: &Observed, plan: &Plan) {
         self.problems.extend(plan.problems.iter().map(Problem::new));
-        // A step that deletes the pool has the same warning.
-        let is_new = |warning: &&String| plan.steps.iter().all(|step| step.warning.as_ref() != Some(*warning));
-        self.warnings.extend(plan.pools.iter().filter_map(|pool| pool.warning.as_ref()).filter(is_new).cloned());
         let declared = desired.cluster.spec.as_ref().ok().and_then(ClusterSpec::channel);
         let channel = declared.or(observed.cluster.as_ref().map(LiveCluster::channel));
         self.warnings.extend(plan.warnings.iter().cloned());

@@ -1,4 +1,4 @@
-//! `rollout.approval` holds each step that needs it until the `approve` annotation covers it.
+//! Holds each step that needs approval until the `approve` annotation covers it.
 
 use std::cell::OnceCell;
 
@@ -16,8 +16,8 @@ pub struct Approval {
 impl Gate for Approval {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let cluster = &input.desired.cluster;
-        let needed =
-            cluster.rollout.needs_approval(step.impact) && step.action != Action::SetExclusion && !step.undoes();
+        let is_asked_for = cluster.rollout.needs_approval(step.impact) || step.takes_over.is_some();
+        let needed = is_asked_for && step.action != Action::SetExclusion && !step.undoes();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;
         }
@@ -27,7 +27,9 @@ impl Gate for Approval {
         // The id covers the whole plan, not only this step.
         let destruction = self.destruction.get_or_init(|| plan.destruction()).as_ref();
         let destruction = destruction.map(|what| format!(" of a plan that {what}")).unwrap_or_default();
-        let what = format!("approval{destruction}: {}={}{hint}", annotation::APPROVE, plan.id);
+        let cause = plan.steps.iter().find_map(|step| step.takes_over.as_ref());
+        let cause = cause.map(|cause| format!(", since {cause}")).unwrap_or_default();
+        let what = format!("approval{destruction}{cause}: {}={}{hint}", annotation::APPROVE, plan.id);
         Some(Wait::new(Reason::WaitingForApproval, what))
     }
 }

@@ -32,7 +32,7 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<
         }
     }
     if named.contains(&&plan.id) && !plan.steps.is_empty() {
-        let gated = plan.shown_steps().filter(|step| desired.cluster.rollout.id_covers(step.impact));
+        let gated = plan.shown_steps().filter(|step| step.is_covered_by_id(&desired.cluster.rollout));
         memory.grants.entry(plan.id.clone()).or_insert_with(|| gated.flat_map(|step| step.parts.clone()).collect());
     }
     unmatched

@@ -4,47 +4,70 @@ use jiff::Timestamp;
 
 use super::{context::Context, members::is_usable, settings::pool_step};
 use crate::{
-    api::{Action, Impact, Reason},
-    model::{DesiredPool, LiveCluster, LivePool, OperationKind, Request, State},
+    api::{Action, Impact, Reason, annotation},
+    model::{Annotations, DesiredPool, LiveCluster, LivePool, OperationKind, PoolSpec, Request, State},
     plan::{Problem, Step, Subject, Wait, builder::PlanBuilder, input::Input, outcome::Release, pool_name},
-    settings::{self, Change, Kind, Object, path},
+    settings::{self, Kind, Object, path},
 };
 
 const RESPECT_BUDGETS: &str = "nodeDrainConfig.respectPdbDuringNodePoolDeletion";
 
-/// What makes GKE respect disruption budgets when it deletes the pool. Empty if it already does.
-pub fn respect_budgets(pool: &LivePool) -> Vec<Change> {
+/// The update that has GKE respect disruption budgets when it deletes the pool, unless the spec says not to.
+/// Empty if the pool is already set so.
+pub fn budget_steps(context: &Context, spec: &PoolSpec, pool: &LivePool) -> Vec<Step> {
+    if pool.state == State::Stopping {
+        return Vec::new();
+    }
     let mut wanted = Object::new();
-    path::set(&mut wanted, RESPECT_BUDGETS, true.into());
-    settings::compare(Kind::Pool, &wanted, &pool.settings).changes
+    path::set(&mut wanted, RESPECT_BUDGETS, (!ignores_budgets(spec)).into());
+    let note = (!is_usable(context.observed, pool)).then(|| {
+        format!("if GKE will not update this pool, set spec.{RESPECT_BUDGETS} to false to delete it regardless of budgets")
+    });
+    let changes = settings::compare(Kind::Pool, &wanted, &pool.settings).changes;
+    changes.into_iter().map(|change| Step { note: note.clone(), ..pool_step(context, spec, pool, change) }).collect()
+}
+
+fn ignores_budgets(spec: &PoolSpec) -> bool {
+    *path::get(&spec.settings, RESPECT_BUDGETS) == false
+}
+
+pub fn pool_deletion(context: &Context, spec: &PoolSpec, pool: &LivePool) -> Step {
+    let warning = ignores_budgets(spec)
+        .then(|| format!("deleting pool {} ignores disruption budgets, since spec.{RESPECT_BUDGETS} is false", pool.name));
+    Step { warning, ..Step::delete_pool(context.id, &pool.name, &spec.object) }
 }
 
 pub fn cluster(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster, deleted: Timestamp) {
+    let cluster = &input.desired.cluster;
     let step = Step::new(Action::DeleteCluster, None, Impact::Destroy, Request::delete_cluster(input.id()));
-    let wait = grace(deleted + input.desired.cluster.grace_period, input.now, "cluster");
-    builder.push(step.identified_by(live.text("id")).held(wait));
+    let step = step.identified_by(live.text("id")).held(confirmation(&cluster.annotations, "cluster"));
+    builder.push(step.held(grace(deleted + cluster.grace_period, input.now, "cluster")));
 }
 
 pub fn pool(context: &Context, builder: &mut PlanBuilder, desired: &DesiredPool, live: &LivePool, deleted: Timestamp) {
-    // The field may have been set only now, in answer to the warning. GKE may refuse to update a pool that is broken.
-    let spec = desired.valid_spec().filter(|spec| path::is_true(&spec.settings, RESPECT_BUDGETS));
-    let mut before = Vec::new();
-    if let Some(spec) = spec.filter(|_| is_usable(context.observed, live) || live.state == State::Degraded) {
-        for change in respect_budgets(live) {
-            before.push(builder.push(pool_step(context, spec, live, change)));
-        }
-    }
-    let step =
-        Step { warning: budget_warning(desired, live), ..Step::delete_pool(context.id, &live.name, &desired.object) };
-    builder.push(step.after(before).held(grace(deleted + context.desired.cluster.grace_period, context.now, "pool")));
+    // An invalid spec has not said that budgets may be ignored.
+    let defaults = PoolSpec { object: desired.object.clone(), name: desired.name.clone(), ..PoolSpec::default() };
+    let spec = desired.valid_spec().unwrap_or(&defaults);
+    let waits = [
+        confirmation(&desired.annotations, "pool"),
+        grace(deleted + context.desired.cluster.grace_period, context.now, "pool"),
+    ];
+    let waits = || waits.iter().flatten().cloned();
+    let updates = budget_steps(context, spec, live);
+    let updates: Vec<_> = updates.into_iter().map(|step| builder.push(step.held(waits()))).collect();
+    // Its digest differs from that of a replacement's deletion, whose approval must not cover this one.
+    let step = pool_deletion(context, spec, live).identified_by("no successor");
+    builder.push(step.after(updates).held(waits()));
 }
 
-/// A spec that sets the field to false has made its choice.
-pub fn budget_warning(desired: &DesiredPool, live: &LivePool) -> Option<String> {
-    let is_chosen = desired.valid_spec().is_some_and(|spec| path::get(&spec.settings, RESPECT_BUDGETS).is_boolean());
-    (desired.deletes && !is_chosen && !path::is_true(&live.settings, RESPECT_BUDGETS)).then(|| {
-        format!("deleting pool {} ignores disruption budgets, unless spec.{RESPECT_BUDGETS} is true", live.name)
-    })
+/// Much deletes an object that nobody meant to: a forced apply, a prune, the deletion of its namespace.
+fn confirmation(annotations: &Annotations, noun: &str) -> Option<Wait> {
+    let what = format!(
+        "confirmation: to delete the {noun} in GKE, annotate the deleted object with {}=true; to keep the {noun}, set \
+         deletionPolicy: Orphan on that object",
+        annotation::CONFIRM_DELETION
+    );
+    (!annotations.confirms_deletion).then(|| Wait::new(Reason::DeletionNotConfirmed, what).stalled(true))
 }
 
 /// Objects that are renamed or deleted together reach us one at a time.

@@ -1,6 +1,7 @@
 //! Proposes every step between live GKE and the specs, without regard to gates or to what is running.
 
 mod bootstrap;
+mod claim;
 mod cluster;
 mod context;
 mod create;
@@ -42,7 +43,7 @@ pub fn propose(input: &Input) -> Plan {
     let findings = match cluster::propose(input, &mut builder) {
         Lifecycle::Stop => Ok(Plan::default()),
         Lifecycle::Create(spec) => create::propose(input, spec, &mut builder),
-        Lifecycle::Manage(spec, live) => manage(&Context::new(input, spec, live), &mut builder),
+        Lifecycle::Manage(spec, live) => manage(input, &Context::new(input, spec, live), &mut builder),
     };
     let findings = findings.unwrap_or_else(|NotRead| {
         debug_assert!(false, "`required_reads` must ask for all that the planner uses");
@@ -62,9 +63,7 @@ pub fn propose(input: &Input) -> Plan {
     let owned = live.is_some_and(|live| live.owner() == Some(&cluster.owner));
     let outcome = |pool: &DesiredPool| {
         let outcome = findings.pool(&pool.object).cloned().unwrap_or_else(|| PoolOutcome::new(&pool.object));
-        let serving = live.zip(outcome.serving.as_ref()).and_then(|(live, name)| live.pool(name));
-        let warning = serving.and_then(|live| delete::budget_warning(pool, live));
-        PoolOutcome { release: delete::release(input, pool, outcome.release.clone()), warning, ..outcome }
+        PoolOutcome { release: delete::release(input, pool, outcome.release.clone()), ..outcome }
     };
     Plan {
         id: plan_id(cluster, &steps),
@@ -81,7 +80,7 @@ pub fn propose(input: &Input) -> Plan {
 }
 
 /// Proposes the steps for a live cluster that is ours, or is about to be. Returns what it found out on the way.
-fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead> {
+fn manage(input: &Input, context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead> {
     let survey = pool_state::survey(context, builder);
     undo::propose(context, builder, &survey.pools);
     recover::propose(context, builder);
@@ -93,7 +92,8 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
     // GKE validates a maintenance policy against the version, so it goes last.
     builder.extend(deferred.maintenance.into_iter().chain(renewal));
 
-    let (assessment, outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
+    let (assessment, mut outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
+    claim::review(input, context, builder, &pools, &mut outcomes);
     Ok(Plan {
         target: versions.and_then(|it| it.target),
         assessment: Some(assessment),
@@ -104,7 +104,7 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
 
 /// Made only of what `gke-operator plan` also sees, so that both arrive at the same id. It must never change.
 fn plan_id(cluster: &DesiredCluster, steps: &[Step]) -> String {
-    let is_covered = |step: &Step| cluster.rollout.id_covers(step.impact);
+    let is_covered = |step: &Step| step.is_covered_by_id(&cluster.rollout);
     let covers_any = steps.iter().any(is_covered);
     let named = steps.iter().filter(|step| step.action != Action::SetExclusion && (!covers_any || is_covered(step)));
     let cluster = cluster.id.to_string();

@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::{
     context::Context,
-    delete::respect_budgets,
+    delete,
     members::is_usable,
     new_pool,
     pool_state::PoolState,
     resize,
-    settings::{pool_step, prerequisites},
+    settings::prerequisites,
     undo,
 };
 use crate::{
@@ -47,13 +47,18 @@ pub fn propose(
         return Ok(());
     }
     let mut before_deletion: Vec<_> = after.into_iter().collect();
-    // GKE may refuse to update a pool that never came up, and such a pool has no pods to protect.
-    if is_usable(context.observed, old) || old.state == State::Degraded {
-        for change in respect_budgets(old) {
-            before_deletion.push(builder.push(pool_step(context, spec, old, change).after(after).held(wait.clone())));
+    // An earlier successor that never came up has no pods to protect, and GKE may refuse to update it.
+    let never_served = old.state == State::Error
+        && !is_usable(context.observed, old)
+        && outcome.serving.as_ref() != Some(&old.name)
+        && old.name != spec.name
+        && context.desired.pool(&spec.object).is_some_and(|pool| pool.last_name.as_ref() != Some(&old.name));
+    if !never_served {
+        for step in delete::budget_steps(context, spec, old) {
+            before_deletion.push(builder.push(step.after(after).held(wait.clone())));
         }
     }
-    let delete = Step::delete_pool(context.id, &old.name, &spec.object).after(before_deletion).held(wait);
+    let delete = delete::pool_deletion(context, spec, old).after(before_deletion).held(wait);
     builder.push(Step { replaces: true, ..delete });
     Ok(())
 }

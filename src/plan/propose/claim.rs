@@ -1,0 +1,98 @@
+//! A new GkeNodePool may have a live pool's name by accident. It does not get to shrink or replace that pool unasked.
+
+use serde_json::Value;
+
+use super::{context::Context, pool_state::PoolState};
+use crate::{
+    model::{LivePool, PoolSpec, State},
+    plan::{PoolOutcome, builder::PlanBuilder, input::Input, memory},
+    settings::{self, Kind, Object, path},
+};
+
+/// What taking over a live pool would cost it.
+enum Cost {
+    Nothing,
+    /// A verb phrase, such as "shrink pool general".
+    Loss(String),
+    /// The spec is invalid, or a read failed. The next plan decides.
+    Unknown,
+}
+
+/// Marks each step of a new object that would shrink or replace its pool, so that the approval gate holds them all.
+/// The object has no claim on the pool until they are approved.
+pub fn review(
+    input: &Input,
+    context: &Context,
+    builder: &mut PlanBuilder,
+    pools: &[PoolState],
+    outcomes: &mut [PoolOutcome],
+) {
+    for outcome in outcomes {
+        let is_new = |pool: &&PoolState| {
+            pool.desired.is_some_and(|desired| desired.is_new && desired.object == outcome.object)
+        };
+        let costs: Vec<_> = pools.iter().filter(is_new).map(|pool| cost(context, pool)).collect();
+        outcome.unclaimed = costs.iter().any(|cost| !matches!(cost, Cost::Nothing));
+        let Some(Cost::Loss(loss)) = costs.iter().find(|cost| matches!(cost, Cost::Loss(_))) else { continue };
+
+        let mut approvals = Vec::new();
+        for step in builder.steps_of(&outcome.object) {
+            step.takes_over = Some(format!("the new GkeNodePool {} would {loss}, which it did not create", outcome.object));
+            approvals.push(memory::is_granted(input, step, |annotations| &annotations.approve));
+        }
+        outcome.unclaimed = approvals.is_empty() || approvals.contains(&false);
+    }
+}
+
+fn cost(context: &Context, pool: &PoolState) -> Cost {
+    let Some((desired, live)) = pool.desired.zip(pool.live).filter(|(desired, _)| desired.deleted.is_none()) else {
+        return Cost::Nothing;
+    };
+    let Some(spec) = desired.valid_spec() else { return Cost::Unknown };
+    if !pool.is_current {
+        return if desired.replaceable { Cost::Loss(format!("replace pool {}", live.name)) } else { Cost::Nothing };
+    }
+    if live.state == State::Provisioning {
+        return Cost::Unknown;
+    }
+    let largest_zone = match context.observed.sizes.get(&live.name) {
+        Some(Ok(size)) => size.targets.iter().max().copied().map(i64::from),
+        Some(Err(_)) => return Cost::Unknown,
+        None => None,
+    };
+    if loses_a_zone(spec, live) || lowers_size(spec, live, largest_zone) {
+        return Cost::Loss(format!("shrink pool {}", live.name));
+    }
+    Cost::Nothing
+}
+
+fn loses_a_zone(spec: &PoolSpec, live: &LivePool) -> bool {
+    let wanted = zones(&spec.settings);
+    !wanted.is_empty() && zones(&live.settings).iter().any(|zone| !wanted.contains(zone))
+}
+
+fn lowers_size(spec: &PoolSpec, live: &LivePool, largest_zone: Option<i64>) -> bool {
+    if spec.node_count.is_some_and(|count| Some(i64::from(count)) < largest_zone) {
+        return true;
+    }
+    let changes = settings::compare(Kind::Pool, &spec.settings, &live.settings).changes;
+    if !path::is_true(&spec.settings, "autoscaling.enabled") || changes.iter().all(|it| it.setting != "autoscaling") {
+        return false;
+    }
+    // An autoscaler that is switched on removes the nodes that it finds idle.
+    if !live.is_autoscaled() {
+        return true;
+    }
+    let zones = i64::try_from(zones(&live.settings).len().max(1)).unwrap_or(1);
+    [("minNodeCount", "totalMinNodeCount"), ("maxNodeCount", "totalMaxNodeCount")].into_iter().any(|(each, total)| {
+        let bound = |settings: &Object| {
+            let number = |field| path::get(settings, &format!("autoscaling.{field}")).as_i64();
+            number(each).map(|each| each * zones).max(number(total))
+        };
+        bound(&spec.settings).is_some_and(|wanted| Some(wanted) < bound(&live.settings))
+    })
+}
+
+fn zones(settings: &Object) -> &[Value] {
+    path::get(settings, "locations").as_array().map_or(&[], Vec::as_slice)
+}

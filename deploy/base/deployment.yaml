@@ -27,7 +27,10 @@ spec:
       containers:
         - name: operator
           image: gke-operator:0.1.0
-          args: [run, --leader-elect, --grace-period=1m]
+          # Two replicas must never both act. Election is asked for twice, so that a patch may replace either list.
+          args: [run, --leader-elect]
+          env:
+            - {name: GKE_OPERATOR_LEADER_ELECT, value: "true"}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe:

@@ -1,4 +1,4 @@
-# Workload Identity knows it as ns/gke-operator/sa/gke-operator: see docs/install.md.
+# Annotate it with iam.gke.io/gcp-service-account, as deploy/setup-project says: see docs/install.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

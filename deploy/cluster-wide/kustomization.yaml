@@ -7,3 +7,4 @@ resources:
   - ../base
   - role.yaml
   - user-roles.yaml
+  - deletion-guard.yaml

@@ -1,4 +1,4 @@
-# Optional admission policies; see docs/gitops.md. Each file also works alone.
+# Admission policies; see docs/gitops.md. Each file also works alone. A cluster-wide install has its own deletion guard.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

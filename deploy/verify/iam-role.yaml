@@ -1,4 +1,4 @@
-# For `gcloud iam roles create --file`. Needed only for rollout.verify and rollout.preflight, beside ../iam-role.yaml.
+# For `gcloud iam roles create --file`. What rollout.verify and rollout.preflight need, beside ../iam-role.yaml.
 title: GKE operator verification
 description: Lists the workloads of GKE clusters.
 stage: GA

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, env = "GKE_OPERATOR_DRIFT_INTERVAL", default_value = "1m", value_parser = duration)]
     drift_interval: Duration,
     /// How long to wait for objects that may still arrive, before deleting in GKE or taking a pool for undeclared
-    #[arg(long, env = "GKE_OPERATOR_GRACE_PERIOD", default_value = "2s", value_parser = grace_period)]
+    #[arg(long, env = "GKE_OPERATOR_GRACE_PERIOD", default_value = "1m", value_parser = grace_period)]
     grace_period: SignedDuration,
     /// Serve only this namespace
     #[arg(long, env = "GKE_OPERATOR_NAMESPACE", value_parser = name_or_empty)]

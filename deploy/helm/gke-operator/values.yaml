@@ -35,14 +35,16 @@ connection:
   # Grants them only here, and in argocdNamespace. Empty: in every namespace that is served.
   namespaces: []
 
-# A list of {namespaces, projects, impersonate, prometheus}. With it, anything not listed is refused.
-tenants: []
-# With this, an empty `tenants` refuses every namespace. Without it, removing the last tenant lets them all in.
+# A list of {namespaces, projects, impersonate, prometheus}. Anything not listed is refused, so [] refuses every
+# namespace. null restricts nothing.
+tenants: null
+# Takes a null `tenants` for [], as when the last entry is deleted from under the key.
 tenantsRequired: false
 
 # Admission policies, for watchNamespace or else the whole cluster. `guards: true` turns on both.
 guards:
-  # An object with deletionPolicy: Delete can be deleted only once it is annotated gke-operator.dev/confirm-deletion.
+  # Refuses to delete an object with deletionPolicy: Delete until it is annotated gke-operator.dev/confirm-deletion.
+  # Always on without watchNamespace.
   deletion: false
   # Only those with the RBAC verb `approve` can set the annotations approve and run-now.
   approval: false
@@ -60,15 +62,16 @@ volumes: []
 volumeMounts: []
 
 rbac:
-  # Adds GkeClusters and GkeNodePools to the built-in view, edit and admin roles. Off with watchNamespace.
-  aggregate: true
+  # Which built-in roles gain GkeClusters and GkeNodePools. null: view. true: edit and admin too, so that whoever edits
+  # any namespace may use the operator. false: none. Off with watchNamespace.
+  aggregate: null
 
 serviceAccount:
   # Each ServiceAccount needs its own rights in Google Cloud. Shards in one namespace can share one.
   create: true
   # Default: the objects' name.
   name: ""
-  # To act as a Google service account: {iam.gke.io/gcp-service-account: EMAIL}.
+  # On GKE, {iam.gke.io/gcp-service-account: EMAIL}, with the account that deploy/setup-project made.
   annotations: {}
 
 resources:

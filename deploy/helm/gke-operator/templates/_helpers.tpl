@@ -19,13 +19,15 @@
 {{- end }}
 
 {{- define "gke-operator.hasTenants" -}}
-{{- if or .Values.tenants .Values.tenantsRequired }}true{{ end -}}
+{{- if or (kindIs "slice" .Values.tenants) .Values.tenantsRequired }}true{{ end -}}
 {{- end }}
 
 {{/* The names of the guards that are on, between spaces. */}}
 {{- define "gke-operator.guards" -}}
 {{- $guards := .Values.guards | default dict -}}
-{{- range list "approval" "deletion" }}{{ if or (kindIs "bool" $guards) (get $guards .) }} {{ . }}{{ end }}{{ end -}}
+{{- if kindIs "bool" $guards }}{{ $guards = dict "approval" true "deletion" true }}{{ end -}}
+{{- if $guards.approval }} approval{{ end -}}
+{{- if or $guards.deletion (not .Values.watchNamespace) }} deletion{{ end -}}
 {{- end }}
 
 {{- define "gke-operator.selector" -}}

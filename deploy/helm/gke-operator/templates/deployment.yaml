@@ -38,32 +38,34 @@ spec:
           imagePullPolicy: {{ $image.pullPolicy }}
           args:
             - run
-            - --leader-elect
-            - --leader-election-id={{ include "gke-operator.name" . }}
-            - --grace-period={{ .Values.gracePeriod | default "1m" }}
-            {{- with .Values.watchNamespace }}
-            - --namespace={{ . }}
-            {{- end }}
-            {{- with .Values.argocdNamespace }}
-            - --argocd-namespace={{ . }}
-            {{- end }}
-            {{- if include "gke-operator.hasTenants" . }}
-            - --tenants=/etc/gke-operator/tenants.yaml
-            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          {{- /* In the environment, so that a patch that replaces args loses none of them. */}}
+          {{- $flags := dict
+                "LEADER_ELECT" "true"
+                "LEADER_ELECTION_ID" (include "gke-operator.name" .)
+                "GRACE_PERIOD" .Values.gracePeriod
+                "NAMESPACE" .Values.watchNamespace
+                "ARGOCD_NAMESPACE" .Values.argocdNamespace
+                "TENANTS" (and (include "gke-operator.hasTenants" .) "/etc/gke-operator/tenants.yaml")
+                "NOTIFY_FORMAT" $notify.format }}
           {{- $env := list }}
+          {{- $taken := list }}
+          {{- range $flag, $value := $flags }}
+          {{- if $value }}
+          {{- $env = append $env (dict "name" (print "GKE_OPERATOR_" $flag) "value" $value) }}
+          {{- $taken = append $taken (print "GKE_OPERATOR_" $flag) }}
+          {{- end }}
+          {{- end }}
           {{- with dig "urlSecret" "name" "" $notify }}
           {{- $source := dict "secretKeyRef" (dict "name" . "key" ($notify.urlSecret.key | default "url")) }}
           {{- $env = append $env (dict "name" "GKE_OPERATOR_NOTIFY_URL" "valueFrom" $source) }}
           {{- end }}
-          {{- with $notify.format }}
-          {{- $env = append $env (dict "name" "GKE_OPERATOR_NOTIFY_FORMAT" "value" .) }}
+          {{- range .Values.env }}
+          {{- if not (has .name $taken) }}{{ $env = append $env . }}{{ end }}
           {{- end }}
-          {{- with concat $env (.Values.env | default list) }}
-          env: {{- toYaml . | nindent 12 }}
-          {{- end }}
+          env: {{- toYaml $env | nindent 12 }}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe:

@@ -1,4 +1,6 @@
-{{- if and .Values.rbac.aggregate (not .Values.watchNamespace) }}
+{{- if not .Values.watchNamespace }}
+{{- $aggregate := (.Values.rbac | default dict).aggregate }}
+{{- $aggregated := dict "view" (or $aggregate (not (kindIs "bool" $aggregate))) "edit" $aggregate }}
 {{- $verbs := dict "view" "get, list, watch" "edit" "get, list, watch, create, update, patch, delete, deletecollection" }}
 {{- range $role, $allowed := $verbs }}
 ---
@@ -8,7 +10,9 @@ metadata:
   name: {{ include "gke-operator.name" $ }}-{{ $role }}
   labels:
     {{- include "gke-operator.labels" $ | nindent 4 }}
+    {{- if get $aggregated $role }}
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
+    {{- end }}
 rules:
   - apiGroups: [gke-operator.dev]
     resources: [gkeclusters, gkenodepools]

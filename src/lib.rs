@@ -2,7 +2,7 @@
 //!
 //! The library offers the resource types, in [`api`], and the command line's entry point, [`main`].
 
-// A module imports only from those listed above it. None above `gke` does I/O or reads the clock.
+// A module imports only from those listed above it. None above `proxy` does I/O or reads the clock.
 mod text;
 
 mod version;
@@ -19,6 +19,8 @@ mod plan;
 
 mod report;
 
+mod proxy;
+
 mod gke;
 
 mod workloads;
@@ -30,6 +32,8 @@ mod controller;
 mod cli;
 
 pub use cli::main;
+#[doc(hidden)]
+pub use proxy::normalised_variables as proxy_variables;
 
 #[cfg(test)]
 mod simulation;

@@ -9,6 +9,7 @@ use kube::{
 };
 
 use super::style::inert;
+use crate::proxy;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Kubernetes")]
@@ -40,7 +41,13 @@ impl Kubernetes {
             (None, Some(_)) => Config::from_kubeconfig(&options).await?,
             (None, None) => Config::infer().await.context("cannot find a Kubernetes API server: set KUBECONFIG")?,
         };
-        Ok(Client::try_from(config)?)
+        proxy::kubernetes_client(config)
+    }
+
+    /// The name of the context that [`Self::client`] uses. `None` in a pod.
+    pub fn context_name(&self) -> Option<String> {
+        let kubeconfig = || self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        self.context.clone().or_else(|| kubeconfig().ok()?.current_context).map(|name| inert(&name))
     }
 }
 

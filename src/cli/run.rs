@@ -19,7 +19,7 @@ use crate::{
     controller::{self, Context, Notifier, NotifyFormat, Options},
     gke::Transport,
     model::Installation,
-    text,
+    proxy, text,
     workloads::Prometheus,
 };
 
@@ -131,7 +131,8 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         clock: Arc::new(Timestamp::now),
     };
     let grants = args.tenants.as_deref().map(controller::read_grants).transpose()?;
-    let kube = kube::Client::try_default().await.context("cannot find a Kubernetes API server: set KUBECONFIG")?;
+    let config = kube::Config::infer().await.context("cannot find a Kubernetes API server: set KUBECONFIG")?;
+    let kube = proxy::kubernetes_client(config)?;
     let listener = TcpListener::bind(args.bind_address)
         .await
         .with_context(|| format!("cannot listen on {}", args.bind_address))?;

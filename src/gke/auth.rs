@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{sync::Mutex, time::Instant};
 
-use super::response;
+use super::{response, service_account};
 use crate::{api::memory::FailureKind, model::Failure};
 
 /// Without the second, a cluster's RBAC sees a service account's number and not its address.
@@ -117,7 +117,7 @@ async fn ambient() -> anyhow::Result<(String, Duration)> {
     let file: Value = serde_json::from_str(&text).with_context(|| format!("{} is not JSON", path.display()))?;
     // A file that cannot be used is an error. Going on to the next source would log in as someone else.
     let credentials = match file["type"].as_str().unwrap_or("service_account") {
-        "service_account" => return token_of(&gcp_auth::CustomServiceAccount::from_json(&text)?).await,
+        "service_account" => return service_account::log_in(&file, &SCOPES).await,
         "authorized_user" => user_account::Builder::new(file).build_access_token_credentials(),
         "external_account" => external_account::Builder::new(file).with_scopes(SCOPES).build_access_token_credentials(),
         "external_account_authorized_user" => {

@@ -8,6 +8,7 @@ mod errors;
 mod observe;
 mod operation_list;
 mod response;
+mod service_account;
 mod shared;
 mod transport;
 

@@ -17,7 +17,7 @@ pub use self::{
     desired::{
         Desired,
         annotations::{Annotations, Order},
-        cluster::{ClusterSpec, DesiredCluster},
+        cluster::{ClusterSpec, DesiredCluster, RolloutPolicy},
         pool::{DesiredPool, PoolSpec},
         preflight::Preflight,
         verify::Verify,

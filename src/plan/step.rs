@@ -5,7 +5,7 @@ use std::fmt;
 use super::wait::Wait;
 use crate::{
     api::{Action, Impact, Reason, memory::Attempt},
-    model::{ClusterId, Request, Rollout},
+    model::{ClusterId, Request, RolloutPolicy},
     settings::{Change, Difference, Method},
     text,
     version::Version,
@@ -167,7 +167,7 @@ impl Step {
     }
 
     /// Whether its plan's id stands for it.
-    pub(super) fn is_covered_by_id(&self, rollout: &Rollout) -> bool {
+    pub(super) fn is_covered_by_id(&self, rollout: &RolloutPolicy) -> bool {
         rollout.id_covers(self.impact) || self.takes_over.is_some()
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::{body::Bytes, http::Request};
+use axum::{body::Bytes, http::{Request, StatusCode}};
 use kube::{
     api::ListParams,
     config::{KubeConfigOptions, Kubeconfig},
@@ -10,7 +10,7 @@ use kube::{
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
-use crate::{model::Address, text};
+use crate::{model::Address, proxy, text};
 
 /// A page is held in memory as text, and a pod can take tens of kilobytes.
 const PAGE_SIZE: u32 = 250;
@@ -18,10 +18,20 @@ const MAX_PAGE_BYTES: usize = 64 << 20;
 /// Over three times as many pods as the largest cluster that GKE allows. A server could otherwise go on for ever.
 const MAX_PAGES: usize = 2500;
 const TIMEOUT: Duration = Duration::from_secs(15);
+const NOT_A_SERVICE_ACCOUNT: &str = "Unauthorized. A pod's bare Workload Identity principal cannot call another cluster: \
+    it must act as a Google service account, named in its ServiceAccount's annotation iam.gke.io/gcp-service-account";
 
 pub struct ClusterClient {
     client: kube::Client,
     host: String,
+}
+
+/// An answer other than success.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", status.as_u16())]
+pub struct Refusal {
+    pub status: StatusCode,
+    cause: String,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +57,7 @@ impl ClusterClient {
         let connect = async {
             let kubeconfig: Kubeconfig = serde_json::from_value(kubeconfig)?;
             let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
-            anyhow::Ok(kube::Client::try_from(config)?)
+            proxy::kubernetes_client(config)
         };
         let client = connect.await.map_err(|error| format!("cannot connect to {}: {error}", address.host))?;
         Ok(Self { client, host: address.host.to_owned() })
@@ -67,7 +77,7 @@ impl ClusterClient {
                 // The parser's own message may quote the body.
                 serde_json::from_slice::<Page<T>>(&body).map_err(|_| anyhow::anyhow!("the answer is not a list"))
             };
-            let page = self.in_time(&format!("list {resource}"), page).await?;
+            let page = in_time(page).await.map_err(|error| self.describe(&format!("list {resource}"), &error))?;
             page.items.into_iter().flatten().for_each(&mut visit);
             if page.metadata.next.is_empty() {
                 return Ok(());
@@ -78,16 +88,16 @@ impl ClusterClient {
     }
 
     pub async fn text(&self, path: &str) -> Result<String, String> {
-        let read = async { Ok(String::from_utf8(self.fetch(Request::get(path).body(Vec::new())?).await?.into())?) };
-        self.in_time(&format!("get {path}"), read).await
+        self.get(path).await.map_err(|error| self.describe(&format!("get {path}"), &error))
     }
 
-    async fn in_time<T>(&self, what: &str, read: impl Future<Output = anyhow::Result<T>>) -> Result<T, String> {
-        let describe = |why: &str| text::clip(&format!("cannot {what} at {}: {why}", self.host), 400);
-        let answer = tokio::time::timeout(TIMEOUT, read).await;
-        let answer =
-            answer.map_err(|_| describe("no answer; check the authorized networks, and connection.endpoint"))?;
-        answer.map_err(|error| describe(&format!("{error:#}")))
+    pub async fn get(&self, path: &str) -> anyhow::Result<String> {
+        let body = in_time(self.fetch(Request::get(path).body(Vec::new())?)).await?;
+        Ok(String::from_utf8(body.into())?)
+    }
+
+    pub fn describe(&self, what: &str, error: &anyhow::Error) -> String {
+        text::clip(&format!("cannot {what} at {}: {error:#}", self.host), 400)
     }
 
     async fn fetch(&self, request: Request<Vec<u8>>) -> anyhow::Result<Bytes> {
@@ -98,13 +108,18 @@ impl ClusterClient {
             return Ok(body);
         }
         let refusal = serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default();
-        match refusal["message"].as_str() {
-            Some(message) => anyhow::bail!("{}: {message}", status.as_u16()),
+        let cause = match (status, refusal["message"].as_str()) {
+            (StatusCode::UNAUTHORIZED, _) => NOT_A_SERVICE_ACCOUNT,
+            (_, Some(message)) => message,
             // Google's front end refuses in HTML.
-            None if status == 403 => {
-                anyhow::bail!("403: the DNS endpoint needs allowExternalTraffic, and container.clusters.connect")
-            }
-            None => anyhow::bail!("{status}"),
-        }
+            (StatusCode::FORBIDDEN, None) => "the DNS endpoint needs allowExternalTraffic, and container.clusters.connect",
+            (_, None) => status.canonical_reason().unwrap_or_default(),
+        };
+        Err(Refusal { status, cause: cause.to_owned() }.into())
     }
+}
+
+async fn in_time<T>(read: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let answer = tokio::time::timeout(TIMEOUT, read).await;
+    answer.map_err(|_| anyhow::anyhow!("no answer; check the authorized networks, and connection.endpoint"))?
 }

@@ -7,7 +7,8 @@ mod inspect;
 mod objects;
 mod pod_spec;
 mod pods;
+mod probe;
 mod prometheus;
 mod snapshot;
 
-pub use self::{inspect::inspect, prometheus::Prometheus, snapshot::read_snapshot};
+pub use self::{inspect::inspect, probe::{ProbeFailure, probe}, prometheus::Prometheus, snapshot::read_snapshot};

@@ -71,7 +71,7 @@ pub async fn read_in_detail(
     tokio::try_join!(biased; reader.pods_and_nodes(), details)
 }
 
-fn address(live: &LiveCluster, endpoint: Option<Endpoint>) -> Result<Address<'_>, String> {
+pub(super) fn address(live: &LiveCluster, endpoint: Option<Endpoint>) -> Result<Address<'_>, String> {
     live.address(endpoint.or(live.has_open_dns_endpoint().then_some(Endpoint::Dns)))
 }
 

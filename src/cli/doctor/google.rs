@@ -4,6 +4,7 @@ use reqwest::Url;
 use serde::de::IgnoredAny;
 
 use super::{
+    clusters,
     diagnosis::{Diagnosis, Verdict},
     roles::{self, ACT_AS, DELETE, Role},
 };
@@ -13,7 +14,7 @@ use crate::{
         google::{endpoint, project},
         reader::{Reader, retried},
     },
-    gke::{Client, Gke, Transport},
+    gke::{Client, ClusterList, Gke, Transport},
     model::{Failure, Request},
     text,
 };
@@ -48,9 +49,10 @@ fn member(text: &str) -> Result<String, &'static str> {
 
 impl Project {
     pub async fn examine(&self, client: Client) -> Vec<Diagnosis> {
-        if let Err(failure) = client.token().await {
-            return refused_login(&failure);
-        }
+        let token = match client.token().await {
+            Ok(token) => token,
+            Err(failure) => return refused_login(&failure),
+        };
         let wanted: Vec<_> = roles::ALL.iter().flat_map(|role| role.permissions).chain([&ACT_AS]).copied().collect();
         let gke = Reader::new(client.clone());
         // Compute answers 404 only if the API is on and the credentials may ask.
@@ -58,12 +60,12 @@ impl Project {
             format!("projects/{}/zones/us-central1-a/instanceGroupManagers/gke-operator-doctor", self.id);
         let probes = [Request::list_clusters(&self.id, "-"), Request::instance_group(&absent_group)];
         let (container, compute, held) = tokio::join!(
-            gke.call::<IgnoredAny>(&probes[0]),
+            gke.call::<ClusterList>(&probes[0]),
             gke.call::<IgnoredAny>(&probes[1]),
             retried(|| client.test_permissions(&self.resource_manager_endpoint, &self.id, &wanted)),
         );
         let failures = [
-            ("container", "list clusters", container.err()),
+            ("container", "list clusters", container.as_ref().err().cloned()),
             ("compute", "read instance groups", compute.err().filter(|failure| !failure.is_absent())),
             ("cloudresourcemanager", "test permissions", held.clone().err()),
         ];
@@ -77,6 +79,14 @@ impl Project {
             Ok(held) => diagnoses.extend(self.of_permissions(&held)),
             Err(_) => diagnoses
                 .push(Diagnosis::new(Verdict::Skipped, "The permissions, which only Resource Manager can tell")),
+        }
+        if let Ok(list) = container {
+            let listed = list.clusters.iter().filter_map(|cluster| serde_json::from_str(cluster.get()).ok());
+            diagnoses.extend(clusters::examine(listed.collect(), &token, &self.grant(&roles::VERIFY)).await);
+            if !list.missing_zones.is_empty() {
+                let text = format!("The clusters in {}, which GKE could not reach", text::list(&list.missing_zones));
+                diagnoses.push(Diagnosis::new(Verdict::Skipped, text));
+            }
         }
         diagnoses
     }
@@ -118,7 +128,7 @@ impl Project {
         // A grant on the account alone, which is the narrower way, does not show on the project.
         let act_as = if lacks(ACT_AS) {
             let command = format!(
-                "gcloud iam service-accounts add-iam-policy-binding \"$NODE_ACCOUNT\" --project {} --member {} --role roles/iam.serviceAccountUser",
+                "gcloud iam service-accounts add-iam-policy-binding \"$NODE_ACCOUNT\" --project {} --member {} --role roles/iam.serviceAccountUser --condition None",
                 self.id,
                 self.member()
             );
@@ -136,11 +146,10 @@ impl Project {
     }
 
     /// The role may exist, from a release that needed less.
-    fn grant(&self, Role { id: role, permissions, is_optional, .. }: &Role) -> Vec<String> {
+    fn grant(&self, Role { id: role, permissions, .. }: &Role) -> Vec<String> {
         // The script knows how to spell a ServiceAccount as an IAM member.
         if self.member.is_none() && is_in_a_pod() {
-            let verify = if *is_optional { " --verify" } else { "" };
-            return vec![format!("deploy/setup-project --host \"$HOST\" --project {}{verify}", self.id)];
+            return vec![format!("deploy/setup-project --host \"$HOST\" --project {}", self.id)];
         }
         let (project, member) = (&self.id, self.member());
         let define = format!("{role} --project {project} --permissions \"$PERMISSIONS\"");
@@ -148,7 +157,7 @@ impl Project {
             format!("PERMISSIONS={}", permissions.join(",")),
             format!("gcloud iam roles create {define} || gcloud iam roles update {define}"),
             format!(
-                "gcloud projects add-iam-policy-binding {project} --member {member} --role projects/{project}/roles/{role}"
+                "gcloud projects add-iam-policy-binding {project} --member {member} --role projects/{project}/roles/{role} --condition None"
             ),
         ]
     }

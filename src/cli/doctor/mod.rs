@@ -1,5 +1,6 @@
 //! `gke-operator doctor`: tries what the operator will need, and changes nothing.
 
+mod clusters;
 mod diagnosis;
 mod google;
 mod installation;

@@ -29,7 +29,7 @@ pub const OPERATOR: Role = Role {
     ],
 };
 
-const VERIFY: Role = Role {
+pub const VERIFY: Role = Role {
     id: "gkeOperatorVerify",
     purpose: "look into clusters for rollout.verify and rollout.preflight",
     is_optional: true,

@@ -194,16 +194,23 @@ async fn pool(
     fields: Fields,
 ) -> Manifest {
     let count = if live.is_autoscaled() { None } else { Some(node_count(gke, live).await) };
+    // Its owner keeps GKE from upgrading it. Following the control plane would roll it at GKE's next patch.
+    let is_pinned = !path::is_true(&live.settings, "management.autoUpgrade") && live.version.is_some();
+    let version = live.version_text();
     let own = vec![
         ("clusterRef", json!({"name": cluster_object})),
         ("name", json!(live.name)),
+        ("version", json!(is_pinned.then_some(version))),
         ("nodeCount", json!(count.as_ref().and_then(|count| count.as_ref().ok()))),
     ];
     let settings = defaults::pool_settings(cluster, live, fields);
     let mut pool = Manifest::new::<GkeNodePool>(&format!("{cluster_object}.{}", live.name), own, settings);
     pool.notes.extend(count.and_then(Result::err).map(|why| format!("nodeCount is left unset: {why}")));
-    if live.version.zip(cluster.version).is_some_and(|(pool, control_plane)| pool < control_plane) {
-        let version = live.version_text();
+    if is_pinned {
+        pool.notes.push(format!(
+            "auto-upgrade is off, so spec.version holds it at {version}; to let it follow the control plane, remove that"
+        ));
+    } else if live.version.zip(cluster.version).is_some_and(|(pool, control_plane)| pool < control_plane) {
         pool.notes.push(format!("it runs {version} and will follow the control plane; to hold it, set spec.version"));
     }
     pool

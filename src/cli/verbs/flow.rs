@@ -77,7 +77,8 @@ pub async fn run(common: Common, manner: Manner<'_>) -> anyhow::Result<ExitCode>
     let noun = if pool.is_some() { "pool" } else { "cluster" };
     if !orders.is_empty() && !dry_run {
         if !yes {
-            confirm(&format!("{} {}?", manner.words[0], count(orders.len(), noun)))?;
+            let context = kubernetes.context_name().map(|name| format!(" in context {name}")).unwrap_or_default();
+            confirm(&format!("{} {}{context}?", manner.words[0], count(orders.len(), noun)))?;
         }
         let (done, failures) = carry_out(&fleet, orders, !yes, decide).await;
         if done > 0 {

@@ -6,7 +6,6 @@ use super::Impact;
 
 /// What a step does: one call to GKE.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Action {
     CreateCluster,
     AdoptCluster,

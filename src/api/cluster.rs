@@ -26,7 +26,6 @@ use super::{ClusterSettings, GkeClusterStatus, Verify, preflight::Preflight};
     printcolumn(name = "Pools", type_ = "string", json_path = ".status.readyPools")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct GkeClusterSpec {
     /// The Google Cloud project's id. Immutable.
     pub project: String,
@@ -61,7 +60,6 @@ pub struct GkeClusterSpec {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum DeletionPolicy {
     #[default]
     Orphan,
@@ -70,7 +68,6 @@ pub enum DeletionPolicy {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Rollout {
     /// Manual holds every step with an impact until the approve annotation covers it; Always holds the others too. Default: Automatic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,7 +97,6 @@ pub struct Rollout {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Approval {
     #[default]
     Automatic,
@@ -109,7 +105,6 @@ pub enum Approval {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum AutoUpgrades {
     #[default]
     Allow,
@@ -117,7 +112,6 @@ pub enum AutoUpgrades {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum MaintenanceRule {
     #[default]
     Respect,
@@ -125,7 +119,6 @@ pub enum MaintenanceRule {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum UndeclaredPools {
     #[default]
     Ignore,
@@ -134,7 +127,6 @@ pub enum UndeclaredPools {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct After {
     /// Selects the earlier wave's GkeClusters by label.
     pub cluster_selector: LabelSelector,
@@ -154,7 +146,6 @@ pub struct After {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum WaveScope {
     Versions,
     Settings,
@@ -162,7 +153,6 @@ pub enum WaveScope {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct LabelSelector {
     /// Labels that must all be present.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -173,7 +163,6 @@ pub struct LabelSelector {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct LabelRequirement {
     /// The label's key.
     pub key: String,
@@ -185,7 +174,6 @@ pub struct LabelRequirement {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum SelectorOperator {
     #[default]
     In,
@@ -196,7 +184,6 @@ pub enum SelectorOperator {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Connection {
     /// The name of a Secret, in this namespace, with a kubeconfig that signs in through gke-gcloud-auth-plugin.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -213,7 +200,6 @@ pub struct Connection {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Endpoint {
     #[serde(rename = "DNS")]
     Dns,
@@ -224,7 +210,6 @@ pub enum Endpoint {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ArgoCd {
     /// Labels for the cluster's Secret, which ApplicationSets select by.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

@@ -8,7 +8,6 @@ use super::action::Action;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct HistoryEntry {
     #[schemars(with = "String")]
     pub action: Action,
@@ -48,7 +47,6 @@ pub struct HistoryEntry {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum StepResult {
     Running,
     Succeeded,
@@ -58,7 +56,6 @@ pub enum StepResult {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum StartedBy {
     Operator,
     #[serde(rename = "GKE")]

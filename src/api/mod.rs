@@ -19,24 +19,24 @@ mod stored;
 pub(crate) mod verification;
 mod verify;
 
-pub use self::{
+pub(crate) use self::{
     action::Action,
     cluster::{
-        After, Approval, ArgoCd, AutoUpgrades, Connection, DeletionPolicy, Endpoint, GkeCluster, GkeClusterSpec,
-        LabelRequirement, LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools, WaveScope,
+        After, Approval, ArgoCd, AutoUpgrades, Connection, DeletionPolicy, Endpoint, GkeClusterSpec, LabelRequirement,
+        LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools, WaveScope,
     },
+    crd::definitions,
     history::{HistoryEntry, StartedBy, StepResult},
-    pool::{ClusterRef, GkeNodePool, GkeNodePoolSpec, Replacement},
+    names::{BOOTSTRAP_POOL, FINALIZER, GROUP},
+    pool::{ClusterRef, GkeNodePoolSpec, Replacement},
     preflight::{Acceptance, Check, Finding, Preflight, PreflightMode, Severity},
+    reason::Reason,
     status::{
-        Condition, GkeClusterStatus, GkeNodePoolStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, StepStatus,
+        AVAILABLE, CONVERGED, Condition, GkeNodePoolStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, READY,
+        RECONCILING, STALLED, StepStatus, UPGRADEABLE, VERIFIED, condition, is_true,
     },
     verify::{Down, OnFailure, Query, QueryValue, VerificationStatus, Verify},
 };
-pub(crate) use self::{
-    crd::definitions,
-    names::{BOOTSTRAP_POOL, FINALIZER, GROUP},
-    reason::Reason,
-    status::{AVAILABLE, CONVERGED, READY, RECONCILING, STALLED, UPGRADEABLE, VERIFIED, condition, is_true},
-};
-pub use crate::settings::{ClusterSettings, Impact, PoolSettings};
+pub use self::{cluster::GkeCluster, pool::GkeNodePool, status::GkeClusterStatus};
+pub(crate) use crate::settings::Impact;
+pub use crate::settings::{ClusterSettings, PoolSettings};

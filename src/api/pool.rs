@@ -23,7 +23,6 @@ use super::{DeletionPolicy, GkeNodePoolStatus, PoolSettings};
     printcolumn(name = "Version", type_ = "string", json_path = ".status.version")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct GkeNodePoolSpec {
     /// A GkeCluster in this namespace. Immutable.
     pub cluster_ref: ClusterRef,
@@ -58,14 +57,12 @@ pub struct GkeNodePoolSpec {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ClusterRef {
     /// The GkeCluster's metadata.name.
     pub name: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Replacement {
     #[default]
     Never,

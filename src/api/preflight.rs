@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Preflight {
     /// Warn reports the same findings, and holds no step. Default: Enforce.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -18,7 +17,6 @@ pub struct Preflight {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum PreflightMode {
     #[default]
     Enforce,
@@ -26,7 +24,6 @@ pub enum PreflightMode {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Acceptance {
     /// The check, as status.findings names it.
     pub check: Check,
@@ -43,7 +40,6 @@ pub struct Acceptance {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Check {
     #[default]
     BlockingBudget,
@@ -70,7 +66,6 @@ impl fmt::Display for Check {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Finding {
     #[schemars(with = "String")]
     pub check: Check,
@@ -85,7 +80,6 @@ pub struct Finding {
 
 /// From the worst.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Severity {
     #[default]
     Blocking,

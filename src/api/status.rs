@@ -22,7 +22,6 @@ pub const UPGRADEABLE: &str = "Upgradeable";
 /// What the operator last saw in GKE, and what it is doing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct GkeClusterStatus {
     /// The generation that the conditions speak of; -1 until the operator has looked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,7 +91,6 @@ pub struct GkeClusterStatus {
 /// What the operator last saw in GKE, and what it is doing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct GkeNodePoolStatus {
     /// The generation that the conditions speak of; -1 until the operator has looked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -122,7 +120,6 @@ pub struct GkeNodePoolStatus {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Condition {
     #[serde(rename = "type")]
     pub type_: String,
@@ -145,7 +142,6 @@ pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct PlanStatus {
     /// What the approve and run-now annotations take.
     pub id: String,
@@ -165,7 +161,6 @@ pub struct PlanStatus {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct StepStatus {
     #[schemars(with = "String")]
     pub action: Action,
@@ -193,7 +188,6 @@ impl StepStatus {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct PoolSummary {
     pub name: String,
     pub version: String,
@@ -203,7 +197,6 @@ pub struct PoolSummary {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct OperationStatus {
     pub name: String,
     #[serde(rename = "type")]
@@ -224,7 +217,6 @@ pub struct OperationStatus {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Outlook {
     /// When GKE forces the next minor: the end of extended support in the EXTENDED channel, else of standard support.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Verify {
     /// How long all must stay well after a step. Default: 5m.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -25,7 +24,6 @@ pub struct Verify {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum OnFailure {
     #[default]
     Halt,
@@ -33,7 +31,6 @@ pub enum OnFailure {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Query {
     /// What status calls it.
     pub name: String,
@@ -52,7 +49,6 @@ pub struct Query {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct VerificationStatus {
     /// The steps, or GKE's own operations, that are being verified.
     pub steps: Vec<String>,
@@ -67,7 +63,6 @@ pub struct VerificationStatus {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Down {
     /// Such as "Deployment shop/web".
     pub object: String,
@@ -77,7 +72,6 @@ pub struct Down {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct QueryValue {
     pub name: String,
     /// The sample, or the lowest and the highest of several.

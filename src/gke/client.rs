@@ -18,6 +18,7 @@ use super::{
 use crate::{
     api::memory::FailureKind,
     model::{Failure, Request, Service, Verb},
+    settings,
 };
 
 #[derive(Debug, Clone)]
@@ -144,7 +145,12 @@ impl Client {
         if code == Some(401) {
             self.credentials.discard(&token).await;
         }
-        read(response.map_err(unreachable)?).await
+        read(response.map_err(unreachable)?).await.map_err(|failure| {
+            match request.body.as_ref().and_then(|body| body.as_object()) {
+                Some(body) => Failure { message: settings::hide_secrets(&failure.message, body), ..failure },
+                None => failure,
+            }
+        })
     }
 
     pub(super) async fn access_token(&self) -> Result<Arc<str>, Failure> {

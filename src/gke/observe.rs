@@ -11,6 +11,7 @@ use crate::{
     api::memory::{FailureKind, Memory},
     model::{ClusterId, Desired, Failure, LastUpgrade, Observed, Operation, Request, Unparsed, UpgradeInfo},
     plan::{self, RequiredReads},
+    settings,
 };
 
 pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Timestamp) -> Result<Observed, Failure> {
@@ -24,6 +25,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
             operations.extend(unless_absent(gke.call(&Request::get_operation(id, name)).await)?);
         }
     }
+    hide_secrets(&mut operations, desired);
     let basics =
         Observed { operations, operations_are_partial, cluster: gke.cluster(id).await?, ..Observed::default() };
 
@@ -56,6 +58,17 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     warn_of(basics.operations.iter().map(|it| &it.unparsed).chain(basics.cluster.iter().map(|it| &it.unparsed)));
     warn_of(versions.iter().map(|it| &it.unparsed).chain(upgrade_info.iter().map(|it| &it.unparsed)));
     Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, upgrade_records, ..basics })
+}
+
+/// A failed operation's message may quote the settings that it was to apply.
+fn hide_secrets(operations: &mut [Operation], desired: &Desired) {
+    let pools = desired.pools.iter().filter_map(|pool| Some(&pool.valid_spec()?.settings));
+    let specs = desired.cluster.spec.iter().map(|spec| &spec.settings).chain(pools);
+    for failure in operations.iter_mut().filter_map(|operation| operation.failure.as_mut()) {
+        for spec in specs.clone() {
+            failure.message = settings::hide_secrets(&failure.message, spec);
+        }
+    }
 }
 
 /// Only the history needs these, which is not worth failing for.

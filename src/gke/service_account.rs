@@ -20,7 +20,8 @@ pub async fn log_in(key: &Value, scopes: &[&str]) -> anyhow::Result<(String, Dur
     let url = key["token_uri"].as_str().context("the key has no token_uri")?;
     let now = Timestamp::now().as_second();
     let header = json!({"alg": "RS256", "typ": "JWT"});
-    let claims = json!({"iss": key["client_email"], "aud": url, "scope": scopes.join(" "), "iat": now, "exp": now + 3595});
+    let claims =
+        json!({"iss": key["client_email"], "aud": url, "scope": scopes.join(" "), "iat": now, "exp": now + 3595});
     let unsigned = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
     let signature = BASE64_URL_SAFE_NO_PAD.encode(account.signer().sign(unsigned.as_bytes())?);
     let assertion = format!("{unsigned}.{signature}");

@@ -8,9 +8,9 @@ use super::{Object, compare::items, machine::Machine, path, tree::Kind};
 
 /// A spec, and the live resource that it is compared with.
 #[derive(Clone, Copy)]
-struct Settings<'a> {
-    spec: &'a Object,
-    live: &'a Object,
+pub(super) struct Settings<'a> {
+    pub spec: &'a Object,
+    pub live: &'a Object,
 }
 
 enum Effect {
@@ -71,7 +71,11 @@ const CLUSTER: &[Constraint] = &[
     // Autopilot refuses these even with the values that it reports.
     Constraint {
         when: |it| it.is("autopilot.enabled") == true,
-        then: &[Fixed(&AUTOPILOTS_OWN), Omit(&AUTOPILOTS_OWN), Fixed(&["autoscaling.enableNodeAutoprovisioning"])],
+        then: &[
+            Fixed(&AUTOPILOTS_OWN),
+            Omit(&AUTOPILOTS_OWN),
+            Fixed(&["autoscaling.enableNodeAutoprovisioning", "networkConfig.dnsConfig.additiveVpcScopeDnsDomain"]),
+        ],
     },
     // Most metric packages are collected by Managed Prometheus.
     Constraint {
@@ -134,12 +138,12 @@ pub fn is_custom(image_type: &Value) -> bool {
 }
 
 impl<'a> Settings<'a> {
-    fn is(self, field: &str) -> &'a Value {
+    pub fn is(self, field: &str) -> &'a Value {
         path::get(self.live, field)
     }
 
     /// The value once the spec is met.
-    fn will_be(self, field: &str) -> &'a Value {
+    pub fn will_be(self, field: &str) -> &'a Value {
         Some(path::get(self.spec, field)).filter(|wanted| !wanted.is_null()).unwrap_or_else(|| self.is(field))
     }
 

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::Object;
+use super::{
+    Object,
+    secrets::{HEADERS, HIDDEN},
+};
 use crate::text;
 
 pub fn display(value: &Value) -> String {
@@ -32,8 +35,9 @@ fn redacted(value: &Value, room: &mut usize) -> Value {
             let entry = |(key, value): (&String, &Value)| {
                 (*room > 0).then(|| {
                     *room = room.saturating_sub(key.chars().count());
-                    let is_secret = key == "header" && value.is_array();
-                    (key.clone(), if is_secret { "(hidden)".into() } else { redacted(value, room) })
+                    // In a map of labels, the same key has a string.
+                    let is_secret = key == HEADERS && !value.is_string();
+                    (key.clone(), if is_secret { HIDDEN.into() } else { redacted(value, room) })
                 })
             };
             entries.iter().map_while(entry).collect::<Object>().into()

@@ -3,6 +3,7 @@
 mod change;
 mod cluster_rules;
 mod compare;
+mod conflicts;
 mod constraints;
 mod creation;
 mod descriptions;
@@ -19,6 +20,7 @@ mod pool_rules;
 mod replacement;
 mod rule;
 mod schema;
+mod secrets;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -27,6 +29,7 @@ mod validate;
 pub use self::{
     change::{Change, Difference},
     compare::seconds,
+    conflicts::remove_conflicts,
     creation::{
         bootstrap_pool, can_run_system_pods, create_only, default_node_count, for_creation, needs_scarce_capacity,
         required_node_count, with_defaults,
@@ -44,6 +47,7 @@ pub use self::{
     overlay::settable,
     replacement::inherit,
     rule::{Impact, Method},
+    secrets::{hide_secrets, remove_secrets},
     tree::Kind,
     validate::{Invalid, validate},
 };

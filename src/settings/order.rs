@@ -36,7 +36,16 @@ const CLUSTER: &[Prerequisite] = &[
     Prerequisite {
         switches: &["addonsConfig.httpLoadBalancing.disabled"],
         is_off: |disabled| disabled == true,
-        needed_by: &["networkConfig.gatewayApiConfig", "networkConfig.enableL4ilbSubsetting"],
+        needed_by: &[
+            "addonsConfig.cloudRunConfig",
+            "networkConfig.gatewayApiConfig",
+            "networkConfig.enableL4ilbSubsetting",
+        ],
+    },
+    Prerequisite {
+        switches: &["autoscaling.enableNodeAutoprovisioning"],
+        is_off: |enabled| enabled == false,
+        needed_by: &["nodePoolAutoConfig.networkTags"],
     },
     Prerequisite {
         switches: &[WORKLOAD_POOL],

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 /// What a step disturbs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Impact {
     #[default]
     None,

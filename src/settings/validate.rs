@@ -116,8 +116,25 @@ fn item(field: &Field, value: &Value, path: &str) -> Result<Value, Invalid> {
     if fits {
         return Ok(value.clone());
     }
-    let found = if is_empty(field, value) { value.to_string() } else { excerpt(value, 80) };
+    let found = match value {
+        // Wherever in that list the mistake is, the value may be a header.
+        _ if path.contains(".registryHosts[") && !value.is_boolean() => {
+            return Err(Invalid::new(path, format!("must be {expected}")));
+        }
+        Value::String(text) if is_meant_unquoted(field, text) => format!("the text {value} (remove the quotes)"),
+        _ if is_empty(field, value) => value.to_string(),
+        _ => excerpt(value, 80),
+    };
     Err(Invalid::new(path, format!("must be {expected}, not {found}")))
+}
+
+fn is_meant_unquoted(field: &Field, text: &str) -> bool {
+    match field.kind {
+        Type::Boolean => text.parse::<bool>().is_ok(),
+        Type::Int32 => text.parse::<i32>().is_ok(),
+        Type::Float => text.len() <= 80 && text.parse::<f64>().is_ok_and(f64::is_finite),
+        _ => false,
+    }
 }
 
 fn nested(field: &Field, value: &Value, path: &str) -> Result<Value, Invalid> {

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use axum::{body::Bytes, http::{Request, StatusCode}};
+use axum::{
+    body::Bytes,
+    http::{Request, StatusCode},
+};
 use kube::{
     api::ListParams,
     config::{KubeConfigOptions, Kubeconfig},
@@ -112,7 +115,9 @@ impl ClusterClient {
             (StatusCode::UNAUTHORIZED, _) => NOT_A_SERVICE_ACCOUNT,
             (_, Some(message)) => message,
             // Google's front end refuses in HTML.
-            (StatusCode::FORBIDDEN, None) => "the DNS endpoint needs allowExternalTraffic, and container.clusters.connect",
+            (StatusCode::FORBIDDEN, None) => {
+                "the DNS endpoint needs allowExternalTraffic, and container.clusters.connect"
+            }
             (_, None) => status.canonical_reason().unwrap_or_default(),
         };
         Err(Refusal { status, cause: cause.to_owned() }.into())

@@ -11,4 +11,9 @@ mod probe;
 mod prometheus;
 mod snapshot;
 
-pub use self::{inspect::inspect, probe::{ProbeFailure, probe}, prometheus::Prometheus, snapshot::read_snapshot};
+pub use self::{
+    inspect::inspect,
+    probe::{ProbeFailure, probe},
+    prometheus::Prometheus,
+    snapshot::read_snapshot,
+};

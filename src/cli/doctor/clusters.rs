@@ -32,7 +32,8 @@ async fn read(cluster: &LiveCluster, token: &str, remedy: &[String]) -> Diagnosi
     if matches!(failure, ProbeFailure::Unreachable(_))
         && workloads::probe(cluster, Some(Endpoint::PrivateIp), token).await.is_ok()
     {
-        let text = format!("Cluster {name} can be read only at its private address: set connection.endpoint: PrivateIP");
+        let text =
+            format!("Cluster {name} can be read only at its private address: set connection.endpoint: PrivateIP");
         return Diagnosis::new(Verdict::Warning, text);
     }
     // A project may hold clusters that the operator is never to manage.

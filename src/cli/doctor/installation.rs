@@ -71,7 +71,9 @@ impl Installation {
         let outcome = tokio::time::timeout(TIMEOUT, examined).await.unwrap_or_else(|_| Err("no answer".to_owned()));
         outcome.unwrap_or_else(|cause: String| {
             let fault = Diagnosis::new(Verdict::Fault, format!("Kubernetes cannot be asked: {cause}"));
-            vec![fault.mended_by(["gcloud container clusters get-credentials \"$CLUSTER\" --location \"$LOCATION\" --project \"$HOST\""])]
+            vec![fault.mended_by([
+                "gcloud container clusters get-credentials \"$CLUSTER\" --location \"$LOCATION\" --project \"$HOST\"",
+            ])]
         })
     }
 

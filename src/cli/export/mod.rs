@@ -24,7 +24,7 @@ use crate::{
     api::{BOOTSTRAP_POOL, GkeCluster, GkeNodePool, annotation},
     gke::{self, ClusterList, Gke},
     model::{LiveCluster, LivePool, Request, State},
-    settings::{Object, path},
+    settings::{self, Object, path},
     text,
 };
 
@@ -68,15 +68,17 @@ fn in_order<S: serde::Serializer>(fields: &[(String, Value)], serializer: S) -> 
 }
 
 impl Manifest {
-    /// Our own fields come first, less those that are null.
-    fn new<K: Resource<DynamicType = ()>>(name: &str, own: Vec<(&str, Value)>, settings: Object) -> Self {
+    /// Our own fields come first, less those that are null. Secrets are left out, as manifests get committed.
+    fn new<K: Resource<DynamicType = ()>>(name: &str, own: Vec<(&str, Value)>, mut settings: Object) -> Self {
+        let left_out = |field| format!("{field} is left out, and so unmanaged, since its headers may hold credentials");
+        let notes = settings::remove_secrets(&mut settings).into_iter().map(left_out).collect();
         let own = own.into_iter().filter(|(_, value)| !value.is_null()).map(|(field, value)| (field.to_owned(), value));
         Self {
             api_version: K::api_version(&()).into(),
             kind: K::kind(&()).into(),
             metadata: json!({"name": name}),
             spec: own.chain(settings).collect(),
-            notes: Vec::new(),
+            notes,
         }
     }
 

@@ -72,6 +72,18 @@ pub fn decode(value: Value, namespace: &str) -> Result<Manifest, Mistake> {
     }
 }
 
+/// The object with no more than says what it manages and whether deleting it deletes that, if this much is right.
+pub fn identity(value: &Value, namespace: &str) -> Option<Manifest> {
+    let fields = ["project", "location", "name", "clusterRef", "deletionPolicy"];
+    let spec: Value = fields.into_iter().filter_map(|field| Some((field, value["spec"].get(field)?.clone()))).collect();
+    let metadata: Value = ["name", "namespace", "annotations"]
+        .into_iter()
+        .map(|field| (field, value["metadata"][field].clone()))
+        .collect();
+    let bare = json!({"apiVersion": value["apiVersion"], "kind": value["kind"], "metadata": metadata, "spec": spec});
+    decode(bare, namespace).ok()
+}
+
 fn typed<K: Resource<DynamicType = ()> + DeserializeOwned>(
     mut value: Value,
     namespace: &str,

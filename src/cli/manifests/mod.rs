@@ -45,6 +45,17 @@ struct Found<'a> {
     clusters: Vec<(GkeCluster, Place<'a>)>,
     pools: Vec<(GkeNodePool, Place<'a>)>,
     mistakes: Vec<(Place<'a>, Mistake)>,
+    /// Some object is missing from the two lists.
+    is_partial: bool,
+}
+
+/// The manifests as they were before a change.
+pub struct Base {
+    /// An object with a mistake is here with only its names and its `deletionPolicy`.
+    pub clusters: Vec<ClusterObjects>,
+    pub mistakes: Vec<String>,
+    /// Some object could not be read even that far, so its removal would not show.
+    pub is_partial: bool,
 }
 
 /// The clusters in `paths` with their pools, by namespace and name. `namespace` is for objects that name none.
@@ -62,15 +73,19 @@ pub fn read(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<ClusterObj
 }
 
 /// As much as can be read, and the mistakes in the rest: they must not block the change that mends them.
-pub fn read_leniently(paths: &[PathBuf], namespace: &str) -> anyhow::Result<(Vec<ClusterObjects>, Vec<String>)> {
+pub fn read_leniently(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Base> {
     let sources = source::read(paths)?;
     let mut found = Found::default();
     let unparsed = sources.iter().filter_map(|source| found.take_all(source, namespace).err());
     let mut mistakes: Vec<_> = unparsed.map(|error| error.to_string()).collect();
+    let has_unparsed = !mistakes.is_empty();
     mistakes.truncate(MISTAKES_SHOWN);
-    let families = found.join();
+    let before_joining = found.mistakes.len();
+    let clusters = found.join();
+    // Of two objects with one name, and of a pool with no cluster, the join keeps too little.
+    let is_partial = has_unparsed || found.is_partial || found.mistakes.len() > before_joining;
     mistakes.extend(found.described());
-    Ok((families, mistakes))
+    Ok(Base { clusters, mistakes, is_partial })
 }
 
 impl<'a> Found<'a> {
@@ -90,12 +105,20 @@ impl<'a> Found<'a> {
                     self.take(item, Place { prefix: format!("{}{field}[{index}]", place.prefix), ..place }, namespace);
                 }
             }
-            object => match decode::decode(object, namespace) {
-                Ok(Manifest::Cluster(cluster)) => self.clusters.push((*cluster, place)),
-                Ok(Manifest::Pool(pool)) => self.pools.push((*pool, place)),
-                Ok(Manifest::Other) => {}
-                Err(mistake) => self.mistakes.push((place, mistake)),
-            },
+            object => self.take_object(&object, place, namespace),
+        }
+    }
+
+    fn take_object(&mut self, object: &Value, place: Place<'a>, namespace: &str) {
+        let manifest = decode::decode(object.clone(), namespace).or_else(|mistake| {
+            self.mistakes.push((place.clone(), mistake));
+            decode::identity(object, namespace).ok_or(())
+        });
+        match manifest {
+            Ok(Manifest::Cluster(cluster)) => self.clusters.push((*cluster, place)),
+            Ok(Manifest::Pool(pool)) => self.pools.push((*pool, place)),
+            Ok(Manifest::Other) => {}
+            Err(()) => self.is_partial = true,
         }
     }
 

@@ -90,7 +90,8 @@ impl Source {
             .with_context(|| format!("{name}: the input is over the limit of {MAX_MEBIBYTES} MiB"))?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         ensure!(!is_malformed, "{name}: the text is not UTF-8; save it as that");
-        Ok(Self { name, text: text.into_owned(), outlines: OnceCell::new() })
+        // Files that were joined into one have a byte order mark at the start of each.
+        Ok(Self { name, text: text.replace("\n\u{feff}", "\n"), outlines: OnceCell::new() })
     }
 
     /// The documents that are not empty.

@@ -27,6 +27,16 @@ impl Edit {
     fn new(after: ClusterObjects) -> Self {
         Self { after, before: None, refused: Vec::new(), successor: None }
     }
+
+    pub fn removes_something(&self) -> bool {
+        self.after.cluster.object.is_being_deleted()
+            || self.after.pools.iter().any(|pool| pool.object.is_being_deleted())
+    }
+
+    /// Whether `--base` has this GkeNodePool.
+    pub fn had_pool(&self, object: &str) -> bool {
+        self.before.iter().flat_map(|before| &before.pools).any(|pool| pool.object.name_any() == object)
+    }
 }
 
 /// By namespace and name.

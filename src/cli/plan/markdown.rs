@@ -30,7 +30,7 @@ struct Group<'a> {
 
 pub fn comment(review: &Review) -> String {
     let groups = groups(&review.clusters);
-    let mut comment = format!("**{}**\n", render::summary(&review.clusters));
+    let mut comment = format!("**{}**\n", render::summary(review));
     if !review.warnings.is_empty() {
         let lines: Vec<_> = review.warnings.iter().map(|it| format!("! Warning: {}", inert(it))).collect();
         comment.extend(["\n", &fenced(&lines, MAX_WARNING_BYTES)]);

@@ -21,6 +21,7 @@ use jiff::SignedDuration;
 use serde_json::json;
 
 use self::{
+    edit::Edit,
     preflight::Checker,
     preview::{Options, Outcome, Preview, Review},
 };
@@ -62,8 +63,8 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let reads_stdin = |paths: &[PathBuf]| paths.iter().any(|path| path.as_os_str() == "-");
     ensure!(!(reads_stdin(&args.filename) && reads_stdin(&args.base)), "only one of --filename and --base can be -");
     let input = manifests::read(&args.filename, namespace)?;
-    let (base, mistakes) = manifests::read_leniently(&args.base, namespace)?;
-    let edits = edit::between(base, input);
+    let base = manifests::read_leniently(&args.base, namespace)?;
+    let edits = edit::between(base.clusters, input);
     ensure!(!edits.is_empty(), "the input holds no GkeCluster");
 
     let installation = Installation { instance: args.instance, read_only: false, grace_period: SignedDuration::ZERO };
@@ -73,9 +74,16 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let previews = stream::iter(&edits).map(|edit| Preview::make(&gke, edit, &options));
     let clusters: Vec<_> = previews.buffered(CLUSTERS_AT_ONCE).collect().await;
 
-    let outcome = clusters.iter().map(|preview| preview.outcome).max().unwrap_or(Outcome::Unchanged);
-    let unread = |mistake| format!("part of --base cannot be read, so its removal would not show: {mistake}");
-    let review = Review { outcome, clusters, warnings: mistakes.into_iter().map(unread).collect() };
+    // What is stored for an object with a mistake is some earlier version of it, which may have said Delete.
+    let may_hide_a_deletion =
+        base.is_partial || (!base.mistakes.is_empty() && edits.iter().any(Edit::removes_something));
+    let least = if may_hide_a_deletion { Outcome::Changes } else { Outcome::Unchanged };
+    let outcome = clusters.iter().map(|preview| preview.outcome).fold(least, Outcome::max);
+    let unread = |mistake| {
+        let effect = if may_hide_a_deletion { ", so this change may delete more than is shown" } else { "" };
+        format!("part of --base cannot be read{effect}: {mistake}")
+    };
+    let review = Review { outcome, clusters, warnings: base.mistakes.into_iter().map(unread).collect() };
     let output = match args.output {
         ReportFormat::Text => render::text(&review),
         ReportFormat::Markdown => markdown::comment(&review),

@@ -104,7 +104,7 @@ pub struct Options {
 
 impl Preview {
     pub async fn make(gke: &impl Gke, edit: &Edit, options: &Options) -> Self {
-        let (object, desired) = (&edit.after.cluster.object, Desired::new(&edit.after, &options.installation));
+        let (object, mut desired) = (&edit.after.cluster.object, Desired::new(&edit.after, &options.installation));
         let refused = |(pool, message): &(Option<String>, String)| Problem {
             reason: Reason::ImmutableField.to_string(),
             message: message.clone(),
@@ -130,6 +130,12 @@ impl Preview {
                 preview.conclude();
             }
             Ok(observed) => {
+                // A manifest has no status to tell. Without --base, the pools of a cluster that is ours are taken as known.
+                let is_ours =
+                    observed.cluster.as_ref().is_some_and(|live| live.owner() == Some(&desired.cluster.owner));
+                for pool in &mut desired.pools {
+                    pool.is_new = !is_ours || (options.has_base && !edit.had_pool(&pool.object));
+                }
                 let plan = plan::plan(&desired, &observed, &Memory::default(), Timestamp::now());
                 preview.add_steps(&desired, &observed, &plan);
                 if let Some(live) = &observed.cluster {
@@ -162,7 +168,9 @@ impl Preview {
             let shown = PreviewStep::new(step, desired, observed);
             self.warnings.extend(risks::of_step(step, &shown.changes));
             self.warnings.extend(refusals::of(step, channel));
-            self.problems.extend(shown.waits.iter().filter(|wait| wait.stalled).map(|wait| Problem {
+            // A deletion is often confirmed on the live object, after the change is merged.
+            let stalls = |wait: &&Wait| wait.stalled && wait.reason != Reason::DeletionNotConfirmed;
+            self.problems.extend(shown.waits.iter().filter(stalls).map(|wait| Problem {
                 reason: wait.reason.to_string(),
                 message: format!("cannot {}: it waits for {}", shown.summary, wait.what),
                 pool: None,

@@ -47,14 +47,15 @@ pub fn text(review: &Review) -> String {
     };
     let sections = noteworthy(&review.clusters).map(section);
     let warnings = review.warnings.iter().map(|it| paint(YELLOW, &format!("Warning: {}\n\n", inert(it))));
-    format!("{}{}\n", sections.chain(warnings).collect::<String>(), paint(BOLD, &summary(&review.clusters)))
+    format!("{}{}\n", sections.chain(warnings).collect::<String>(), paint(BOLD, &summary(review)))
 }
 
 pub fn noteworthy(previews: &[Preview]) -> impl Iterator<Item = &Preview> {
     previews.iter().filter(|it| it.steps.len() + it.problems.len() + it.warnings.len() + it.unmanaged_pools.len() > 0)
 }
 
-pub fn summary(previews: &[Preview]) -> String {
+pub fn summary(review: &Review) -> String {
+    let previews = &review.clusters;
     let having = |outcome| previews.iter().filter(|preview| preview.outcome == outcome).count();
     let steps = || previews.iter().flat_map(|preview| &preview.steps);
     let warnings = match previews.iter().map(|preview| preview.warnings.len()).sum() {
@@ -62,6 +63,9 @@ pub fn summary(previews: &[Preview]) -> String {
         number => format!(" {}.", count(number, "warning")),
     };
     if having(Outcome::Unchanged) == previews.len() {
+        if review.outcome != Outcome::Unchanged {
+            return format!("Cannot tell what this change deletes, since part of --base cannot be read.{warnings}");
+        }
         let aside = if steps().next().is_some() { ", the owner label aside" } else { "" };
         return format!("No changes to {}{aside}.{warnings}", count(previews.len(), "cluster"));
     }

@@ -57,7 +57,10 @@ impl Annotations {
             retry: texts(annotation::RETRY),
             hold: texts(annotation::HOLD),
             take_over: text(annotation::TAKE_OVER),
-            confirms_deletion: object.annotations().get(annotation::CONFIRM_DELETION).is_some_and(|value| value == "true"),
+            confirms_deletion: object
+                .annotations()
+                .get(annotation::CONFIRM_DELETION)
+                .is_some_and(|value| value == "true"),
             cancel: targets(annotation::CANCEL),
             rollback: targets(annotation::ROLLBACK),
             complete: targets(annotation::COMPLETE),

@@ -10,7 +10,7 @@ use super::{
     validate::{check_name, ensure, version},
 };
 use crate::{
-    api::{self, DeletionPolicy, GkeNodePool, Replacement},
+    api::{self, GkeNodePool, Replacement},
     model::{Decoded, Managed},
     settings::{self, Invalid, Kind, Object, path},
     version::{Version, VersionRequest},
@@ -32,8 +32,6 @@ pub struct DesiredPool {
     pub is_new: bool,
     /// When the object was deleted, with `deletionPolicy: Delete`.
     pub deleted: Option<Timestamp>,
-    /// It has `deletionPolicy: Delete`.
-    pub deletes: bool,
     pub order: i32,
     pub replaceable: bool,
     pub names_a_version: bool,
@@ -72,7 +70,6 @@ impl DesiredPool {
             created: object.metadata.creation_timestamp.as_ref().map(|time| time.0),
             is_new: !has_claimed(object),
             deleted: object.deletion_time(),
-            deletes: object.deletion_policy() == DeletionPolicy::Delete,
             order: object.spec.rollout_order.unwrap_or(0),
             names_a_version: !matches!(object.spec.version.as_deref(), None | Some("" | "-")),
             downgrade_from: object.spec.downgrade_from.as_deref().and_then(|version| version.parse().ok()),

@@ -28,16 +28,16 @@ pub fn review(
     outcomes: &mut [PoolOutcome],
 ) {
     for outcome in outcomes {
-        let is_new = |pool: &&PoolState| {
-            pool.desired.is_some_and(|desired| desired.is_new && desired.object == outcome.object)
-        };
+        let is_new =
+            |pool: &&PoolState| pool.desired.is_some_and(|desired| desired.is_new && desired.object == outcome.object);
         let costs: Vec<_> = pools.iter().filter(is_new).map(|pool| cost(context, pool)).collect();
         outcome.unclaimed = costs.iter().any(|cost| !matches!(cost, Cost::Nothing));
         let Some(Cost::Loss(loss)) = costs.iter().find(|cost| matches!(cost, Cost::Loss(_))) else { continue };
 
         let mut approvals = Vec::new();
         for step in builder.steps_of(&outcome.object) {
-            step.takes_over = Some(format!("the new GkeNodePool {} would {loss}, which it did not create", outcome.object));
+            step.takes_over =
+                Some(format!("the new GkeNodePool {} would {loss}, which it did not create", outcome.object));
             approvals.push(memory::is_granted(input, step, |annotations| &annotations.approve));
         }
         outcome.unclaimed = approvals.is_empty() || approvals.contains(&false);

@@ -21,7 +21,9 @@ pub fn budget_steps(context: &Context, spec: &PoolSpec, pool: &LivePool) -> Vec<
     let mut wanted = Object::new();
     path::set(&mut wanted, RESPECT_BUDGETS, (!ignores_budgets(spec)).into());
     let note = (!is_usable(context.observed, pool)).then(|| {
-        format!("if GKE will not update this pool, set spec.{RESPECT_BUDGETS} to false to delete it regardless of budgets")
+        format!(
+            "if GKE will not update this pool, set spec.{RESPECT_BUDGETS} to false to delete it regardless of budgets"
+        )
     });
     let changes = settings::compare(Kind::Pool, &wanted, &pool.settings).changes;
     changes.into_iter().map(|change| Step { note: note.clone(), ..pool_step(context, spec, pool, change) }).collect()
@@ -32,8 +34,9 @@ fn ignores_budgets(spec: &PoolSpec) -> bool {
 }
 
 pub fn pool_deletion(context: &Context, spec: &PoolSpec, pool: &LivePool) -> Step {
-    let warning = ignores_budgets(spec)
-        .then(|| format!("deleting pool {} ignores disruption budgets, since spec.{RESPECT_BUDGETS} is false", pool.name));
+    let warning = ignores_budgets(spec).then(|| {
+        format!("deleting pool {} ignores disruption budgets, since spec.{RESPECT_BUDGETS} is false", pool.name)
+    });
     Step { warning, ..Step::delete_pool(context.id, &pool.name, &spec.object) }
 }
 

@@ -72,7 +72,7 @@ fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &
         let message = format!("GKE reports the pool as {state:?}, which this release does not know");
         builder.transient_problem(subject(), Reason::UnknownState, &message);
     }
-    let comparison = settings::compare(Kind::Pool, &spec.settings, &live.settings);
+    let mut comparison = settings::compare(Kind::Pool, &spec.settings, &live.settings);
     if !comparison.immutable.is_empty() {
         let remedy = if pool.desired.is_some_and(|it| it.replaceable) || context.memory.was_created_from(live, spec) {
             "The pool was created from these settings, and a new one would differ too: write them as GKE does"
@@ -80,6 +80,9 @@ fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &
             "Revert the change, or set replacement: CreateBeforeDelete"
         };
         builder.stall(subject(), Reason::ImmutableField, &immutable_message(&comparison.immutable, remedy));
+    }
+    for conflict in settings::remove_conflicts(Kind::Pool, &spec.settings, &live.settings, &mut comparison.changes) {
+        builder.stall(subject(), Reason::InvalidSpec, conflict.message);
     }
     for change in comparison.changes {
         if change.impact == Impact::None {

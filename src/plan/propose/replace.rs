@@ -3,13 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    context::Context,
-    delete,
-    members::is_usable,
-    new_pool,
-    pool_state::PoolState,
-    resize,
-    settings::prerequisites,
+    context::Context, delete, members::is_usable, new_pool, pool_state::PoolState, resize, settings::prerequisites,
     undo,
 };
 use crate::{

@@ -38,6 +38,9 @@ pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: 
         let message = immutable_message(&comparison.immutable, "Revert the change, or create another cluster");
         builder.stall(Subject::Cluster, Reason::ImmutableField, &message);
     }
+    for conflict in settings::remove_conflicts(Kind::Cluster, spec, &live.settings, &mut comparison.changes) {
+        builder.stall(Subject::Cluster, Reason::InvalidSpec, conflict.message);
+    }
     for mut change in comparison.changes {
         let setting = change.setting;
         if setting == maintenance::SETTING && has_exclusion {

@@ -23,7 +23,7 @@ spec:
   validations:
     - expression: >-
         !variables.destroys
-        || !(variables.result.metadata.?annotations[?'gke-operator.dev/confirm-deletion'].orValue('') in ['', 'false'])
+        || variables.result.metadata.?annotations[?'gke-operator.dev/confirm-deletion'].orValue('') == 'true'
       reason: Forbidden
       message: >-
         with deletionPolicy: Delete, this would delete it in GKE too. To do that, first annotate it

@@ -13,11 +13,11 @@ apiVersion: gke-operator.dev/v1alpha1
 kind: GkeNodePool
 metadata:
   name: seasonal
+  # Add this only when the pool is to go: with it, whatever deletes the object deletes the pool.
+  annotations:
+    gke-operator.dev/confirm-deletion: "true"
 spec:
   clusterRef:
     name: prod
   nodeCount: 2
   deletionPolicy: Delete
-  # Without this, GKE ignores disruption budgets when it deletes the pool.
-  nodeDrainConfig:
-    respectPdbDuringNodePoolDeletion: true

@@ -22,13 +22,13 @@ mod verify;
 pub(crate) use self::{
     action::Action,
     cluster::{
-        After, Approval, ArgoCd, AutoUpgrades, Connection, DeletionPolicy, Endpoint, GkeClusterSpec, LabelRequirement,
-        LabelSelector, MaintenanceRule, Rollout, SelectorOperator, UndeclaredPools, WaveScope,
+        After, Approval, AutoUpgrades, DeletionPolicy, Endpoint, MaintenanceRule, SelectorOperator, UndeclaredPools,
+        WaveScope,
     },
     crd::definitions,
     history::{HistoryEntry, StartedBy, StepResult},
     names::{BOOTSTRAP_POOL, FINALIZER, GROUP},
-    pool::{ClusterRef, GkeNodePoolSpec, Replacement},
+    pool::Replacement,
     preflight::{Acceptance, Check, Finding, Preflight, PreflightMode, Severity},
     reason::Reason,
     status::{

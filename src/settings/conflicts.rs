@@ -188,3 +188,46 @@ impl Conflict {
         change.differences.iter().any(|difference| overlaps(difference.path))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::compare;
+
+    /// The spec, a live resource that it conflicts with, one that it fits, and a word of the message.
+    const CASES: &str = "
+        cluster | addonsConfig: {cloudRunConfig: {disabled: false}} | addonsConfig: {cloudRunConfig: {disabled: true}, httpLoadBalancing: {disabled: true}} | addonsConfig: {cloudRunConfig: {disabled: true}} | Cloud Run
+        cluster | addonsConfig: {httpLoadBalancing: {disabled: true}} | networkConfig: {enableL4ilbSubsetting: true} | | L4
+        cluster | nodePoolAutoConfig: {networkTags: {tags: [a]}} | | autopilot: {enabled: true} | networkTags
+        cluster | networkPolicy: {enabled: true} | networkConfig: {datapathProvider: ADVANCED_DATAPATH} | | itself
+        cluster | networkPolicy: {enabled: true} | addonsConfig: {networkPolicyConfig: {disabled: true}} | | add-on
+        cluster | networkConfig: {enableFqdnNetworkPolicy: true} | | networkConfig: {datapathProvider: ADVANCED_DATAPATH} | FQDN
+        cluster | networkConfig: {inTransitEncryptionConfig: IN_TRANSIT_ENCRYPTION_INTER_NODE_TRANSPARENT} | | networkConfig: {datapathProvider: ADVANCED_DATAPATH} | Encryption
+        cluster | networkConfig: {dnsConfig: {additiveVpcScopeDnsDomain: a}} | | networkConfig: {dnsConfig: {clusterDns: CLOUD_DNS}} | CLOUD_DNS
+        cluster | addonsConfig: {configConnectorConfig: {enabled: true}} | | workloadIdentityConfig: {workloadPool: p} | workloadPool
+        pool | config: {machineType: c3-standard-4} | config: {machineType: e2-medium, diskType: pd-standard} | config: {diskType: pd-ssd} | boot
+        pool | config: {machineType: e2-standard-4} | config: {machineType: n2-standard-4, localSsdCount: 1} | | SSDs
+        pool | config: {machineType: n2-standard-4} | config: {machineType: n2d-standard-4, confidentialNodes: {enabled: true}} | | Confidential
+        pool | config: {imageType: UBUNTU_CONTAINERD} | config: {imageType: COS_CONTAINERD, sandboxConfig: {type: GVISOR}} | | Sandbox
+        pool | config: {fastSocket: {enabled: true}} | | config: {gvnic: {enabled: true}} | gVNIC";
+
+    #[test]
+    fn each_conflict_holds_its_update_back_and_a_near_miss_does_not() {
+        let cases: Vec<_> = CASES.trim().lines().collect();
+        assert_eq!(cases.len(), CLUSTER.len() + POOL.len());
+        for case in cases {
+            let [kind, spec, conflicting, fitting, word] = case.split('|').map(str::trim).collect::<Vec<_>>()[..]
+            else {
+                panic!("{case}");
+            };
+            let kind = if kind == "pool" { Kind::Pool } else { Kind::Cluster };
+            let parse = |yaml| serde_saphyr::from_str::<Object>(&format!("{{{yaml}}}")).unwrap();
+            let outcome = |live| {
+                let mut changes = compare(kind, &parse(spec), &parse(live)).changes;
+                let conflicts = remove_conflicts(kind, &parse(spec), &parse(live), &mut changes);
+                (changes.len(), conflicts.iter().map(|conflict| conflict.message.contains(word)).collect::<Vec<_>>())
+            };
+            assert_eq!([outcome(conflicting), outcome(fitting)], [(0, vec![true]), (1, vec![])], "{case}");
+        }
+    }
+}

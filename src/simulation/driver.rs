@@ -47,18 +47,14 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
     }
     driver.calm_down();
 
-    // A refused request is retried for ever, so rest is a run of reconciles in which GKE does nothing.
-    let mut idle_reconciles = 0;
-    loop {
-        let enough = if driver.next.deadline.is_some() { 16 } else { 3 };
-        let at_rest = idle_reconciles >= enough && driver.state().gke.next_event_time().is_none();
-        if at_rest || !driver.step(Timestamp::MAX)? {
-            break;
-        }
-        idle_reconciles = if driver.state().gke.is_idle() { idle_reconciles + 1 } else { 0 };
-        if idle_reconciles >= 3 {
-            // More polls would show the same.
-            driver.due = driver.next.deadline;
+    driver.come_to_rest()?;
+    // A new object that would shrink or replace its pool needs approval under any policy.
+    for _ in 0..3 {
+        if driver.awaits_approval() {
+            driver.apply(&Event::Annotate(CLUSTER, "approve", None));
+            driver.come_to_rest()?;
+            driver.apply(&Event::NamePlan { annotation: "approve", by_version: false });
+            driver.come_to_rest()?;
         }
     }
     let ending = liveness::check(driver.state())?;
@@ -123,6 +119,30 @@ impl Driver {
     fn operations(&mut self) -> (usize, usize) {
         let operations = self.state().gke.operations();
         (operations.len(), operations.iter().filter(|operation| operation.is_done()).count())
+    }
+
+    /// A refused request is retried for ever, so rest is a run of reconciles in which GKE does nothing.
+    fn come_to_rest(&mut self) -> Result<(), Violation> {
+        let mut idle_reconciles = 0;
+        loop {
+            let enough = if self.next.deadline.is_some() { 16 } else { 3 };
+            let at_rest = idle_reconciles >= enough && self.state().gke.next_event_time().is_none();
+            if at_rest || !self.step(Timestamp::MAX)? {
+                return Ok(());
+            }
+            idle_reconciles = if self.state().gke.is_idle() { idle_reconciles + 1 } else { 0 };
+            if idle_reconciles >= 3 {
+                // More polls would show the same.
+                self.due = self.next.deadline;
+            }
+        }
+    }
+
+    fn awaits_approval(&mut self) -> bool {
+        let status = self.state().store.cluster().and_then(|cluster| cluster.cluster_status.as_ref());
+        status
+            .and_then(|status| status.plan.as_ref())
+            .is_some_and(|plan| plan.steps.iter().any(api::StepStatus::awaits_approval))
     }
 
     /// Lets time go by, with the reconciles that fall due in it.
@@ -204,7 +224,11 @@ impl Driver {
                 }
                 state.store.edit(name, patch, now);
             }
-            Event::Delete(name) => state.store.delete(name, now),
+            Event::Delete(name) => {
+                state.store.annotate(name, "confirm-deletion", Some("true"));
+                state.store.delete(name, now);
+            }
+            Event::DeleteUnconfirmed(name) => state.store.delete(name, now),
             Event::Annotate(name, key, value) => state.store.annotate(name, key, value),
             Event::NamePlan { annotation, by_version } => name_plan(state, annotation, by_version),
             Event::Order(name, annotation) => {
@@ -259,7 +283,9 @@ impl Driver {
                 return arm(state, event);
             }
         }
-        if matches!(event, Event::Edit(..) | Event::Delete(_) | Event::Annotate(..)) && before.is_some() {
+        if matches!(event, Event::Edit(..) | Event::Delete(_) | Event::DeleteUnconfirmed(_) | Event::Annotate(..))
+            && before.is_some()
+        {
             (state.stale_view, self.cache_lags) = (state.stale_view.take().or(before), false);
         }
         if wakes {
@@ -273,6 +299,9 @@ impl Driver {
         state.gke.clear_faults();
         state.faults = Faults::default();
         for name in state.store.objects.keys().copied().collect::<Vec<_>>() {
+            if self.state().store.objects[name].is_deleted() {
+                self.apply(&Event::Annotate(name, "confirm-deletion", Some("true")));
+            }
             for order in ["cancel", "rollback"] {
                 if self.state().store.objects[name].annotation(order).is_some() {
                     self.apply(&Event::Annotate(name, order, None));

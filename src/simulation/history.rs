@@ -47,7 +47,10 @@ pub struct Setup {
 pub enum Event {
     /// Creates the object if need be, and merges this into its spec.
     Edit(&'static str, Value),
+    /// Confirms the deletion first.
     Delete(&'static str),
+    /// As a forced apply does, where there is no guard.
+    DeleteUnconfirmed(&'static str),
     Annotate(&'static str, &'static str, Option<&'static str>),
     /// Sets this annotation to the plan id that the status shows, or to its target version.
     NamePlan {
@@ -245,7 +248,8 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
         4 => Event::Gke(happening(rng, pool)),
         5 => match rng.u8(..12) {
             0..=2 => Event::Delete(CLUSTER),
-            3..=6 => Event::Delete(pick(rng, &[pool, pool, "twin"])),
+            3 => Event::DeleteUnconfirmed(either),
+            4..=6 => Event::Delete(pick(rng, &[pool, pool, "twin"])),
             7 => Event::Edit("twin", json!({"name": "a", "deletionPolicy": policy(rng)})),
             8..=10 => Event::Edit(either, json!({"deletionPolicy": policy(rng)})),
             _ => Event::Uninstall,

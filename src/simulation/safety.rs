@@ -101,7 +101,11 @@ impl Write<'_> {
     }
 
     fn is_asked_to_delete(&self) -> bool {
-        let says_delete = |object: &Object| object.is_deleted() && object.spec["deletionPolicy"] == "Delete";
+        let says_delete = |object: &Object| {
+            object.is_deleted()
+                && object.spec["deletionPolicy"] == "Delete"
+                && object.annotation("confirm-deletion") == Some("true")
+        };
         let Some(name) = &self.operation.pool else {
             return says_delete(self.cluster) && !self.state.facts.uninstalling;
         };

@@ -21,6 +21,5 @@ spec:
     # A sync that failed on a bad commit takes up the next one, rather than retry the old. Needs Argo CD 3.2.
     retry: {limit: 5, refresh: true}
     # PruneLast: in a rename, the new object is there before the old one goes.
-    # Never force a sync, by option or by flag: it deletes an object whose edit is refused, and with
-    # `deletionPolicy: Delete` its cluster in GKE. deploy/guards refuses such a delete.
+    # Never force a sync, by option or by flag: it deletes an object whose edit is refused, and its status with it.
     syncOptions: [ServerSideApply=true, CreateNamespace=true, PruneLast=true]

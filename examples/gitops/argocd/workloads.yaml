@@ -1,4 +1,6 @@
-# Deploys into every cluster that the operator has registered. Needs Workload Identity for Argo CD's controller and server.
+# Deploys into every cluster that the operator has registered.
+# The ServiceAccounts argocd-application-controller and argocd-server must act as a Google service account, through the
+# annotation iam.gke.io/gcp-service-account: see "Signing in" in docs/gitops.md.
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
 metadata:

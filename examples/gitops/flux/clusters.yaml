@@ -8,8 +8,7 @@ spec:
   path: ./examples/gitops/clusters
   interval: 10m
   prune: true
-  # Never true. On any refused edit Flux would delete and recreate the object, and with
-  # `deletionPolicy: Delete` that deletes the cluster in GKE. deploy/guards refuses such a delete.
+  # Never true. On any refused edit Flux would delete and recreate the object, and lose its status.
   force: false
   timeout: 30m
   # Workloads wait only for a control plane that serves: not for an upgrade, a stall or one broken pool.

@@ -1,4 +1,6 @@
-# Deploys into the new cluster with no stored credentials. Needs Flux 2.7 and Workload Identity for kustomize-controller.
+# Deploys into the new cluster with no stored credentials. Needs Flux 2.7.
+# The ServiceAccount kustomize-controller must act as a Google service account, through the annotation
+# iam.gke.io/gcp-service-account: see "Signing in" in docs/gitops.md.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:

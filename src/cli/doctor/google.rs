@@ -145,7 +145,7 @@ impl Project {
         self.member.as_ref().map_or_else(|| "\"$MEMBER\"".to_owned(), |member| format!("'{member}'"))
     }
 
-    /// The role may exist, from a release that needed less.
+    /// The role may exist already, with fewer permissions.
     fn grant(&self, Role { id: role, permissions, .. }: &Role) -> Vec<String> {
         // The script knows how to spell a ServiceAccount as an IAM member.
         if self.member.is_none() && is_in_a_pod() {

@@ -51,7 +51,7 @@ impl<S> Stored<S> {
         self.object.annotations().get(key).map(|value| value.trim())
     }
 
-    /// The value of an order under its released key, or else under its live one.
+    /// The value of an order under its plain key, or else under its live one.
     pub fn order(&self, key: &str) -> Option<&str> {
         self.annotation(key).or_else(|| self.annotation(&annotation::live(key)))
     }

@@ -117,7 +117,7 @@ impl Write {
         Self::to(GkeNodePool::api_resource(), pool.object.clone())
     }
 
-    /// `key` is the released one. Only its live twin is ever written.
+    /// `key` is the plain one. Only its live twin is ever written.
     pub fn with(mut self, key: &str, value: Option<&str>) -> Self {
         self.annotations.insert(annotation::live(key), value.map(str::to_owned));
         self

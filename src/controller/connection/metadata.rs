@@ -20,7 +20,7 @@ struct Written {
 impl Written {
     fn of(object: &ObjectMeta) -> Self {
         let record = object.annotations.as_ref().and_then(|all| serde_json::from_str(all.get(WRITTEN)?).ok());
-        // Earlier releases kept no record. They wrote no annotations, and removed every label but their own.
+        // On an object with no record, every label is ours and no annotation is.
         record.unwrap_or_else(|| {
             let labels =
                 object.labels.iter().flat_map(Pairs::keys).filter(|key| !key.starts_with("argocd.argoproj.io/"));

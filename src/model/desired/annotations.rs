@@ -14,7 +14,7 @@ pub struct Order<T> {
     pub value: T,
 }
 
-/// Each list has the released key's value, then the live key's.
+/// Each list has the plain key's value, then the live key's.
 #[derive(Debug, Clone, Default)]
 pub struct Annotations {
     pub approve: Vec<Order<String>>,

@@ -27,7 +27,7 @@ impl Gate for Approval {
         // The id covers the whole plan, not only this step.
         let destruction = self.destruction.get_or_init(|| plan.destruction()).as_ref();
         let destruction = destruction.map(|what| format!(" of a plan that {what}")).unwrap_or_default();
-        let cause = plan.steps.iter().find_map(|step| step.takes_over.as_ref());
+        let cause = [step].into_iter().chain(&plan.steps).find_map(|step| step.takes_over.as_ref());
         let cause = cause.map(|cause| format!(", since {cause}")).unwrap_or_default();
         let what = format!("approval{destruction}{cause}: {}={}{hint}", annotation::APPROVE, plan.id);
         Some(Wait::new(Reason::WaitingForApproval, what))

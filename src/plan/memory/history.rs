@@ -110,7 +110,7 @@ fn entry(
 }
 
 fn ours(attempt: &Attempt, operation: &Operation, id: &ClusterId) -> Option<HistoryEntry> {
-    // An earlier release noted no details.
+    // A stored attempt may have no details.
     let details = attempt
         .details
         .clone()

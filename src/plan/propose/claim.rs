@@ -55,15 +55,12 @@ fn cost(context: &Context, pool: &PoolState) -> Cost {
     if live.state == State::Provisioning {
         return Cost::Unknown;
     }
-    let largest_zone = match context.observed.sizes.get(&live.name) {
-        Some(Ok(size)) => size.targets.iter().max().copied().map(i64::from),
-        Some(Err(_)) => return Cost::Unknown,
-        None => None,
-    };
+    let size = context.observed.sizes.get(&live.name);
+    let largest_zone = size.and_then(|size| size.as_ref().ok()?.targets.iter().max().copied().map(i64::from));
     if loses_a_zone(spec, live) || lowers_size(spec, live, largest_zone) {
         return Cost::Loss(format!("shrink pool {}", live.name));
     }
-    Cost::Nothing
+    if size.is_some_and(Result::is_err) { Cost::Unknown } else { Cost::Nothing }
 }
 
 fn loses_a_zone(spec: &PoolSpec, live: &LivePool) -> bool {

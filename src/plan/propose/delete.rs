@@ -56,7 +56,8 @@ pub fn pool(context: &Context, builder: &mut PlanBuilder, desired: &DesiredPool,
         grace(deleted + context.desired.cluster.grace_period, context.now, "pool"),
     ];
     let waits = || waits.iter().flatten().cloned();
-    let updates = budget_steps(context, spec, live);
+    // Until it is confirmed, the deletion is the next step that status should name.
+    let updates = if desired.annotations.confirms_deletion { budget_steps(context, spec, live) } else { Vec::new() };
     let updates: Vec<_> = updates.into_iter().map(|step| builder.push(step.held(waits()))).collect();
     // Its digest differs from that of a replacement's deletion, whose approval must not cover this one.
     let step = pool_deletion(context, spec, live).identified_by("no successor");

@@ -48,9 +48,12 @@ pub struct Fixture {
 #[serde(default, deny_unknown_fields)]
 struct Object {
     spec: serde_json::Map<String, Value>,
-    /// A key with no prefix gets the released one.
+    /// A key with no prefix gets `gke-operator.dev/`.
     annotations: BTreeMap<String, String>,
+    /// The deletion is confirmed, unless `annotations` says otherwise.
     deleted: Option<Timestamp>,
+    /// Without this, an object with no status has been at work before.
+    new: bool,
     status: Value,
 }
 
@@ -122,20 +125,25 @@ impl Fixture {
 
 impl Object {
     fn decode<K: DeserializeOwned>(&self, name: &str, identity: Value) -> K {
-        let annotations: BTreeMap<_, _> = self
+        let mut annotations: BTreeMap<_, _> = self
             .annotations
             .iter()
             .map(|(key, value)| {
-                (if key.contains('/') { key.clone() } else { format!("gke-operator.dev/{key}") }, value)
+                (if key.contains('/') { key.clone() } else { format!("gke-operator.dev/{key}") }, value.as_str())
             })
             .collect();
+        if self.deleted.is_some() {
+            annotations.entry("gke-operator.dev/confirm-deletion".to_owned()).or_insert("true");
+        }
+        let is_known_pool = identity.get("clusterRef").is_some() && !self.new && self.status.is_null();
+        let status = if is_known_pool { json!({"claimed": true}) } else { self.status.clone() };
         let metadata = json!({
             "name": name, "namespace": "platform", "generation": 1, "annotations": annotations,
             "creationTimestamp": "2030-01-01T00:00:00Z", "deletionTimestamp": self.deleted,
             "finalizers": self.deleted.map(|_| ["gke-operator.dev/delete"]),
         });
         let spec = with_defaults(&self.spec.clone().into(), identity);
-        serde_json::from_value(json!({"metadata": metadata, "spec": spec, "status": self.status})).unwrap()
+        serde_json::from_value(json!({"metadata": metadata, "spec": spec, "status": status})).unwrap()
     }
 }
 

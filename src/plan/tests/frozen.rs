@@ -50,7 +50,7 @@ fn plan_ids_and_the_parts_that_approvals_name_never_change() {
             "pca2d4848bb6 68928b83f350",
             "p0149f248648 86a7c393e7a8",
             "p3654cd6d1a7 4f197971b598",
-            "p17466745177 ffb8ffb92ec3",
+            "pf90f5d0f464 323d856ab873 da7708569221",
             "p0c98bc9979b b0d09cebe58f 323d856ab873 ffb8ffb92ec3"
         ]
     );

@@ -23,6 +23,7 @@ pub fn golden(fixture: &Fixture) -> String {
     lines.push(ready("cluster", &report.cluster.conditions));
     let pools = fixture.pool_names().zip(&report.pools);
     lines.extend(pools.filter_map(|(name, status)| Some(ready(&format!("pool {name}"), &status.as_ref()?.conditions))));
+    lines.extend(plan.pools.iter().filter(|pool| pool.unclaimed).map(|pool| format!("{} claims nothing", pool.object)));
     lines.extend(plan.released.then(|| "the cluster's finalizer goes".to_owned()));
     lines.extend(
         plan.pools.iter().filter(|it| it.release.is_some()).map(|it| format!("the finalizer of {} goes", it.object)),

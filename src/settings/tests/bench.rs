@@ -86,7 +86,8 @@ impl Bench {
         };
         let own = json!({"project": "acme", "location": "us-east4", "rollout": {"maintenancePolicy": "Ignore"}});
         let cluster: GkeCluster = serde_json::from_value(manifest("c", Kind::Cluster, own)).unwrap();
-        let pool = manifest("p", Kind::Pool, json!({"clusterRef": {"name": "c"}}));
+        let mut pool = manifest("p", Kind::Pool, json!({"clusterRef": {"name": "c"}}));
+        pool["status"] = json!({"claimed": true});
         let pool: GkeNodePool = serde_json::from_value(pool).unwrap();
         let pools = if self.kind == Kind::Pool { vec![pool.into()] } else { Vec::new() };
         Desired::new(&ClusterObjects { cluster: cluster.into(), pools }, &Installation::default())

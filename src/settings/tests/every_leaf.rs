@@ -91,6 +91,21 @@ fn state(kind: Kind, leaf: &Node, unit: &Unit, old: &Value) -> Object {
     if unit.path == "networkPolicy" {
         path::set(&mut state, "addonsConfig.networkPolicyConfig", json!({}));
     }
+    let prerequisites = [
+        ("addonsConfig.configConnectorConfig", "workloadIdentityConfig.workloadPool", json!("p.svc.id.goog")),
+        ("addonsConfig.gcsFuseCsiDriverConfig", "workloadIdentityConfig.workloadPool", json!("p.svc.id.goog")),
+        ("monitoringConfig", "networkConfig.datapathProvider", json!("ADVANCED_DATAPATH")),
+        ("networkConfig", "networkConfig.datapathProvider", json!("ADVANCED_DATAPATH")),
+        ("networkConfig.dnsConfig.clusterDns", "networkConfig.dnsConfig.additiveVpcScopeDnsDomain", json!("")),
+        ("nodePoolAutoConfig.networkTags", "autoscaling.enableNodeAutoprovisioning", json!(true)),
+        ("config.confidentialNodes", "config.machineType", json!("n2d-standard-4")),
+        ("config.fastSocket", "config.gvnic.enabled", json!(true)),
+    ];
+    for (feature, field, value) in prerequisites {
+        if is_within(&leaf.path, feature) && leaf.path != field && kind.node(field).is_some() {
+            path::set(&mut state, field, value);
+        }
+    }
     state
 }
 

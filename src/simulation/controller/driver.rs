@@ -159,7 +159,7 @@ impl Driver<'_> {
                 sleep(lead).await;
                 self.change(|state| state.api.apply(&name, &pool_object("dev", STRANGER), state.now()));
                 sleep(lifetime).await;
-                self.change(|state| state.api.delete(&name, state.now()));
+                self.change(|state| delete(state, &name));
                 sleep(lead * 4).await;
             }
             Event::Restore(cluster, gap) => {
@@ -269,7 +269,7 @@ fn happen(state: &mut State, event: &Event) {
                 i32::from(!metadata["annotations"]["gke-operator.dev/take-over"].is_null());
             state.api.update(name, now, |object| merge(object, patch));
         }
-        Event::Delete(name) => state.api.delete(name, now),
+        Event::Delete(name) => delete(state, name),
         Event::Tamper(name) => drop(state.api.update(&(CLUSTERS, (*name).to_owned()), now, tamper)),
         Event::OldStatus(name) => {
             if let Some(backup) = state.facts.backups.get(name).cloned() {
@@ -285,6 +285,12 @@ fn happen(state: &mut State, event: &Event) {
         Event::Break(breakage) => state.faults.breakage = Some(*breakage),
         Event::Create(..) | Event::Blind(_) | Event::Restore(..) | Event::Crash(_) => {}
     }
+}
+
+fn delete(state: &mut State, name: &Name) {
+    let confirmation = json!({"metadata": {"annotations": {"gke-operator.dev/confirm-deletion": "true"}}});
+    state.api.update(name, state.now(), |object| merge(object, &confirmation));
+    state.api.delete(name, state.now());
 }
 
 fn tamper(object: &mut Value) {

@@ -39,7 +39,12 @@ impl Operator {
         command
             .env("RUST_LOG", "error")
             .env("KUBECONFIG", plane.service_account_kubeconfig("gke-operator", "gke-operator", None)?)
-            .args(["run", "--drift-interval=30s", &format!("--bind-address={}:0", Ipv4Addr::LOCALHOST)]);
+            .args([
+                "run",
+                "--drift-interval=30s",
+                "--grace-period=2s",
+                &format!("--bind-address={}:0", Ipv4Addr::LOCALHOST),
+            ]);
         through_proxy(&mut command, google);
         Ok(Self { _process: gke_rig::spawn(command)?, plane })
     }

@@ -68,6 +68,7 @@ pub fn run(
     probes::at_rest(google, versions, findings)?;
 
     announce("Deleting the cluster")?;
+    operator.kubectl(&["annotate", CLUSTER, "gke-operator.dev/confirm-deletion=true"])?;
     operator.kubectl(&["delete", CLUSTER, "--wait=false"])?;
     operator.patch(CLUSTER, &json!({"spec": {"suspend": false}}))?;
     google.wait_for("the deletion", || {

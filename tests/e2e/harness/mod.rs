@@ -93,7 +93,11 @@ impl Scene {
         self.kubectl_here(&["patch", kind, name, "--subresource=status", "--type=json", "--patch", &patch]);
     }
 
+    /// Confirms first, as someone who means it does.
     pub fn delete(&self, kind: &str, name: &str) {
+        if self.get(kind, name)["spec"]["deletionPolicy"] == "Delete" {
+            self.annotate(kind, name, "confirm-deletion", Some("true"));
+        }
         RUNTIME.block_on(self.api(kind).delete(name, &DeleteParams::default())).unwrap();
     }
 

@@ -41,7 +41,8 @@ impl Operator {
         command
             .arg("run")
             .env("GKE_OPERATOR_BIND_ADDRESS", port.address().to_string())
-            .env("GKE_OPERATOR_DRIFT_INTERVAL", "1s");
+            .env("GKE_OPERATOR_DRIFT_INTERVAL", "1s")
+            .env("GKE_OPERATOR_GRACE_PERIOD", "2s");
         configure(&mut command);
         command.stderr(Stdio::piped());
         let mut process = gke_rig::spawn(command).unwrap();

@@ -49,6 +49,7 @@ jobs:
             --label "org.opencontainers.image.version=${GITHUB_REF_NAME#v}" .
           docker run --name smoke "gke-operator:$ARCH" crds >/dev/null
           docker cp smoke:/gke-operator gke-operator
+          sudo tools/release/check-resolver gke-operator
           tools/release/archive gke-operator "linux-$ARCH" out/dist
           docker save --output "out/image-$ARCH.tar" "gke-operator:$ARCH"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

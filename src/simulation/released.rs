@@ -42,7 +42,10 @@ impl Resumed {
         let stored: Stored = serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
         let mut driver = Driver::new(&Setup { switches: Switches::default(), existing: None }, true);
         let state = driver.state();
-        for call in stored.calls {
+        for mut call in stored.calls {
+            for (stored, replayed) in stored.operations.iter().zip(state.gke.operations()) {
+                call.path = call.path.replace(stored, &replayed.name);
+            }
             let request = Request::new(Method::named(&call.method).unwrap(), call.path, call.body);
             assert_eq!(state.gke.handle(call.time, request).status, 200);
         }
@@ -143,4 +146,48 @@ fn a_deletion_under_way_is_not_sent_again_and_its_object_goes() {
     assert_eq!(resumed.started_within_a_day(), [""; 0]);
     let state = resumed.driver.state();
     assert!(state.store.cluster().is_none() && state.gke.cluster(CLUSTER).is_none());
+}
+
+#[test]
+fn a_verification_under_way_settles_for_the_rest_of_its_time() {
+    let mut resumed = Resumed::from("verifying");
+    resumed.driver.wait(5 * 60).unwrap();
+    assert_eq!(reason(resumed.object(CLUSTER)), "Verifying");
+    assert_eq!(resumed.started_within_a_day(), ["UpgradeNodes b"]);
+    assert!(resumed.all_are_ready() && is(resumed.object(CLUSTER), "Verified"));
+}
+
+#[test]
+fn what_was_stopped_stays_stopped_until_a_person_lets_it_go_on() {
+    let approve = Event::NamePlan { annotation: "approve", by_version: false };
+    for (name, why, release, rest) in [
+        ("harmed", "VerificationFailed", Event::Retry, &["UpgradeNodes b"][..]),
+        ("halted", "UpgradeHalted", Event::Annotate(CLUSTER, "cancel", None), &["UpgradeNodes a", "UpgradeNodes b"]),
+        ("held", "Held", Event::Annotate(CLUSTER, "hold", None), &["UpgradeNodes b"]),
+        ("gated", "WaitingForApproval", approve, &["UpgradeMaster c", "UpgradeNodes a", "UpgradeNodes b"]),
+    ] {
+        let mut resumed = Resumed::from(name);
+        let plan_id = |resumed: &mut Resumed| resumed.object(CLUSTER).cluster_status.clone().unwrap().plan.unwrap().id;
+        let stored_id = plan_id(&mut resumed);
+        assert_eq!(resumed.started_within_a_day(), [""; 0], "{name}");
+        assert_eq!(reason(resumed.object(CLUSTER)), why);
+        assert_eq!(plan_id(&mut resumed), stored_id, "{name}");
+        resumed.driver.apply(&release);
+        let mut started = resumed.started_within_a_day();
+        // Under Gated, the exclusion is renewed as well.
+        started.retain(|operation| operation.starts_with("Upgrade"));
+        assert_eq!(started, rest, "{name}");
+        assert!(resumed.all_are_ready(), "{name}");
+    }
+}
+
+#[test]
+fn a_history_is_kept_and_added_to() {
+    let mut resumed = Resumed::from("with-history");
+    let history = |resumed: &mut Resumed| json!(resumed.object(CLUSTER).cluster_status)["history"].as_array().unwrap().clone();
+    let stored = history(&mut resumed);
+    resumed.driver.apply(&Event::Edit(CLUSTER, json!({"version": "1.34"})));
+    assert_eq!(resumed.started_within_a_day().len(), 3);
+    let now = history(&mut resumed);
+    assert!(stored.len() >= 3 && now.len() == stored.len() + 3 && stored.iter().all(|entry| now.contains(entry)));
 }

@@ -80,7 +80,8 @@ fn the_api_server_keeps_all_of_each_stored_object_and_status() {
     struct Stored {
         objects: Vec<Value>,
     }
-    for name in ["mid-upgrade", "replaced", "vanished", "soaking", "terminating"] {
+    let names = "mid-upgrade replaced vanished soaking terminating verifying harmed halted held gated with-history";
+    for name in names.split(' ') {
         let scene = Scene::new();
         let stored: Stored = serde_saphyr::from_str(&read(&format!("tests/released/v1alpha1/{name}.yaml"))).unwrap();
         for object in stored.objects {

@@ -68,7 +68,7 @@ fn in_a_pod_the_remedy_for_a_missing_role_is_the_setup_script() {
     command.env("GOOGLE_OAUTH_ACCESS_TOKEN", TOKEN).env("KUBERNETES_SERVICE_HOST", "127.0.0.1");
     command.arg("--kubeconfig").arg(&scene.plane.operator_kubeconfig);
     let report = exiting(0, gke_rig::run(command, "").unwrap());
-    assert!(report.contains("deploy/setup-project --host \"$HOST\" --project acme --verify\n"), "{report}");
+    assert!(report.contains("deploy/setup-project --host \"$HOST\" --project acme\n"), "{report}");
 }
 
 #[test]

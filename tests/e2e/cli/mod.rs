@@ -5,6 +5,7 @@ mod export;
 mod fleet;
 mod input;
 mod plan;
+mod secrets;
 mod shell;
 mod status;
 mod verbs;

@@ -110,7 +110,7 @@ fn a_plan_that_changes_while_the_question_stands_is_not_approved() {
         let mut process = gke_rig::spawn(command).unwrap();
         let (mut stderr, mut question, mut rest) = (process.stderr.take().unwrap(), [0; 25], String::new());
         stderr.read_exact(&mut question).unwrap();
-        assert_eq!(&question, b"Approve 1 cluster? [y/N] ");
+        assert_eq!(&question, b"Approve 1 cluster in context rig? [y/N] ");
         change();
         process.stdin.take().unwrap().write_all(b"y\n").unwrap();
         stderr.read_to_string(&mut rest).unwrap();

@@ -63,3 +63,21 @@ fn a_check_that_lacks_its_own_source_warns_and_says_so() {
     let output = site.check(&[]);
     assert!(output.status.success() && output.stdout.contains("cannot get /metrics"), "{}", output.stdout);
 }
+
+#[test]
+fn doctor_reads_each_cluster_and_names_the_cause_of_a_refusal() {
+    let site = Site::new();
+    site.seed(json!({"resourceLabels": {"gke-operator-owner": "ours"}}));
+    let no_rights = site.plane.rig.token_with_role("stranger", "gke-operator-view").unwrap();
+    site.gke().add_token(&no_rights, gke_emulator::Grant::to("stranger"));
+    for (token, code, text) in [
+        (&*site.token, 0, "ok       Cluster us-east4-a/c can be read"),
+        (gke_emulator::TOKEN, 1, "401: Unauthorized. A pod's bare Workload Identity principal cannot call another cluster"),
+        (&no_rights, 1, "403: nodes is forbidden"),
+    ] {
+        let mut command = site.command();
+        command.env("GOOGLE_OAUTH_ACCESS_TOKEN", token).env_remove("KUBECONFIG").args(["doctor", "--project", "acme"]);
+        let output = gke_rig::run(command, "").unwrap();
+        assert!(output.status.code() == Some(code) && output.stdout.contains(text), "{output:?}");
+    }
+}

@@ -15,13 +15,14 @@ fn pod(manifests: &str) -> Value {
 }
 
 #[test]
-fn with_tenants_required_removing_the_last_tenant_lets_nobody_in() {
+fn removing_the_last_tenant_lets_nobody_in() {
     let scene = Scene::new();
-    let flag = json!("--tenants=/etc/gke-operator/tenants.yaml");
-    let has_flag = |manifests: &str| pod(manifests)["containers"][0]["args"].as_array().unwrap().contains(&flag);
+    let flag = json!({"name": "GKE_OPERATOR_TENANTS", "value": "/etc/gke-operator/tenants.yaml"});
+    let has_flag = |manifests: &str| pod(manifests)["containers"][0]["env"].as_array().unwrap().contains(&flag);
     assert!(!has_flag(&scene.chart(&json!({}))));
+    assert!(has_flag(&scene.chart(&json!({"tenantsRequired": true, "tenants": null}))));
 
-    let manifests = scene.chart(&json!({"tenantsRequired": true, "tenants": null}));
+    let manifests = scene.chart(&json!({"tenants": []}));
     assert!(has_flag(&manifests));
     let files = Files::new();
     let file = files.write("tenants.yaml", find(&manifests, "ConfigMap")[0]["data"]["tenants.yaml"].as_str().unwrap());
@@ -65,8 +66,11 @@ fn the_webhooks_url_comes_from_a_secret_and_a_security_context_can_lose_a_field(
     });
     let pod = pod(&Scene::new().chart(&values));
     let env = json!([
-        {"name": "GKE_OPERATOR_NOTIFY_URL", "valueFrom": {"secretKeyRef": {"name": "slack", "key": "url"}}},
+        {"name": "GKE_OPERATOR_GRACE_PERIOD", "value": "1m"},
+        {"name": "GKE_OPERATOR_LEADER_ELECT", "value": "true"},
+        {"name": "GKE_OPERATOR_LEADER_ELECTION_ID", "value": "gke-operator"},
         {"name": "GKE_OPERATOR_NOTIFY_FORMAT", "value": "slack"},
+        {"name": "GKE_OPERATOR_NOTIFY_URL", "valueFrom": {"secretKeyRef": {"name": "slack", "key": "url"}}},
         {"name": "RUST_LOG", "value": "debug"},
     ]);
     assert_eq!(pod["containers"][0]["env"], env);
@@ -95,7 +99,7 @@ fn a_release_that_lacks_the_newer_values_gets_the_same_objects() {
 }
 
 #[test]
-fn the_notes_name_the_account_to_grant_and_warn_of_what_is_open() {
+fn the_notes_name_the_account_to_grant_and_say_when_all_are_refused() {
     let scene = Scene::new();
     let notes = |values: Value| {
         let args = ["install", "shard-b", CHART, "--namespace=ops", "--dry-run=client", "--output=json", "--values=-"];
@@ -103,12 +107,22 @@ fn the_notes_name_the_account_to_grant_and_warn_of_what_is_open() {
             serde_json::from_str(&scene.run_program(Program::Helm, &args, &values.to_string())).unwrap();
         release["info"]["notes"].as_str().unwrap().to_owned()
     };
-    let tenants = json!([{"namespaces": ["shop"], "projects": ["acme"]}]);
-
-    let open = notes(json!({"tenants": tenants}));
-    for text in ["--namespace ops --service-account shard-b-gke-operator", "tenantsRequired=true", "guards.deletion"] {
-        assert!(open.contains(text), "{open}");
+    let open = notes(json!({}));
+    for text in ["--namespace ops --service-account shard-b-gke-operator", "iam.gke.io/gcp-service-account"] {
+        assert!(open.contains(text) && !open.contains("is refused"), "{open}");
     }
-    let closed = notes(json!({"tenants": tenants, "tenantsRequired": true, "guards": {"deletion": true}}));
-    assert!(!closed.contains("Warning") && !closed.contains("guards"), "{closed}");
+    assert!(notes(json!({"tenants": []})).contains("Every GkeCluster is refused"));
+}
+
+#[test]
+fn edit_and_admin_gain_the_kinds_only_on_request_and_a_cluster_wide_release_always_has_the_deletion_guard() {
+    let scene = Scene::new();
+    let aggregated = |aggregate: Value| {
+        let manifests = scene.chart(&json!({"rbac": {"aggregate": aggregate}}));
+        ["view", "edit"].map(|role| manifests.contains(&format!("aggregate-to-{role}")))
+    };
+    assert_eq!([json!(null), json!(true), json!(false)].map(aggregated), [[true, false], [true, true], [false, false]]);
+
+    let guards = |values| find(&scene.chart(&values), "ValidatingAdmissionPolicyBinding").len();
+    assert_eq!([json!({}), json!({"guards": false}), json!({"watchNamespace": "a"})].map(guards), [1, 1, 0]);
 }

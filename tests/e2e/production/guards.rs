@@ -19,7 +19,6 @@ fn assert_refused(output: &Output, text: &str) {
 #[test]
 fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_namespaces_end() {
     let scene = Scene::on(Plane::start(), Config::synthetic());
-    scene.apply_overlay(&json!({"resources": ["deploy/guards"]}));
     scene.wait_for_deletion_guard();
     scene.plane.rig.start_controller_manager().unwrap();
     let _operator = scene.operator(&["--grace-period=0s"]);
@@ -30,13 +29,15 @@ fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_n
     refuses(&["delete", POOL, "--all"], "");
     let moved = cluster("c", json!({"location": "us-west1", "deletionPolicy": "Delete"}));
     refuses(&["apply", "--force", "--filename=-"], &moved.to_string());
-    scene.annotate(POOL, "confirmed", "confirm-deletion", Some("false"));
-    refuses(&["delete", POOL, "confirmed"], "");
+    for value in ["false", "no"] {
+        scene.annotate(POOL, "confirmed", "confirm-deletion", Some(value));
+        refuses(&["delete", POOL, "confirmed"], "");
+    }
 
     scene.annotate(POOL, "confirmed", "confirm-deletion", Some("true"));
     scene.edit(POOL, "orphaned", json!({"deletionPolicy": "Orphan"}));
     scene.kubectl_here(&["delete", POOL, "confirmed", "orphaned", "--cascade=foreground"]);
-    scene.assert_history(&["CreateCluster", "DeleteNodePool confirmed"]);
+    scene.assert_history(&["CreateCluster", "UpdateNodePool confirmed", "DeleteNodePool confirmed"]);
 
     scene.kubectl_here(&["delete", "namespace", &scene.namespace, "--wait=false"]);
     let namespace = || scene.kubectl_here(&["get", "namespace", &scene.namespace, "--output=jsonpath={.status}"]);
@@ -46,6 +47,17 @@ fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_n
     scene.delete(CLUSTER, "c");
     scene.gone(CLUSTER, "c");
     assert_eq!(scene.gke().clusters().count(), 0);
+
+    // The controller manager has aggregated the roles by now.
+    let may = |role: &str, verb: &str| {
+        let user = format!("{role}-{verb}");
+        let binding = ["create", "rolebinding", &user, "--clusterrole", role, "--user", &user, "--namespace=default"];
+        scene.plane.rig.kubectl(&binding, "").unwrap().success().unwrap();
+        let can = |resource| scene.plane.rig.kubectl(&["auth", "can-i", verb, resource, "--as", &user, "-n=default"], "");
+        eventually(|| can("pods").unwrap(), |answer| answer.status.success());
+        can("gkeclusters").unwrap().status.success()
+    };
+    assert_eq!([may("view", "list"), may("edit", "create"), may("admin", "create")], [true, false, false]);
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! The manifests, and what they share with the chart.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use gke_emulator::Config;
 use gke_rig::Program;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{REPOSITORY, objects, shipped};
-use crate::harness::{CLUSTER, Plane, Scene, cluster, family, pool};
+use crate::harness::{CLUSTER, Operator, Plane, Scene, cluster, family, pool};
 
 /// Accounts, roles and bindings by name, without the labels that grant nothing.
 fn rbac(manifests: &str) -> BTreeMap<String, Value> {
@@ -55,6 +56,28 @@ fn the_pods_of_both_installs_pass_the_restricted_level() {
         admit(spec).success().unwrap();
         spec["securityContext"].take();
         assert!(admit(spec).stderr.contains("restricted"));
+    }
+}
+
+#[test]
+fn a_container_whose_args_are_replaced_still_elects_a_leader_and_waits_a_minute_to_delete() {
+    let overlay = json!({"resources": ["deploy/cluster-wide", "deploy/guards"]});
+    for is_chart in [false, true] {
+        let scene = Scene::new();
+        let manifests = if is_chart { scene.chart(&json!({"gracePeriod": null})) } else { scene.build_overlay(&overlay) };
+        let deployment = objects(&manifests).into_iter().find(|it| it["kind"] == "Deployment").unwrap();
+        let _operator = Operator::start(&scene, |command| {
+            command.env_remove("GKE_OPERATOR_GRACE_PERIOD").env("KUBECONFIG", scene.plane.rig.kubeconfig());
+            for variable in deployment["spec"]["template"]["spec"]["containers"][0]["env"].as_array().unwrap() {
+                command.env(variable["name"].as_str().unwrap(), variable["value"].as_str().unwrap());
+            }
+            command.args(["--namespace", &scene.namespace, "--leader-election-namespace", &scene.namespace]);
+        });
+        scene.converge(&family("1.33", &["a"], "Delete"));
+        assert!(scene.kubectl_here(&["get", "leases"]).contains("gke-operator"));
+        scene.delete(CLUSTER, "c");
+        let deleted: Timestamp = scene.get(CLUSTER, "c")["metadata"]["deletionTimestamp"].as_str().unwrap().parse().unwrap();
+        scene.says(CLUSTER, "c", &format!("the grace period to end at {}", deleted + Duration::from_mins(1)));
     }
 }
 
@@ -125,7 +148,7 @@ fn the_documented_uninstall_removes_the_operator_and_leaves_the_objects_in_its_n
         gke_rig::run(kubectl, "").unwrap().success().unwrap();
     }
 
-    let kinds = "deployments,pdb,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings";
+    let kinds = "deployments,pdb,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,validatingadmissionpolicies";
     let left = scene.kubectl_here(&["get", kinds, "--output=name"]);
     assert!(!left.contains("gke-operator"), "{left}");
     let kept = ["namespace/gke-operator", "crd/gkeclusters.gke-operator.dev", "gkecluster/c", "gkenodepool/a"];

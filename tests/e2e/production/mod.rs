@@ -9,6 +9,7 @@ mod install;
 mod leadership;
 mod logins;
 mod monitoring;
+mod proxy;
 mod real_argocd;
 mod setup;
 mod tenants;

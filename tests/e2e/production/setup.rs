@@ -13,6 +13,7 @@ case "$*" in
   'projects describe acme-prod '*) echo 200 ;;
   'projects describe acme-dev '*) echo 300 ;;
   'iam roles describe gkeOperator --project=acme-dev '*) ;;
+  'iam service-accounts describe existing@'*) ;;
   *' describe '*) exit 1 ;;
   *) echo "gcloud $*" >>"$(dirname "$0")/changes" ;;
 esac
@@ -32,18 +33,28 @@ fn setup(args: &str) -> (Output, String) {
 fn a_dry_run_prints_the_very_changes_that_a_run_makes() {
     let args = "--host acme-ops --project=acme-prod";
     let (run, changes) = setup(args);
+    assert!(run.stderr.contains("annotate --overwrite serviceaccount gke-operator iam.gke.io/gcp-service-account="));
     run.success().unwrap();
-    let member = "--member=principal://iam.googleapis.com/projects/100/locations/global/workloadIdentityPools/\
-                  acme-ops.svc.id.goog/subject/ns/gke-operator/sa/gke-operator";
+    let account = "gke-operator@acme-ops.iam.gserviceaccount.com";
+    let member = format!("--member=serviceAccount:{account}");
     let expected = format!(
-        "gcloud services enable cloudresourcemanager.googleapis.com --project=acme-ops --quiet\n\
+        "gcloud services enable iam.googleapis.com iamcredentials.googleapis.com cloudresourcemanager.googleapis.com \
+         --project=acme-ops --quiet\n\
+         gcloud iam service-accounts create gke-operator --project=acme-ops --display-name=gke-operator --quiet\n\
+         gcloud iam service-accounts add-iam-policy-binding {account} --project=acme-ops \
+         --member=serviceAccount:acme-ops.svc.id.goog[gke-operator/gke-operator] --role=roles/iam.workloadIdentityUser \
+         --condition=None --quiet\n\
          gcloud services enable container.googleapis.com compute.googleapis.com iam.googleapis.com \
-         cloudresourcemanager.googleapis.com --project=acme-prod --quiet\n\
+         cloudresourcemanager.googleapis.com monitoring.googleapis.com --project=acme-prod --quiet\n\
          gcloud iam roles create gkeOperator --project=acme-prod --file={REPOSITORY}/deploy/iam-role.yaml --quiet\n\
          gcloud projects add-iam-policy-binding acme-prod {member} --role=projects/acme-prod/roles/gkeOperator \
          --condition=None --quiet\n\
-         gcloud iam service-accounts add-iam-policy-binding 200-compute@developer.gserviceaccount.com {member} \
-         --role=roles/iam.serviceAccountUser --condition=None --quiet\n"
+         gcloud iam roles create gkeOperatorVerify --project=acme-prod --file={REPOSITORY}/deploy/verify/iam-role.yaml \
+         --quiet\n\
+         gcloud projects add-iam-policy-binding acme-prod {member} --role=projects/acme-prod/roles/gkeOperatorVerify \
+         --condition=None --quiet\n\
+         gcloud iam service-accounts add-iam-policy-binding 200-compute@developer.gserviceaccount.com --project=acme-prod \
+         {member} --role=roles/iam.serviceAccountUser --condition=None --quiet\n"
     );
     assert_eq!(changes, expected);
 
@@ -53,15 +64,16 @@ fn a_dry_run_prints_the_very_changes_that_a_run_makes() {
 }
 
 #[test]
-fn every_shard_gets_every_role_in_every_project() {
+fn every_shard_acts_as_one_account_that_has_every_role_in_every_project() {
     let (run, changes) = setup(
         "--host acme-ops --project acme-prod --project acme-dev --namespace ops --service-account a --service-account b \
-         --nodes nodes@acme-ops.iam.gserviceaccount.com --verify",
+         --nodes nodes@acme-vms.iam.gserviceaccount.com --google-account existing",
     );
     run.success().unwrap();
     let count = |text: &str| changes.lines().filter(|line| line.contains(text)).count();
-    // Two roles in two projects, and the nodes' account.
-    assert_eq!([count("/ns/ops/sa/a "), count("/ns/ops/sa/b "), count("-compute@")], [5, 5, 0], "{changes}");
+    assert_eq!([count("[ops/a]"), count("[ops/b]"), count("-compute@"), count("accounts create")], [1, 1, 0, 0], "{changes}");
+    // Two roles in two projects, and the nodes' account, which is in a project of its own.
+    assert_eq!([count("--member=serviceAccount:existing@"), count("--project=acme-vms")], [5, 1], "{changes}");
     assert_eq!([count("roles create"), count("roles update gkeOperator --project=acme-dev")], [3, 1], "{changes}");
 }
 

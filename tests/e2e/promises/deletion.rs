@@ -29,6 +29,7 @@ fn no_event_says_that_nothing_is_deleted_once_the_pool_is_going() {
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
     scene.converge(&family("1.33", &["a", "b"], "Delete"));
+    scene.change(POOL, "a", json!({"nodeDrainConfig": {"respectPdbDuringNodePoolDeletion": false}}));
     scene.gke().hold(DeleteNodePool);
     scene.delete(POOL, "a");
     scene.says(POOL, "a", &scene.running("c", DeleteNodePool));

@@ -1,5 +1,6 @@
 //! What must hold between objects, and between reconciles.
 
+mod consent;
 mod deletion;
 mod isolation;
 mod status;

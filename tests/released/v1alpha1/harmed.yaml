@@ -1,0 +1,271 @@
+# Stored by commit 77c2b51, with the writes that it had sent to the emulator. Do not edit.
+calls:
+- body:
+    cluster:
+      initialClusterVersion: 1.32.11-gke.1211000
+      name: c
+      nodePools:
+      - initialNodeCount: 1
+        name: a
+        version: 1.32.11-gke.1211000
+      - initialNodeCount: 1
+        name: b
+        version: 1.32.11-gke.1211000
+      releaseChannel:
+        channel: REGULAR
+      resourceLabels:
+        gke-operator-owner: platform_c_3f42545a8f78
+  method: POST
+  path: projects/p/locations/us-east4-a/clusters
+  time: "2027-01-04T12:00:02.02Z"
+- body:
+    update:
+      desiredMasterVersion: 1.33.13-gke.1109000
+      etag: 2e2ac13e-f8e8-48d2-a2e2-000049b1c893
+  method: PUT
+  path: projects/p/locations/us-east4-a/clusters/c
+  time: "2027-01-04T13:00:00.01Z"
+- body:
+    etag: 78dde6e5-fd29-4054-a78d-000049b1c893
+    nodeVersion: 1.33.13-gke.1109000
+  method: PUT
+  path: projects/p/locations/us-east4-a/clusters/c/nodePools/a
+  time: "2027-01-04T13:15:00.03Z"
+objects:
+- apiVersion: gke-operator.dev/v1alpha1
+  kind: GkeCluster
+  metadata:
+    creationTimestamp: "2027-01-04T12:00:00Z"
+    generation: 2
+    name: c
+    namespace: platform
+    resourceVersion: "265"
+    uid: uid-2
+  spec:
+    location: us-east4-a
+    project: p
+    releaseChannel:
+      channel: REGULAR
+    rollout:
+      verify:
+        settle: 4m
+        timeout: 15m
+    version: "1.33"
+  status:
+    channel: REGULAR
+    conditions:
+    - lastTransitionTime: "2027-01-04T13:00:00Z"
+      message: "Verification of \"upgrade pool a to 1.33.13-gke.1109000\" failed: Deployment a (pod : not Ready). The rollout is halted. To go on, set gke-operator.dev/retry to a new value, or have the spec ask for what was there before"
+      observedGeneration: 2
+      reason: VerificationFailed
+      status: "False"
+      type: Ready
+    - lastTransitionTime: "2027-01-04T13:00:00Z"
+      message: "Next: upgrade pool b to 1.33.13-gke.1109000. Waiting for the end of the cluster's failed verification"
+      observedGeneration: 2
+      reason: VerificationFailed
+      status: "False"
+      type: Converged
+    - lastTransitionTime: "2027-01-04T12:06:02Z"
+      message: The control plane is serving
+      observedGeneration: 2
+      reason: Serving
+      status: "True"
+      type: Available
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: ""
+      observedGeneration: 2
+      reason: AsExpected
+      status: "False"
+      type: Reconciling
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: "Verification of \"upgrade pool a to 1.33.13-gke.1109000\" failed: Deployment a (pod : not Ready). The rollout is halted. To go on, set gke-operator.dev/retry to a new value, or have the spec ask for what was there before"
+      observedGeneration: 2
+      reason: VerificationFailed
+      status: "True"
+      type: Stalled
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: "Verification of \"upgrade pool a to 1.33.13-gke.1109000\" failed: Deployment a (pod : not Ready). The rollout is halted. To go on, set gke-operator.dev/retry to a new value, or have the spec ask for what was there before"
+      observedGeneration: 2
+      reason: VerificationFailed
+      status: "False"
+      type: Verified
+    controlPlaneVersion: 1.33.13-gke.1109000
+    endpoint: "203.0.113.10"
+    history:
+    - action: UpgradePool
+      endTime: "2027-01-04T13:30:00Z"
+      from: 1.32.11-gke.1211000
+      operation: operation-1799068500030-08d12e6b-76c8-4d11-a08d-000000000002
+      result: Succeeded
+      startTime: "2027-01-04T13:15:00Z"
+      startedBy: Operator
+      target: nodePool/a
+      to: 1.33.13-gke.1109000
+    - action: UpgradeControlPlane
+      endTime: "2027-01-04T13:11:00Z"
+      from: 1.32.11-gke.1211000
+      operation: operation-1799067600010-cc623af8-7833-44e7-acc6-000000000001
+      result: Succeeded
+      startTime: "2027-01-04T13:00:00Z"
+      startedBy: Operator
+      target: cluster/c
+      to: 1.33.13-gke.1109000
+    memory:
+      claimed: true
+      clusterId: daa66d2c7ddf743fdaa66d2c7ddf743fdaa66d2c7ddf743fdaa66d2c7ddf743f
+      converged:
+      - since: "2027-01-04T12:06:02.03Z"
+        version: 1.32.11-gke.1211000
+      operationsSeenUntil: "2027-01-04T13:30:00.03Z"
+      verification:
+        baseline:
+          isPartial: false
+          lostNodes: []
+          newest: 0
+          pools:
+          - a
+          workloads: Hle5MwABAAAAAP/pquoAAQABAAA=
+        endedMillis: 99010
+        harm:
+          message: "Deployment a (pod : not Ready)"
+          recovery: NotAskedFor
+        readAt: "2027-01-04T13:31:36.16Z"
+        steps:
+        - action: UpgradePool
+          askedAs: 9ee588ba2521
+          from: 1.32.11-gke.1211000
+          holdsReady: true
+          object: a
+          parts:
+          - 8c97c6ccaa84
+          pool: a
+          progress: Ended
+          settings: []
+          successor: null
+          summary: upgrade pool a to 1.33.13-gke.1109000
+          to: 1.33.13-gke.1109000
+    nodePools:
+    - managed: true
+      name: a
+      version: 1.33.13-gke.1109000
+    - managed: true
+      name: b
+      version: 1.32.11-gke.1211000
+    observedGeneration: 2
+    oldestNodeVersion: 1.32.11-gke.1211000
+    plan:
+      estimatedDuration: 4m
+      id: p9b4c6c487b4
+      steps:
+      - action: UpgradePool
+        from: 1.32.11-gke.1211000
+        impact: Nodes
+        target: nodePool/b
+        to: 1.33.13-gke.1109000
+        waitingFor: the end of the cluster's failed verification
+    readyPools: 0/2
+    targetVersion: 1.33.13-gke.1109000
+- apiVersion: gke-operator.dev/v1alpha1
+  kind: GkeNodePool
+  metadata:
+    creationTimestamp: "2027-01-04T12:00:00Z"
+    generation: 1
+    name: a
+    namespace: platform
+    resourceVersion: "266"
+    uid: uid-0
+  spec:
+    clusterRef:
+      name: c
+  status:
+    claimed: true
+    conditions:
+    - lastTransitionTime: "2027-01-04T13:00:00Z"
+      message: "Verification of \"upgrade pool a to 1.33.13-gke.1109000\" failed: Deployment a (pod : not Ready). The rollout is halted. To go on, set gke-operator.dev/retry to a new value, or have the spec ask for what was there before"
+      observedGeneration: 1
+      reason: VerificationFailed
+      status: "False"
+      type: Ready
+    - lastTransitionTime: "2027-01-04T13:30:00Z"
+      message: The pool runs the control plane's version
+      observedGeneration: 1
+      reason: Converged
+      status: "True"
+      type: Converged
+    - lastTransitionTime: "2027-01-04T12:06:02Z"
+      message: The pool is serving
+      observedGeneration: 1
+      reason: Serving
+      status: "True"
+      type: Available
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: ""
+      observedGeneration: 1
+      reason: AsExpected
+      status: "False"
+      type: Reconciling
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: "Verification of \"upgrade pool a to 1.33.13-gke.1109000\" failed: Deployment a (pod : not Ready). The rollout is halted. To go on, set gke-operator.dev/retry to a new value, or have the spec ask for what was there before"
+      observedGeneration: 1
+      reason: VerificationFailed
+      status: "True"
+      type: Stalled
+    observedGeneration: 1
+    poolName: a
+    targetVersion: 1.33.13-gke.1109000
+    version: 1.33.13-gke.1109000
+- apiVersion: gke-operator.dev/v1alpha1
+  kind: GkeNodePool
+  metadata:
+    creationTimestamp: "2027-01-04T12:00:00Z"
+    generation: 1
+    name: b
+    namespace: platform
+    resourceVersion: "267"
+    uid: uid-1
+  spec:
+    clusterRef:
+      name: c
+  status:
+    claimed: true
+    conditions:
+    - lastTransitionTime: "2027-01-04T13:00:00Z"
+      message: "Next: upgrade pool b to 1.33.13-gke.1109000. Waiting for the end of the cluster's failed verification"
+      observedGeneration: 1
+      reason: VerificationFailed
+      status: "False"
+      type: Ready
+    - lastTransitionTime: "2027-01-04T13:11:00Z"
+      message: "Next: upgrade pool b to 1.33.13-gke.1109000. Waiting for the end of the cluster's failed verification"
+      observedGeneration: 1
+      reason: VerificationFailed
+      status: "False"
+      type: Converged
+    - lastTransitionTime: "2027-01-04T12:06:02Z"
+      message: The pool is serving
+      observedGeneration: 1
+      reason: Serving
+      status: "True"
+      type: Available
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: ""
+      observedGeneration: 1
+      reason: AsExpected
+      status: "False"
+      type: Reconciling
+    - lastTransitionTime: "2027-01-04T13:31:36Z"
+      message: "Next: upgrade pool b to 1.33.13-gke.1109000. Waiting for the end of the cluster's failed verification"
+      observedGeneration: 1
+      reason: VerificationFailed
+      status: "True"
+      type: Stalled
+    observedGeneration: 1
+    poolName: b
+    targetVersion: 1.33.13-gke.1109000
+    version: 1.32.11-gke.1211000
+operations:
+- operation-1799064002020-8ff34785-799e-4cbd-a8ff-000000000000
+- operation-1799067600010-cc623af8-7833-44e7-acc6-000000000001
+- operation-1799068500030-08d12e6b-76c8-4d11-a08d-000000000002
+time: "2027-01-04T14:30:10Z"

@@ -46,6 +46,10 @@ impl Resumed {
             for (stored, replayed) in stored.operations.iter().zip(state.gke.operations()) {
                 call.path = call.path.replace(stored, &replayed.name);
             }
+            // The stored run's emulator made up other etags.
+            for place in ["", "/update"] {
+                call.body.pointer_mut(place).and_then(Value::as_object_mut).map(|fields| fields.remove("etag"));
+            }
             let request = Request::new(Method::named(&call.method).unwrap(), call.path, call.body);
             assert_eq!(state.gke.handle(call.time, request).status, 200);
         }
@@ -184,7 +188,8 @@ fn what_was_stopped_stays_stopped_until_a_person_lets_it_go_on() {
 #[test]
 fn a_history_is_kept_and_added_to() {
     let mut resumed = Resumed::from("with-history");
-    let history = |resumed: &mut Resumed| json!(resumed.object(CLUSTER).cluster_status)["history"].as_array().unwrap().clone();
+    let history =
+        |resumed: &mut Resumed| json!(resumed.object(CLUSTER).cluster_status)["history"].as_array().unwrap().clone();
     let stored = history(&mut resumed);
     resumed.driver.apply(&Event::Edit(CLUSTER, json!({"version": "1.34"})));
     assert_eq!(resumed.started_within_a_day().len(), 3);

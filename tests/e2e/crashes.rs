@@ -51,6 +51,7 @@ fn live_and_die(die: impl Fn(&Scene, &dyn Fn() -> bool) -> bool) {
     scene.assert_history(&[
         "CreateCluster",
         "CreateNodePool spot",
+        "UpgradeNodes spot",
         "DeleteNodePool spot",
         "UpgradeMaster 1.32",
         "UpgradeMaster 1.33",
@@ -148,6 +149,7 @@ fn a_restore_with_new_uids_and_no_status_resumes_an_upgrade_and_can_still_delete
         "UpgradeMaster 1.34",
         "UpgradeNodes a 1.34",
         "UpgradeNodes b 1.34",
+        "UpgradeNodes b",
         "DeleteNodePool b",
     ]);
 }

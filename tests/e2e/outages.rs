@@ -84,6 +84,7 @@ fn deleting_a_namespace_obeys_each_deletion_policy(scene: &Scene) {
     let _operator = Operator::start(scene, |_| ());
     let kept = [pool("kept", "b", json!({})), cluster("kept", json!({}))];
     scene.converge(&[&family("1.33", &["a"], "Delete")[..], &kept].concat());
+    scene.kubectl_here(&["annotate", "gkecluster/c", "gkenodepool/a", "gke-operator.dev/confirm-deletion=true"]);
     scene.kubectl_here(&["delete", "namespace", &scene.namespace, "--timeout=150s"]);
 
     scene.assert_history(&["CreateCluster", "CreateCluster", "DeleteCluster"]);

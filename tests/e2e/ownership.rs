@@ -101,7 +101,7 @@ fn with_delete_a_finalizer_stays_until_gke_has_deleted_the_resource() {
     scene.reconciling(POOL, "left", "ClusterNotFound");
     scene.delete(POOL, "left");
     scene.gone(POOL, "left");
-    scene.assert_history(&["CreateCluster", "DeleteNodePool a", "DeleteCluster"]);
+    scene.assert_history(&["CreateCluster", "UpgradeNodes a", "DeleteNodePool a", "DeleteCluster"]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub struct Approval {
 impl Gate for Approval {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let cluster = &input.desired.cluster;
+        let step = deletion_prepared_by(input, plan, step).unwrap_or(step);
         let is_asked_for = cluster.rollout.needs_approval(step.impact) || step.takes_over.is_some();
         let needed = is_asked_for && step.action != Action::SetExclusion && !step.undoes();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
@@ -32,4 +33,13 @@ impl Gate for Approval {
         let what = format!("approval{destruction}{cause}: {}={}{hint}", annotation::APPROVE, plan.id);
         Some(Wait::new(Reason::WaitingForApproval, what))
     }
+}
+
+/// A pool that is to be deleted is left as it is until that is approved, since the deletion may be called off.
+fn deletion_prepared_by<'a>(input: &Input, plan: &'a Plan, step: &Step) -> Option<&'a Step> {
+    let is_deleted = input.desired.pool(step.object.as_ref()?)?.deleted.is_some();
+    if !is_deleted || step.action != Action::UpdatePool {
+        return None;
+    }
+    plan.steps.iter().find(|other| other.action == Action::DeletePool && other.pool == step.pool)
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{context::Context, pool_state::PoolState};
 use crate::{
     model::{LivePool, PoolSpec, State},
-    plan::{PoolOutcome, builder::PlanBuilder, input::Input, memory},
+    plan::{PoolOutcome, builder::PlanBuilder, input::Input, memory, pool_name},
     settings::{self, Kind, Object, path},
 };
 
@@ -50,7 +50,13 @@ fn cost(context: &Context, pool: &PoolState) -> Cost {
     };
     let Some(spec) = desired.valid_spec() else { return Cost::Unknown };
     if !pool.is_current {
-        return if desired.replaceable { Cost::Loss(format!("replace pool {}", live.name)) } else { Cost::Nothing };
+        // A successor that is named for this very spec shows that the replacement was begun on purpose.
+        let has_begun = context.live.pool(&pool_name::successor(spec)).is_some();
+        return if desired.replaceable && !has_begun {
+            Cost::Loss(format!("replace pool {}", live.name))
+        } else {
+            Cost::Nothing
+        };
     }
     if live.state == State::Provisioning {
         return Cost::Unknown;

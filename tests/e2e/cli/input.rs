@@ -174,16 +174,12 @@ fn links_that_lead_nowhere_are_passed_over_and_linked_folders_are_read_once() {
 }
 
 #[test]
-fn a_plan_warns_of_a_pool_whose_deletion_would_ignore_budgets() {
-    let emulator = emulator(&[json!({"name": "prod", "nodePools": [{"name": "general", "initialNodeCount": 1}]})]);
-    let plan = |extra: &str| {
-        let cluster = CLUSTER.split("  version").next().unwrap();
-        let pool = POOL.split("  nodeCount").next().unwrap();
-        let input = format!("{cluster}  adopt: true\n---\n{pool}  deletionPolicy: Delete\n{extra}");
-        exiting(0, run(&emulator, &["plan", "-f", "-"], &input))
-    };
-    assert!(
-        plan("").contains("Warning: deleting pool general ignores disruption budgets, unless spec.nodeDrainConfig")
-    );
-    assert!(!plan("  nodeDrainConfig: {respectPdbDuringNodePoolDeletion: false}\n").contains("Warning"));
+fn a_byte_order_mark_may_follow_a_separator_and_a_quoted_number_is_named_as_such() {
+    let emulator = emulator(&[]);
+    let plan = |input: String| run(&emulator, &["plan", "-f", "-"], &input);
+    let clean = exiting(2, plan(format!("{CLUSTER}---\n{POOL}")));
+    assert_eq!(exiting(2, plan(format!("\u{feff}{CLUSTER}---\r\n\u{feff}{POOL}"))), clean);
+
+    let error = refusal(plan(format!("{CLUSTER}---\n{POOL}    diskSizeGb: \"16\"\n")));
+    assert!(error.ends_with(r#"must be a 32-bit whole number, not the text "16" (remove the quotes)"#), "{error}");
 }

@@ -108,7 +108,7 @@ fn a_plan_that_changes_while_the_question_stands_is_not_approved() {
         let mut command = command(&scene, "approve c");
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut process = gke_rig::spawn(command).unwrap();
-        let (mut stderr, mut question, mut rest) = (process.stderr.take().unwrap(), [0; 25], String::new());
+        let (mut stderr, mut question, mut rest) = (process.stderr.take().unwrap(), [0; 40], String::new());
         stderr.read_exact(&mut question).unwrap();
         assert_eq!(&question, b"Approve 1 cluster in context rig? [y/N] ");
         change();

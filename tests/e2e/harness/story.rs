@@ -49,6 +49,7 @@ impl Scene {
     }
 
     /// The operations that a client started, such as `CreateNodePool a` or `UpgradeMaster 1.31`.
+    /// GKE calls any update of a pool `UpgradeNodes`; one with no version here changed only settings.
     pub fn history(&self) -> Vec<String> {
         let describe = |operation: &Operation| {
             let pool = operation.pool.as_ref().map(|pool| format!(" {pool}")).unwrap_or_default();

@@ -72,7 +72,11 @@ fn doctor_reads_each_cluster_and_names_the_cause_of_a_refusal() {
     site.gke().add_token(&no_rights, gke_emulator::Grant::to("stranger"));
     for (token, code, text) in [
         (&*site.token, 0, "ok       Cluster us-east4-a/c can be read"),
-        (gke_emulator::TOKEN, 1, "401: Unauthorized. A pod's bare Workload Identity principal cannot call another cluster"),
+        (
+            gke_emulator::TOKEN,
+            1,
+            "401: Unauthorized. A pod's bare Workload Identity principal cannot call another cluster",
+        ),
         (&no_rights, 1, "403: nodes is forbidden"),
     ] {
         let mut command = site.command();

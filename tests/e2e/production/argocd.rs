@@ -167,7 +167,7 @@ fn a_deletion_has_an_approval_of_its_own_and_can_be_called_off() {
         act(&scene, kind, object, action);
         scene.gone(POOL, name);
     }
-    scene.assert_history(&["CreateCluster", "DeleteNodePool retired"]);
+    scene.assert_history(&["CreateCluster", "UpgradeNodes retired", "DeleteNodePool retired"]);
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_n
     scene.annotate(POOL, "confirmed", "confirm-deletion", Some("true"));
     scene.edit(POOL, "orphaned", json!({"deletionPolicy": "Orphan"}));
     scene.kubectl_here(&["delete", POOL, "confirmed", "orphaned", "--cascade=foreground"]);
-    scene.assert_history(&["CreateCluster", "UpdateNodePool confirmed", "DeleteNodePool confirmed"]);
+    scene.assert_history(&["CreateCluster", "UpgradeNodes confirmed", "DeleteNodePool confirmed"]);
 
     scene.kubectl_here(&["delete", "namespace", &scene.namespace, "--wait=false"]);
     let namespace = || scene.kubectl_here(&["get", "namespace", &scene.namespace, "--output=jsonpath={.status}"]);
@@ -53,7 +53,8 @@ fn nothing_deletes_in_gke_until_it_is_confirmed_not_even_a_forced_apply_or_the_n
         let user = format!("{role}-{verb}");
         let binding = ["create", "rolebinding", &user, "--clusterrole", role, "--user", &user, "--namespace=default"];
         scene.plane.rig.kubectl(&binding, "").unwrap().success().unwrap();
-        let can = |resource| scene.plane.rig.kubectl(&["auth", "can-i", verb, resource, "--as", &user, "-n=default"], "");
+        let can =
+            |resource| scene.plane.rig.kubectl(&["auth", "can-i", verb, resource, "--as", &user, "-n=default"], "");
         eventually(|| can("pods").unwrap(), |answer| answer.status.success());
         can("gkeclusters").unwrap().status.success()
     };

@@ -64,7 +64,8 @@ fn a_container_whose_args_are_replaced_still_elects_a_leader_and_waits_a_minute_
     let overlay = json!({"resources": ["deploy/cluster-wide", "deploy/guards"]});
     for is_chart in [false, true] {
         let scene = Scene::new();
-        let manifests = if is_chart { scene.chart(&json!({"gracePeriod": null})) } else { scene.build_overlay(&overlay) };
+        let manifests =
+            if is_chart { scene.chart(&json!({"gracePeriod": null})) } else { scene.build_overlay(&overlay) };
         let deployment = objects(&manifests).into_iter().find(|it| it["kind"] == "Deployment").unwrap();
         let _operator = Operator::start(&scene, |command| {
             command.env_remove("GKE_OPERATOR_GRACE_PERIOD").env("KUBECONFIG", scene.plane.rig.kubeconfig());
@@ -76,7 +77,8 @@ fn a_container_whose_args_are_replaced_still_elects_a_leader_and_waits_a_minute_
         scene.converge(&family("1.33", &["a"], "Delete"));
         assert!(scene.kubectl_here(&["get", "leases"]).contains("gke-operator"));
         scene.delete(CLUSTER, "c");
-        let deleted: Timestamp = scene.get(CLUSTER, "c")["metadata"]["deletionTimestamp"].as_str().unwrap().parse().unwrap();
+        let deleted: Timestamp =
+            scene.get(CLUSTER, "c")["metadata"]["deletionTimestamp"].as_str().unwrap().parse().unwrap();
         scene.says(CLUSTER, "c", &format!("the grace period to end at {}", deleted + Duration::from_mins(1)));
     }
 }

@@ -130,11 +130,15 @@ impl Scene {
         })
     }
 
-    /// Waits until the plan of cluster `c` begins with the deletion of this pool.
+    /// Waits until the plan of cluster `c` ends with the deletion of this pool.
     #[track_caller]
     fn plans_to_delete(&self, pool: &str) {
-        let first_step = || self.status(CLUSTER, "c")["plan"]["steps"][0].take();
-        eventually(first_step, |step| step["action"] == "DeletePool" && step["target"] == format!("nodePool/{pool}"));
+        let last_step =
+            || self.status(CLUSTER, "c")["plan"]["steps"].as_array().and_then(|steps| steps.last().cloned());
+        eventually(
+            || last_step().unwrap_or_default(),
+            |step| step["action"] == "DeletePool" && step["target"] == format!("nodePool/{pool}"),
+        );
     }
 
     /// Who sent each write to GKE, and where, such as `old PUT clusters/c`.

@@ -51,6 +51,7 @@ async fn forward(mut client: TcpStream, heads: Arc<Mutex<Vec<String>>>) -> std::
     if head.starts_with("CONNECT") {
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
     } else {
+        let head = head.replacen(&format!("http://{target}"), "", 1).replacen("\r\n", "\r\nconnection: close\r\n", 1);
         server.write_all(head.as_bytes()).await?;
     }
     tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
@@ -67,7 +68,9 @@ fn the_operator_reaches_kubernetes_gke_and_the_login_through_a_proxy() {
         command.env_remove("GOOGLE_OAUTH_ACCESS_TOKEN").env("GOOGLE_APPLICATION_CREDENTIALS", key);
     });
     scene.converge(&family("1.33", &["a"], "Orphan"));
-    assert!(proxy.saw("connect 127.0.0.1:") && proxy.saw("token http/1.1") && proxy.saw(&format!("/projects/{PROJECT}/")));
+    assert!(
+        proxy.saw("connect 127.0.0.1:") && proxy.saw("token http/1.1") && proxy.saw(&format!("/projects/{PROJECT}/"))
+    );
     assert!(!operator.log().concat().contains("hunter2"));
 }
 

@@ -71,7 +71,11 @@ fn every_shard_acts_as_one_account_that_has_every_role_in_every_project() {
     );
     run.success().unwrap();
     let count = |text: &str| changes.lines().filter(|line| line.contains(text)).count();
-    assert_eq!([count("[ops/a]"), count("[ops/b]"), count("-compute@"), count("accounts create")], [1, 1, 0, 0], "{changes}");
+    assert_eq!(
+        [count("[ops/a]"), count("[ops/b]"), count("-compute@"), count("accounts create")],
+        [1, 1, 0, 0],
+        "{changes}"
+    );
     // Two roles in two projects, and the nodes' account, which is in a project of its own.
     assert_eq!([count("--member=serviceAccount:existing@"), count("--project=acme-vms")], [5, 1], "{changes}");
     assert_eq!([count("roles create"), count("roles update gkeOperator --project=acme-dev")], [3, 1], "{changes}");

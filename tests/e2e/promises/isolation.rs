@@ -61,7 +61,7 @@ fn a_plan_too_long_for_etcd_is_cut_short_in_status_and_keeps_what_it_destroys() 
     let count =
         |plan: &Value| plan["steps"].as_array().map_or(0, Vec::len) as u64 + plan["omittedSteps"].as_u64().unwrap_or(0);
     let plan =
-        eventually(|| scene.status(CLUSTER, "c")["plan"].take(), |plan| count(plan) == 3 * (POOLS as u64 - 1) + 1);
+        eventually(|| scene.status(CLUSTER, "c")["plan"].take(), |plan| count(plan) == 3 * (POOLS as u64 - 1) + 2);
     assert!(plan.to_string().len() < 300 << 10, "{}", plan.to_string().len());
     assert_eq!(plan["steps"].as_array().unwrap().last().unwrap()["action"], "DeletePool");
 }

@@ -48,6 +48,7 @@ fn clusters_that_are_deleted_together_share_their_lists() {
     let objects: Vec<_> =
         (0..COUNT).map(|index| cluster(&format!("c{index}"), json!({"deletionPolicy": "Delete"}))).collect();
     scene.converge(&objects);
+    scene.kubectl_here(&["annotate", "gkeclusters", "--all", "gke-operator.dev/confirm-deletion=true"]);
     let before = requests(&scene, "list", "gkeclusters");
     scene.kubectl_here(&["delete", "gkeclusters", "--all", "--timeout=150s"]);
     let lists = requests(&scene, "list", "gkeclusters") - before;

@@ -48,7 +48,6 @@ objects:
     project: p
     releaseChannel:
       channel: REGULAR
-    rollout: null
     version: "1.33"
   status:
     channel: REGULAR

@@ -57,7 +57,6 @@ objects:
     project: p
     releaseChannel:
       channel: REGULAR
-    rollout: null
     version: "1.33"
   status:
     channel: REGULAR

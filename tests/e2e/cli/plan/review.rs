@@ -96,12 +96,27 @@ fn the_base_shows_what_a_change_removes() {
 }
 
 #[test]
+fn a_mistake_in_the_base_hides_no_deletion() {
+    let emulator = emulator(&[live("1.33", json!({"nodePools": [live_pool("a")]}))]);
+    let (mistaken, kept) = (json!({"deletionPolicy": "Delete", "verison": "1.33"}), [cluster("prod", json!({}))]);
+    for (base, input, text) in [
+        (vec![cluster("prod", mistaken.clone())], &[][..], "delete the cluster"),
+        (vec![kept[0].clone(), pool("prod", "a", mistaken)], &kept, "delete pool a"),
+        (vec![kept[0].clone(), pool("prod", "a", json!({"deletionPolcy": "Delete"}))], &kept, "Cannot tell"),
+        (vec![kept[0].clone(), pool("prod", "a", json!({"deletionPolicy": "delete"}))], &kept, "Cannot tell"),
+    ] {
+        let plan = exiting(2, against(&emulator, &documents(&base), input, &[]));
+        assert!(plan.contains(text) && !plan.contains("No changes"), "{plan}");
+    }
+}
+
+#[test]
 fn a_broken_base_warns_and_does_not_block_its_repair() {
     let emulator = emulator(&[live("1.33", json!({}))]);
     let input = [cluster("prod", json!({}))];
-    for base in ["a: [".to_owned(), documents(&[cluster("prod", json!({"verison": "1.33"}))])] {
+    for (base, code) in [("a: [".to_owned(), 2), (documents(&[cluster("prod", json!({"verison": "1.33"}))]), 0)] {
         for format in ["text", "markdown", "json"] {
-            let plan = exiting(0, against(&emulator, &base, &input, &["-o", format]));
+            let plan = exiting(code, against(&emulator, &base, &input, &["-o", format]));
             assert!(plan.contains("part of --base cannot be read"), "{plan}");
         }
     }

@@ -33,9 +33,17 @@ fn sign_in_to(target: &ControlPlane) {
     std::fs::write(ARGO.google_login(), login.to_string()).unwrap();
 }
 
+/// With nothing left between their deletion and GKE's.
+fn confirmed(mut objects: Vec<Value>) -> Vec<Value> {
+    for object in &mut objects {
+        object["metadata"]["annotations"] = json!({"gke-operator.dev/confirm-deletion": "true"});
+    }
+    objects
+}
+
 /// Cluster `c` at 1.32, whose steps need approval, and its pools. The cluster comes last.
 fn gated(pools: &[&str]) -> Vec<Value> {
-    let mut objects = family("1.32", pools, "Delete");
+    let mut objects = confirmed(family("1.32", pools, "Delete"));
     objects[pools.len()]["spec"]["rollout"] = json!({"approval": "Manual"});
     for object in &mut objects {
         object["metadata"]["labels"] = json!({"from": "git"});
@@ -201,9 +209,9 @@ fn an_approval_that_waits_behind_a_later_wave_has_three_ways_round() {
 #[test]
 #[ignore = "needs Argo CD and a network namespace: run tools/check-argocd"]
 fn renaming_a_pools_or_a_clusters_object_deletes_nothing() {
-    let mut objects = family("1.33", &["a"], "Delete");
+    let mut objects = confirmed(family("1.33", &["a"], "Delete"));
     let app = App::with(&objects);
-    objects[0] = pool("c", "renamed", json!({"name": "a", "nodeCount": 1, "deletionPolicy": "Delete"}));
+    (objects[0]["metadata"]["name"], objects[0]["spec"]["name"]) = (json!("renamed"), json!("a"));
     app.push(&objects);
     app.gone(POOL, "a");
     app.ready(POOL, "renamed");
@@ -249,7 +257,7 @@ fn a_pruned_pool_is_kept_after_a_revert_and_deleted_only_once_approved() {
     app.act_and_heal(CLUSTER, "c", "approve-destroy");
     app.gone(POOL, "retired");
     app.is("Synced", "Healthy");
-    app.assert_history(&["CreateCluster", "DeleteNodePool retired"]);
+    app.assert_history(&["CreateCluster", "UpgradeNodes retired", "DeleteNodePool retired"]);
 }
 
 /// Commits an edit that the API server refuses, and syncs it by force.
@@ -264,11 +272,21 @@ fn force_a_refused_edit(app: &App, objects: &mut [Value]) -> gke_rig::Output {
 
 #[test]
 #[ignore = "needs Argo CD and a network namespace: run tools/check-argocd"]
-fn without_the_guard_a_forced_sync_deletes_the_cluster() {
+fn even_without_the_guard_a_forced_sync_deletes_nothing() {
     let mut objects = family("1.33", &["a"], "Delete");
     let app = App::with(&objects);
+    let others = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [app.namespace]});
+    let patch = json!({"spec": {"matchResources": {"namespaceSelector": {"matchExpressions": [others]}}}}).to_string();
+    app.kubectl_here(&[
+        "patch",
+        "validatingadmissionpolicybinding/gke-operator-deletion-guard",
+        "--type=merge",
+        "-p",
+        &patch,
+    ]);
     force_a_refused_edit(&app, &mut objects);
-    eventually(|| app.history(), |history| history.contains(&"DeleteCluster".to_owned()));
+    app.stalled(CLUSTER, "c", "DeletionNotConfirmed");
+    app.assert_history(&["CreateCluster"]);
 }
 
 #[test]
@@ -276,7 +294,6 @@ fn without_the_guard_a_forced_sync_deletes_the_cluster() {
 fn the_guard_refuses_a_prune_until_it_is_confirmed_and_a_forced_sync() {
     let mut objects = family("1.33", &["retired", "a"], "Delete");
     let app = App::with(&objects);
-    app.guard(&json!({"deletion": true}));
 
     app.push(&objects[1..]);
     app.sync_says("confirm-deletion");
@@ -288,5 +305,5 @@ fn the_guard_refuses_a_prune_until_it_is_confirmed_and_a_forced_sync() {
     let output = force_a_refused_edit(&app, &mut objects[1..]);
     assert!(!output.status.success() && output.stdout.contains("confirm-deletion"), "{output:?}");
     assert_eq!(app.get(CLUSTER, "c")["metadata"]["deletionTimestamp"], Value::Null);
-    app.assert_history(&["CreateCluster", "DeleteNodePool retired"]);
+    app.assert_history(&["CreateCluster", "UpgradeNodes retired", "DeleteNodePool retired"]);
 }

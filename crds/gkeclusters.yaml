@@ -746,7 +746,7 @@ spec:
                     x-kubernetes-int-or-string: true
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the cluster and all its pools. Default: Orphan."
+                description: "What deleting this object does to the cluster and all its pools. Delete also needs the annotation gke-operator.dev/confirm-deletion: \"true\". Default: Orphan."
                 enum:
                 - Orphan
                 - Delete

@@ -1088,7 +1088,7 @@ spec:
                     type: object
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the pool. Default: Orphan."
+                description: "What deleting this object does to the pool. Delete also needs the annotation gke-operator.dev/confirm-deletion: \"true\". Default: Orphan."
                 enum:
                 - Orphan
                 - Delete

@@ -40,7 +40,7 @@ pub struct GkeClusterSpec {
     /// Like version, but used only at creation, where the higher of the two wins.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initial_cluster_version: Option<String>,
-    /// What deleting this object does to the cluster and all its pools. Default: Orphan.
+    /// What deleting this object does to the cluster and all its pools. Delete also needs the annotation gke-operator.dev/confirm-deletion: "true". Default: Orphan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// Manage an existing cluster that has no owner, and never create one.

@@ -49,7 +49,7 @@ pub struct GkeNodePoolSpec {
     /// What a change that GKE cannot make in place leads to. Default: Never, which stalls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<Replacement>,
-    /// What deleting this object does to the pool. Default: Orphan.
+    /// What deleting this object does to the pool. Delete also needs the annotation gke-operator.dev/confirm-deletion: "true". Default: Orphan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     #[serde(flatten)]

@@ -56,6 +56,10 @@ impl PlanBuilder {
         self.find(|step| step.setting == setting && step.pool.as_deref() == pool).collect()
     }
 
+    pub fn is_stalled(&self, object: &str) -> bool {
+        self.problems.iter().any(|problem| problem.stalled && problem.subject == Subject::Pool(object.to_owned()))
+    }
+
     pub fn problem(&mut self, problem: Problem) {
         self.problems.push(problem);
     }

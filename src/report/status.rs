@@ -221,9 +221,9 @@ fn pool_status(
             _ => false,
         });
     let being_created = being_created || plan.memory.lost_create(Some(&object.name_in_gke())).is_some();
-    // A plan that never came to the pools says nothing of whose they are.
-    let claimed = if plan.assessment.is_some() || !plan.owned {
-        Some(plan.owned && live.is_some() && !outcome.unclaimed)
+    // A plan that never came to the pools, or that holds this object's claim, leaves it as it was.
+    let claimed = if (plan.assessment.is_some() && !outcome.unclaimed) || !plan.owned {
+        Some(plan.owned && live.is_some())
     } else {
         before.and_then(|it| it.claimed)
     };

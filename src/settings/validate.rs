@@ -140,8 +140,12 @@ fn is_meant_unquoted(field: &Field, text: &str) -> bool {
 fn nested(field: &Field, value: &Value, path: &str) -> Result<Value, Invalid> {
     let object = value.as_object().ok_or_else(|| Invalid::new(path, "must be an object"))?;
     let entry = |(name, value): (&String, _)| {
-        let path = format!("{path}.{name}");
         let inner = field.fields().get(name.as_str()).filter(|inner| !inner.output_only);
+        // In a header, what stands in place of a field's name may be its value.
+        if inner.is_none() && path.contains(".header[") {
+            return Err(Invalid::new(path, "must be a key and a list of values"));
+        }
+        let path = format!("{path}.{name}");
         Ok((name.clone(), leaf(inner.ok_or_else(|| Invalid::new(&path, "unknown field"))?, value, &path)?))
     };
     object.iter().filter(|(_, value)| !value.is_null()).map(entry).collect::<Result<Object, _>>().map(Value::from)

@@ -383,6 +383,7 @@ pub fn check_finalizers(state: &State, name: &str, written: &ObjectMeta) -> Resu
     let excused = state.facts.uninstalling
         || state.facts.gke.changed_unseen
         || state.stale_view.is_some()
-        || !is(object, "Available");
+        || !is(object, "Available")
+        || object.pool_status.as_ref().is_some_and(|status| status.claimed == Some(false));
     require(!(deletes && remains) || excused, "a finalizer stays until the resource is gone", || name.to_owned())
 }

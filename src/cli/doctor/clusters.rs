@@ -11,8 +11,16 @@ use crate::{
 
 const CLUSTERS_AT_ONCE: usize = 32;
 
-/// `remedy` has the commands that grant the rights to look into clusters.
-pub async fn examine(mut clusters: Vec<LiveCluster>, token: &str, remedy: &[String]) -> Vec<Diagnosis> {
+/// The commands that mend each kind of refusal.
+pub struct Remedies {
+    pub identity: Vec<String>,
+    pub rights: Vec<String>,
+}
+
+pub async fn examine(mut clusters: Vec<LiveCluster>, token: &str, remedy: &Remedies) -> Vec<Diagnosis> {
+    if clusters.is_empty() {
+        return vec![Diagnosis::new(Verdict::Skipped, "A read in a cluster, since the project has none yet")];
+    }
     clusters.sort_by_key(name);
     stream::iter(&clusters).map(|cluster| read(cluster, token, remedy)).buffered(CLUSTERS_AT_ONCE).collect().await
 }
@@ -21,7 +29,7 @@ fn name(cluster: &LiveCluster) -> String {
     format!("{}/{}", cluster.text("location"), cluster.text("name"))
 }
 
-async fn read(cluster: &LiveCluster, token: &str, remedy: &[String]) -> Diagnosis {
+async fn read(cluster: &LiveCluster, token: &str, remedy: &Remedies) -> Diagnosis {
     let name = name(cluster);
     if !cluster.state.is_serving() {
         return Diagnosis::new(Verdict::Skipped, format!("Cluster {name}, which is not running"));
@@ -40,13 +48,8 @@ async fn read(cluster: &LiveCluster, token: &str, remedy: &[String]) -> Diagnosi
     let verdict = if cluster.owner().is_some() { Verdict::Fault } else { Verdict::Warning };
     let text = |cause| format!("Cluster {name} cannot be read: {cause}");
     match failure {
-        ProbeFailure::Unauthenticated(cause) => Diagnosis::new(Verdict::Fault, text(cause)).mended_by([
-            "deploy/setup-project --host \"$HOST\" --project \"$PROJECT\"",
-            "kubectl -n gke-operator annotate --overwrite serviceaccount gke-operator \
-             \"iam.gke.io/gcp-service-account=gke-operator@$HOST.iam.gserviceaccount.com\"",
-            "kubectl -n gke-operator rollout restart deploy/gke-operator",
-        ]),
-        ProbeFailure::Forbidden(cause) => Diagnosis::new(verdict, text(cause)).mended_by(remedy),
+        ProbeFailure::Unauthenticated(cause) => Diagnosis::new(Verdict::Fault, text(cause)).mended_by(&remedy.identity),
+        ProbeFailure::Forbidden(cause) => Diagnosis::new(verdict, text(cause)).mended_by(&remedy.rights),
         ProbeFailure::Unreachable(cause) => Diagnosis::new(verdict, text(cause)),
     }
 }

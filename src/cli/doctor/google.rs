@@ -4,7 +4,7 @@ use reqwest::Url;
 use serde::de::IgnoredAny;
 
 use super::{
-    clusters,
+    clusters::{self, Remedies},
     diagnosis::{Diagnosis, Verdict},
     roles::{self, ACT_AS, DELETE, Role},
 };
@@ -48,7 +48,8 @@ fn member(text: &str) -> Result<String, &'static str> {
 }
 
 impl Project {
-    pub async fn examine(&self, client: Client) -> Vec<Diagnosis> {
+    /// `account` is the namespace and the name of the operator's ServiceAccount.
+    pub async fn examine(&self, client: Client, account: &(String, String)) -> Vec<Diagnosis> {
         let token = match client.token().await {
             Ok(token) => token,
             Err(failure) => return refused_login(&failure),
@@ -82,7 +83,8 @@ impl Project {
         }
         if let Ok(list) = container {
             let listed = list.clusters.iter().filter_map(|cluster| serde_json::from_str(cluster.get()).ok());
-            diagnoses.extend(clusters::examine(listed.collect(), &token, &self.grant(&roles::VERIFY)).await);
+            let remedies = Remedies { identity: vec![self.setup(account)], rights: self.grant(&roles::VERIFY) };
+            diagnoses.extend(clusters::examine(listed.collect(), &token, &remedies).await);
             if !list.missing_zones.is_empty() {
                 let text = format!("The clusters in {}, which GKE could not reach", text::list(&list.missing_zones));
                 diagnoses.push(Diagnosis::new(Verdict::Skipped, text));
@@ -139,6 +141,14 @@ impl Project {
             Diagnosis::new(Verdict::Ok, "The permission to give nodes a service account")
         };
         roles::ALL.iter().map(of_role).chain([act_as]).collect()
+    }
+
+    /// The script prints the annotation that is then to be set.
+    fn setup(&self, (namespace, name): &(String, String)) -> String {
+        format!(
+            "deploy/setup-project --host \"$HOST\" --project {} --namespace {namespace} --service-account {name}",
+            self.id
+        )
     }
 
     fn member(&self) -> String {

@@ -29,7 +29,7 @@ const CRDS: &str = "customresourcedefinitions";
 pub struct Installation {
     /// The operator's ServiceAccount, as NAMESPACE/NAME
     #[arg(long, env = "GKE_OPERATOR_SERVICE_ACCOUNT", default_value = "gke-operator/gke-operator", value_parser = account)]
-    service_account: (String, String),
+    pub service_account: (String, String),
     /// The one namespace that the operator serves [default: all]
     #[arg(short, long, env = "GKE_OPERATOR_NAMESPACE", value_parser = namespace)]
     namespace: Option<String>,

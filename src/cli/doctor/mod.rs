@@ -26,8 +26,10 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let client = args.google.client()?;
-    let (in_google, in_kubernetes) =
-        tokio::join!(args.project.examine(client), args.installation.examine(&args.kubernetes));
+    let (in_google, in_kubernetes) = tokio::join!(
+        args.project.examine(client, &args.installation.service_account),
+        args.installation.examine(&args.kubernetes)
+    );
     let diagnoses: Vec<_> = in_google.into_iter().chain(in_kubernetes).collect();
     let having = |verdict| diagnoses.iter().filter(|it| it.verdict == verdict).count();
     let mut output = anstream::stdout();

@@ -135,6 +135,13 @@ fn prune(value: &mut Value, schema: &Value, path: &str) -> Result<(), Mistake> {
             for (name, value) in fields.iter_mut() {
                 let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
                 let schema = match schema["properties"].as_object() {
+                    // What stands in place of a field's name may be a header's value.
+                    Some(known) if path.contains(".header[") && !known.contains_key(name) => {
+                        return Err(Mistake::new(
+                            path.trim_end_matches(&format!(".{name}")),
+                            "must be a key and a list of values",
+                        ));
+                    }
                     Some(known) => known.get(name).ok_or_else(|| Mistake::new(&path, unknown(name, known.keys())))?,
                     None => &schema["additionalProperties"],
                 };

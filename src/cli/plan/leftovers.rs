@@ -11,7 +11,7 @@ use super::{
     resource::{Resource, leaves},
 };
 use crate::{
-    api::{DeletionPolicy, GkeNodePool},
+    api::{DeletionPolicy, GkeNodePool, annotation::CONFIRM_DELETION},
     cli::export::is_users,
     model::{ClusterObjects, ClusterSpec, Desired, LiveCluster, Managed, PoolSpec},
     plan::{Plan, pool_name},
@@ -47,12 +47,12 @@ pub fn of_edit<'a>(
     changes: impl Fn(Option<&str>) -> Vec<&'a Change>,
 ) -> Vec<String> {
     let mut warnings = Vec::new();
-    if turns_to_delete(&before.cluster.object, &after.cluster.object) {
-        warnings.push(
-            "deletionPolicy becomes Delete: from now on, removing this GkeCluster deletes the cluster and all its pools"
-                .to_owned(),
-        );
-    }
+    warnings.extend(becomes_deletable(
+        &before.cluster.object,
+        &after.cluster.object,
+        "this GkeCluster",
+        "the cluster and all its pools",
+    ));
     if let (Ok(old), Ok(new)) = (ClusterSpec::new(&before.cluster.object), &desired.cluster.spec) {
         let resource = Resource { kind: Kind::Cluster, spec: &new.settings, live: &live.settings };
         warnings.extend(stays("the cluster", &dropped(&old.settings, resource, &changes(None))));
@@ -71,19 +71,30 @@ pub fn of_edit<'a>(
                     pool.name
                 )
             }));
-        } else if turns_to_delete(old, new) {
-            warnings.push(format!(
-                "deletionPolicy becomes Delete: from now on, removing GkeNodePool {} deletes pool {name}",
-                old.name_any()
-            ));
         }
+        warnings.extend(becomes_deletable(
+            old,
+            new,
+            &format!("GkeNodePool {}", old.name_any()),
+            &format!("pool {name}"),
+        ));
         warnings.extend(dropped_from_pool(old, (desired, live, plan), &changes));
     }
     warnings
 }
 
-fn turns_to_delete<K: Managed>(old: &K, new: &K) -> bool {
-    (old.deletion_policy(), new.deletion_policy()) == (DeletionPolicy::Orphan, DeletionPolicy::Delete)
+/// Warns of the edit after which removing `object` deletes `resource`, and of one that only seems to.
+fn becomes_deletable<K: Managed>(old: &K, new: &K, object: &str, resource: &str) -> Option<String> {
+    let state = |object: &K| (object.deletion_policy(), object.annotations().get(CONFIRM_DELETION).cloned());
+    let (policy, confirmation) = state(new);
+    if policy != DeletionPolicy::Delete || state(old) == state(new) {
+        return None;
+    }
+    Some(if confirmation.as_deref() == Some("true") {
+        format!("from now on, removing {object} deletes {resource}")
+    } else {
+        format!("{object} has deletionPolicy: Delete, and cannot be removed until it has {CONFIRM_DELETION}: \"true\"")
+    })
 }
 
 fn dropped_from_pool<'a>(

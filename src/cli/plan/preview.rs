@@ -14,7 +14,7 @@ use super::{
     risks,
 };
 use crate::{
-    api::{Action, Finding, Reason, Severity, StepStatus, memory::Memory},
+    api::{Action, Finding, Reason, Severity, StepStatus, annotation, memory::Memory},
     gke::{self, Gke},
     model::{ClusterSpec, Desired, Installation, LiveCluster, Managed, Observed},
     plan::{self, Plan, Step, Subject, Wait},
@@ -247,6 +247,14 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
     for wait in &step.waits {
         match wait.reason {
             Reason::Suspended | Reason::WaitingForApproval | Reason::Held => shown.push(wait.clone()),
+            // The deletion guard refuses the removal itself, so there will be no deleted object to annotate.
+            Reason::DeletionNotConfirmed => {
+                let what = format!(
+                    "{}: \"true\", which must be on the object before it is removed",
+                    annotation::CONFIRM_DELETION
+                );
+                shown.push(Wait::new(wait.reason, what));
+            }
             // Only Kubernetes knows the earlier wave's clusters.
             Reason::WaitingForWave if shown.iter().any(|earlier: &Wait| earlier.reason == wait.reason) => {}
             Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),

@@ -28,7 +28,7 @@ pub struct DesiredPool {
     /// The name in GKE when last seen.
     pub last_name: Option<String>,
     pub created: Option<Timestamp>,
-    /// It has neither created a pool nor taken one over.
+    /// Its status does not say that it has created a pool or taken one over. A copy and a restore look alike.
     pub is_new: bool,
     /// When the object was deleted, with `deletionPolicy: Delete`.
     pub deleted: Option<Timestamp>,
@@ -68,7 +68,7 @@ impl DesiredPool {
             name: object.name_in_gke(),
             last_name: object.status.as_ref().and_then(|status| status.pool_name.clone()),
             created: object.metadata.creation_timestamp.as_ref().map(|time| time.0),
-            is_new: !has_claimed(object),
+            is_new: object.status.as_ref().and_then(|status| status.claimed) != Some(true),
             deleted: object.deletion_time(),
             order: object.spec.rollout_order.unwrap_or(0),
             names_a_version: !matches!(object.spec.version.as_deref(), None | Some("" | "-")),
@@ -87,13 +87,6 @@ impl DesiredPool {
     pub fn active_spec(&self) -> Option<&PoolSpec> {
         self.valid_spec().filter(|_| self.deleted.is_none())
     }
-}
-
-fn has_claimed(object: &GkeNodePool) -> bool {
-    let status = object.status.as_ref();
-    // With no word on it, an object that names its pool or has our finalizer was stored earlier, or restored.
-    let was_at_work = status.is_some_and(|status| status.pool_name.is_some()) || object.has_finalizer();
-    status.and_then(|status| status.claimed).unwrap_or(was_at_work)
 }
 
 impl PoolSpec {

@@ -30,7 +30,11 @@ pub fn review(
     for outcome in outcomes {
         let is_new =
             |pool: &&PoolState| pool.desired.is_some_and(|desired| desired.is_new && desired.object == outcome.object);
-        let costs: Vec<_> = pools.iter().filter(is_new).map(|pool| cost(context, pool)).collect();
+        let mut costs: Vec<_> = pools.iter().filter(is_new).map(|pool| cost(context, pool)).collect();
+        // The edit that ends a stall, such as switching the autoscaler off, may be the one that shrinks the pool.
+        if !costs.is_empty() && !outcome.members.is_empty() && builder.is_stalled(&outcome.object) {
+            costs.push(Cost::Unknown);
+        }
         outcome.unclaimed = costs.iter().any(|cost| !matches!(cost, Cost::Nothing));
         let Some(Cost::Loss(loss)) = costs.iter().find(|cost| matches!(cost, Cost::Loss(_))) else { continue };
 
@@ -87,12 +91,15 @@ fn lowers_size(spec: &PoolSpec, live: &LivePool, largest_zone: Option<i64>) -> b
         return true;
     }
     let zones = i64::try_from(zones(&live.settings).len().max(1)).unwrap_or(1);
+    let number = |settings: &Object, field: &str| path::get(settings, "autoscaling")[field].as_i64();
+    let has_totals = |settings: &Object| number(settings, "totalMaxNodeCount") > Some(0);
+    // Totals and bounds for each zone exclude each other, so going from one to the other drops the old bounds.
+    let drops_the_rest = (has_totals(&spec.settings) && !has_totals(&live.settings))
+        || (number(&spec.settings, "maxNodeCount") > Some(0) && has_totals(&live.settings));
     [("minNodeCount", "totalMinNodeCount"), ("maxNodeCount", "totalMaxNodeCount")].into_iter().any(|(each, total)| {
-        let bound = |settings: &Object| {
-            let number = |field| path::get(settings, &format!("autoscaling.{field}")).as_i64();
-            number(each).map(|each| each * zones).max(number(total))
-        };
-        bound(&spec.settings).is_some_and(|wanted| Some(wanted) < bound(&live.settings))
+        let bound = |settings: &Object| number(settings, each).map(|each| each * zones).max(number(settings, total));
+        let wanted = bound(&spec.settings).or(drops_the_rest.then_some(0));
+        wanted.is_some_and(|wanted| Some(wanted) < bound(&live.settings))
     })
 }
 

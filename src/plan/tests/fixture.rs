@@ -52,7 +52,7 @@ struct Object {
     annotations: BTreeMap<String, String>,
     /// The deletion is confirmed, unless `annotations` says otherwise.
     deleted: Option<Timestamp>,
-    /// Without this, an object with no status has been at work before.
+    /// Without this, a GkeNodePool has claimed its pool.
     new: bool,
     status: Value,
 }
@@ -135,8 +135,11 @@ impl Object {
         if self.deleted.is_some() {
             annotations.entry("gke-operator.dev/confirm-deletion".to_owned()).or_insert("true");
         }
-        let is_known_pool = identity.get("clusterRef").is_some() && !self.new && self.status.is_null();
-        let status = if is_known_pool { json!({"claimed": true}) } else { self.status.clone() };
+        let is_known_pool = identity.get("clusterRef").is_some() && !self.new;
+        let mut status = self.status.clone();
+        if is_known_pool {
+            status["claimed"] = true.into();
+        }
         let metadata = json!({
             "name": name, "namespace": "platform", "generation": 1, "annotations": annotations,
             "creationTimestamp": "2030-01-01T00:00:00Z", "deletionTimestamp": self.deleted,

@@ -199,6 +199,9 @@ impl Driver<'_> {
             let state = &mut *self.world.state.lock();
             state.violation.take().map_or(Ok(()), Err)?;
             state.gke.advance(state.now());
+            if approve_what_waits(state) {
+                self.world.written.send_replace(());
+            }
             let is_quiet =
                 state.facts.last_write < Some(state.now() - SignedDuration::from_secs(100)) && state.gke.is_idle();
             let verdict = if is_quiet {
@@ -211,6 +214,22 @@ impl Driver<'_> {
             }
         }
     }
+}
+
+/// Returns whether there was any such plan.
+fn approve_what_waits(state: &mut State) -> bool {
+    let waits = |object: &Value| !object["status"]["plan"]["approvalRequestedTime"].is_null();
+    let waiting: Vec<_> =
+        state.api.objects.iter().filter(|(_, object)| waits(object)).map(|(name, _)| name.clone()).collect();
+    for name in &waiting {
+        state.api.update(name, state.now(), |object| {
+            let id = object["status"]["plan"]["id"].clone();
+            let approval = &mut object["metadata"]["annotations"]["gke-operator.dev/approve"];
+            // An id that is there already has been used, and must be removed before it counts again.
+            *approval = if *approval == id { json!("") } else { id };
+        });
+    }
+    !waiting.is_empty()
 }
 
 fn opened(object: &Value) -> Value {

@@ -38,7 +38,12 @@ fn export_leaves_the_list_out_and_plan_hides_it() {
     for format in ["text", "markdown", "json"] {
         assert!(plan(bearer("s3cret-new"), format).stdout.contains("(hidden)"));
     }
-    for mistake in [json!([{"value": [31337]}]), json!([{"key": {"Authorization": "s3cret"}}]), json!("s3cret")] {
+    for mistake in [
+        json!([{"value": [31337]}]),
+        json!([{"key": {"Authorization": "s3cret"}}]),
+        json!([{"Bearer s3cret": 1}]),
+        json!("s3cret"),
+    ] {
         assert!(plan(containerd(&mistake), "text").stderr.contains("must be"));
     }
 }

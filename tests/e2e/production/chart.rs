@@ -32,6 +32,20 @@ fn removing_the_last_tenant_lets_nobody_in() {
 }
 
 #[test]
+fn an_upgrade_does_not_go_from_tenants_to_none_by_a_slip() {
+    let scene = Scene::new();
+    let upgrade = |tenants: Value| {
+        let args = ["upgrade", "--install", "shop", CHART, "--namespace", &scene.namespace, "--values=-"];
+        let values = json!({"watchNamespace": scene.namespace, "crds": {"install": false}, "tenants": tenants});
+        scene.plane.rig.run(Program::Helm, &args, &values.to_string()).unwrap()
+    };
+    upgrade(json!([{"namespaces": ["shop"], "projects": ["acme"]}])).success().unwrap();
+    assert!(upgrade(Value::Null).stderr.contains("tenants has become null"));
+    upgrade(json!([])).success().unwrap();
+    upgrade(Value::Null).success().unwrap();
+}
+
+#[test]
 fn names_labels_and_an_existing_account_reach_every_object() {
     let scene = Scene::new();
     let mut values = json!({

@@ -82,6 +82,17 @@ fn every_shard_acts_as_one_account_that_has_every_role_in_every_project() {
 }
 
 #[test]
+fn installations_in_different_namespaces_get_different_accounts() {
+    let long = "a-namespace-with-a-very-long-name";
+    let accounts = ["team-a", "team-b", &format!("{long}-1"), &format!("{long}-2")].map(|namespace| {
+        let (_, changes) = setup(&format!("--host acme-ops --project acme-prod --namespace {namespace}"));
+        changes.split("service-accounts create ").nth(1).unwrap().split(' ').next().unwrap().to_owned()
+    });
+    assert_eq!(accounts[..2], ["gke-op-team-a", "gke-op-team-b"]);
+    assert!(accounts[2] != accounts[3] && accounts[2].len() <= 30, "{accounts:?}");
+}
+
+#[test]
 fn a_mistake_changes_nothing() {
     for (args, code, message) in [
         ("--host acme-ops --project acme-prod --project acme-typo", 1, "cannot read the project acme-typo"),

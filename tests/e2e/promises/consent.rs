@@ -40,14 +40,16 @@ fn a_new_object_with_a_live_pools_name_shrinks_or_deletes_it_only_once_approved(
     let mut operator = scene.operator(&[]);
     scene.converge(&[cluster("c", json!({})), pool("c", "big", json!({"nodeCount": 20}))]);
     scene.delete(POOL, "big");
-    let mistake = || scene.apply(&[pool("c", "big", json!({"nodeCount": 1, "deletionPolicy": "Delete"}))]);
 
-    mistake();
+    scene.apply(&[pool("c", "big", json!({"nodeCount": 1, "deletionPolicy": "Delete"}))]);
     assert!(scene.reconciling(POOL, "big", "WaitingForApproval").contains("would shrink pool big"));
     scene.delete(POOL, "big");
     scene.gone(POOL, "big");
 
-    mistake();
+    // As `kubectl get -o yaml` gives it.
+    let mut copy = pool("c", "big", json!({"nodeCount": 1, "deletionPolicy": "Delete"}));
+    copy["metadata"]["finalizers"] = json!(["gke-operator.dev/delete"]);
+    scene.apply(&[copy]);
     scene.reconciling(POOL, "big", "WaitingForApproval");
     drop(operator);
     operator = scene.operator(&[]);

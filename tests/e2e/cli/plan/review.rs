@@ -46,6 +46,8 @@ fn the_base_shows_what_a_change_removes() {
     };
     let without = |position: usize| [&base[..position], &base[position + 1..]].concat();
     let stripped = [cluster("prod", json!({})), pool("prod", "tuned", json!({"config": {"labels": {"a": "1"}}}))];
+    let mut confirmed = base[1].clone();
+    confirmed["metadata"]["annotations"] = json!({"gke-operator.dev/confirm-deletion": "true"});
     let cases = [
         ("a Delete pool is dropped", base.to_vec(), without(1), 2),
         ("an Orphan pool is dropped", base.to_vec(), without(2), 0),
@@ -69,6 +71,7 @@ fn the_base_shows_what_a_change_removes() {
             vec![cluster("prod", delete.clone()), pool("prod", "kept", delete)],
             0,
         ),
+        ("a deletion is confirmed", base.to_vec(), with(1, confirmed), 0),
         ("a pool's name is edited", base.to_vec(), with(2, pool("prod", "kept", json!({"name": "other"}))), 1),
         (
             "a cluster's location is edited",

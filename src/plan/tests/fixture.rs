@@ -193,3 +193,14 @@ fn server_config() -> Value {
         "validNodeVersions": regular,
     })
 }
+
+/// Each file's name, with its fixtures.
+pub fn files() -> Vec<(String, Vec<Fixture>)> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plan/tests/fixtures");
+    let read = |path: &std::path::Path| {
+        let fixtures = serde_saphyr::from_multiple(&std::fs::read_to_string(path).unwrap());
+        let fixtures = fixtures.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        (path.file_stem().unwrap().display().to_string(), fixtures)
+    };
+    std::fs::read_dir(folder).unwrap().map(|file| read(&file.unwrap().path())).collect()
+}

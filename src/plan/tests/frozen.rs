@@ -1,7 +1,14 @@
 //! Digests that users have stored in Git, in status or in GKE. None of these values may ever change.
 
-use super::fixture::Fixture;
-use crate::{model::Installation, plan::Plan};
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::fixture::{Fixture, files};
+use crate::{
+    model::Installation,
+    plan::{Plan, Step},
+};
 
 fn plan(yaml: &str) -> Plan {
     serde_saphyr::from_str::<Fixture>(yaml).unwrap().plan().plan
@@ -79,4 +86,18 @@ fn the_names_of_replacement_pools_never_change() {
         names,
         ["general-bf9a329bf2", "general-0373bfb64c", "general-78b5bd04cd", "a-name-that-is-longer-than-t-bf9a391652"]
     );
+}
+
+/// Stored attempts and approvals name these digests, and plan ids hash `from`. Add lines to the snapshot; change none.
+#[test]
+fn every_kind_of_step_keeps_its_digest_and_its_sides() {
+    let steps = files().into_iter().flat_map(|(_, fixtures)| fixtures).flat_map(|fixture| fixture.plan().plan.steps);
+    let line = |step: Step| {
+        let pool = step.pool.as_deref().unwrap_or_default();
+        format!("{} {pool} {:?} {:?} {}\n", json!(step.action), step.from, step.to, step.parts.join(" "))
+    };
+    let lines: BTreeSet<_> = steps.map(line).collect();
+    insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!("digests", String::from_iter(lines));
+    });
 }

@@ -6,21 +6,10 @@ mod fixture;
 mod frozen;
 mod render;
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::collections::BTreeSet;
 
-use self::fixture::Fixture;
+use self::fixture::{Fixture, files};
 use crate::api::Action;
-
-/// Each file's name, with its fixtures.
-fn files() -> Vec<(String, Vec<Fixture>)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plan/tests/fixtures");
-    let read = |path: &Path| {
-        let fixtures = serde_saphyr::from_multiple(&fs::read_to_string(path).unwrap());
-        let fixtures = fixtures.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        (path.file_stem().unwrap().display().to_string(), fixtures)
-    };
-    fs::read_dir(folder).unwrap().map(|file| read(&file.unwrap().path())).collect()
-}
 
 #[test]
 fn each_fixture_gets_its_golden_plan() {

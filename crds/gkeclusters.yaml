@@ -2201,6 +2201,23 @@ spec:
                 type: string
               endpoint:
                 type: string
+              failures:
+                description: What retry would forget.
+                items:
+                  properties:
+                    message:
+                      type: string
+                    reason:
+                      type: string
+                    target:
+                      description: cluster/NAME or nodePool/NAME, by the names in GKE.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  - target
+                  type: object
+                type: array
               findings:
                 description: What rollout.preflight found on the plan's path, worst first. At most 50.
                 items:
@@ -2395,6 +2412,11 @@ spec:
                   id:
                     description: What the approve and run-now annotations take.
                     type: string
+                  idUsed:
+                    description: >-
+                      The id has been used. It counts again once no annotation has named it for a
+                      moment.
+                    type: boolean
                   omittedSteps:
                     description: >-
                       How many later steps are left out, to keep the object small. A step that
@@ -2416,6 +2438,9 @@ spec:
                           - Nodes
                           - Destroy
                           type: string
+                        needsApproval:
+                          description: Approval is among the things that it waits for, first or not.
+                          type: boolean
                         note:
                           description: >-
                             What else to know of the step, such as that it rolls a pool's nodes a second
@@ -2427,6 +2452,9 @@ spec:
                         to:
                           type: string
                         waitingFor:
+                          type: string
+                        waitingReason:
+                          description: That wait's reason, as conditions name it.
                           type: string
                         warning:
                           description: What the step will do that may come as a surprise.
@@ -2451,6 +2479,46 @@ spec:
               targetVersion:
                 description: Where the plan takes the control plane.
                 type: string
+              undo:
+                description: >-
+                  What cancel and rollback would name. Absent if no upgrade is planned, running
+                  or unfinished.
+                properties:
+                  cancel:
+                    description: >-
+                      The value for the cancel annotation. Absent if nothing can be stopped, or if
+                      pools are on the way to different versions.
+                    type: string
+                  rollback:
+                    description: Likewise, for the rollback annotation.
+                    type: string
+                  upgrades:
+                    description: >-
+                      Those that have begun and not finished, then the next planned one of the
+                      control plane and of each pool.
+                    items:
+                      properties:
+                        namedAs:
+                          description: The value for cancel or rollback on this pool alone.
+                          type: string
+                        state:
+                          description: Planned, Running, Soaking or Stopped.
+                          type: string
+                        target:
+                          description: cluster/NAME or nodePool/NAME, by the names in GKE.
+                          type: string
+                        to:
+                          type: string
+                      required:
+                      - namedAs
+                      - state
+                      - target
+                      - to
+                      type: object
+                    type: array
+                required:
+                - upgrades
+                type: object
               verification:
                 description: How the workloads fare, while a step is being verified.
                 properties:

@@ -53,7 +53,18 @@ impl Minor {
 }
 
 /// A full version, such as 1.33.5-gke.1201000, ordered by its numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub struct Version {
     pub minor: Minor,
     patch: u32,

@@ -19,16 +19,9 @@ if obj.kind ~= "GkeCluster" then
   return actions
 end
 
-local planned, destroys, rolling = status.plan ~= nil, false, false
+local planned, destroys, undo = status.plan ~= nil, false, status.undo or {}
 for _, step in ipairs(planned and status.plan.steps or {}) do
   destroys = destroys or step.impact == "Destroy"
-end
-for _, step in ipairs(status.history or {}) do
-  rolling = rolling or (step.action == "UpgradePool" and step.result == "Running" and step.to ~= nil)
-end
-local unfinished = status.emulatedVersion ~= nil
-for _, roll in pairs((status.memory or {}).unfinished or {}) do
-  unfinished = unfinished or not roll.settingsOnly
 end
 offer("suspend", not obj.spec.suspend)
 offer("resume", obj.spec.suspend)
@@ -37,6 +30,6 @@ offer("approve-destroy", destroys)
 offer("run-now", planned and not destroys)
 offer("run-now-destroy", destroys)
 offer("revoke", is_set("approve") or is_set("run-now"))
-offer("cancel", rolling and not is_set("cancel") and not is_set("rollback"))
-offer("rollback", (rolling or unfinished or is_set("cancel")) and not is_set("rollback"))
+offer("cancel", undo.cancel ~= nil and not is_set("cancel") and not is_set("rollback"))
+offer("rollback", undo.rollback ~= nil and not is_set("rollback"))
 return actions

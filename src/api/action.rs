@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Impact;
 
 /// What a step does: one call to GKE.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 pub enum Action {
     CreateCluster,
     AdoptCluster,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ClusterSettings, GkeClusterStatus, Verify, preflight::Preflight};
 
 /// Fields of the operator's own, and any settable field of GKE's Cluster under its REST name. What is unset is unmanaged.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "gke-operator.dev",
@@ -32,28 +33,20 @@ pub struct GkeClusterSpec {
     /// A region or a zone. Immutable.
     pub location: String,
     /// The cluster's name in GKE. Immutable. Default: metadata.name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// A floor for the control plane, in quotes: "1.33", "1.33.5", "1.33.5-gke.1201000", "latest" or "upgrade-target". Unset: GKE's auto-upgrades lead.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// Like version, but used only at creation, where the higher of the two wins.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initial_cluster_version: Option<String>,
     /// What deleting this object does to the cluster and all its pools. Delete also needs the annotation gke-operator.dev/confirm-deletion: "true". Default: Orphan.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// Manage an existing cluster that has no owner, and never create one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt: Option<bool>,
     /// Write nothing to GKE for the cluster or its pools. Status and plan stay current.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspend: Option<bool>,
     /// When, and how fast, disruptive steps run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
     /// Objects to write through which other tools reach the cluster. None of them holds a key.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub connection: Option<Connection>,
     #[serde(flatten)]
     pub settings: ClusterSettings,
@@ -66,33 +59,26 @@ pub enum DeletionPolicy {
     Delete,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Rollout {
     /// Manual holds every step with an impact until the approve annotation covers it; Always holds the others too. Default: Automatic.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
     /// Whether the cluster's maintenance window and exclusions bind the operator's steps. Default: Respect.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub maintenance_policy: Option<MaintenanceRule>,
     /// How many pools roll their nodes at one time. Default: 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub max_concurrent_pools: Option<i32>,
     /// Follow raises the version, and only that, of live pools that have no GkeNodePool. Default: Ignore.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undeclared_pools: Option<UndeclaredPools>,
     /// Clusters that must run a version before this one is upgraded to it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<After>,
     /// Watch the cluster's workloads through each disruptive step, and stop if it harms them. {} turns it on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verify: Option<Verify>,
     /// Check what the plan's disruptive steps will break, and hold them while something blocks. {} turns it on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preflight: Option<Preflight>,
     /// Gated keeps GKE's own minor and node upgrades away with an exclusion, so that they pass these gates. Default: Allow.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub auto_upgrades: Option<AutoUpgrades>,
 }
 
@@ -125,6 +111,7 @@ pub enum UndeclaredPools {
     Follow,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct After {
@@ -134,13 +121,11 @@ pub struct After {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub namespaces: Vec<String>,
     /// How long each must have run the version, Converged, such as 30m or 48h. Default: no time at all.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub soak: Option<String>,
     /// What waits: upgrades, disruptive changes of settings, or both. Settings needs a soak. Default: [Versions].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub applies_to: Vec<WaveScope>,
     /// How many of those clusters may be unready, unless by a failed verification or an undo. One must always pass. Default: 0.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub tolerate: Option<i32>,
 }

@@ -6,17 +6,15 @@ mod action;
 pub(crate) mod annotation;
 mod cluster;
 mod crd;
-pub(crate) mod history;
-pub(crate) mod memory;
+mod history;
 mod names;
 pub(crate) mod notice;
 mod pool;
 mod preflight;
-pub(crate) mod preflight_record;
 mod reason;
 mod status;
 mod stored;
-pub(crate) mod verification;
+mod undo;
 mod verify;
 
 pub(crate) use self::{
@@ -35,6 +33,8 @@ pub(crate) use self::{
         AVAILABLE, CONVERGED, Condition, GkeNodePoolStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, READY,
         RECONCILING, STALLED, StepStatus, UPGRADEABLE, VERIFIED, condition, is_true,
     },
+    stored::{decode_leniently, put_back},
+    undo::{FailureStatus, UndoStatus, UpgradeState, UpgradeStatus},
     verify::{Down, OnFailure, Query, QueryValue, VerificationStatus, Verify},
 };
 pub use self::{cluster::GkeCluster, pool::GkeNodePool, status::GkeClusterStatus};

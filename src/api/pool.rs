@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{DeletionPolicy, GkeNodePoolStatus, PoolSettings};
 
 /// Fields of the operator's own, and any settable field of GKE's NodePool under its REST name. What is unset is unmanaged.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "gke-operator.dev",
@@ -27,30 +28,22 @@ pub struct GkeNodePoolSpec {
     /// A GkeCluster in this namespace. Immutable.
     pub cluster_ref: ClusterRef,
     /// The pool's name in GKE. Immutable. Default: metadata.name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// A floor, in quotes, at which the operator holds the pool. Unset: follow the control plane.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// A full version. A pool that runs exactly this moves down to version.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub downgrade_from: Option<String>,
     /// Nodes in each zone, enforced. Not together with autoscaling.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub node_count: Option<i32>,
     /// Nodes in each zone at creation. Default: nodeCount, else the autoscaling minimum, else 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub initial_node_count: Option<i32>,
     /// Pools with a lower number roll first; ties go by name. Default: 0.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rollout_order: Option<i32>,
     /// What a change that GKE cannot make in place leads to. Default: Never, which stalls.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<Replacement>,
     /// What deleting this object does to the pool. Delete also needs the annotation gke-operator.dev/confirm-deletion: "true". Default: Orphan.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     #[serde(flatten)]
     pub settings: PoolSettings,

@@ -23,19 +23,17 @@ pub enum PreflightMode {
     Warn,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Acceptance {
     /// The check, as status.findings names it.
     pub check: Check,
     /// The object, as status.findings names it. Unset: every finding of the check.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub object: Option<String>,
     /// When the acceptance ends. Unset: never.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub until: Option<Timestamp>,
     /// Why the risk is taken. It is kept in status.history.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 

@@ -1,20 +1,8 @@
 //! The reasons of conditions and events. Users match on these names.
 
-use std::fmt;
-
-macro_rules! reasons {
-    ($($name:ident),* $(,)?) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Reason {
-            $($name),*
-        }
-
-        #[cfg(test)]
-        const ALL: &[Reason] = &[$(Reason::$name),*];
-    };
-}
-
-reasons! {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::Display, strum::VariantNames)]
+#[rustfmt::skip]
+pub enum Reason {
     // All is well.
     UpToDate, Converged, NotFollowing, Serving, AsExpected,
     // Work is under way.
@@ -39,18 +27,16 @@ reasons! {
     StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored, PoolsLeftBehind, ApprovalRequested, Approved,
 }
 
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use strum::VariantNames;
+
+    use super::Reason;
+
     #[test]
     fn the_troubleshooting_page_explains_every_reason() {
         let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/troubleshooting.md")).unwrap();
-        let missing: Vec<_> = super::ALL.iter().filter(|reason| !page.contains(&format!("`{reason}`"))).collect();
+        let missing: Vec<_> = Reason::VARIANTS.iter().filter(|reason| !page.contains(&format!("`{reason}`"))).collect();
         assert!(missing.is_empty(), "{missing:?}");
     }
 
@@ -59,8 +45,7 @@ mod tests {
         let released =
             std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/v1alpha1/reasons.txt"))
                 .unwrap();
-        let gone: Vec<_> =
-            released.lines().filter(|name| super::ALL.iter().all(|it| it.to_string() != *name)).collect();
+        let gone: Vec<_> = released.lines().filter(|name| !Reason::VARIANTS.contains(name)).collect();
         assert!(gone.is_empty(), "{gone:?}");
     }
 }

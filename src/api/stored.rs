@@ -6,39 +6,20 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{
-    memory::Memory,
-    {GkeClusterStatus, GkeNodePoolStatus},
-};
+use super::{GkeClusterStatus, GkeNodePoolStatus};
 
 impl GkeClusterStatus {
     pub(crate) fn from_stored(text: &str) -> Option<Self> {
-        let (mut status, mut undecoded) = decode::<Self>(text)?;
+        let (status, mut undecoded) = decode::<Self>(text)?;
         // All else in a status is worked out anew by each reconcile.
-        undecoded
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|field, _| ["memory", "history"].contains(&&**field)));
-        status.memory.undecoded = undecoded;
-        Some(status)
-    }
-
-    /// The memory, with the parts of it that are stored where users read them.
-    pub(crate) fn whole_memory(&self) -> Memory {
-        let mut memory = Memory { history: self.history.clone(), ..self.memory.clone() };
-        memory.preflight.iter_mut().for_each(|record| record.findings.clone_from(&self.findings));
-        memory
-    }
-
-    /// The reverse of `whole_memory`.
-    pub(crate) fn with_memory(self, mut memory: Memory) -> Self {
-        let findings = memory.preflight.as_mut().map(|record| std::mem::take(&mut record.findings));
-        Self { findings: findings.unwrap_or_default(), history: std::mem::take(&mut memory.history), memory, ..self }
+        Some(Self { undecoded_history: undecoded["history"].take(), ..status })
     }
 
     pub(crate) fn to_stored(&self) -> Value {
         let mut stored = json!(self);
-        put_back(&mut stored, &self.memory.undecoded);
+        if !self.undecoded_history.is_null() {
+            put_back(&mut stored["history"], &self.undecoded_history);
+        }
         stored
     }
 }
@@ -49,12 +30,19 @@ impl GkeNodePoolStatus {
     }
 }
 
-/// As much as can be decoded, and the rest.
 fn decode<T: DeserializeOwned>(text: &str) -> Option<(T, Value)> {
-    if let Ok(whole) = serde_json::from_str(text) {
+    match serde_json::from_str(text) {
+        Ok(whole) => Some((whole, Value::Null)),
+        Err(_) => decode_leniently(&serde_json::from_str(text).ok()?),
+    }
+}
+
+/// As much as can be decoded, and the rest.
+pub fn decode_leniently<T: DeserializeOwned>(stored: &Value) -> Option<(T, Value)> {
+    if let Ok(whole) = T::deserialize(stored) {
         return Some((whole, Value::Null));
     }
-    let mut stored: Value = serde_json::from_str::<Map<_, _>>(text).ok()?.into();
+    let mut stored = Value::from(stored.as_object()?.clone());
     let undecoded = take_out(&mut stored, &|value| serde_json::from_value::<T>(value).is_ok());
     Some((serde_json::from_value(stored).ok()?, undecoded))
 }
@@ -82,7 +70,7 @@ fn take_out(value: &mut Value, decodes: &dyn Fn(Value) -> bool) -> Value {
 }
 
 /// Where both have a value, ours is the later one.
-fn put_back(ours: &mut Value, undecoded: &Value) {
+pub fn put_back(ours: &mut Value, undecoded: &Value) {
     match (ours, undecoded) {
         (Value::Array(ours), Value::Array(items)) => ours.extend(items.iter().cloned()),
         (Value::Object(ours), Value::Object(fields)) => {
@@ -92,26 +80,5 @@ fn put_back(ours: &mut Value, undecoded: &Value) {
         }
         (ours @ Value::Null, _) => ours.clone_from(undecoded),
         _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_a_later_release_wrote_costs_nothing_else_and_is_written_back() {
-        let attempt = |action| json!({"action": action, "summary": "", "impact": "None", "parts": [], "context": "", "state": "Failed", "since": "2030-01-01T00:00:00Z"});
-        let memory = json!({
-            "clusterId": "id-1", "attempts": [attempt("UpdatePool"), attempt("Teleport")], "baseline": {"web": 3},
-            "problems": {"a/": "2030-01-01T00:00:00Z", "b/": {"since": 1}}, "claimed": "partly",
-        });
-        let plan = json!({"id": "p1", "steps": [{"action": "Teleport", "target": "", "impact": "None"}]});
-        let stored = json!({"channel": "REGULAR", "history": [1], "memory": memory, "plan": plan});
-
-        let status = GkeClusterStatus::from_stored(&stored.to_string()).unwrap();
-        assert_eq!(status.memory.cluster_id.as_deref(), Some("id-1"));
-        assert_eq!((status.memory.attempts.len(), status.memory.problems.len()), (1, 1));
-        assert_eq!(status.to_stored(), json!({"channel": "REGULAR", "history": [1], "memory": memory}));
     }
 }

@@ -3,17 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Verify {
     /// How long all must stay well after a step. Default: 5m.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settle: Option<String>,
     /// How long a replica may be down. Default: 10m.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<String>,
     /// Rollback also undoes the upgrade that did harm. Default: Halt.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
     /// Namespaces whose workloads are not judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -30,6 +28,7 @@ pub enum OnFailure {
     Rollback,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Query {
     /// What status calls it.
@@ -37,13 +36,10 @@ pub struct Query {
     /// PromQL. $project, $location and $cluster are filled in.
     pub query: String,
     /// No sample may be below this.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min: Option<f64>,
     /// No sample may be above this.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max: Option<f64>,
     /// A name from the operator's --prometheus. Default: Google's Managed Prometheus in the cluster's project.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
 }
 

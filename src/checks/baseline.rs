@@ -7,8 +7,10 @@ use jiff::SignedDuration;
 
 use super::scope::{Nodes, Role, Scope};
 use crate::{
-    api::verification::Baseline,
-    model::workloads::{Phase, Pod, Snapshot, Workload},
+    model::{
+        evidence::Baseline,
+        workloads::{Phase, Pod, Snapshot, Workload},
+    },
     text,
 };
 

@@ -7,9 +7,9 @@ use super::{
     replicas::Judge,
     scope::{Role, symptom},
 };
-use crate::{
-    api::verification::{Symptom, SymptomKind},
-    model::workloads::Workload,
+use crate::model::{
+    evidence::{Symptom, SymptomKind},
+    workloads::Workload,
 };
 
 pub fn symptoms(judge: &Judge, workload: &Workload, entry: Entry) -> Vec<Symptom> {

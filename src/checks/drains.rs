@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use super::scope::{Nodes, symptom};
 use crate::{
-    api::verification::{Symptom, SymptomKind},
-    model::workloads::{Node, Phase, Pod, Snapshot},
+    model::{
+        evidence::{Symptom, SymptomKind},
+        workloads::{Node, Phase, Pod, Snapshot},
+    },
     text,
 };
 

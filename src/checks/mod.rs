@@ -18,12 +18,14 @@ use self::{
     scope::{Nodes, symptom},
 };
 pub use self::{
-    queries::{describe_value, out_of_bounds},
+    queries::{describe_value, is_symptom_of, out_of_bounds},
     scope::Scope,
 };
 use crate::{
-    api::verification::{Baseline, Symptom, SymptomKind},
-    model::workloads::Snapshot,
+    model::{
+        evidence::{Baseline, Symptom, SymptomKind},
+        workloads::Snapshot,
+    },
     text,
 };
 

@@ -1,7 +1,7 @@
 //! New nodes that are not Ready.
 
 use super::scope::{Nodes, Role, symptom};
-use crate::api::verification::{Symptom, SymptomKind};
+use crate::model::evidence::{Symptom, SymptomKind};
 
 pub fn unready(nodes: &Nodes) -> Vec<Symptom> {
     let new = nodes.all.iter().filter(|(node, role)| *role == Role::New && !node.cordoned);

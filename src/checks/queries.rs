@@ -2,10 +2,8 @@
 
 use super::scope::symptom;
 use crate::{
-    api::{
-        Query,
-        verification::{Symptom, SymptomKind},
-    },
+    api::Query,
+    model::evidence::{Symptom, SymptomKind},
     text,
 };
 
@@ -13,8 +11,15 @@ use crate::{
 pub fn out_of_bounds(query: &Query, (lowest, highest): (f64, f64)) -> Option<Symptom> {
     let above = query.max.filter(|max| highest > *max).map(|max| format!("{} is above {max}", short(highest)));
     let below = query.min.filter(|min| lowest < *min).map(|min| format!("{} is below {min}", short(lowest)));
-    let name = format!("query {}", query.name);
-    Some(symptom(text::hash([&*name]), SymptomKind::Query, &name, &above.or(below)?))
+    Some(symptom(text::hash([&*object(query)]), SymptomKind::Query, &object(query), &above.or(below)?))
+}
+
+pub fn is_symptom_of(query: &Query, symptom: &Symptom) -> bool {
+    symptom.kind == SymptomKind::Query && symptom.object == object(query)
+}
+
+fn object(query: &Query) -> String {
+    format!("query {}", query.name)
 }
 
 pub fn describe_value((lowest, highest): (f64, f64)) -> String {

@@ -6,9 +6,9 @@ use super::{
     baseline::Entry,
     scope::{Nodes, Role, symptom},
 };
-use crate::{
-    api::verification::{Symptom, SymptomKind},
-    model::workloads::{Phase, Pod, Workload},
+use crate::model::{
+    evidence::{Symptom, SymptomKind},
+    workloads::{Phase, Pod, Workload},
 };
 
 pub struct Judge<'a> {

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use crate::{
-    api::verification::{Baseline, Symptom, SymptomKind},
-    model::workloads::{Node, Pod, Snapshot},
+    model::{
+        evidence::{Baseline, Symptom, SymptomKind},
+        workloads::{Node, Pod, Snapshot},
+    },
     text,
 };
 

@@ -3,9 +3,9 @@
 use jiff::SignedDuration;
 
 use super::{Scope, baseline, symptoms};
-use crate::{
-    api::verification::Baseline,
-    model::workloads::{Backend, Budget, Node, Phase, Pod, Snapshot, Workload},
+use crate::model::{
+    evidence::Baseline,
+    workloads::{Backend, Budget, Node, Phase, Pod, Snapshot, Workload},
 };
 
 const OLD: u32 = 1;

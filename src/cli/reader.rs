@@ -2,18 +2,19 @@
 
 use std::{sync::Arc, time::Duration};
 
+use backon::{ExponentialBuilder, Retryable};
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 
 use crate::{
-    api::memory::FailureKind,
     gke::{Client, Gke, SharedReads},
-    model::{AvailableVersions, ClusterId, Failure, Operation, Request},
+    model::{AvailableVersions, ClusterId, Failure, FailureKind, Operation, Request},
 };
 
 const CALLS_AT_ONCE: usize = 32;
-/// The pauses before the second try and the third.
-const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+/// Two more tries, after half a second and after two.
+const RETRIES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_factor(4.0).with_max_times(2);
 
 pub struct Reader {
     shared: SharedReads,
@@ -42,13 +43,5 @@ impl Gke for Reader {
 }
 
 pub async fn retried<T, F: Future<Output = Result<T, Failure>>>(read: impl Fn() -> F) -> Result<T, Failure> {
-    for pause in PAUSES {
-        match read().await {
-            Err(Failure { kind: FailureKind::Transient | FailureKind::RateLimited, .. }) => {
-                tokio::time::sleep(pause).await;
-            }
-            answer => return answer,
-        }
-    }
-    read().await
+    read.retry(RETRIES).when(|failure| matches!(failure.kind, FailureKind::Transient | FailureKind::RateLimited)).await
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use backon::{ExponentialBuilder, Retryable};
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use reqwest::{StatusCode, Url, header::CONTENT_TYPE};
@@ -14,8 +15,8 @@ use super::kube::{
 use crate::api::{GROUP, notice::Notice};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_mins(1);
+const RETRIES: ExponentialBuilder =
+    ExponentialBuilder::new().with_max_delay(Duration::from_mins(1)).without_max_times();
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum NotifyFormat {
@@ -47,22 +48,21 @@ impl Notifier {
     }
 
     pub async fn run(self: Arc<Self>, cache: Arc<Cache>) {
-        let (mut pause, at_once) = (FIRST_PAUSE, if self.format == NotifyFormat::Slack { 1 } else { 8 });
         loop {
-            let mut deliveries = Vec::new();
-            for cluster in cache.clusters().into_iter().filter(|cluster| !cluster.facts.notices.is_empty()) {
-                deliveries.push(self.deliver(&cache, cluster));
-            }
-            let outcomes: Vec<_> = stream::iter(deliveries).buffer_unordered(at_once).collect().await;
-            if let Some(why) = outcomes.into_iter().find_map(Result::err) {
-                tracing::warn!(why, "cannot deliver a notice");
-                tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
-            } else {
-                pause = FIRST_PAUSE;
-                cache.has_notices.notified().await;
-            }
+            let deliver = || self.deliver_all(&cache);
+            // It is tried until it succeeds, so there is no error.
+            let _ = deliver.retry(RETRIES).notify(|why, _| tracing::warn!(why, "cannot deliver a notice")).await;
+            cache.has_notices.notified().await;
         }
+    }
+
+    async fn deliver_all(&self, cache: &Cache) -> Result<(), String> {
+        let mut deliveries = Vec::new();
+        for cluster in cache.clusters().into_iter().filter(|cluster| !cluster.facts.notices.is_empty()) {
+            deliveries.push(self.deliver(cache, cluster));
+        }
+        let at_once = if self.format == NotifyFormat::Slack { 1 } else { 8 };
+        stream::iter(deliveries).buffer_unordered(at_once).collect::<Vec<_>>().await.into_iter().collect()
     }
 
     /// In order, up to the first that fails.

@@ -8,8 +8,10 @@ use serde_json::value::RawValue;
 
 use super::operation_list::OperationList;
 use crate::{
-    api::memory::FailureKind,
-    model::{AvailableVersions, ClusterId, Failure, LiveCluster, LivePool, Operation, Request, Size, UpgradeInfo},
+    model::{
+        AvailableVersions, ClusterId, Failure, FailureKind, LiveCluster, LivePool, Operation, Request, Size,
+        UpgradeInfo,
+    },
     plan::SizeHint,
 };
 

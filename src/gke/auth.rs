@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::{sync::Mutex, time::Instant};
 
 use super::{response, service_account};
-use crate::{api::memory::FailureKind, model::Failure};
+use crate::model::{Failure, FailureKind};
 
 /// Without the second, a cluster's RBAC sees a service account's number and not its address.
 const SCOPES: [&str; 2] =

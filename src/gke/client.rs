@@ -16,8 +16,7 @@ use super::{
     response::{decode, read, unreachable},
 };
 use crate::{
-    api::memory::FailureKind,
-    model::{Failure, Request, Service, Verb},
+    model::{Failure, FailureKind, Request, Service, Verb},
     settings,
 };
 

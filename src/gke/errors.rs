@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use crate::{api::memory::FailureKind, model::Failure, text};
+use crate::{
+    model::{Failure, FailureKind},
+    text,
+};
 
 /// How GKE says that another operation is in the way. The bare word "operation" is in other refusals too.
 const BUSY: &[&str] = &[

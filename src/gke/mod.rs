@@ -19,6 +19,7 @@ pub use self::{
     client::{Client, Endpoints, Observer},
     errors::classify,
     observe::observe,
+    response::body_within,
     shared::SharedReads,
     transport::Transport,
 };

@@ -8,9 +8,10 @@ use parking_lot::Mutex;
 
 use super::{Gke, api::unless_absent};
 use crate::{
-    api::memory::{FailureKind, Memory},
-    model::{ClusterId, Desired, Failure, LastUpgrade, Observed, Operation, Request, Unparsed, UpgradeInfo},
-    plan::{self, RequiredReads},
+    model::{
+        ClusterId, Desired, Failure, FailureKind, LastUpgrade, Observed, Operation, Request, Unparsed, UpgradeInfo,
+    },
+    plan::{self, RequiredReads, memory::Memory},
     settings,
 };
 
@@ -19,7 +20,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     // Operations first. In the other order one could end in between, and we would plan from the state before it.
     let (mut operations, operations_are_partial) = gke.operations(id).await?;
     for name in
-        memory.attempts.iter().filter(|attempt| attempt.is_open()).filter_map(|attempt| attempt.operation.as_ref())
+        memory.attempts().iter().filter(|attempt| attempt.is_open()).filter_map(|attempt| attempt.operation.as_ref())
     {
         if !operations.iter().any(|operation| operation.name == *name) {
             operations.extend(unless_absent(gke.call(&Request::get_operation(id, name)).await)?);

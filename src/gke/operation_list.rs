@@ -59,7 +59,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::api::memory::FailureKind;
+    use crate::model::FailureKind;
 
     #[test]
     fn a_cluster_gets_its_own_operations_and_is_not_failed_by_another_clusters() {

@@ -4,10 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{desired::cluster::DesiredCluster, observed::cluster::LiveCluster};
-use crate::{
-    api::memory::Memory,
-    settings::{OWN_EXCLUSION, Object, path},
-};
+use crate::settings::{OWN_EXCLUSION, Object, path};
 
 pub const SCOPE: &str = "NO_MINOR_OR_NODE_UPGRADES";
 
@@ -24,9 +21,9 @@ pub struct Exclusion {
 
 impl Exclusion {
     /// The live one, unless a person made it for a cluster that is not gated.
-    pub fn ours(cluster: &DesiredCluster, live: &LiveCluster, memory: &Memory) -> Option<Self> {
+    pub fn ours(cluster: &DesiredCluster, live: &LiveCluster, is_our_work: bool) -> Option<Self> {
         let exclusion = path::get(&live.settings, OWN_EXCLUSION);
-        let is_ours = (cluster.is_gated() || memory.wrote_exclusion)
+        let is_ours = (cluster.is_gated() || is_our_work)
             && cluster.spec.iter().all(|spec| path::get(&spec.settings, OWN_EXCLUSION).is_null())
             && exclusion["maintenanceExclusionOptions"]["scope"] == SCOPE;
         let time = |field: &str| exclusion[field].as_str().and_then(|time| time.parse().ok());

@@ -1,14 +1,31 @@
 //! A call or an operation that did not succeed, and how patiently to treat it.
 
 use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
 
-use crate::{
-    api::{Reason, memory::FailureKind},
-    text,
-};
+use crate::{api::Reason, text};
 
 /// The most of GKE's own words that a status or an event quotes.
 const MESSAGE_BYTES: usize = 700;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FailureKind {
+    /// Another operation is in the way.
+    Busy,
+    /// The resource changed, or came to exist, since it was read.
+    Outdated,
+    Absent,
+    /// No usable answer. A write may have happened.
+    Transient,
+    RateLimited,
+    Unauthenticated,
+    Denied,
+    Quota,
+    Stockout,
+    Invalid,
+    /// An operation that ended badly, or a refusal of no other kind.
+    Failed,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]

@@ -1,6 +1,7 @@
 //! The planner's inputs and outputs, as plain data.
 
 mod desired;
+pub mod evidence;
 pub mod exclusion;
 mod failure;
 mod id;
@@ -22,7 +23,7 @@ pub use self::{
         preflight::Preflight,
         verify::Verify,
     },
-    failure::Failure,
+    failure::{Failure, FailureKind},
     id::ClusterId,
     installation::Installation,
     maintenance::{Disruption, Maintenance, WINDOWS},

@@ -8,9 +8,10 @@ use super::{
     outcome::{AnnotationCheck, Plan},
     pool_name,
     step::Step,
+    step_kind::StepKind,
 };
 use crate::{
-    api::{Action, annotation},
+    api::annotation,
     model::{Annotations, DesiredPool, LiveCluster},
     text,
     version::{Version, VersionRequest},
@@ -30,7 +31,7 @@ pub fn check(input: &Input, plan: &Plan) -> AnnotationCheck {
         let (scope, object) = (Scope { input, plan, pool }, pool.map(|pool| &*pool.object));
         for (key, value) in entries(annotations) {
             let digest = text::digest([object.unwrap_or_default(), key, &value], 8);
-            if !input.memory.annotations_checked.contains(&digest) {
+            if !input.memory.has_checked_annotation(&digest) {
                 ignored.extend(scope.mismatch(key, &value).map(|why| (object.map(str::to_owned), why)));
             }
             checked.insert(digest);
@@ -60,13 +61,11 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn mismatch(&self, key: &str, value: &str) -> Option<String> {
-        let released = key.replacen(annotation::LIVE_PREFIX, annotation::PREFIX, 1);
-        let advice = match &*released {
+        let plain = key.replacen(annotation::LIVE_PREFIX, annotation::PREFIX, 1);
+        let advice = match &*plain {
             _ if !annotation::is_known(key) => return Some(unknown_key(key)),
             annotation::APPROVE | annotation::RUN_NOW => self.advise_on_grant(value)?,
-            annotation::CANCEL | annotation::ROLLBACK | annotation::COMPLETE => {
-                self.advise_on_undo(&released, value)?
-            }
+            annotation::CANCEL | annotation::ROLLBACK | annotation::COMPLETE => self.advise_on_undo(&plain, value)?,
             annotation::TAKE_OVER => self.advise_on_take_over(value)?,
             _ => return None,
         };
@@ -78,7 +77,7 @@ impl Scope<'_> {
     }
 
     fn advise_on_grant(&self, value: &str) -> Option<String> {
-        let is_used_up = self.input.memory.grants.get(value).is_some_and(Vec::is_empty);
+        let is_used_up = self.input.memory.is_used_up(value);
         if is_used_up || self.steps().any(|step| memory::covers(self.input.memory, value, step)) {
             return None;
         }
@@ -89,7 +88,7 @@ impl Scope<'_> {
             ));
         }
         let destruction = self.plan.destruction().map(|what| format!("The plan {what}. ")).unwrap_or_default();
-        let upgrade = self.steps().filter_map(|step| step.version).max();
+        let upgrade = self.steps().filter_map(|step| step.version()).max();
         let upgrade = upgrade.map(|to| format!(", or for the upgrades alone {} or {to}", to.minor)).unwrap_or_default();
         Some(format!("{destruction}It takes the plan's id, {}{upgrade}", self.plan.id))
     }
@@ -113,20 +112,17 @@ impl Scope<'_> {
     /// Where the upgrades lead that are planned, running, unfinished or soaking.
     fn upgrades(&self) -> BTreeSet<Version> {
         let Input { observed, memory, .. } = *self.input;
-        let planned = self.steps().filter_map(|step| match step.action {
-            Action::CancelPoolUpgrade | Action::CompletePoolUpgrade | Action::RollBackPool => step.from.parse().ok(),
-            Action::ReplacePool if !step.raises_minor => None,
-            _ => step.upgrades_to(),
+        let planned = self.steps().filter_map(|step| match step.kind {
+            StepKind::ReplacePool { raises_minor: false, .. } => None,
+            _ => step.kind.upgrades_to(),
         });
         let Some(live) = &observed.cluster else { return planned.collect() };
         let in_scope = |name: &str| self.pool.is_none_or(|pool| pool_name::belongs(name, &pool.name));
-        let under_way = live.pools.iter().filter(|pool| in_scope(&pool.name)).filter_map(|pool| {
-            let known = match observed.roll_of(&pool.name) {
-                Some(roll) => memory.attempt_behind(roll).map(|attempt| &attempt.version),
-                None => Some(&memory.unfinished.get(&pool.name)?.version).filter(|version| version.is_some()),
-            };
-            known.map_or(live.version, |version| version.as_ref()?.parse().ok())
-        });
+        let under_way = live
+            .pools
+            .iter()
+            .filter(|pool| in_scope(&pool.name))
+            .filter_map(|pool| memory.roll_of(pool, observed).upgrade());
         let soaking = live.version.filter(|_| live.emulated.is_some());
         planned.chain(under_way).chain(soaking).collect()
     }

@@ -2,7 +2,8 @@
 
 use super::{
     problem::{Problem, Subject},
-    step::{Step, StepId},
+    step::Step,
+    wait::StepId,
     wait::Wait,
 };
 use crate::api::Reason;
@@ -21,8 +22,6 @@ pub struct PlanBuilder {
 
 impl PlanBuilder {
     pub fn push(&mut self, step: Step) -> StepId {
-        let to = step.to.clone();
-        let step = if step.parts.is_empty() { step.identified_by(&to) } else { step };
         self.steps.push(step.after(self.claim));
         StepId(self.steps.len() - 1)
     }
@@ -53,7 +52,7 @@ impl PlanBuilder {
 
     /// The steps that send this setting of the cluster, or of a pool.
     pub fn updating(&self, pool: Option<&str>, setting: &str) -> Vec<StepId> {
-        self.find(|step| step.setting == setting && step.pool.as_deref() == pool).collect()
+        self.find(|step| step.kind.setting() == Some(setting) && step.pool.as_deref() == pool).collect()
     }
 
     pub fn is_stalled(&self, object: &str) -> bool {

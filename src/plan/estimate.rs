@@ -46,7 +46,7 @@ fn side_by_side(pools: impl ExactSizeIterator<Item = SignedDuration>, at_once: u
 
 fn duration(step: &Step, observed: &Observed) -> SignedDuration {
     let live = observed.cluster.as_ref().and_then(|live| Some((live, live.pool(step.pool.as_ref()?)?)));
-    match (step.action, step.impact, live) {
+    match (step.action(), step.impact(), live) {
         (Action::CreateCluster | Action::DeleteCluster, ..) | (_, Impact::ControlPlane, _) => CONTROL_PLANE,
         (
             Action::CreatePool

@@ -1,6 +1,6 @@
 //! A plan's steps as a graph, whose edges lead from each step to those that must be done first.
 
-use super::step::{Step, StepId};
+use super::{step::Step, wait::StepId};
 
 /// Makes `later` wait for `earlier`, unless they would then wait for each other.
 pub fn require(steps: &mut [Step], later: usize, earlier: usize) {

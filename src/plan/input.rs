@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use super::Step;
 use crate::{
-    api::memory::Memory,
     model::{ClusterId, Desired, Observed},
+    plan::memory::Memory,
 };
 
 #[derive(Clone, Copy)]
@@ -24,6 +24,6 @@ impl<'a> Input<'a> {
 
     /// Whether the step takes back a change of settings that failed its verification.
     pub fn reverts_harm(&self, step: &Step) -> bool {
-        self.memory.verification.as_ref().is_some_and(|record| record.is_reverted_by(step))
+        self.memory.verification().is_some_and(|record| record.is_reverted_by(step))
     }
 }

@@ -12,48 +12,35 @@ mod order;
 mod outcome;
 pub mod pool_name;
 mod problem;
+mod proposal;
 mod propose;
 mod reads;
 mod schedule;
 mod step;
+mod step_kind;
 #[cfg(test)]
 mod tests;
 mod upgrade_path;
 mod wait;
+mod wait_text;
 
 use jiff::Timestamp;
 
-use self::input::Input;
 pub use self::{
     outcome::{Finished, Plan, PoolOutcome, Release},
     problem::{Problem, Subject},
+    proposal::{Proposal, needs_workloads},
     reads::{RequiredReads, SizeHint, required_reads},
     step::Step,
+    step_kind::StepKind,
     wait::Wait,
 };
 use crate::{
-    api::memory::Memory,
     model::{Desired, Observed},
+    plan::memory::Memory,
 };
 
-/// The steps are in the order in which they run if nothing holds one back.
+/// Both stages, for a caller that reads nothing between them.
 pub fn plan(desired: &Desired, observed: &Observed, stored: &Memory, now: Timestamp) -> Plan {
-    let (mut memory, finished) = memory::sync(stored, desired, observed, now);
-    let mut plan = propose::propose(&Input { desired, observed, memory: &memory, now });
-    plan.approvals = memory::renew_grants(&mut memory, desired, &plan);
-    memory::time_settings(&mut memory, desired, &plan, now);
-    plan.checked = memory::check_path(&mut memory, desired, observed, &plan, now);
-
-    let input = Input { desired, observed, memory: &memory, now };
-    order::arrange(&input, &mut plan);
-    gates::apply(&input, &mut plan);
-    combine::combine_rolls(&input, &mut plan);
-    schedule::schedule(&input, &mut plan);
-    plan.problems.extend(gates::preflight_problems(&plan));
-    gates::hold_due_steps(&input, &mut plan);
-    plan.annotations = annotations::check(&input, &plan);
-
-    memory::time_problems(&mut memory, &mut plan.problems, now);
-    memory::prune(&mut memory, desired, observed, &plan, now);
-    Plan { finished, memory, ..plan }
+    Proposal::new(desired, observed, stored, now).admit(desired, observed, stored, now)
 }

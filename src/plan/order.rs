@@ -11,7 +11,7 @@ use crate::{
     settings::{self, Difference},
 };
 
-pub fn arrange(input: &Input, plan: &mut Plan) {
+pub fn arrange(input: &Input, mut plan: Plan) -> Plan {
     let mut edges = around_system_pools(input, &plan.steps);
     edges.extend(before_cluster_steps(input, &plan.steps));
     if !edges.is_empty() {
@@ -20,20 +20,21 @@ pub fn arrange(input: &Input, plan: &mut Plan) {
         }
         plan.steps = graph::sorted(std::mem::take(&mut plan.steps), |_| true);
     }
+    plan
 }
 
 /// A step that gives something up precedes the cluster's step that takes it away. Returns `(later, earlier)` pairs.
 fn before_cluster_steps(input: &Input, steps: &[Step]) -> Vec<(usize, usize)> {
     let on_cluster: Vec<_> = steps.iter().enumerate().filter(|(_, step)| step.pool.is_none()).collect();
     let takes_away = |later: &Step, change: &Difference| {
-        let minor = later.version.filter(|_| later.raises_minor).map(|version| version.minor);
-        minor.is_some_and(|minor| settings::precedes_minor(change, minor))
+        let minor = later.version().map(|version| version.minor);
+        (later.kind.raises_minor() && minor.is_some_and(|minor| settings::precedes_minor(change, minor)))
             || later.differences.iter().any(|it| settings::precedes_cluster_change(change, it))
     };
     let mut edges = Vec::new();
     for (earlier, step) in steps.iter().enumerate() {
         let live = || input.observed.cluster.as_ref()?.pool(step.pool.as_ref()?);
-        let changes = match step.action {
+        let changes = match step.action() {
             Action::UpdateCluster | Action::UpdatePool => Cow::Borrowed(&*step.differences),
             Action::DeletePool => live().into_iter().flat_map(|pool| settings::given_up_with(&pool.settings)).collect(),
             _ => continue,
@@ -55,7 +56,7 @@ fn around_system_pools(input: &Input, steps: &[Step]) -> Vec<(usize, usize)> {
         };
         (0..steps.len()).filter(move |index| creates(&steps[*index]))
     };
-    let deleting = steps.iter().enumerate().filter(|(_, step)| step.action == Action::DeletePool);
+    let deleting = steps.iter().enumerate().filter(|(_, step)| step.action() == Action::DeletePool);
     let deleting: BTreeMap<_, _> = deleting.map(|(index, step)| (step.pool.as_ref(), index)).collect();
     let deletions = |pools: &[&LivePool]| -> Vec<_> {
         pools.iter().filter_map(|pool| deleting.get(&Some(&pool.name)).copied()).collect()

@@ -6,13 +6,14 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     problem::Problem,
-    step::{Step, StepId},
-    wait::{Trigger, Wait},
+    step::Step,
+    wait::{StepId, Trigger, Wait},
 };
 use crate::{
-    api::{Action, Impact, Reason, memory::Memory},
+    api::{Action, Impact},
     checks::preflight::Found,
     model::{Failure, OperationKind},
+    plan::memory::{Attempt, Memory},
     text,
     version::Version,
 };
@@ -47,6 +48,8 @@ pub struct Plan {
     pub memory: Memory,
     /// A disruptive step is running, or may be, so the cluster keeps its slot under `--max-concurrent-rollouts`.
     pub rolling_out: bool,
+    /// A late read has found harm that the steps were proposed without, so the cluster must be planned again at once.
+    pub is_outdated: bool,
     /// `rollout.maxConcurrentPools`.
     pub(super) pools_at_once: usize,
 }
@@ -114,10 +117,10 @@ pub enum Release {
     Orphaned(String),
 }
 
+/// An attempt whose operation has ended.
 #[derive(Debug, Clone)]
 pub struct Finished {
-    pub summary: String,
-    pub pool: Option<String>,
+    pub attempt: Attempt,
     pub kind: OperationKind,
     pub took: Option<SignedDuration>,
     pub failure: Option<Failure>,
@@ -130,7 +133,7 @@ impl Plan {
 
     /// All but the renewal of our exclusion, which is housekeeping.
     pub fn shown_steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| step.action != Action::SetExclusion)
+        self.steps.iter().filter(|step| step.action() != Action::SetExclusion)
     }
 
     pub fn startable(&self) -> impl Iterator<Item = &Step> {
@@ -139,9 +142,8 @@ impl Plan {
 
     /// Holds a step that could start, but whose last check could not be made.
     pub fn hold_unchecked(&mut self, step: &Step, now: Timestamp) {
-        let wait = Wait::new(Reason::CheckFailed, "a check that the specs still ask for it");
-        if let Some(held) = self.steps.iter_mut().find(|it| it.parts == step.parts) {
-            held.waits.push(wait.until(now + SignedDuration::from_secs(5)));
+        if let Some(held) = self.steps.iter_mut().find(|held| held.parts == step.parts) {
+            held.waits.push(Wait::SpecCheck { until: now + SignedDuration::from_secs(5) });
         }
     }
 
@@ -172,24 +174,17 @@ impl Plan {
 
     /// When the passing of time alone changes the plan.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        let waits = self.steps.iter().flat_map(|step| [step.wait(), step.last_failure.as_ref()]).flatten();
-        let next_read = self.memory.verification.iter().map(|verification| verification.next_read);
-        let next_check = self.memory.preflight.iter().map(|record| record.next_read);
-        waits
-            .chain(&self.pending)
-            .map(|wait| wait.until)
-            .chain(next_check)
-            .chain(self.problems.iter().map(|it| it.until))
-            .chain(next_read)
-            .flatten()
-            .min()
+        let waits = self.steps.iter().filter_map(Step::wait).chain(&self.pending).map(Wait::until);
+        let failures = self.steps.iter().map(|step| step.last_failure.as_ref()?.stalls_at);
+        let problems = self.problems.iter().map(|problem| problem.until);
+        waits.chain(failures).chain(problems).chain([self.memory.next_read()]).flatten().min()
     }
 
     /// Whether the plan waits for something that only a fresh read will show.
     pub fn needs_polling(&self) -> bool {
         // Only Compute shows when the machines that a failed resize lacked have arrived.
-        let is_failed_resize = |step: &Step| step.action == Action::ResizePool && self.memory.has_failed(step);
-        self.triggers().any(|trigger| *trigger == Trigger::Poll)
+        let is_failed_resize = |step: &Step| step.action() == Action::ResizePool && self.memory.has_failed(step);
+        self.triggers().any(|trigger| trigger == Trigger::Poll)
             || self.problems.iter().any(|problem| problem.polls)
             || !self.unexplained().is_empty()
             || self.steps.iter().any(is_failed_resize)
@@ -203,7 +198,7 @@ impl Plan {
 
     /// What approving the plan would let it destroy, such as "deletes pools a, b". `None` if nothing.
     pub fn destruction(&self) -> Option<String> {
-        let destroyed = self.steps.iter().filter(|step| step.impact == Impact::Destroy);
+        let destroyed = self.steps.iter().filter(|step| step.impact() == Impact::Destroy);
         let pools: Option<Vec<_>> = destroyed.map(|step| step.pool.as_deref()).collect();
         Some(match pools.as_deref() {
             None => "deletes the cluster and all its pools".to_owned(),
@@ -215,17 +210,16 @@ impl Plan {
 
     /// Whether it was made without a read of the workloads that is due.
     pub fn lacks_workloads(&self, now: Timestamp) -> bool {
-        let watching = self.memory.verification.as_ref().filter(|verification| verification.is_watching());
-        watching.is_some_and(|it| it.next_read <= Some(now)) || self.triggers().any(|it| *it == Trigger::Workloads)
+        self.memory.wants_workloads(now) || self.triggers().any(|it| it == Trigger::Workloads)
     }
 
     /// Likewise, for pre-flight.
     pub fn lacks_inspection(&self) -> bool {
-        matches!(self.checked, Checked::Outdated) || self.triggers().any(|it| *it == Trigger::Inspection)
+        matches!(self.checked, Checked::Outdated) || self.triggers().any(|it| it == Trigger::Inspection)
     }
 
     pub fn awaits_rollout_slot(&self) -> bool {
-        self.triggers().any(|trigger| *trigger == Trigger::RolloutSlot)
+        self.triggers().any(|trigger| trigger == Trigger::RolloutSlot)
     }
 
     /// Whether a change in the available versions could change the plan.
@@ -236,7 +230,7 @@ impl Plan {
     }
 
     /// A step's later waits do not matter until its first has ended.
-    fn triggers(&self) -> impl Iterator<Item = &Trigger> {
-        self.steps.iter().filter_map(Step::wait).chain(&self.pending).filter_map(|wait| wait.trigger.as_ref())
+    fn triggers(&self) -> impl Iterator<Item = Trigger<'_>> {
+        self.steps.iter().filter_map(Step::wait).chain(&self.pending).filter_map(Wait::trigger)
     }
 }

@@ -4,11 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::pool_name;
 use crate::{
-    api::{Action, memory::Memory},
+    api::Action,
     model::{
         ClusterSpec, Desired, DesiredPool, LiveCluster, LivePool, Observed, Operation, OperationKind, Size, State,
-        exclusion::Exclusion,
     },
+    plan::memory::Memory,
     settings::{self, Kind, path},
     version::VersionRequest,
 };
@@ -54,7 +54,7 @@ pub fn required_reads<'a>(
     if live.owner() != Some(&cluster.owner) && !cluster.adopt {
         return reads;
     }
-    let writes_exclusion = cluster.is_gated() && Exclusion::ours(cluster, live, memory).is_none_or(|it| it.is_due(now));
+    let writes_exclusion = cluster.is_gated() && memory.exclusion(cluster, live).is_none_or(|it| it.is_due(now));
     reads.fresh_upgrade_info = live.emulated.is_some() || writes_exclusion;
     reads.versions = spec.is_some_and(|spec| chooses_a_version(spec, &desired.pools, live));
     reads.upgrade_records = observed.operations.iter().filter(|it| memory.lacks_record_of(it)).collect();
@@ -75,7 +75,7 @@ pub fn required_reads<'a>(
 fn last_roll_is_unclear(pool: &LivePool, is_steered: bool, observed: &Observed, memory: &Memory) -> bool {
     let rolls =
         || observed.operations.iter().filter(|it| it.may_roll_nodes() && it.is_on(&pool.name) && memory.is_new(it));
-    let failed = memory.unfinished.contains_key(&pool.name);
+    let failed = memory.unfinished(&pool.name).is_some();
     let not_ours = rolls().any(|it| memory.attempt_behind(it).is_none());
     // Only GKE's record tells a roll that was cancelled from one that failed.
     let was_cut_short = rolls().any(|it| it.stopped_early || it.failure.is_some());
@@ -120,8 +120,8 @@ fn size_hint(object: &DesiredPool, pool: &LivePool, observed: &Observed, memory:
         return None;
     }
     let resized =
-        memory.attempts.iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
-    let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.end > memory.operations_seen_until);
+        memory.attempts().iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
+    let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.is_done() && memory.is_new(it));
     Some(if resized || touched || pool.is_autoscaled() { SizeHint::MayHaveChanged } else { SizeHint::Unchanged })
 }
 

@@ -3,12 +3,13 @@
 use jiff::SignedDuration;
 
 use super::{
-    gates,
+    gates::{Asked, Gates},
     input::Input,
     memory,
     outcome::Plan,
-    step::{Step, StepId},
-    wait::Wait,
+    step::Step,
+    wait::StepId,
+    wait::{FailedTry, Wait},
 };
 use crate::{
     api::{Action, Impact, Reason},
@@ -30,65 +31,76 @@ struct Lock {
     wait: Wait,
 }
 
-pub fn schedule(input: &Input, plan: &mut Plan) {
-    let mut locks = running(input, plan);
-    // Such a step may have left the plan, since GKE can show its version from the start.
-    plan.rolling_out = input.memory.attempts.iter().any(|it| it.is_running() && it.impact.is_disruptive());
+pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
+    let mut locks = running(input, &plan);
+    plan.rolling_out = input.memory.is_rolling_out(input.desired);
     // The steps that cannot run until a failure is overcome, a pool is mended, or a gate with no set end opens.
     let mut stuck = vec![false; plan.steps.len()];
     // The rolls that pre-flight holds. They take no lock, but no pool of a higher `rolloutOrder` overtakes them.
     let mut blocked = Vec::new();
     // The renewal of our exclusion goes first, so that no long plan lets that lapse.
     let mut order: Vec<_> = (0..plan.steps.len()).collect();
-    order.sort_by_key(|index| plan.steps[*index].action != Action::SetExclusion);
+    order.sort_by_key(|index| plan.steps[*index].action() != Action::SetExclusion);
     for index in order {
         let (id, step) = (StepId(index), &plan.steps[index]);
         let attempt = input.memory.attempt_at(step);
         if let Some(operation) = attempt.filter(|it| it.is_running()).and_then(|it| it.operation.as_ref()) {
             plan.rolling_out |= step.is_disruptive();
-            plan.steps[index].waits = vec![Wait::new(step.action.reason(), format!("its operation, {operation}"))];
+            plan.steps[index].waits =
+                vec![Wait::OwnOperation { name: operation.clone(), doing: step.action().reason() }];
             continue;
         }
         let mut waits = step.waits.clone();
-        let gates: Vec<_> = waits.iter().filter(|wait| wait.is_gate).map(|wait| wait.reason).collect();
-        waits.extend(step.after.iter().max().map(|last| Wait::new(Reason::WaitingForStep, last.to_string())));
+        let closed: Vec<_> = waits.iter().filter(|wait| wait.is_gate()).map(Wait::reason).collect();
+        waits.extend(step.after.iter().max().copied().map(Wait::Step));
         let is_held = !waits.is_empty();
 
-        let (last_failure, retry) = attempt.map(|it| memory::retry_state(input, step, it)).unwrap_or_default();
+        let (last_failure, retry) =
+            attempt.map(|attempt| memory::retry_state(input, step, attempt)).unwrap_or_default();
         // Drop a transient error from the message when another wait now holds the step.
-        let last_failure = last_failure.filter(|it| !is_held || it.stalled || it.until.is_some());
-        let ahead: Vec<_> = locks.iter().filter(|lock| lock.gates.iter().all(|gate| gates.contains(gate))).collect();
-        let broken_pool = broken_pool(input, plan, id);
+        let last_failure = last_failure.filter(|failure| !is_held || failure.is_serious());
+        let ahead: Vec<_> = locks.iter().filter(|lock| lock.gates.iter().all(|gate| closed.contains(gate))).collect();
+        let broken_pool = broken_pool(input, &plan, id);
         stuck[index] = broken_pool.is_some()
-            || last_failure.as_ref().is_some_and(|it| it.stalled || it.until.is_some())
-            || step.waits.iter().any(|wait| wait.stalled || (wait.reason == Reason::WaitingForPool && !wait.is_gate))
-            || gates
-                .iter()
-                .any(|gate| matches!(gate, Reason::WaitingForApproval | Reason::WaitingForWave | Reason::Held))
+            || last_failure.as_ref().is_some_and(FailedTry::is_serious)
+            || step.waits.iter().any(has_no_set_end)
             || step.after.iter().any(|earlier| stuck[earlier.0]);
-        let other_pool = broken_pool.or_else(|| roll_order(input, plan, step, &ahead, &blocked));
-        let others = [retry, conflict(step, &ahead), other_pool, gates::rollout_slot(input, step)];
-        waits.extend(others.into_iter().flatten());
+        let other_pool = broken_pool.or_else(|| roll_order(input, &plan, step, &ahead, &blocked));
+        waits.extend([retry, conflict(step, &ahead), other_pool].into_iter().flatten());
+        waits.extend(gates.waits(Asked::AfterLocks, input, &plan, step));
 
-        let preflight = waits.is_empty().then(|| gates::preflight(input, plan, step)).flatten();
+        let is_next = waits.len() == closed.len();
+        if waits.is_empty() {
+            waits.extend(gates.waits(Asked::WhenDue, input, &plan, step).next());
+        }
         // A finding may last, and a later step may be what mends it, so a step that one holds takes no lock.
-        let is_blocked = preflight.as_ref().is_some_and(|wait| wait.reason != Reason::Checking);
-        let is_next = waits.len() == gates.len() && !is_blocked;
-        stuck[index] |= is_blocked;
-        blocked.extend(step.acts_on_pool().filter(|_| is_blocked).map(str::to_owned));
-        waits.extend(preflight);
-        if is_next && step.starts_operation() {
-            let name =
-                if step.action == Action::SetExclusion { "the exclusion's renewal".to_owned() } else { id.to_string() };
-            let (pool, wait) = (step.pool.clone().filter(|_| !step.exclusive), Wait::new(Reason::WaitingForStep, name));
-            locks.push(Lock { pool, rolls_nodes: step.rolls_nodes(), gates, wait });
+        if let [Wait::Finding { .. } | Wait::Uninspectable { .. }] = waits[..] {
+            stuck[index] = true;
+            blocked.extend(step.acts_on_pool().map(str::to_owned));
+        } else if is_next && step.starts_operation() {
+            let wait = if step.action() == Action::SetExclusion { Wait::ExclusionRenewal } else { Wait::Step(id) };
+            let pool = if step.locks_cluster() { None } else { step.pool.clone() };
+            locks.push(Lock { pool, rolls_nodes: step.rolls_nodes(), gates: closed, wait });
         }
         // An unanswered request may yet turn out to run. A gate may stay shut for weeks, so no slot is kept behind one.
         plan.rolling_out |=
-            step.is_disruptive() && !is_held && attempt.is_some_and(|it| it.is_likely_running(input.now));
+            step.is_disruptive() && !is_held && attempt.is_some_and(|attempt| attempt.is_likely_running(input.now));
         (plan.steps[index].waits, plan.steps[index].last_failure) = (waits, last_failure);
     }
-    excuse_refusals(input, plan, &stuck);
+    excuse_refusals(input, &mut plan, &stuck);
+    plan
+}
+
+fn has_no_set_end(wait: &Wait) -> bool {
+    wait.is_stalled()
+        || matches!(
+            wait,
+            Wait::ImmovablePool { .. }
+                | Wait::UnfinishedRoll { .. }
+                | Wait::Approval { .. }
+                | Wait::Wave { .. }
+                | Wait::Hold { .. }
+        )
 }
 
 /// A refusal does not stall while a step that may remove its cause is running or still to run.
@@ -97,14 +109,14 @@ fn excuse_refusals(input: &Input, plan: &mut Plan, stuck: &[bool]) {
         let step = &plan.steps[index];
         let is_stalled = step.last_failure.as_ref().is_some_and(|failure| failure.stalled);
         let Some(refused) = input.memory.attempt_at(step).filter(|_| is_stalled) else { continue };
-        let running = input.memory.attempts.iter().filter(|it| it.is_running());
+        let running = input.memory.attempts().iter().filter(|it| it.is_running());
         let running = running.filter(|it| refused.may_be_cured_by(it.action, it.pool.as_deref()));
         let to_come = plan.steps.iter().zip(stuck).filter(|(_, stuck)| !**stuck).map(|(step, _)| step);
-        let to_come = to_come.filter(|it| refused.may_be_cured_by(it.action, it.pool.as_deref()));
+        let to_come = to_come.filter(|it| refused.may_be_cured_by(it.action(), it.pool.as_deref()));
         let cure = running.map(|it| it.summary.clone()).chain(to_come.map(Step::summary)).next();
         if let Some((cure, failure)) = cure.zip(plan.steps[index].last_failure.as_mut()) {
             failure.stalled = false;
-            failure.what = format!("{} (another step may remove the cause: {cure})", failure.what);
+            failure.message = format!("{} (another step may remove the cause: {cure})", failure.message);
         }
     }
 }
@@ -118,10 +130,7 @@ fn running(input: &Input, plan: &Plan) -> Vec<Lock> {
             rolls_nodes: operation.pool.is_some()
                 && ours.map_or(operation.may_roll_nodes(), |attempt| attempt.impact != Impact::None),
             gates: Vec::new(),
-            wait: Wait::new(
-                Reason::WaitingForOperation,
-                format!("operation {} ({} on {target})", operation.name, operation.kind),
-            ),
+            wait: Wait::Operation { name: operation.name.clone(), kind: operation.kind.clone(), target },
         }
     };
     let mut locks: Vec<_> = input.observed.running().map(lock).collect();
@@ -131,8 +140,7 @@ fn running(input: &Input, plan: &Plan) -> Vec<Lock> {
         pool: pool.map(str::to_owned),
         rolls_nodes: pool.is_some() && state == State::Reconciling,
         gates: Vec::new(),
-        wait: Wait::new(Reason::WaitingForOperation, format!("GKE to finish with {}", input.id().target(pool)))
-            .until(input.now + RECHECK),
+        wait: Wait::BusyResource { target: input.id().target(pool), until: input.now + RECHECK },
     };
     let is_being_created = live.state == State::Provisioning && input.observed.trouble(None).is_none();
     if locks.is_empty() && (is_being_created || live.state == State::Stopping) {
@@ -149,7 +157,7 @@ fn conflict(step: &Step, locks: &[&Lock]) -> Option<Wait> {
     if !step.starts_operation() {
         return None;
     }
-    let in_the_way = locks.iter().find(|lock| step.exclusive || lock.pool.is_none() || lock.pool == step.pool);
+    let in_the_way = locks.iter().find(|lock| step.locks_cluster() || lock.pool.is_none() || lock.pool == step.pool);
     in_the_way.or_else(|| locks.get(MAX_OPERATIONS - 1)).map(|lock| lock.wait.clone())
 }
 
@@ -160,17 +168,19 @@ fn broken_pool(input: &Input, plan: &Plan, id: StepId) -> Option<Wait> {
         return None;
     }
     let has_repair =
-        |pool: &&String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact == Impact::Nodes);
-    let mut broken = input.memory.unfinished.keys().filter(has_repair);
+        |pool: &&String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact() == Impact::Nodes);
+    let mut broken = input.memory.unfinished_pools().filter(has_repair);
     let is_repair = broken.clone().any(|pool| step.pool.as_ref() == Some(pool));
-    if let Some(pool) = broken.next().filter(|_| !is_repair) {
-        return Some(Wait::for_unfinished(pool));
+    if !is_repair && let Some(pool) = broken.next() {
+        return Some(Wait::UnfinishedRoll { pool: pool.clone() });
+    }
+    if is_repair || step.action() != Action::UpgradePool {
+        return None;
     }
     let refused = plan.steps[..id.0].iter().find(|earlier| {
-        earlier.action == Action::UpgradePool && earlier.last_failure.as_ref().is_some_and(|it| it.stalled)
+        earlier.action() == Action::UpgradePool && earlier.last_failure.as_ref().is_some_and(|failure| failure.stalled)
     });
-    let pool = refused.filter(|_| step.action == Action::UpgradePool && !is_repair)?.pool.as_ref()?;
-    Some(Wait::new(Reason::WaitingForPool, format!("pool {pool}, whose upgrade failed")))
+    Some(Wait::FailedUpgrade { pool: refused?.pool.clone()? })
 }
 
 /// The rolling pool that a roll waits for: one with a lower `rolloutOrder`, or one too many.
@@ -187,8 +197,5 @@ fn roll_order(input: &Input, plan: &Plan, step: &Step, locks: &[&Lock], blocked:
         .chain(blocked.iter().map(String::as_str))
         .find(|pool| order(plan.manager_of(pool).map(|it| &it.object)) < order(step.object.as_ref()));
     let fills_the_limit = rolling.get(input.desired.cluster.rollout.max_concurrent_pools.max(1) - 1);
-    Some(
-        Wait::new(Reason::WaitingForPool, format!("the roll of pool {}", goes_first.or(fills_the_limit.copied())?))
-            .queued(),
-    )
+    Some(Wait::OtherRoll { pool: goes_first.or(fills_the_limit.copied())?.to_owned() })
 }

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{outcome::Plan, step::Step};
+use super::{
+    outcome::Plan,
+    step::Step,
+    step_kind::{Deletion, StepKind},
+};
 use crate::{
     api::{Action, Impact},
     model::{LiveCluster, Roll, Successor, UpgradePath},
@@ -14,9 +18,9 @@ impl Plan {
     pub fn upgrade_path(&self, live: &LiveCluster) -> Option<UpgradePath> {
         let disruptive = || self.steps.iter().filter(|step| step.is_disruptive());
         disruptive().next()?;
-        let hops = disruptive().filter(|step| step.action == Action::UpgradeControlPlane);
-        let control_plane = live.effective_minor().zip(hops.filter_map(|step| step.version).max());
-        let rolls_every_pool = disruptive().any(|step| step.pool.is_none() && step.impact == Impact::Nodes);
+        let hops = disruptive().filter(|step| step.action() == Action::UpgradeControlPlane);
+        let control_plane = live.effective_minor().zip(hops.filter_map(|step| step.version()).max());
+        let rolls_every_pool = disruptive().any(|step| step.pool.is_none() && step.impact() == Impact::Nodes);
         let rolled = live
             .pools
             .iter()
@@ -31,7 +35,7 @@ impl Plan {
             step.differences.iter().any(|difference| difference.path == field && is(&difference.wanted))
         };
         let leaves_cgroup_v1 = |step: &&Step| {
-            step.action == Action::DeletePool
+            step.action() == Action::DeletePool
                 || sets(step, "config.linuxNodeConfig.cgroupMode", |mode| mode != "CGROUP_MODE_V1")
         };
         let mut leaving_cgroup_v1: Vec<_> =
@@ -57,15 +61,18 @@ impl Plan {
 
     /// Notes what a step makes of the pool's next nodes.
     fn apply(&self, step: &Step, roll: &mut Roll, live: &LiveCluster) {
-        match step.action {
-            Action::ReplacePool => {
+        match step.kind {
+            StepKind::ReplacePool { .. } => {
                 let body = step.request.body.as_ref().and_then(|body| body["nodePool"].as_object());
                 roll.settings = body.cloned().unwrap_or_default();
-                roll.to = step.upgrades_to();
+                roll.to = step.kind.upgrades_to();
                 let count = path::get(&roll.settings, "initialNodeCount").as_u64().and_then(|it| it.try_into().ok());
-                roll.successor = Some(Successor { name: step.to.clone(), nodes_to_create: count.unwrap_or(0) });
+                roll.successor = Some(Successor {
+                    name: step.pool.clone().unwrap_or_default(),
+                    nodes_to_create: count.unwrap_or(0),
+                });
             }
-            Action::DeletePool if step.replaces && roll.successor.is_none() => {
+            StepKind::DeletePool(Deletion::Replaced) if roll.successor.is_none() => {
                 let members = self.manager_of(&roll.pool).into_iter().flat_map(|outcome| &outcome.members);
                 if let Some(pool) = members.filter(|name| **name != roll.pool).find_map(|name| live.pool(name)) {
                     (roll.settings, roll.to) = (pool.settings.clone(), pool.version);
@@ -73,7 +80,7 @@ impl Plan {
                 }
             }
             _ if roll.successor.is_none() => {
-                roll.to = step.upgrades_to().or(roll.to);
+                roll.to = step.kind.upgrades_to().or(roll.to);
                 for difference in &step.differences {
                     path::set(&mut roll.settings, difference.path, difference.wanted.clone());
                 }

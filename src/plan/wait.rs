@@ -1,32 +1,191 @@
-//! Why a step may not start, and what will show that it may.
+//! Why a step may not start, and what will show that it may. `wait_text.rs` puts each into words.
 
 use jiff::Timestamp;
 
-use crate::api::Reason;
+use crate::{
+    api::{Check, Reason},
+    model::OperationKind,
+    version::{Minor, Version, VersionRequest},
+};
+
+/// A step's position in its plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StepId(pub(super) usize);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Wait {
-    pub reason: Reason,
-    /// What is waited for, as a noun phrase.
-    pub what: String,
-    /// When to plan again.
-    pub until: Option<Timestamp>,
-    pub trigger: Option<Trigger>,
-    /// A person must act.
-    pub stalled: bool,
-    /// Someone chose this wait. A pool that it keeps behind its control plane can still be Ready.
-    pub is_gate: bool,
-    /// Only other pools' rolls are ahead of the step.
-    pub is_queued: bool,
+pub enum Wait {
+    // A step is proposed with these. `resource` is "cluster" or "pool".
+    Confirmation {
+        resource: &'static str,
+    },
+    DeletionGrace {
+        resource: &'static str,
+        until: Timestamp,
+    },
+    PoolsToArrive {
+        until: Timestamp,
+    },
+    Successor {
+        pool: String,
+    },
+    ImmovablePool {
+        pool: String,
+        why: &'static str,
+        obstacle: Obstacle,
+    },
+    Halt {
+        annotation: String,
+    },
+    /// Only a person knows whether the pool's upgrade to this version was rolled back by hand.
+    UnclearRollback(Version),
+    CancelledInGke {
+        until: Timestamp,
+        remedy: &'static str,
+    },
+    /// `until` is `end`, while that is still to come.
+    ControlPlaneSoak {
+        end: Option<Timestamp>,
+        until: Option<Timestamp>,
+    },
+    AutoUpgradeHold,
+    EndOfSupport,
+    ExclusionDue {
+        until: Timestamp,
+    },
+
+    // The gates that are asked about every step.
+    Suspension {
+        by: &'static str,
+    },
+    Harm,
+    Hold {
+        annotation: String,
+        why: String,
+    },
+    PoolObject {
+        pool: String,
+        until: Timestamp,
+    },
+    Approval {
+        plan_id: String,
+        destruction: Option<String>,
+        take_over: Option<String>,
+        is_used_up: bool,
+    },
+    /// `wakers` are the clusters whose change may end it: `None` if only time does, and empty if none is known.
+    Wave {
+        cause: WaveCause,
+        until: Option<Timestamp>,
+        wakers: Option<Vec<String>>,
+    },
+    UnreadablePolicy(String),
+    Window {
+        exclusion: Option<String>,
+        until: Option<Timestamp>,
+    },
+    FailureLimit(usize),
+    RolloutSlot {
+        holders: Vec<String>,
+    },
+
+    // The scheduler. `doing` is the reason that the step gives while it runs.
+    OwnOperation {
+        name: String,
+        doing: Reason,
+    },
+    Step(StepId),
+    ExclusionRenewal,
+    Operation {
+        name: String,
+        kind: OperationKind,
+        target: String,
+    },
+    BusyResource {
+        target: String,
+        until: Timestamp,
+    },
+    UnfinishedRoll {
+        pool: String,
+    },
+    FailedUpgrade {
+        pool: String,
+    },
+    OtherRoll {
+        pool: String,
+    },
+    ChangeToShow {
+        doing: Reason,
+        until: Timestamp,
+    },
+    Ineffective,
+    Retry {
+        after: Reason,
+        until: Timestamp,
+    },
+
+    // The gates that are asked only when a step is due.
+    Inspection,
+    Finding {
+        check: Check,
+        object: String,
+        message: String,
+        more: usize,
+    },
+    Uninspectable {
+        why: String,
+    },
+    Settling {
+        steps: String,
+    },
+    Baseline,
+    Unverifiable {
+        cause: Unverifiable,
+        until: Option<Timestamp>,
+    },
+
+    // The last moment before a send.
+    WriteQuota {
+        until: Timestamp,
+    },
+    SpecCheck {
+        until: Timestamp,
+    },
+}
+
+/// How a pool that may not be rolled stands in the control plane's way.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Obstacle {
+    Skew { version: Version, next: Minor },
+    HalfUpgraded { has_object: bool },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum WaveCause {
+    NoCluster,
+    Circular,
+    Peer { peer: String, why: String },
+    Soak { peer: String, end: Timestamp },
+    TargetSoak { peer: String, target: Version },
+    Halted { peer: String, by: String, target: VersionRequest },
+    Harmed { peer: String },
+    UntriedOnNodes(Minor),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Unverifiable {
+    Cluster { why: String },
+    Query { why: String },
+    OutOfBounds { query: String, value: String },
+    Nodes { pool: String },
 }
 
 /// What can end a wait, other than time, an edit, or a change to the cluster in GKE.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Trigger {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trigger<'a> {
     /// Nothing that is watched, so the cluster is reconciled at each `--drift-interval`.
     Poll,
     /// A change to one of these GkeClusters, as `namespace/name`.
-    Peers(Vec<String>),
+    Peers(&'a [String]),
     RolloutSlot,
     /// A read of the workloads, which the same reconcile then makes.
     Workloads,
@@ -34,32 +193,121 @@ pub enum Trigger {
     Inspection,
 }
 
+/// A step's last attempt, if that failed.
+#[derive(Debug, Clone)]
+pub struct FailedTry {
+    pub reason: Reason,
+    pub message: String,
+    pub stalled: bool,
+    /// When it will stall, if that is still to come.
+    pub stalls_at: Option<Timestamp>,
+}
+
+impl FailedTry {
+    /// Whether it needs a person, now or in time.
+    pub(super) fn is_serious(&self) -> bool {
+        self.stalled || self.stalls_at.is_some()
+    }
+}
+
 impl Wait {
-    pub fn new(reason: Reason, what: impl Into<String>) -> Self {
-        Self { reason, what: what.into(), until: None, trigger: None, stalled: false, is_gate: false, is_queued: false }
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Confirmation { .. } => Reason::DeletionNotConfirmed,
+            Self::DeletionGrace { .. } => Reason::Deleting,
+            Self::PoolsToArrive { .. } => Reason::Creating,
+            Self::Successor { .. } => Reason::Replacing,
+            Self::ImmovablePool { .. }
+            | Self::PoolObject { .. }
+            | Self::UnfinishedRoll { .. }
+            | Self::FailedUpgrade { .. }
+            | Self::OtherRoll { .. } => Reason::WaitingForPool,
+            Self::Halt { .. } | Self::CancelledInGke { .. } => Reason::UpgradeHalted,
+            Self::UnclearRollback(_) => Reason::UpgradeUnfinished,
+            Self::ControlPlaneSoak { .. } => Reason::WaitingForSoak,
+            Self::AutoUpgradeHold | Self::FailureLimit(_) | Self::Step(_) | Self::ExclusionRenewal => {
+                Reason::WaitingForStep
+            }
+            Self::EndOfSupport => Reason::GkeUnavailable,
+            Self::ExclusionDue { .. } => Reason::Updating,
+            Self::Suspension { .. } => Reason::Suspended,
+            Self::Harm => Reason::VerificationFailed,
+            Self::Hold { .. } => Reason::Held,
+            Self::Approval { .. } => Reason::WaitingForApproval,
+            Self::Wave { .. } | Self::RolloutSlot { .. } => Reason::WaitingForWave,
+            Self::UnreadablePolicy(_) | Self::Window { .. } => Reason::WaitingForWindow,
+            Self::OwnOperation { doing, .. } | Self::ChangeToShow { doing, .. } => *doing,
+            Self::Operation { .. } | Self::BusyResource { .. } => Reason::WaitingForOperation,
+            Self::Ineffective => Reason::UpdateIneffective,
+            Self::Retry { after, .. } => *after,
+            Self::Inspection => Reason::Checking,
+            Self::Finding { .. } => Reason::PreflightFailed,
+            Self::Uninspectable { .. } | Self::Unverifiable { cause: Unverifiable::Cluster { .. }, .. } => {
+                Reason::ClusterUnreachable
+            }
+            Self::Unverifiable { cause: Unverifiable::Nodes { .. }, .. } => Reason::NodesNotReady,
+            Self::Unverifiable { .. } => Reason::QueryFailed,
+            Self::Settling { .. } | Self::Baseline => Reason::Verifying,
+            Self::WriteQuota { .. } => Reason::RateLimited,
+            Self::SpecCheck { .. } => Reason::CheckFailed,
+        }
     }
 
-    pub fn gate(reason: Reason, what: impl Into<String>) -> Self {
-        Self { is_gate: true, ..Self::new(reason, what) }
+    /// When to plan again.
+    pub fn until(&self) -> Option<Timestamp> {
+        match *self {
+            Self::DeletionGrace { until, .. }
+            | Self::PoolsToArrive { until }
+            | Self::CancelledInGke { until, .. }
+            | Self::ExclusionDue { until }
+            | Self::PoolObject { until, .. }
+            | Self::BusyResource { until, .. }
+            | Self::ChangeToShow { until, .. }
+            | Self::Retry { until, .. }
+            | Self::WriteQuota { until }
+            | Self::SpecCheck { until } => Some(until),
+            Self::ControlPlaneSoak { until, .. }
+            | Self::Wave { until, .. }
+            | Self::Window { until, .. }
+            | Self::Unverifiable { until, .. } => until,
+            _ => None,
+        }
     }
 
-    pub(super) fn for_unfinished(pool: &str) -> Self {
-        Self::new(Reason::WaitingForPool, format!("pool {pool}, whose last roll did not finish"))
+    pub(super) fn trigger(&self) -> Option<Trigger<'_>> {
+        match self {
+            Self::Wave { wakers: Some(peers), .. } if !peers.is_empty() => Some(Trigger::Peers(peers)),
+            Self::Wave { wakers: Some(_), .. }
+            | Self::EndOfSupport
+            | Self::Finding { .. }
+            | Self::Uninspectable { .. } => Some(Trigger::Poll),
+            Self::RolloutSlot { .. } => Some(Trigger::RolloutSlot),
+            Self::Baseline => Some(Trigger::Workloads),
+            Self::Inspection => Some(Trigger::Inspection),
+            _ => None,
+        }
     }
 
-    pub fn until(self, until: impl Into<Option<Timestamp>>) -> Self {
-        Self { until: until.into(), ..self }
+    /// A person must act.
+    pub fn is_stalled(&self) -> bool {
+        matches!(
+            self,
+            Self::Confirmation { .. }
+                | Self::ImmovablePool { obstacle: Obstacle::HalfUpgraded { has_object: false }, .. }
+                | Self::UnclearRollback(_)
+                | Self::Harm
+                | Self::UnreadablePolicy(_)
+                | Self::Ineffective
+        )
     }
 
-    pub fn ended_by(self, trigger: Trigger) -> Self {
-        Self { trigger: Some(trigger), ..self }
-    }
-
-    pub fn queued(self) -> Self {
-        Self { is_queued: true, ..self }
-    }
-
-    pub fn stalled(self, stalled: bool) -> Self {
-        Self { stalled, ..self }
+    /// Someone chose this wait. A pool that it keeps behind its control plane can still be Ready.
+    pub fn is_gate(&self) -> bool {
+        use Reason::{
+            Held, Suspended, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow,
+        };
+        matches!(self, Self::Harm | Self::PoolObject { .. } | Self::FailureLimit(_))
+            || [Suspended, Held, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow]
+                .contains(&self.reason())
     }
 }

@@ -9,9 +9,9 @@ use super::{
     finalizers,
 };
 use crate::{
-    api::{Action, Impact, annotation, memory::Memory},
+    api::{Action, Impact, annotation},
     model::{ClusterObjects, Managed},
-    plan::Step,
+    plan::{Step, memory::Memory},
 };
 
 /// The GkeCluster itself is checked by the write of the intent, which follows this.
@@ -21,7 +21,7 @@ pub async fn confirm(
     memory: &Memory,
     step: &Step,
 ) -> Result<(), Error> {
-    if step.impact == Impact::Destroy
+    if step.impact() == Impact::Destroy
         && (finalizers::spare(kube, objects, memory, Certainty::Certain).await? || kube.is_uninstalling().await?)
     {
         return Err(Error::Outdated);
@@ -44,9 +44,9 @@ pub async fn confirm(
 fn needs_certainty(step: &Step) -> bool {
     let removes_nodes_or_pods =
         |path: &str| matches!(path, "locations" | "config.taints") || path.starts_with("autoscaling");
-    step.impact == Impact::Destroy
+    step.impact() == Impact::Destroy
         || step.undoes()
-        || step.action == Action::ResizePool
+        || step.action() == Action::ResizePool
         || (step.pool.is_some() && step.object.is_none())
         || step.differences.iter().any(|it| removes_nodes_or_pods(it.path))
 }

@@ -11,13 +11,13 @@ use super::{
     status_writer::StatusWriter,
 };
 use crate::{
-    api::{
-        GkeCluster, Reason,
-        memory::{FailureKind, Memory},
-    },
+    api::GkeCluster,
     gke::Gke,
-    model::{Desired, Failure, Observed, Operation, OperationState},
-    plan::{Plan, Step, Wait, memory},
+    model::{Desired, Failure, FailureKind, Observed, Operation, OperationState},
+    plan::{
+        Plan, Step, Wait,
+        memory::{self, Memory},
+    },
     report,
 };
 
@@ -50,7 +50,7 @@ pub async fn execute<E: Environment>(
     }
     writer.finished.clone_from(&plan.finished);
     for finished in &plan.finished {
-        let pool = finished.pool.as_ref().and_then(|name| plan.manager_of(name));
+        let pool = finished.attempt.pool.as_ref().and_then(|name| plan.manager_of(name));
         writer.queue(pool.map(|pool| &*pool.object), report::finished(finished));
     }
     for value in &plan.approvals {
@@ -80,7 +80,7 @@ async fn sync_connections(
     observed: &Observed,
     plan: &mut Plan,
 ) -> Option<String> {
-    let (mut written, mut failure) = (plan.memory.connections.clone(), None);
+    let (mut written, mut failure) = (plan.memory.connections().to_vec(), None);
     if desired.cluster.deleted.is_none() && desired.cluster.spec.is_ok() {
         let live = observed.cluster.as_ref().filter(|live| plan.owned && live.state.is_serving());
         failure = env.sync_connections(object, live, &mut written).await.err();
@@ -101,7 +101,7 @@ async fn start_steps<E: Environment>(
     for step in plan.steps.iter_mut().filter(|step| step.waits.is_empty()) {
         match env.take_write() {
             Ok(()) => starting.push(step.clone()),
-            Err(free_at) => step.waits.push(Wait::new(Reason::RateLimited, "the project's write quota").until(free_at)),
+            Err(free_at) => step.waits.push(Wait::WriteQuota { until: free_at }),
         }
     }
     let (mut started, mut unchecked) = (Vec::new(), None);

@@ -4,9 +4,9 @@ use kube::ResourceExt;
 
 use super::environment::{Certainty, Error, Kubernetes};
 use crate::{
-    api::{DeletionPolicy, FINALIZER, GkeNodePool, memory::Memory},
+    api::{DeletionPolicy, FINALIZER, GkeNodePool},
     model::{ClusterObjects, Managed},
-    plan::{Plan, Release, pool_name},
+    plan::{Plan, Release, memory::Memory, pool_name},
     report,
     settings::Kind,
 };
@@ -22,7 +22,7 @@ pub async fn sync(kube: &impl Kubernetes, objects: &mut ClusterObjects, memory: 
         let claimed = pool.status.as_ref().and_then(|status| status.claimed);
         sync_one(kube, Kind::Pool, pool, claimed).await?;
     }
-    sync_one(kube, Kind::Cluster, &mut objects.cluster.object, memory.claimed).await?;
+    sync_one(kube, Kind::Cluster, &mut objects.cluster.object, memory.claimed()).await?;
     match spare(kube, objects, memory, Certainty::Likely).await {
         // This is asked again before a delete, and a failure then shows in status. It must not hold up all else.
         Err(Error::Other(error)) => tracing::debug!("cannot tell yet whether a deletion is called off: {error:#}"),

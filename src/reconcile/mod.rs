@@ -29,20 +29,21 @@ pub async fn reconcile(env: &impl Environment, mut objects: ClusterObjects) -> R
     let desired = Desired::new(&objects, env.installation());
     let mut writer = StatusWriter::new(env, objects);
 
-    // 2. Observe: read GKE, the rest of the fleet and, if a step is to be verified, the workloads.
-    let observed = match observe::observe(env, &writer.objects.cluster.object, &desired, &memory).await? {
+    // 2. Observe: read GKE, the rest of the fleet and, if a step is being verified, the workloads.
+    let mut observed = match observe::observe(env, &writer.objects.cluster.object, &desired, &memory).await? {
         Ok(observed) => observed,
         Err(unreadable) => return report::report_unreadable(env, &mut writer, &desired, memory, unreadable).await,
     };
 
-    // 3. Plan: every step from here to the specs, each with what it waits for.
+    // 3. Plan: propose every step from here to the specs, and find what each waits for.
     let began = std::time::Instant::now();
-    let plan = plan::plan(&desired, &observed, &memory, env.now());
+    let proposal = plan::Proposal::new(&desired, &observed, &memory, env.now());
+    let plan = observe::admit(env, &proposal, &desired, &mut observed, &memory).await;
     tracing::debug!(steps = plan.steps.len(), micros = began.elapsed().as_micros(), "planned");
 
     // 4. Execute: for each step that waits for nothing, check the specs again, store the intent, and send.
     let executed = execute::execute(env, &mut writer, &desired, &observed, plan).await?;
 
     // 5. Report: write statuses and Events, and say when to reconcile again.
-    report::report(env, &mut writer, &desired, observed, executed).await
+    report::report(env, &mut writer, &desired, observed, &proposal, executed).await
 }

@@ -1,13 +1,13 @@
-//! The second stage: reads all that the planner needs.
+//! Reads all that the planner needs. A cluster's own API is read only when a verification or a step is due.
 
 use std::sync::Arc;
 
 use super::environment::{Environment, Error};
 use crate::{
-    api::{GkeCluster, memory::Memory},
+    api::GkeCluster,
     gke,
     model::{Desired, Failure, Observed},
-    plan,
+    plan::{self, Plan, Proposal, memory::Memory},
 };
 
 pub enum Unreadable {
@@ -31,25 +31,36 @@ pub async fn observe(
         Ok(in_gke) => Observed { wave: env.wave(cluster).await?, slot_holders: env.slot_holders(), ..in_gke },
         Err(unreadable) => return Ok(Err(unreadable)),
     };
-    // Only a plan can tell whether a step is due, and no cluster is read before that.
-    inspect_if_due(env, desired, &mut observed, memory).await;
     if let (Some(verify), Some(live)) = (desired.cluster.verify(), &observed.cluster)
-        && plan::plan(desired, &observed, memory, env.now()).lacks_workloads(env.now())
+        && plan::needs_workloads(desired, &observed, memory, env.now())
     {
         observed.workloads = Some(Arc::new(env.read_workloads(live, verify).await));
-        // That read may have settled a step. If the next had to wait for another reconcile, it would lose the rollout slot.
-        inspect_if_due(env, desired, &mut observed, memory).await;
     }
     Ok(Ok(observed))
 }
 
-async fn inspect_if_due(env: &impl Environment, desired: &Desired, observed: &mut Observed, memory: &Memory) {
-    let (Some(preflight), Some(live), None) = (desired.cluster.preflight(), &observed.cluster, &observed.inspection)
-    else {
-        return;
-    };
-    let plan = plan::plan(desired, observed, memory, env.now());
-    if let Some(path) = plan.lacks_inspection().then(|| plan.upgrade_path(live)).flatten() {
-        observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await));
+/// Asks the gates, makes each read that one of them needs for a step that is due, and asks again.
+pub async fn admit(
+    env: &impl Environment,
+    proposal: &Proposal,
+    desired: &Desired,
+    observed: &mut Observed,
+    memory: &Memory,
+) -> Plan {
+    loop {
+        let plan = proposal.admit(desired, observed, memory, env.now());
+        let Some(live) = &observed.cluster else { return plan };
+        if let (Some(preflight), None, true) =
+            (desired.cluster.preflight(), &observed.inspection, plan.lacks_inspection())
+            && let Some(path) = plan.upgrade_path(live)
+        {
+            observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await));
+        } else if let (Some(verify), None, true) =
+            (desired.cluster.verify(), &observed.workloads, plan.lacks_workloads(env.now()))
+        {
+            observed.workloads = Some(Arc::new(env.read_workloads(live, verify).await));
+        } else {
+            return plan;
+        }
     }
 }

@@ -10,9 +10,12 @@ use super::{
     status_writer::StatusWriter,
 };
 use crate::{
-    api::{Reason, memory::Memory},
+    api::Reason,
     model::{Desired, Failure, Observed},
-    plan::{self, Plan, Step, memory},
+    plan::{
+        Plan, Proposal, Step,
+        memory::{self, Memory},
+    },
     report::{self, NotReady},
 };
 
@@ -24,6 +27,7 @@ pub async fn report<E: Environment>(
     writer: &mut StatusWriter<'_, E>,
     desired: &Desired,
     observed: Observed,
+    proposal: &Proposal,
     executed: Executed,
 ) -> Result<Requeue, Error> {
     let Executed { mut plan, started, connection_failure, took_rollout_slot } = executed;
@@ -32,11 +36,11 @@ pub async fn report<E: Environment>(
         writer.publish().await;
         return Ok(Requeue { finished, ..Requeue::default() });
     }
-    // Status shows things as they stand after the sends, and only the planner knows what those change.
+    // Status shows things as they stand after the sends.
     let observed = if let Some(started) = started {
         let (observed, sent) = (observed.with_started(started), plan.memory);
-        plan = plan::plan(desired, &observed, &sent, env.now());
-        memory::record_connection(&mut plan, &sent.connections, connection_failure.as_deref(), env.now());
+        plan = proposal.admit(desired, &observed, &sent, env.now());
+        memory::record_connection(&mut plan, sent.connections(), connection_failure.as_deref(), env.now());
         observed
     } else {
         observed
@@ -47,7 +51,7 @@ pub async fn report<E: Environment>(
     let rollout_slot = slot_need(&plan, took_rollout_slot);
     writer.write(report::report(&writer.objects, desired, &observed, &plan, env.now())).await?;
     Ok(Requeue {
-        deadline: if plan.startable().next().is_some() || lacks_a_read {
+        deadline: if plan.startable().next().is_some() || lacks_a_read || plan.is_outdated {
             Some(env.now())
         } else {
             plan.next_deadline()
@@ -64,7 +68,7 @@ pub async fn report<E: Environment>(
 fn slot_need(plan: &Plan, took_slot: bool) -> SlotNeed {
     // Only the next reconcile, or the write quota, stands before such a step.
     let is_imminent =
-        |step: &Step| step.is_disruptive() && step.wait().is_none_or(|it| it.reason == Reason::RateLimited);
+        |step: &Step| step.is_disruptive() && step.wait().is_none_or(|wait| wait.reason() == Reason::RateLimited);
     if took_slot && plan.steps.iter().any(is_imminent) { SlotNeed::Keeps } else { SlotNeed::of(plan) }
 }
 
@@ -81,7 +85,7 @@ pub async fn report_unreadable<E: Environment>(
         Unreadable::Failed(failure) => failure,
         Unreadable::NotAllowed(message) => {
             let cause = NotReady { reason: Reason::ProjectNotAllowed, message, stalled: true };
-            writer.write(report::unreachable_status(&writer.objects, memory, &cause, false, now)).await?;
+            writer.write(report::unreachable_status(&writer.objects, &memory, &cause, false, now)).await?;
             return Ok(Requeue::default());
         }
     };
@@ -95,7 +99,7 @@ pub async fn report_unreadable<E: Environment>(
     let rollout_slot = if keeps_slot { SlotNeed::Keeps } else { SlotNeed::None };
     env.need_rollout_slot(rollout_slot);
     let slot_ends = keeps_slot.then(|| now + (Failure::STALL_AFTER - outage.lasted));
-    writer.write(report::unreachable_status(&writer.objects, memory, &cause, is_brief, now)).await?;
+    writer.write(report::unreachable_status(&writer.objects, &memory, &cause, is_brief, now)).await?;
     Ok(Requeue {
         deadline: slot_ends.into_iter().chain([outage.retry_at]).min(),
         polls: failure.retry_after.is_none(),

@@ -22,26 +22,26 @@ impl Event {
 }
 
 pub fn started(step: &Step, operation: Option<&str>) -> Vec<Event> {
-    let detail = match (&*step.differences, &*step.from) {
+    let detail = match (&*step.differences, &*step.sides().0) {
         ([], "") => String::new(),
         ([], from) => format!(", from {from}"),
         (differences, _) => format!(": {}", text::list(differences)),
     };
     let operation = operation.map(|name| format!(" ({name})")).unwrap_or_default();
     let note = format!("Started to {}{detail}{operation}", step.summary());
-    let reason = match step.action {
+    let reason = match step.action() {
         Action::DeletePool => Reason::BudgetsIgnored,
         Action::UpdateCluster => Reason::PoolsLeftBehind,
         _ => Reason::VersionSubstituted,
     };
     let warning = step.warning.as_ref().map(|warning| Event::new(true, &reason, warning));
-    warning.into_iter().chain([Event::new(false, &step.action.reason(), &note)]).collect()
+    warning.into_iter().chain([Event::new(false, &step.action().reason(), &note)]).collect()
 }
 
 pub fn finished(finished: &Finished) -> Event {
     match &finished.failure {
-        Some(failure) => refused(&finished.summary, failure),
-        None => Event::new(false, &Reason::StepSucceeded, &format!("Done: {}", finished.summary)),
+        Some(failure) => refused(&finished.attempt.summary, failure),
+        None => Event::new(false, &Reason::StepSucceeded, &format!("Done: {}", finished.attempt.summary)),
     }
 }
 

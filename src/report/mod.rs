@@ -8,6 +8,7 @@ mod operations;
 mod plan;
 mod preflight;
 mod status;
+mod undo;
 mod verification;
 mod verifying;
 

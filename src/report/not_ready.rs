@@ -4,7 +4,7 @@ use super::verifying;
 use crate::{
     api::{Action, Reason},
     model::{Desired, Observed, Operation, OperationKind, State},
-    plan::{Plan, PoolOutcome, Step, Subject},
+    plan::{Plan, PoolOutcome, Step, Subject, Wait},
     text,
 };
 
@@ -36,10 +36,10 @@ impl Reporter<'_> {
     pub fn of_cluster(self) -> Option<NotReady> {
         let plan = self.plan;
         let bears_on_it = |step: &Step| match (&step.pool, &step.object) {
-            (None, _) => step.action != Action::SetExclusion,
-            (Some(_), None) => step.action == Action::DeletePool,
-            (Some(_), Some(_)) if step.action == Action::UpgradePool => !plan.meets_version() || self.is_due(step),
-            (Some(_), Some(_)) => step.action.reason() == Reason::RollingBack,
+            (None, _) => step.action() != Action::SetExclusion,
+            (Some(_), None) => step.action() == Action::DeletePool,
+            (Some(_), Some(_)) if step.action() == Action::UpgradePool => !plan.meets_version() || self.is_due(step),
+            (Some(_), Some(_)) => step.action().reason() == Reason::RollingBack,
         };
         let busies_it = |operation: &Operation| match (&operation.pool, plan.memory.attempt_behind(operation)) {
             (None, Some(attempt)) => attempt.pool.is_none() && attempt.action != Action::SetExclusion,
@@ -51,7 +51,7 @@ impl Reporter<'_> {
         };
         self.most_pressing(|subject| !matches!(subject, Subject::Pool(_)), bears_on_it, busies_it)
             .or_else(|| {
-                plan.memory.unfinished.keys().filter(|pool| plan.manages(pool)).find_map(|pool| self.unfinished(pool))
+                plan.memory.unfinished_pools().filter(|pool| plan.manages(pool)).find_map(|pool| self.unfinished(pool))
             })
             .or_else(|| self.not_serving())
             .or_else(|| self.short_of_version())
@@ -67,7 +67,7 @@ impl Reporter<'_> {
             Subject::Cluster => false,
             Subject::Pool(name) => name == object,
         };
-        let bears_on_it = |step: &Step| match step.action {
+        let bears_on_it = |step: &Step| match step.action() {
             Action::CreateCluster | Action::AdoptCluster | Action::DeleteCluster => true,
             _ if step.object.as_ref() != Some(object) => false,
             Action::UpgradePool if step.differences.is_empty() => !outcome.meets_version || self.is_due(step),
@@ -104,8 +104,8 @@ impl Reporter<'_> {
 
     /// Whether a roll that no spec demands keeps an object from Ready: it does unless a gate holds it.
     fn is_due(self, step: &Step) -> bool {
-        let unfinished = step.pool.as_ref().is_some_and(|pool| self.plan.memory.unfinished.contains_key(pool));
-        unfinished || step.last_failure.is_some() || self.root(step).wait().is_none_or(|wait| !wait.is_gate)
+        let unfinished = step.pool.as_ref().is_some_and(|pool| self.plan.memory.unfinished(pool).is_some());
+        unfinished || step.last_failure.is_some() || self.root(step).wait().is_none_or(|wait| !wait.is_gate())
     }
 
     /// What needs a person comes first, then what is running, then what is waited for.
@@ -138,7 +138,7 @@ impl Reporter<'_> {
         Self: 's,
     {
         match step.first_prerequisite().map(|id| self.plan.step(id)) {
-            Some(earlier) if step.wait().is_some_and(|wait| wait.reason == Reason::WaitingForStep) => {
+            Some(earlier) if step.wait().is_some_and(|wait| wait.reason() == Reason::WaitingForStep) => {
                 self.root(earlier)
             }
             _ => step,
@@ -156,7 +156,9 @@ impl Reporter<'_> {
     /// Whether this is a pool's status, and its step is queued behind others. If each such status named the pool that
     /// is rolling, all of them would be written again at every roll.
     fn is_far_back(self, step: &Step) -> bool {
-        let is_queued = |step: &Step| step.last_failure.is_none() && step.wait().is_some_and(|wait| wait.is_queued);
+        let is_queued = |step: &Step| {
+            step.last_failure.is_none() && step.wait().is_some_and(|wait| matches!(wait, Wait::OtherRoll { .. }))
+        };
         let root = self.root(step);
         if self.pool.is_none() || step.last_failure.is_some() {
             false
@@ -181,23 +183,23 @@ impl Reporter<'_> {
             return self.of_operation(operation, &[]);
         }
         let summary = step.summary();
-        let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished.get(pool));
+        let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished(pool));
         let earlier_failure =
             earlier_failure.map(|it| format!(". Its last roll did not finish: {}", it.message)).unwrap_or_default();
         match (&step.last_failure, step.wait()) {
             (Some(last_failure), _) => {
-                let held = self.root(step).wait().filter(|wait| wait.reason != last_failure.reason);
-                let held = held.map(|wait| format!(". The next try waits for {}", wait.what)).unwrap_or_default();
-                let note = step.note.as_ref().filter(|_| step.action == Action::CreateCluster);
+                let held = self.root(step).wait().filter(|wait| wait.reason() != last_failure.reason);
+                let held = held.map(|wait| format!(". The next try waits for {wait}")).unwrap_or_default();
+                let note = step.note.as_ref().filter(|_| step.action() == Action::CreateCluster);
                 let note = note.map(|note| format!(" ({note})")).unwrap_or_default();
-                let message = format!("Could not {summary}: {}{note}{held}", last_failure.what);
+                let message = format!("Could not {summary}: {}{note}{held}", last_failure.message);
                 NotReady { reason: last_failure.reason, message, stalled: last_failure.stalled }
             }
             (None, Some(wait)) => {
-                let message = format!("Next: {summary}. Waiting for {}{earlier_failure}", wait.what);
-                NotReady { reason: wait.reason, message, stalled: wait.stalled }
+                let message = format!("Next: {summary}. Waiting for {wait}{earlier_failure}");
+                NotReady { reason: wait.reason(), message, stalled: wait.is_stalled() }
             }
-            (None, None) => NotReady::transient(step.action.reason(), format!("Starting to {summary}")),
+            (None, None) => NotReady::transient(step.action().reason(), format!("Starting to {summary}")),
         }
     }
 
@@ -241,7 +243,7 @@ impl Reporter<'_> {
     }
 
     fn unfinished(self, pool: &str) -> Option<NotReady> {
-        let unfinished = self.plan.memory.unfinished.get(pool)?;
+        let unfinished = self.plan.memory.unfinished(pool)?;
         Some(NotReady::transient(
             Reason::UpgradeUnfinished,
             format!("The last roll of pool {pool} did not finish: {}", unfinished.message),
@@ -250,7 +252,7 @@ impl Reporter<'_> {
 
     /// A step that an edit asked for is not done until it has settled.
     fn verifying(self) -> Option<NotReady> {
-        let record = self.plan.memory.verification.as_ref().filter(|record| record.is_settling() && !record.settled)?;
+        let record = self.plan.memory.verification().filter(|record| record.is_settling() && !record.settled)?;
         let is_its = |object: Option<&String>| self.pool.is_none_or(|pool| object == Some(&pool.object));
         let step = record.steps.iter().find(|step| step.holds_ready && is_its(step.object.as_ref()))?;
         // A pool's status is not written again for each second that passes.

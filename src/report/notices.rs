@@ -7,11 +7,12 @@ use kube::ResourceExt;
 
 use super::{events, status::Report};
 use crate::{
-    api::{
-        self, Action, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, memory::Attempt, notice::Notice,
-    },
+    api::{self, Action, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, notice::Notice},
     model::{ClusterObjects, whole_second},
-    plan::Finished,
+    plan::{
+        Finished,
+        memory::{Attempt, Memory},
+    },
     text,
 };
 
@@ -33,11 +34,12 @@ pub fn queue_notices(
 ) {
     let none = GkeClusterStatus::default();
     let before = objects.cluster.object.status.as_ref().unwrap_or(&none);
-    let stalls = stalls(objects, &before.announced_stalls, report);
+    let (old, new) = (Memory::of(before), Memory::of(&report.cluster));
+    let stalls = stalls(objects, &before.announced_stalls, new.is_unreadable(), report);
     let after = &mut report.cluster;
     let mut queue: Vec<_> = before.notices.iter().filter(|notice| notice.id > delivered).cloned().collect();
     let asks = events::approval_requested(Some(before), after).map(|event| ("approval.needed", event.note));
-    let news = [ended(before, after, finished), of_history(before, after), started(before, after)].concat();
+    let news = [ended(&old, &new, finished), of_history(&old, &new), started(&old, &new)].concat();
     for (type_, text) in news.into_iter().chain(asks).chain(stalls) {
         // From the clock, so that an id is not used again once the queue has been empty.
         let id = now.as_microsecond().max(queue.last().map_or(delivered, |last| last.id).saturating_add(1));
@@ -48,25 +50,25 @@ pub fn queue_notices(
 
 type News = (&'static str, String);
 
-fn running(status: &GkeClusterStatus) -> impl Iterator<Item = &Attempt> {
-    status.memory.attempts.iter().filter(|attempt| attempt.is_running() && attempt.action != Action::SetExclusion)
+fn running(memory: &Memory) -> impl Iterator<Item = &Attempt> {
+    memory.attempts().iter().filter(|attempt| attempt.is_running() && attempt.action != Action::SetExclusion)
 }
 
 fn is_same(one: &Attempt, other: &Attempt) -> bool {
     (&one.parts, &one.operation) == (&other.parts, &other.operation)
 }
 
-fn started(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Vec<News> {
+fn started(before: &Memory, after: &Memory) -> Vec<News> {
     let new = running(after).filter(|attempt| !running(before).any(|earlier| is_same(earlier, attempt)));
     new.map(|attempt| ("step.started", format!("Started to {}", attempt.summary))).collect()
 }
 
-fn ended(before: &GkeClusterStatus, after: &GkeClusterStatus, finished: &[Finished]) -> Vec<News> {
+fn ended(before: &Memory, after: &Memory, finished: &[Finished]) -> Vec<News> {
     let news = |attempt: &Attempt| {
         let entry =
-            after.history.iter().find(|entry| entry.operation == attempt.operation && entry.action == attempt.action);
-        let failure = finished.iter().find(|it| it.summary == attempt.summary).map(|it| it.failure.as_ref());
-        let later = after.memory.attempts.iter().find(|later| later.parts == attempt.parts);
+            after.history().iter().find(|entry| entry.operation == attempt.operation && entry.action == attempt.action);
+        let failure = finished.iter().find(|done| done.attempt.parts == attempt.parts).map(|it| it.failure.as_ref());
+        let later = after.attempts().iter().find(|later| later.parts == attempt.parts);
         let why =
             failure.map_or_else(|| Some(&later?.last_failure.as_ref()?.message), |failure| Some(&failure?.message));
         match (entry.map(|entry| entry.result), why) {
@@ -79,10 +81,10 @@ fn ended(before: &GkeClusterStatus, after: &GkeClusterStatus, finished: &[Finish
 }
 
 /// GKE's own upgrades, and steps of ours that began and ended unseen, as when the operator was down.
-fn of_history(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Vec<News> {
+fn of_history(before: &Memory, after: &Memory) -> Vec<News> {
     let news = |entry: &HistoryEntry| {
         let earlier =
-            before.history.iter().find(|earlier| earlier.operation == entry.operation).map(|earlier| earlier.result);
+            before.history().iter().find(|earlier| earlier.operation == entry.operation).map(|earlier| earlier.result);
         let to = entry.to.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
         let (target, why) = (&entry.target, entry.message.as_ref().map(|why| format!(": {why}")).unwrap_or_default());
         match (entry.started_by, earlier, entry.result) {
@@ -100,11 +102,16 @@ fn of_history(before: &GkeClusterStatus, after: &GkeClusterStatus) -> Vec<News> 
             _ => None,
         }
     };
-    after.history.iter().rev().filter_map(news).collect()
+    after.history().iter().rev().filter_map(news).collect()
 }
 
 /// Also notes in the report which stalls have been told of.
-fn stalls(objects: &ClusterObjects, announced: &BTreeMap<String, String>, report: &mut Report) -> Vec<News> {
+fn stalls(
+    objects: &ClusterObjects,
+    announced: &BTreeMap<String, String>,
+    is_unreadable: bool,
+    report: &mut Report,
+) -> Vec<News> {
     fn stall(conditions: &[Condition]) -> Option<&Condition> {
         api::condition(conditions, api::STALLED).filter(|it| it.status == "True")
     }
@@ -129,7 +136,7 @@ fn stalls(objects: &ClusterObjects, announced: &BTreeMap<String, String>, report
     for (name, reason) in announced.iter().filter(|(name, _)| !current.contains_key(*name)) {
         match &**name {
             // While GKE cannot be read, nothing is known to have recovered.
-            _ if report.cluster.memory.unreadable_since.is_some() => drop(told.insert(name.clone(), reason.clone())),
+            _ if is_unreadable => drop(told.insert(name.clone(), reason.clone())),
             CLUSTER => news.push(("cluster.recovered", format!("No longer stalled with {reason}"))),
             pool => news.push(("pool.recovered", format!("GkeNodePool {pool} is no longer stalled with {reason}"))),
         }

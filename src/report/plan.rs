@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::{
     api::{Impact, PlanStatus, Reason, StepStatus},
     model::{ClusterId, Observed},
-    plan::{Plan, Step},
+    plan::{Plan, Step, Wait},
     text,
 };
 
@@ -18,7 +18,7 @@ const STEP_OVERHEAD: usize = 110;
 pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId, asked: Timestamp) -> Option<PlanStatus> {
     let (mut steps, mut bytes) = (Vec::new(), 0);
     for step in plan.shown_steps() {
-        if bytes < MAX_BYTES || step.impact == Impact::Destroy {
+        if bytes < MAX_BYTES || step.impact() == Impact::Destroy {
             let status = step_status(step, id);
             let texts = [&status.from, &status.to, &status.waiting_for, &status.warning, &status.note];
             bytes += STEP_OVERHEAD + status.target.len() + texts.into_iter().flatten().map(String::len).sum::<usize>();
@@ -27,10 +27,11 @@ pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId, asked: Time
     }
     let omitted_steps = Some(plan.shown_steps().count() - steps.len()).filter(|count| *count > 0);
     let estimated_duration = plan.estimated_duration(observed).map(text::duration);
-    let asks = plan.steps.iter().filter_map(Step::wait).any(|wait| wait.reason == Reason::WaitingForApproval);
+    let asks = plan.steps.iter().filter_map(Step::wait).any(|wait| wait.reason() == Reason::WaitingForApproval);
     let approval_requested_time = asks.then_some(asked);
     (!steps.is_empty()).then(|| PlanStatus {
         id: plan.id.clone(),
+        id_used: plan.is_id_used(),
         steps,
         omitted_steps,
         estimated_duration,
@@ -40,13 +41,16 @@ pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId, asked: Time
 
 pub fn step_status(step: &Step, id: &ClusterId) -> StepStatus {
     let side = |text: &str| (!text.is_empty()).then(|| text::clip(text, 1000));
+    let (from, to) = step.sides();
     StepStatus {
-        action: step.action,
+        action: step.action(),
         target: step.target(id),
-        from: side(&step.from),
-        to: side(&step.to),
-        impact: step.impact,
-        waiting_for: step.wait().map(|wait| text::clip(&wait.what, 500)),
+        from: side(&from),
+        to: side(&to),
+        impact: step.impact(),
+        waiting_for: step.wait().map(|wait| text::clip(&wait.to_string(), 500)),
+        waiting_reason: step.wait().map(Wait::reason),
+        needs_approval: step.waits.iter().any(|wait| matches!(wait, Wait::Approval { .. })),
         warning: step.warning.as_ref().map(|warning| text::clip(warning, 500)),
         note: step.note.as_ref().map(|note| text::clip(note, 500)),
     }

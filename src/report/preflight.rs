@@ -2,7 +2,8 @@
 
 use super::conditions::ConditionValue;
 use crate::{
-    api::{Reason, Severity, preflight_record::PreflightRecord},
+    api::{Reason, Severity},
+    model::evidence::PreflightRecord,
     text,
 };
 

@@ -9,18 +9,17 @@ use super::{
     not_ready::Reporter,
     operations,
     plan::plan_status,
-    preflight, verification,
+    preflight, undo, verification,
 };
 use crate::{
     api::{
         self, Action, Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus,
-        Outlook, PoolSummary, Reason, memory::Memory,
+        Outlook, PoolSummary, Reason,
     },
     model::{
-        ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State,
-        exclusion::Exclusion, whole_second,
+        ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State, whole_second,
     },
-    plan::{Plan, PoolOutcome},
+    plan::{Plan, PoolOutcome, memory::Memory},
     text,
     version::{Version, VersionRequest},
 };
@@ -56,7 +55,7 @@ fn sum_up(cluster: &mut GkeClusterStatus, pools: &[Option<GkeNodePoolStatus>]) {
 fn lag(reporter: Reporter, pools: &[String]) -> ConditionValue {
     let is_on_one = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| pools.contains(pool));
     let running = reporter.observed.running().find(|it| is_on_one(&it.pool)).map(|it| reporter.of_operation(it, &[]));
-    let next = || reporter.plan.steps.iter().find(|step| step.action == Action::UpgradePool && is_on_one(&step.pool));
+    let next = || reporter.plan.steps.iter().find(|step| step.action() == Action::UpgradePool && is_on_one(&step.pool));
     match running.or_else(|| next().map(|step| reporter.of_step(step))) {
         Some(not_ready) => ConditionValue::of(Some(false), &not_ready),
         None => {
@@ -117,8 +116,8 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         let waits = plan
             .pending
             .iter()
-            .filter(|wait| wait.is_gate)
-            .map(|wait| format!(". The next upgrade waits for {}", wait.what));
+            .filter(|wait| wait.is_gate())
+            .map(|wait| format!(". The next upgrade waits for {wait}"));
         ready.message.extend(waits.chain(plan.warnings.iter().map(|warning| format!(". Warning: {warning}"))));
     }
     let before = object.status.as_ref();
@@ -129,11 +128,11 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         converged,
         available: available(serving, "control plane"),
         verified: verifies
-            .then(|| verification::condition(plan.memory.verification.as_ref(), observed, desired.cluster.is_gated())),
+            .then(|| verification::condition(plan.memory.verification(), observed, desired.cluster.is_gated())),
         upgradeable: object.spec.rollout.as_ref().and_then(|rollout| rollout.preflight.as_ref()).map(|_| {
             match &not_ready {
                 Some(not_ready) if desired.cluster.spec.is_err() => ConditionValue::of(None, not_ready),
-                _ => preflight::condition(plan.memory.preflight.as_ref()),
+                _ => preflight::condition(plan.memory.preflight()),
             }
         }),
         not_ready: not_ready.as_ref(),
@@ -146,7 +145,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
     };
     let outlook =
         |channel| observed.upgrade_info.as_ref().map(|info| info.outlook(channel)).or_else(|| before?.outlook.clone());
-    GkeClusterStatus {
+    plan.memory.stored_in(GkeClusterStatus {
         observed_generation: object.metadata.generation,
         conditions: values.conditions(before.map_or(&[], |status| &status.conditions), object.metadata.generation, now),
         control_plane_version: text::non_empty(version),
@@ -156,6 +155,9 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
         plan: plan_status(plan, observed, &desired.cluster.id, asked.unwrap_or(whole_second(now))),
+        undo: live.and_then(|live| undo::status(reporter, live)),
+        failures: undo::failures(reporter),
+        undecoded_history: before.map(|status| status.undecoded_history.clone()).unwrap_or_default(),
         node_pools: pools().map(summary).collect(),
         operations: observed
             .running()
@@ -165,16 +167,14 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
             })
             .collect(),
         outlook: live.and_then(|live| {
-            let gated_until = Exclusion::ours(&desired.cluster, live, &plan.memory)
-                .map(|it| it.end)
-                .filter(|end| *end < Timestamp::MAX);
+            let gated_until =
+                plan.memory.exclusion(&desired.cluster, live).map(|it| it.end).filter(|end| *end < Timestamp::MAX);
             Some(Outlook { gated_until, ..outlook(live.channel()).or(gated_until.map(|_| Outlook::default()))? })
         }),
-        verification: plan.memory.verification.as_ref().and_then(verification::status),
+        verification: plan.memory.verification().and_then(verification::status),
         unknown: before.map(|status| status.unknown.clone()).unwrap_or_default(),
         ..GkeClusterStatus::default()
-    }
-    .with_memory(plan.memory.clone())
+    })
 }
 
 /// `running` has the operations of the whole cluster.
@@ -215,7 +215,7 @@ fn pool_status(
     };
     let before = object.status.as_ref();
     let being_created =
-        plan.memory.attempts.iter().filter(|attempt| attempt.is_open()).any(|attempt| match attempt.action {
+        plan.memory.attempts().iter().filter(|attempt| attempt.is_open()).any(|attempt| match attempt.action {
             Action::CreateCluster => true,
             Action::CreatePool => attempt.pool == Some(object.name_in_gke()),
             _ => false,
@@ -259,17 +259,17 @@ fn unknown(not_ready: &NotReady) -> ConditionValues<'_> {
 /// The statuses when GKE cannot be seen. With `briefly`, what was said of the current generations is left standing.
 pub fn unreachable_status(
     objects: &ClusterObjects,
-    memory: Memory,
+    memory: &Memory,
     not_ready: &NotReady,
     briefly: bool,
     now: Timestamp,
 ) -> Report {
     let generation = objects.cluster.object.metadata.generation;
-    let mut cluster = objects.cluster.object.status.clone().unwrap_or_default().with_memory(memory);
+    let mut cluster = memory.stored_in(objects.cluster.object.status.clone().unwrap_or_default());
     if !briefly || cluster.observed_generation != generation {
         // A failure stands, whatever has become of GKE.
         let is_gated = cluster.outlook.as_ref().is_some_and(|outlook| outlook.gated_until.is_some());
-        let failure = cluster.memory.verification.as_ref().and_then(|record| record.failure(is_gated));
+        let failure = memory.verification().and_then(|record| record.failure(is_gated));
         let upgradeable =
             api::condition(&cluster.conditions, api::UPGRADEABLE).map(|_| ConditionValue::of(None, not_ready));
         let verified = api::condition(&cluster.conditions, api::VERIFIED).map(|_| match failure {

@@ -2,11 +2,12 @@
 
 use super::{conditions::ConditionValue, verifying::progress};
 use crate::{
-    api::{
-        Down, QueryValue, Reason, VerificationStatus,
-        verification::{Symptom, SymptomKind, Verification},
+    api::{Down, QueryValue, Reason, VerificationStatus},
+    model::{
+        Observed,
+        evidence::{Symptom, SymptomKind},
     },
-    model::Observed,
+    plan::memory::Verification,
 };
 
 pub fn condition(record: Option<&Verification>, observed: &Observed, is_gated: bool) -> ConditionValue {

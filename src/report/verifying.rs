@@ -1,14 +1,14 @@
 //! How a verification is going, in words.
 
 use crate::{
-    api::verification::{Progress, SymptomKind, Verification},
-    model::Observed,
+    model::{Observed, evidence::SymptomKind},
+    plan::memory::{Progress, Verification},
     text,
 };
 
 /// Such as `Verifying "upgrade pool a to …", 2/3 nodes. Down for 40s: …`.
 pub fn progress(record: &Verification, observed: &Observed) -> String {
-    let steps = text::clip(&text::list(record.steps.iter().map(|step| &step.summary)), 200);
+    let steps = record.summaries();
     let rolling = record.steps.iter().filter(|step| step.progress == Progress::Running);
     let nodes = rolling.filter_map(|step| observed.roll_of(step.pool.as_ref()?)?.progress.as_ref());
     let mut sentences = vec![text::list([format!("Verifying \"{steps}\"")].iter().chain(nodes))];

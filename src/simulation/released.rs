@@ -10,6 +10,7 @@ use super::{
     history::{CLUSTER, Event, Happening, Setup},
     store::{Object, is, reason},
 };
+use crate::plan::memory::Memory;
 
 const DAY: i64 = 24 * 3600;
 
@@ -100,7 +101,10 @@ fn decode_whole(stored: &Value) -> Object {
     let mut object = Object { metadata, spec: stored["spec"].clone(), ..Object::default() };
     if stored["kind"] == "GkeCluster" {
         object.cluster_status = Deserialize::deserialize(status).unwrap();
-        assert_eq!(json!(object.cluster_status), *status);
+        let decoded = object.cluster_status.clone().unwrap();
+        let memory = Memory::of(&decoded);
+        assert_eq!(json!(memory), status["memory"]);
+        assert_eq!(json!(memory.stored_in(decoded)), *status);
     } else {
         object.pool_status = Deserialize::deserialize(status).unwrap();
         assert_eq!(json!(object.pool_status), *status);

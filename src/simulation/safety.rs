@@ -287,10 +287,13 @@ fn is_open(window: &Value, now: Timestamp, minor: bool, rolls: bool) -> bool {
 /// The live cluster, if this status says Ready of the current generation and could have known better.
 fn claimed_ready<'a>(state: &'a State, object: &Object) -> Result<Option<&'a Cluster>, Violation> {
     let current = conditions(object).first().is_some_and(|it| it.observed_generation == object.metadata.generation);
-    let memory = state.store.cluster().and_then(|cluster| cluster.cluster_status.as_ref()).map(|status| &status.memory);
-    let excused = state.facts.gke.changed_unseen
-        || state.stale_view.is_some()
-        || memory.is_some_and(|it| it.unreadable_since.is_some());
+    let memory = state
+        .store
+        .cluster()
+        .and_then(|cluster| cluster.cluster_status.as_ref())
+        .map(|status| &status.memory["unreadableSince"]);
+    let excused =
+        state.facts.gke.changed_unseen || state.stale_view.is_some() || memory.is_some_and(|since| !since.is_null());
     if !(current && is(object, "Ready")) || excused {
         return Ok(None);
     }

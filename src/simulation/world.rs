@@ -16,11 +16,11 @@ use super::{
     workloads,
 };
 use crate::{
-    api::{GkeCluster, GkeNodePool, memory::FailureKind},
+    api::{GkeCluster, GkeNodePool},
     gke::{self, Gke},
     model::{
-        Failure, Installation, LiveCluster, Peer, Preflight, Request, Service, UpgradePath, Verb, Verify, Wave,
-        inspection::Inspection, workloads::Reading,
+        Failure, FailureKind, Installation, LiveCluster, Peer, Preflight, Request, Service, UpgradePath, Verb, Verify,
+        Wave, inspection::Inspection, workloads::Reading,
     },
     reconcile::{
         SlotNeed,
@@ -239,7 +239,8 @@ impl Kubernetes for Simulated {
         self.side_effect(|state| {
             let name = current(state, &cluster.metadata, conditional)?;
             let version = state.store.change(name, |object| object.cluster_status.clone_from(&cluster.status));
-            let attempts = cluster.status.iter().flat_map(|status| &status.memory.attempts);
+            let memory = cluster.status.as_ref().map(crate::plan::memory::Memory::of).unwrap_or_default();
+            let attempts = memory.attempts().iter();
             state.actions.extend(attempts.filter(|attempt| attempt.is_running()).map(|attempt| attempt.action as u8));
             let verdict = safety::check_cluster_status(state);
             state.judge(verdict);

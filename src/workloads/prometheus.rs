@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use reqwest::Url;
 use serde_json::Value;
 
-use crate::{api::Query, model::ClusterId, text};
+use crate::{api::Query, gke, model::ClusterId, text};
 
 /// A query for a verdict has a few series.
 const MAX_BYTES: usize = 1 << 20;
@@ -44,20 +44,12 @@ impl Prometheus {
             .replace("$cluster", &id.name);
         // A source's URL may hold a password.
         let silent = |error: reqwest::Error| format!("no answer: {:#}", anyhow::Error::from(error.without_url()));
-        let mut response = request.form(&[("query", text)]).send().await.map_err(silent)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(silent)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_BYTES {
-                return Err(format!("the answer is over the limit of {} MiB; aggregate it", MAX_BYTES >> 20));
-            }
-        }
+        let response = request.form(&[("query", text)]).send().await.map_err(silent)?;
+        let (status, body) = (response.status(), gke::body_within(response, MAX_BYTES).await.map_err(silent)?);
+        let body =
+            body.ok_or_else(|| format!("the answer is over the limit of {} MiB; aggregate it", MAX_BYTES >> 20))?;
         let answer = serde_json::from_slice(&body).unwrap_or_default();
-        if response.status().is_success() {
-            extremes(&answer)
-        } else {
-            Err(refusal(response.status().as_u16(), &answer))
-        }
+        if status.is_success() { extremes(&answer) } else { Err(refusal(status.as_u16(), &answer)) }
     }
 }
 

@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::{
-    api::preflight_record::ApiUse,
-    model::{
-        LiveCluster, UpgradePath,
-        inspection::{Details, Inspection},
-        workloads::{Node, Pod, PodSpec, Snapshot},
-    },
+use crate::model::{
+    LiveCluster, UpgradePath,
+    evidence::ApiUse,
+    inspection::{Details, Inspection},
+    workloads::{Node, Pod, PodSpec, Snapshot},
 };
 
 pub struct Facts<'a> {

@@ -29,8 +29,8 @@ pub use self::{
     no_room::needs_new_nodes,
 };
 use crate::{
-    api::{Severity, preflight_record::PreflightRecord},
-    model::{LiveCluster, Preflight, UpgradePath, inspection::Inspection},
+    api::Severity,
+    model::{LiveCluster, Preflight, UpgradePath, evidence::PreflightRecord, inspection::Inspection},
 };
 
 /// Every finding, worst first. If the cluster could not be read, only those that GKE's own API shows.

@@ -9,8 +9,8 @@ use super::{
     found::{Bearing, Found},
 };
 use crate::{
-    api::{Check, preflight_record::ApiUse},
-    model::{UpgradePath, inspection::Inspection},
+    api::Check,
+    model::{UpgradePath, evidence::ApiUse, inspection::Inspection},
     version::Minor,
 };
 

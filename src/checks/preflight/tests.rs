@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::{
-    api::preflight_record::PreflightRecord,
-    model::{
-        LiveCluster, Preflight, Successor, UpgradePath,
-        inspection::{Capacity, DeprecatedCalls, Details, Inspection, Quota},
-        workloads::{Node, Snapshot},
-    },
+use crate::model::{
+    LiveCluster, Preflight, Successor, UpgradePath,
+    evidence::PreflightRecord,
+    inspection::{Capacity, DeprecatedCalls, Details, Inspection, Quota},
+    workloads::{Node, Snapshot},
 };
 
 const NONE: [&str; 0] = [];

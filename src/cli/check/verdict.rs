@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    api::{Severity, preflight_record::PreflightRecord},
+    api::Severity,
     checks::preflight::{self, Found},
     gke::Gke,
-    model::{ClusterId, LiveCluster, Preflight, UpgradePath},
+    model::{ClusterId, LiveCluster, Preflight, UpgradePath, evidence::PreflightRecord},
     version::{Version, VersionRequest},
     workloads,
 };
@@ -31,17 +31,15 @@ impl Outcome {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 pub struct Verdict {
     /// `project/location/name`.
     pub cluster: String,
     pub outcome: Outcome,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// `None` if only a roll of every pool was checked.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(serialize_with = "as_in_status")]
     pub findings: Vec<Found>,

@@ -9,13 +9,12 @@ use super::{
     roles::{self, ACT_AS, DELETE, Role},
 };
 use crate::{
-    api::memory::FailureKind,
     cli::{
         google::{endpoint, project},
         reader::{Reader, retried},
     },
     gke::{Client, ClusterList, Gke, Transport},
-    model::{Failure, Request},
+    model::{Failure, FailureKind, Request},
     text,
 };
 

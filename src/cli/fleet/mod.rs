@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use futures::{
-    StreamExt,
+    FutureExt, StreamExt,
     stream::{self, BoxStream},
 };
 use kube::{
@@ -15,6 +15,7 @@ use kube::{
     api::{ApiResource, DynamicObject},
     runtime::{
         WatchStreamExt,
+        reflector::{Store, store::Writer},
         watcher::{self, ListSemantic},
     },
 };
@@ -101,11 +102,13 @@ impl Fleet {
         };
         let mut watched = vec![(GkeCluster::api_resource(), selected)];
         watched.extend((kinds == Kinds::ClustersAndPools).then(|| (GkeNodePool::api_resource(), everything)));
-        let stores = watched.iter().map(|(resource, _)| Store { plural: resource.plural.clone(), ..Store::default() });
-        let stores = stores.collect();
-        let streams = watched.into_iter().enumerate().map(|(kind, (resource, config))| {
-            watcher::watcher(self.api(&resource), config).default_backoff().map(move |event| (kind, event)).boxed()
-        });
+        let (mut stores, mut streams) = (Vec::new(), Vec::new());
+        for (kind, (resource, config)) in watched.into_iter().enumerate() {
+            let events = watcher::watcher(self.api(&resource), config).default_backoff();
+            let writer = Writer::new(resource.clone());
+            stores.push((resource.plural, writer.as_reader()));
+            streams.push(events.reflect(writer).map(move |event| (kind, event.err())).boxed());
+        }
         let batches = stream::select_all(streams).ready_chunks(EVENTS_AT_ONCE).boxed();
         Watch { fleet: self, batches, stores, has_answered: false }
     }
@@ -117,7 +120,9 @@ impl Fleet {
         }
     }
 
-    fn join(&self, clusters: &Objects, pools: Option<&Objects>) -> Vec<Family> {
+    fn join(&self, clusters: &[Arc<DynamicObject>], mut pools: Vec<Arc<DynamicObject>>) -> Vec<Family> {
+        let key = |object: &DynamicObject| (object.namespace().unwrap_or_default(), object.name_any());
+        pools.sort_by_cached_key(|pool| key(pool));
         let family = |(namespace, name): &Key, cluster| Family {
             namespace: namespace.clone(),
             name: name.clone(),
@@ -125,10 +130,9 @@ impl Fleet {
             pools: Vec::new(),
         };
         let mut families: BTreeMap<_, _> =
-            clusters.iter().map(|(key, it)| (key.clone(), family(key, Some(Stored::new(it))))).collect();
-        for ((namespace, _), pool) in pools.into_iter().flatten() {
-            let key =
-                (namespace.clone(), pool.data["spec"]["clusterRef"]["name"].as_str().unwrap_or_default().to_owned());
+            clusters.iter().map(|cluster| (key(cluster), family(&key(cluster), Some(Stored::new(cluster))))).collect();
+        for pool in &pools {
+            let key = (key(pool).0, pool.data["spec"]["clusterRef"]["name"].as_str().unwrap_or_default().to_owned());
             // Under a selector, a cluster that is not listed need not be missing.
             if self.selector.is_none() || families.contains_key(&key) {
                 families.entry(key).or_insert_with_key(|key| family(key, None)).pools.push(Stored::new(pool));
@@ -140,15 +144,13 @@ impl Fleet {
 
 /// Namespace and name.
 type Key = (String, String);
-/// Untyped, so that one object that cannot be decoded does not fail a whole list.
-type Objects = BTreeMap<Key, Arc<DynamicObject>>;
-type Event = watcher::Event<DynamicObject>;
 
 pub struct Watch<'a> {
     fleet: &'a Fleet,
-    /// Each event comes with the position of its store.
-    batches: BoxStream<'static, Vec<(usize, watcher::Result<Event>)>>,
-    stores: Vec<Store>,
+    /// Each event is the position of its store, and any error.
+    batches: BoxStream<'static, Vec<(usize, Option<watcher::Error>)>>,
+    /// By the kind's plural. They are untyped, so that one object that cannot be decoded does not fail a whole list.
+    stores: Vec<(String, Store<DynamicObject>)>,
     has_answered: bool,
 }
 
@@ -159,21 +161,20 @@ impl Watch<'_> {
             let patience = if self.has_answered { Duration::MAX } else { FIRST_ANSWER };
             let batch =
                 tokio::time::timeout(patience, self.batches.next()).await.context("the API server did not answer")?;
-            for (kind, event) in batch.context("the watch has ended")? {
-                let store = &mut self.stores[kind];
-                match event {
-                    Ok(event) => store.take_in(event),
-                    Err(error) if store.current.is_none() => bail!("cannot list {}: {}", store.plural, cause(&error)),
-                    Err(error) if self.has_answered => {
-                        eprintln!("warning: cannot watch {}: {}", store.plural, cause(&error));
-                    }
+            let is_listed = |store: &Store<DynamicObject>| store.wait_until_ready().now_or_never().is_some();
+            for (kind, error) in batch.context("the watch has ended")? {
+                let (plural, store) = &self.stores[kind];
+                match error {
+                    Some(error) if !is_listed(store) => bail!("cannot list {plural}: {}", cause(&error)),
+                    Some(error) if self.has_answered => eprintln!("warning: cannot watch {plural}: {}", cause(&error)),
                     // One read needs no right to watch.
-                    Err(_) => {}
+                    _ => {}
                 }
             }
-            if let Some(lists) = self.stores.iter().map(|store| store.current.as_ref()).collect::<Option<Vec<_>>>() {
+            if self.stores.iter().all(|(_, store)| is_listed(store)) {
                 self.has_answered = true;
-                return Ok(self.fleet.join(lists[0], lists.get(1).copied()));
+                let pools = self.stores.get(1).map(|(_, store)| store.state()).unwrap_or_default();
+                return Ok(self.fleet.join(&self.stores[0].1.state(), pools));
             }
         }
     }
@@ -186,26 +187,5 @@ fn cause(error: &watcher::Error) -> String {
         }
         watcher::Error::InitialListFailed(error) => explain(error),
         other => inert(&other.to_string()),
-    }
-}
-
-#[derive(Default)]
-struct Store {
-    plural: String,
-    /// `None` until the first list is in.
-    current: Option<Objects>,
-    arriving: Objects,
-}
-
-impl Store {
-    fn take_in(&mut self, event: Event) {
-        let key = |object: &DynamicObject| (object.namespace().unwrap_or_default(), object.name_any());
-        match event {
-            Event::Init => self.arriving.clear(),
-            Event::InitApply(object) => drop(self.arriving.insert(key(&object), object.into())),
-            Event::InitDone => self.current = Some(std::mem::take(&mut self.arriving)),
-            Event::Apply(object) => drop(self.current.get_or_insert_default().insert(key(&object), object.into())),
-            Event::Delete(object) => drop(self.current.get_or_insert_default().remove(&key(&object))),
-        }
     }
 }

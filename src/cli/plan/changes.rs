@@ -13,12 +13,11 @@ use crate::{
     text,
 };
 
+#[serde_with::skip_serializing_none]
 #[derive(Default, Serialize)]
 pub struct Change {
     pub path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
     /// The items that a list loses.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_shown")]
@@ -41,8 +40,13 @@ impl Change {
 /// `resource` is the one that the step acts on, if it exists and has a spec.
 pub fn of(step: &Step, resource: Option<Resource>) -> Vec<Change> {
     let single = |path: &str| {
-        let (from, to) = (text::non_empty(&step.from), text::non_empty(&step.to));
-        vec![Change { path: path.to_owned(), from, to, ..Change::default() }]
+        let (from, to) = step.sides();
+        vec![Change {
+            path: path.to_owned(),
+            from: text::non_empty(&from),
+            to: text::non_empty(&to),
+            ..Change::default()
+        }]
     };
     let body = |field: &str| step.request.body.as_ref().map_or(&Value::Null, |body| &body[field]);
     let kind = if step.pool.is_some() { Kind::Pool } else { Kind::Cluster };
@@ -50,7 +54,7 @@ pub fn of(step: &Step, resource: Option<Resource>) -> Vec<Change> {
         let updates = step.differences.iter().flat_map(|difference| updated(kind, difference));
         resource.into_iter().flat_map(|resource| displaced(step, resource)).chain(updates)
     };
-    match step.action {
+    match step.action() {
         Action::CreateCluster => created("", body("cluster")),
         Action::CreatePool => created("", body("nodePool")),
         Action::AdoptCluster => single(&format!("resourceLabels.{OWNER_LABEL}")),
@@ -116,7 +120,7 @@ fn missing(list: &Value, other: &Value) -> Vec<Value> {
 
 /// The other half of a swap. GKE replaces a setting whole, so it loses the live fields that the request leaves out.
 fn displaced(step: &Step, Resource { kind, spec, live }: Resource) -> Vec<Change> {
-    let is_update = matches!(step.action, Action::UpdateCluster | Action::UpdatePool | Action::UpgradePool);
+    let is_update = matches!(step.action(), Action::UpdateCluster | Action::UpdatePool | Action::UpgradePool);
     let Some(body) = step.request.body.as_ref().filter(|_| is_update && !step.differences.is_empty()) else {
         return Vec::new();
     };

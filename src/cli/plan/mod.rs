@@ -1,7 +1,6 @@
 //! `gke-operator plan`: the controller's planner, on manifests instead of stored objects.
 
 mod changes;
-mod cidr;
 mod edit;
 mod leftovers;
 mod markdown;

@@ -14,10 +14,10 @@ use super::{
     risks,
 };
 use crate::{
-    api::{Action, Finding, Reason, Severity, StepStatus, annotation, memory::Memory},
+    api::{Action, Finding, Reason, Severity, StepStatus, annotation},
     gke::{self, Gke},
     model::{ClusterSpec, Desired, Installation, LiveCluster, Managed, Observed},
-    plan::{self, Plan, Step, Subject, Wait},
+    plan::{self, Plan, Step, Subject, Wait, memory::Memory},
     report, text,
 };
 
@@ -169,10 +169,10 @@ impl Preview {
             self.warnings.extend(risks::of_step(step, &shown.changes));
             self.warnings.extend(refusals::of(step, channel));
             // A deletion is often confirmed on the live object, after the change is merged.
-            let stalls = |wait: &&Wait| wait.stalled && wait.reason != Reason::DeletionNotConfirmed;
+            let stalls = |wait: &&Wait| wait.is_stalled() && !matches!(wait, Wait::Confirmation { .. });
             self.problems.extend(shown.waits.iter().filter(stalls).map(|wait| Problem {
-                reason: wait.reason.to_string(),
-                message: format!("cannot {}: it waits for {}", shown.summary, wait.what),
+                reason: wait.reason().to_string(),
+                message: format!("cannot {}: it waits for {wait}", shown.summary),
                 pool: None,
             }));
             self.steps.push(shown);
@@ -245,22 +245,15 @@ impl Preview {
 fn shown_waits(step: &Step) -> Vec<Wait> {
     let mut shown = Vec::new();
     for wait in &step.waits {
-        match wait.reason {
-            Reason::Suspended | Reason::WaitingForApproval | Reason::Held => shown.push(wait.clone()),
-            // The deletion guard refuses the removal itself, so there will be no deleted object to annotate.
-            Reason::DeletionNotConfirmed => {
-                let what = format!(
-                    "{}: \"true\", which must be on the object before it is removed",
-                    annotation::CONFIRM_DELETION
-                );
-                shown.push(Wait::new(wait.reason, what));
-            }
-            // Only Kubernetes knows the earlier wave's clusters.
-            Reason::WaitingForWave if shown.iter().any(|earlier: &Wait| earlier.reason == wait.reason) => {}
-            Reason::WaitingForWave => shown.push(Wait::new(wait.reason, "the earlier wave of rollout.after")),
+        match wait {
+            Wait::Wave { .. } if shown.iter().any(|earlier| matches!(earlier, Wait::Wave { .. })) => {}
+            Wait::Suspension { .. }
+            | Wait::Approval { .. }
+            | Wait::Hold { .. }
+            | Wait::Confirmation { .. }
+            | Wait::Wave { .. } => shown.push(wait.clone()),
             // The few seconds that the controller takes for a baseline, or gives a new cluster's pools, are not worth showing.
-            Reason::Verifying | Reason::Checking => break,
-            Reason::Creating if step.action == Action::CreateCluster => break,
+            Wait::Baseline | Wait::Inspection | Wait::PoolsToArrive { .. } => break,
             _ => {
                 shown.push(wait.clone());
                 break;
@@ -270,10 +263,24 @@ fn shown_waits(step: &Step) -> Vec<Wait> {
     shown
 }
 
+/// A wait as it reads before the change is applied.
+pub fn describe(wait: &Wait) -> String {
+    match wait {
+        // The deletion guard refuses the removal itself, so there will be no deleted object to annotate.
+        Wait::Confirmation { .. } => {
+            format!("{}: \"true\", which must be on the object before it is removed", annotation::CONFIRM_DELETION)
+        }
+        // Only Kubernetes knows the earlier wave's clusters.
+        Wait::Wave { .. } => "the earlier wave of rollout.after".to_owned(),
+        other => other.to_string(),
+    }
+}
+
 impl PreviewStep {
     fn new(step: &Step, desired: &Desired, observed: &Observed) -> Self {
         let (mut status, waits) = (report::step_status(step, &desired.cluster.id), shown_waits(step));
-        let names: Vec<_> = waits.iter().map(|wait| &*wait.what).collect();
+        let names: Vec<_> = waits.iter().map(describe).collect();
+        status.waiting_reason = waits.first().map(Wait::reason);
         status.waiting_for = text::non_empty(&names.join(", then "));
         Self {
             status,
@@ -284,7 +291,7 @@ impl PreviewStep {
     }
 
     pub fn waits_for(&self, reason: Reason) -> bool {
-        self.waits.iter().any(|wait| wait.reason == reason)
+        self.waits.iter().any(|wait| wait.reason() == reason)
     }
 }
 

@@ -2,14 +2,15 @@
 //!
 //! They are not errors, since GKE may have changed a limit since this release.
 
+use std::net::IpAddr;
+
+use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::cidr::Cidr;
 use crate::{
-    api::Action,
     model::NO_CHANNEL,
-    plan::Step,
+    plan::{Step, StepKind},
     settings::{Object, display, path},
 };
 
@@ -49,13 +50,20 @@ pub fn of(step: &Step, channel: Option<&str>) -> Vec<String> {
 fn sent(step: &Step) -> Object {
     let created = |field: &str| step.request.body.as_ref().and_then(|body| body[field].as_object().cloned());
     let mut sent = Object::new();
-    match step.action {
-        Action::CreateCluster => sent.extend(created("cluster").unwrap_or_default()),
-        Action::CreatePool | Action::ReplacePool => sent.extend(created("nodePool").unwrap_or_default()),
-        Action::ResizePool => path::set(&mut sent, "nodeCount", step.to.clone().into()),
+    match step.kind {
+        StepKind::CreateCluster { .. } => sent.extend(created("cluster").unwrap_or_default()),
+        StepKind::CreatePool { .. } | StepKind::ReplacePool { .. } => {
+            sent.extend(created("nodePool").unwrap_or_default())
+        }
+        StepKind::ResizePool { to, .. } => path::set(&mut sent, "nodeCount", to.into()),
         _ => step.differences.iter().for_each(|it| path::set(&mut sent, it.path, it.wanted.clone())),
     }
     sent
+}
+
+/// An address with no length is a range of one.
+pub fn range(text: &str) -> Option<IpNet> {
+    text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
 }
 
 fn ranges(name: &str, value: &Value) -> Vec<String> {
@@ -67,7 +75,7 @@ fn ranges(name: &str, value: &Value) -> Vec<String> {
         Value::String(text) if name == "cidrBlock" || name.ends_with("Cidr") || name.ends_with("CidrBlock") => {
             // With a size alone, GKE picks the addresses.
             let whole = if text.starts_with('/') { format!("0.0.0.0{text}") } else { text.clone() };
-            let is_wrong = !text.is_empty() && Cidr::parse(&whole).is_none();
+            let is_wrong = !text.is_empty() && range(&whole).is_none();
             is_wrong.then(|| format!("{name} {text} is not a range of addresses")).into_iter().collect()
         }
         _ => Vec::new(),

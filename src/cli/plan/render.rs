@@ -168,11 +168,11 @@ fn step_lines(step: &PreviewStep, number: usize, width: usize) -> Vec<Line> {
     });
     let warning = step.status.warning.iter().map(|warning| detail(YELLOW, format!("warning: {warning}")));
     let note = step.status.note.iter().map(|note| detail(PLAIN, format!("note: {note}")));
-    let waits = step.waits.iter().filter_map(|wait| match wait.reason {
+    let waits = step.waits.iter().filter_map(|wait| match wait.reason() {
         // The numbers give the order, and suspension is said once for all steps.
         Reason::WaitingForStep | Reason::Suspended => None,
         Reason::WaitingForApproval => Some(detail(CYAN, "waits for approval".to_owned())),
-        _ => Some(detail(CYAN, format!("waits for {}", wait.what))),
+        _ => Some(detail(CYAN, format!("waits for {}", super::preview::describe(wait)))),
     });
     [title].into_iter().chain(changes).chain(warning).chain(note).chain(waits).collect()
 }

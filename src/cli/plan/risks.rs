@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::{changes::Change, cidr::Cidr};
+use super::{changes::Change, refusals::range};
 use crate::{
     api::Action,
     model::{Desired, Observed},
-    plan::{Plan, Step},
+    plan::{Plan, Step, StepKind},
     settings::display,
     settings::path,
     text,
@@ -26,12 +26,14 @@ const ENDPOINTS: [(&str, bool, &str); 4] = [
 
 pub fn of_step(step: &Step, changes: &[Change]) -> Vec<String> {
     let pool = step.pool.as_deref().unwrap_or_default();
-    match step.action {
-        Action::ResizePool if step.to == "0" => {
+    match step.kind {
+        StepKind::ResizePool { to: 0, .. } => {
             vec![format!("pool {pool} loses all its nodes, and its pods are evicted")]
         }
-        Action::UpdatePool => changes.iter().filter_map(|change| of_pool(pool, change)).collect(),
-        Action::UpdateCluster => of_access(step, changes),
+        StepKind::Update { .. } if step.pool.is_some() => {
+            changes.iter().filter_map(|change| of_pool(pool, change)).collect()
+        }
+        StepKind::Update { .. } => of_access(step, changes),
         _ => Vec::new(),
     }
 }
@@ -68,9 +70,9 @@ fn of_access(step: &Step, changes: &[Change]) -> Vec<String> {
         if switch == true {
             risks.push("clients outside the authorized networks are cut off from the control plane".to_owned());
         }
-        let range = |block: &Value| Cidr::parse(block["cidrBlock"].as_str()?);
+        let range = |block: &Value| range(block["cidrBlock"].as_str()?);
         let kept: Vec<_> = wanted(&blocks).as_array().into_iter().flatten().filter_map(range).collect();
-        let is_kept = |block: &&Value| range(block).is_some_and(|old| kept.iter().any(|new| new.contains(old)));
+        let is_kept = |block: &&Value| range(block).is_some_and(|old| kept.iter().any(|new| new.contains(&old)));
         let removed = changes.iter().filter(|it| it.path == blocks && switch != false).flat_map(|it| &it.removed);
         let lost = text::list(removed.filter(|block| !is_kept(block)).map(|block| display(&block["cidrBlock"])));
         if !lost.is_empty() {
@@ -84,10 +86,10 @@ fn of_access(step: &Step, changes: &[Change]) -> Vec<String> {
 pub fn of_patch(desired: &Desired, observed: &Observed, plan: &Plan) -> Vec<String> {
     let names_a_patch = desired.cluster.spec.as_ref().is_ok_and(|spec| {
         matches!(spec.version, Some(VersionRequest::Patch(..) | VersionRequest::Full(_)))
-            && plan.steps.iter().any(|step| step.action == Action::UpgradeControlPlane)
+            && plan.steps.iter().any(|step| step.action() == Action::UpgradeControlPlane)
     });
     let is_rushed = !desired.cluster.annotations.run_now.is_empty()
-        && plan.steps.iter().any(|step| matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool));
+        && plan.steps.iter().any(|step| matches!(step.action(), Action::UpgradeControlPlane | Action::UpgradePool));
     let Some((live, target)) = observed.cluster.as_ref().zip(plan.target).filter(|_| names_a_patch || is_rushed) else {
         return Vec::new();
     };

@@ -17,40 +17,33 @@ use crate::{
 };
 
 /// What a cluster and a pool have in common.
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Row<'a> {
     pub name: String,
     #[serde(flatten)]
     pub state: State,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub target_version: Option<&'a str>,
     /// The reason given for a hold.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub operations: Vec<&'a OperationStatus>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterView<'a> {
     pub namespace: &'a str,
     #[serde(flatten)]
     pub row: Row<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub labels: Option<&'a BTreeMap<String, String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub oldest_node_version: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub emulated_version: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<&'a PlanStatus>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub outlook: Option<&'a Outlook>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verification: Option<&'a VerificationStatus>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub findings: &'a [Finding],

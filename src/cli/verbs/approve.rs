@@ -1,7 +1,7 @@
 //! `approve`: names the plan that status shows.
 
 use super::order::{Decision, Order, Target, describe};
-use crate::api::{Impact, StepStatus, annotation};
+use crate::api::{Impact, annotation};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -29,13 +29,9 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
         return Decision::Refuse(format!("its plan is now {}", plan.id));
     }
     let is_set = |key| target.annotation(&annotation::live(key)) == Some(&plan.id);
-    // When the very same plan comes up again, its id has been used.
-    let is_spent = (status.memory.grants.get(&plan.id)).is_some_and(|left| {
-        left.is_empty() || (is_set(annotation::APPROVE) && target.steps().any(StepStatus::awaits_approval))
-    });
-    let approves = needs_approval(target) && (is_spent || !is_set(annotation::APPROVE));
+    let approves = target.steps().any(|step| step.needs_approval) && (plan.id_used || !is_set(annotation::APPROVE));
     let can_rush = flags.now && target.steps().any(|step| step.impact != Impact::None);
-    let rushes = can_rush && (is_spent || !is_set(annotation::RUN_NOW));
+    let rushes = can_rush && (plan.id_used || !is_set(annotation::RUN_NOW));
     if !approves && !rushes {
         return Decision::Skip("nothing waits for approval".to_owned());
     }
@@ -47,7 +43,7 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     if rushes {
         write = write.with(annotation::RUN_NOW, Some(&plan.id));
     }
-    write.used_grant = is_spent.then(|| plan.id.clone());
+    write.used_grant = plan.id_used.then(|| plan.id.clone());
 
     let takes = plan.estimated_duration.as_ref().filter(|_| target.pool.is_none()).map(|it| format!(", about {it}"));
     let (label, mut lines) = (Some(format!("plan {}{}", plan.id, takes.unwrap_or_default())), Vec::new());
@@ -62,19 +58,4 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     lines.extend(target.suspension());
     let destroys = target.steps().any(|step| step.impact == Impact::Destroy);
     Decision::Act(Order { lines, label, writes: vec![write], basis: Some(plan.id.clone()), destroys, remainder: None })
-}
-
-/// Status names only a step's first wait, so another gate may hide this one.
-fn needs_approval(target: Target) -> bool {
-    let is_gated = |step: &StepStatus| match target.cluster.spec()["rollout"]["approval"].as_str() {
-        Some("Manual") => step.impact != Impact::None,
-        Some("Always") => true,
-        _ => false,
-    };
-    let annotations = [annotation::APPROVE.to_owned(), annotation::live(annotation::APPROVE)];
-    let mut values =
-        annotations.iter().flat_map(|key| [target.annotation(key), target.cluster.annotation(key)]).flatten();
-    let is_approved =
-        values.any(|value| target.cluster.status.memory.grants.get(value).is_some_and(|it| !it.is_empty()));
-    target.steps().any(|step| step.awaits_approval() || (!is_approved && step.waiting_for.is_some() && is_gated(step)))
 }

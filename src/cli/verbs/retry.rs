@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::order::{Decision, Order, Target};
+use super::order::{Decision, Order, Target, pool_of};
 use crate::{
     api::{Reason, annotation},
     cli::fleet::{state::State, stored::Pool},
@@ -10,27 +10,23 @@ use crate::{
 };
 
 pub fn decide(target: Target) -> Decision {
-    let memory = &target.cluster.status.memory;
     let own = target.pool.is_none().then(|| target.cluster.state());
     let stalls: Vec<State> =
         own.into_iter().chain(target.pools.iter().map(Pool::state)).filter(|it| it.is_stalled).collect();
-    let attempts = memory.attempts.iter().filter(|attempt| target.covers(attempt.pool.as_deref()));
-    let failures: Vec<_> = attempts.filter_map(|it| Some((&it.summary, it.last_failure.as_ref()?))).collect();
-    let unfinished: Vec<_> = memory.unfinished.keys().filter(|pool| target.covers(Some(pool))).collect();
+    let failures = target.cluster.status.failures.iter().filter(|failure| target.covers(pool_of(&failure.target)));
+    let (harms, failures): (Vec<_>, Vec<_>) =
+        failures.partition(|failure| failure.reason == Reason::VerificationFailed);
+    let unfinished =
+        failures.iter().filter(|failure| failure.reason == Reason::UpgradeUnfinished).map(|failure| &failure.target);
 
     let mut causes: Vec<_> =
         stalls.iter().map(|it| format!("{}: {}", it.reason, it.message.as_deref().unwrap_or_default())).collect();
     causes.dedup();
     if causes.is_empty() {
-        causes.extend(failures.iter().map(|(summary, failure)| format!("Could not {summary}: {}", failure.message)));
-        causes.extend(unfinished.iter().map(|pool| format!("The last roll of pool {pool} did not finish")));
+        causes.extend(failures.iter().map(|failure| failure.message.clone()));
     }
     // Another stall, or an edit that the operator has not seen yet, can hide this one.
-    let record = memory
-        .verification
-        .as_ref()
-        .filter(|it| target.pool.is_none() || it.steps.iter().any(|step| target.covers(step.pool.as_deref())));
-    let harm = record.and_then(|record| record.harm.as_ref());
+    let harm = harms.first();
     if !stalls.iter().any(|it| it.reason == Reason::VerificationFailed.to_string()) {
         causes.extend(harm.map(|harm| format!("{}: {}", Reason::VerificationFailed, harm.message)));
     }

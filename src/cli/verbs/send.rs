@@ -89,7 +89,8 @@ async fn forget_grant(client: &Client, namespace: &str, cluster: &str, id: &str)
     for write in &writes {
         patch(client, write, true).await?;
     }
-    while !clusters.get(cluster).await?.data["status"]["memory"]["grants"][id].is_null() {
+    let is_still_used = |plan: &serde_json::Value| plan["id"] == id && plan["idUsed"] == true;
+    while is_still_used(&clusters.get(cluster).await?.data["status"]["plan"]) {
         tokio::time::sleep(POLL).await;
     }
     Ok(())

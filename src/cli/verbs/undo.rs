@@ -1,11 +1,11 @@
-//! `cancel` and `rollback`: they find the version that the upgrade leads to.
+//! `cancel` and `rollback`. They name the version that `status.undo` gives.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::order::{Decision, Order, Target, pool_of};
 use crate::{
     api::{
-        Action, StepResult, StepStatus,
+        Action, StepResult, UpgradeState, UpgradeStatus,
         annotation::{self, ROLLBACK},
     },
     model::OperationKind,
@@ -13,64 +13,25 @@ use crate::{
     version::{Version, VersionRequest},
 };
 
-/// A pool's upgrade that has begun and not finished.
-struct Roll {
-    to: Version,
-    is_running: bool,
-}
-
 /// `key` is `CANCEL` or `ROLLBACK`.
 pub fn decide(target: Target, key: &str) -> Decision {
-    let (status, rolls, goes_back) = (&target.cluster.status, rolls(target), key == ROLLBACK);
-    let control_plane = status.control_plane_version.as_deref().and_then(Version::reported);
-    let soaking = control_plane.filter(|_| goes_back && status.emulated_version.is_some() && target.covers(None));
-    let mut versions: Vec<_> = rolls.values().map(|roll| roll.to).chain(soaking).collect();
-    versions.sort();
-    versions.dedup();
-    let version = match versions[..] {
-        [version] => version,
-        [] => match upgrades(target).find(|(step, _)| !is_running(target, step)) {
-            Some((_, version)) => version,
-            None => return Decision::Refuse(nothing_under_way(target, goes_back)),
-        },
-        _ => return Decision::Refuse(format!("it is on the way to {}; name one --pool", text::list(versions))),
+    let (undo, goes_back) = (target.cluster.status.undo.clone().unwrap_or_default(), key == ROLLBACK);
+    let upgrades: Vec<_> = undo.upgrades.iter().filter(|upgrade| target.covers(pool_of(&upgrade.target))).collect();
+    let value = match (target.pool, goes_back) {
+        (Some(_), _) => upgrades.first().map(|upgrade| &upgrade.named_as),
+        (None, true) => undo.rollback.as_ref(),
+        (None, false) => undo.cancel.as_ref(),
     };
-    // A newer patch of the same minor must not start the upgrade again.
-    let request = if raises_minor(target, version) {
-        VersionRequest::Minor(version.minor)
-    } else {
-        VersionRequest::Full(version)
+    let Some((value, Ok(Some(request)))) = value.map(|value| (value, VersionRequest::parse(value))) else {
+        return Decision::Refuse(why_not(target, &upgrades, goes_back));
     };
-    let (value, earlier) = (request.to_string(), target.annotation(&annotation::live(key)));
 
     let mut lines = vec![format!("Stops the upgrade to {value}, here and in later waves, until `release --resume`:")];
-    lines.extend(soaking.map(|_| "  The control plane goes back to its previous version.".to_owned()));
-    lines.extend(rolls.iter().map(|(pool, roll)| match (goes_back, roll.is_running) {
-        (true, _) => format!("  Pool {pool} goes back: its upgraded nodes are replaced again."),
-        (false, true) => format!("  Pool {pool} stops where it is, with nodes of both versions."),
-        (false, false) => format!("  Pool {pool} stays half upgraded."),
-    }));
-    for (step, to) in upgrades(target) {
-        lines.extend(match pool_of(&step.target) {
-            None if is_running(target, step) => {
-                let soaks = !target.cluster.spec()["rollbackSafeUpgrade"].is_null() && goes_back && request.matches(to);
-                let then = if soaks { " It goes back if it then soaks." } else { "" };
-                Some(format!("  The control plane's upgrade to {to} cannot be stopped.{then}"))
-            }
-            None if request.matches(to) => Some("  The control plane does not start.".to_owned()),
-            Some(pool) if request.matches(to) && !rolls.contains_key(pool) => {
-                Some(format!("  Pool {pool} does not start."))
-            }
-            _ => None,
-        });
+    lines.extend(effects(target, &upgrades, request, goes_back).into_iter().map(|effect| format!("  {effect}")));
+    if goes_back {
+        lines.extend(finished(target, Some(request)).into_iter().map(|advice| format!("  Not undone: {advice}.")));
     }
-    lines.extend(
-        finished(target, Some(request))
-            .into_iter()
-            .filter(|_| goes_back)
-            .map(|advice| format!("  Not undone: {advice}.")),
-    );
-    lines.extend(earlier.map(|earlier| {
+    lines.extend(target.annotation(&annotation::live(key)).map(|earlier| {
         if earlier == value {
             format!("That has already been ordered for {value}.")
         } else {
@@ -78,55 +39,37 @@ pub fn decide(target: Target, key: &str) -> Decision {
         }
     }));
     lines.extend(target.suspension());
-    Decision::Act(Order { lines, writes: vec![target.write().with(key, Some(&value))], ..Order::default() })
+    Decision::Act(Order { lines, writes: vec![target.write().with(key, Some(value))], ..Order::default() })
 }
 
-/// By the pool's name in GKE. Where the operator does not know the version, GKE is following the control plane.
-fn rolls(target: Target) -> BTreeMap<String, Roll> {
-    let status = &target.cluster.status;
-    let version = |known: Option<&String>| Version::reported(known.or(status.control_plane_version.as_ref())?);
-    let unfinished = status.memory.unfinished.iter().filter(|(_, it)| !it.settings_only);
-    let unfinished = unfinished.map(|(pool, it)| (&**pool, version(it.version.as_ref()), false));
-    let running = status.operations.iter().filter(|it| {
-        [OperationKind::UpgradeNodes, OperationKind::AutoUpgradeNodes].iter().any(|kind| kind.to_string() == it.type_)
-    });
-    let running = running.filter_map(|operation| {
-        let pool = pool_of(&operation.target)?;
-        let ours = status.memory.attempts.iter().find(|it| it.is_open() && it.pool.as_deref() == Some(pool));
-        // A change of settings runs under the same type of operation.
-        let on_record = status
-            .history
-            .iter()
-            .find(|entry| entry.operation.as_ref() == Some(&operation.name) && entry.action == Action::UpgradePool);
-        let known = ours.and_then(|it| it.version.as_ref()).or(on_record.and_then(|entry| entry.to.as_ref()));
-        ours.is_none_or(|it| it.action == Action::UpgradePool).then(|| (pool, version(known), true))
-    });
-    let all = unfinished.chain(running).filter(|(pool, ..)| target.covers(Some(pool)));
-    all.filter_map(|(pool, to, is_running)| Some((pool.to_owned(), Roll { to: to?, is_running }))).collect()
-}
-
-/// The planned upgrades in their order, each with where it leads.
-fn upgrades(target: Target<'_>) -> impl Iterator<Item = (&StepStatus, Version)> {
-    let steps = target.steps().filter(|step| matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool));
-    steps.filter_map(|step| Some((step, Version::reported(step.to.as_ref()?)?)))
-}
-
-fn is_running(target: Target, step: &StepStatus) -> bool {
-    let attempts = &target.cluster.status.memory.attempts;
-    let mut open = attempts.iter().filter(|attempt| attempt.is_open());
-    open.any(|it| it.action == step.action && it.pool.as_deref() == pool_of(&step.target) && it.version == step.to)
-}
-
-fn raises_minor(target: Target, version: Version) -> bool {
-    let status = &target.cluster.status;
-    let planned = target.steps().map(|step| (&step.from, &step.to));
-    let past = status.history.iter().filter(|it| target.covers(pool_of(&it.target))).map(|it| (&it.from, &it.to));
-    let parse = |side: &Option<String>| Version::reported(side.as_ref()?);
-    let starts = planned.chain(past).filter(|(_, to)| parse(to) == Some(version)).filter_map(|(from, _)| parse(from));
-    // GKE reports a pool at its new version as soon as the roll begins, so the plan may not say where it came from.
-    let converged = status.memory.converged.iter().filter_map(|it| Version::reported(&it.version));
-    let start = starts.filter(|from| *from < version).min().or(converged.filter(|it| *it < version).max());
-    status.emulated_version.is_some() || start.is_some_and(|from| from.minor < version.minor)
+/// What becomes of the upgrades that have begun, and then of those that are planned.
+fn effects(target: Target, upgrades: &[&UpgradeStatus], request: VersionRequest, goes_back: bool) -> Vec<String> {
+    let is_named = |version: &str| Version::reported(version).is_some_and(|version| request.matches(version));
+    let begun: Vec<_> = upgrades.iter().filter(|upgrade| upgrade.state != UpgradeState::Planned).collect();
+    let mut effects = Vec::new();
+    for UpgradeStatus { target: resource, to, state, .. } in &begun {
+        effects.push(match (pool_of(resource), state) {
+            (None, UpgradeState::Running) => {
+                let soaks = !target.cluster.spec()["rollbackSafeUpgrade"].is_null() && goes_back && is_named(to);
+                let then = if soaks { " It goes back if it then soaks." } else { "" };
+                format!("The control plane's upgrade to {to} cannot be stopped.{then}")
+            }
+            (None, _) if goes_back => "The control plane goes back to its previous version.".to_owned(),
+            (None, _) => continue,
+            (Some(pool), _) if goes_back => format!("Pool {pool} goes back: its upgraded nodes are replaced again."),
+            (Some(pool), UpgradeState::Stopped) => format!("Pool {pool} stays half upgraded."),
+            (Some(pool), _) => format!("Pool {pool} stops where it is, with nodes of both versions."),
+        });
+    }
+    for step in target.steps().filter(|step| step.to.as_deref().is_some_and(is_named)) {
+        let has_begun = begun.iter().any(|upgrade| upgrade.target == step.target && is_named(&upgrade.to));
+        match (step.action, pool_of(&step.target), has_begun) {
+            (Action::UpgradeControlPlane, _, false) => effects.push("The control plane does not start.".to_owned()),
+            (Action::UpgradePool, Some(pool), false) => effects.push(format!("Pool {pool} does not start.")),
+            _ => {}
+        }
+    }
+    effects
 }
 
 /// How to take back each pool whose last step was an upgrade that finished, to `request` if that is given.
@@ -149,8 +92,18 @@ fn finished(target: Target, request: Option<VersionRequest>) -> Vec<String> {
     advice.collect()
 }
 
-fn nothing_under_way(target: Target, goes_back: bool) -> String {
+fn why_not(target: Target, upgrades: &[&UpgradeStatus], goes_back: bool) -> String {
     let status = &target.cluster.status;
+    let begun = upgrades.iter().filter(|upgrade| upgrade.state != UpgradeState::Planned);
+    let versions: BTreeSet<_> = begun.map(|upgrade| &upgrade.to).collect();
+    if versions.len() > 1 {
+        return format!("it is on the way to {}; name one --pool", text::list(versions));
+    }
+    if status.undo.is_none()
+        && target.steps().any(|step| matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool))
+    {
+        return "its status has no `undo`, as the operator or its CRD is older than this command; set the annotation with kubectl".to_owned();
+    }
     let is_upgrading = status.operations.iter().any(|it| it.type_ == OperationKind::UpgradeMaster.to_string());
     let mut advice = if goes_back { finished(target, None) } else { Vec::new() };
     if goes_back && advice.is_empty() {

@@ -7,13 +7,12 @@ use tokio::{sync::Mutex, time::Instant};
 
 use super::tenants::Tenants;
 use crate::{
-    api::memory::FailureKind,
     controller::kube::{
         cached_object::{CachedObject, ClusterFacts, Key},
         client::KubeClient,
     },
     gke::Gke,
-    model::{ClusterId, Managed},
+    model::{ClusterId, FailureKind, Managed},
     reconcile::environment::{Certainty, ConflictingOwner, Error},
     settings::Kind,
 };

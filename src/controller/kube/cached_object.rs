@@ -16,6 +16,7 @@ use crate::{
         notice::Notice,
     },
     model::{ClusterId, Decoded, Peer},
+    plan::memory::Memory,
     text,
     version::Version,
 };
@@ -133,7 +134,8 @@ impl CachedObject<ClusterFacts> {
     pub fn cluster(object: DynamicObject) -> Self {
         Self::new(object, |metadata, body| {
             let Decoded { object: cluster, undecodable } = decode_cluster(metadata, body);
-            let (id, peer) = (cluster.id(), Peer::new(&cluster));
+            let memory = cluster.status.as_ref().map(Memory::of).unwrap_or_default();
+            let (id, peer) = (cluster.id(), memory.as_peer(&cluster));
             let status = cluster.status.unwrap_or_default();
             let oldest = status.oldest_node_version.as_deref().and_then(Version::reported);
             let facts = ClusterFacts {
@@ -141,7 +143,7 @@ impl CachedObject<ClusterFacts> {
                 // An undecodable spec may still ask for it.
                 registers: undecodable.is_some() || cluster.spec.connection.is_some_and(|it| it.argo_cd.is_some()),
                 after: cluster.spec.rollout.and_then(|rollout| rollout.after),
-                rolling_out: status.memory.may_be_rolling_out(),
+                rolling_out: memory.may_be_rolling_out(),
                 channel: status.channel.unwrap_or_default(),
                 approval_requested: status.plan.and_then(|plan| plan.approval_requested_time),
                 notices: status.notices,
@@ -154,7 +156,7 @@ impl CachedObject<ClusterFacts> {
                 end_of_support: status.outlook.as_ref().and_then(|outlook| outlook.end_of_support),
                 gated_until: status.outlook.and_then(|outlook| outlook.gated_until),
                 findings: api::condition(&status.conditions, api::UPGRADEABLE)
-                    .map(|_| status.memory.preflight.map(|record| record.counts).unwrap_or_default()),
+                    .map(|_| memory.preflight().map(|record| record.counts).unwrap_or_default()),
                 peer,
             };
             (facts, status.conditions)

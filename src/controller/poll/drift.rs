@@ -12,14 +12,13 @@ use tokio::task::JoinSet;
 
 use super::{fingerprint::fingerprint, read_cache::ReadCache};
 use crate::{
-    api::memory::FailureKind,
     controller::{
         fleet::tenants::Tenants,
         kube::{cache::Cache, cached_object::Key},
         supervisor::contain,
     },
     gke::{ClusterList, Gke},
-    model::{ClusterId, LiveCluster, Request},
+    model::{ClusterId, FailureKind, LiveCluster, Request},
 };
 
 /// After this many failed lists in a row, each cluster is read by itself, and reports what it finds.

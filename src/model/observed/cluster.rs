@@ -8,8 +8,7 @@ use serde_json::Value;
 
 use super::unparsed::Unparsed;
 use crate::{
-    api::memory::FailureKind,
-    model::NO_CHANNEL,
+    model::{FailureKind, NO_CHANNEL},
     settings::{OWNER_LABEL, Object, path},
     text,
     version::{Minor, Version, VersionRequest},

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::unparsed::Unparsed;
-use crate::{api::memory::FailureKind, model::Failure};
+use crate::model::{Failure, FailureKind};
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(from = "Wire")]

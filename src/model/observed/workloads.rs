@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::api::{Query, verification::Unknown};
+use crate::{api::Query, model::evidence::Unknown};
 
 #[derive(Debug, Clone)]
 pub struct Reading {

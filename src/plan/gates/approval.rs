@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::gate::Gate;
 use crate::{
-    api::{Action, Reason, annotation},
+    api::Action,
     plan::{Plan, Step, Wait, input::Input, memory},
 };
 
@@ -17,29 +17,26 @@ impl Gate for Approval {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let cluster = &input.desired.cluster;
         let step = deletion_prepared_by(input, plan, step).unwrap_or(step);
-        let is_asked_for = cluster.rollout.needs_approval(step.impact) || step.takes_over.is_some();
-        let needed = is_asked_for && step.action != Action::SetExclusion && !step.undoes();
+        let is_asked_for = cluster.rollout.needs_approval(step.impact()) || step.takes_over.is_some();
+        let needed = is_asked_for && step.action() != Action::SetExclusion && !step.undoes();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;
         }
-        let used_up = cluster.annotations.approve.iter().any(|order| order.value == plan.id);
-        let hint =
-            if used_up { " (that approval has been used: remove the annotation, then set it again)" } else { "" };
-        // The id covers the whole plan, not only this step.
-        let destruction = self.destruction.get_or_init(|| plan.destruction()).as_ref();
-        let destruction = destruction.map(|what| format!(" of a plan that {what}")).unwrap_or_default();
-        let cause = [step].into_iter().chain(&plan.steps).find_map(|step| step.takes_over.as_ref());
-        let cause = cause.map(|cause| format!(", since {cause}")).unwrap_or_default();
-        let what = format!("approval{destruction}{cause}: {}={}{hint}", annotation::APPROVE, plan.id);
-        Some(Wait::new(Reason::WaitingForApproval, what))
+        Some(Wait::Approval {
+            plan_id: plan.id.clone(),
+            // The id covers the whole plan, not only this step.
+            destruction: self.destruction.get_or_init(|| plan.destruction()).clone(),
+            take_over: [step].into_iter().chain(&plan.steps).find_map(|step| step.takes_over.clone()),
+            is_used_up: cluster.annotations.approve.iter().any(|order| order.value == plan.id),
+        })
     }
 }
 
 /// A pool that is to be deleted is left as it is until that is approved, since the deletion may be called off.
 fn deletion_prepared_by<'a>(input: &Input, plan: &'a Plan, step: &Step) -> Option<&'a Step> {
     let is_deleted = input.desired.pool(step.object.as_ref()?)?.deleted.is_some();
-    if !is_deleted || step.action != Action::UpdatePool {
+    if !is_deleted || step.action() != Action::UpdatePool {
         return None;
     }
-    plan.steps.iter().find(|other| other.action == Action::DeletePool && other.pool == step.pool)
+    plan.steps.iter().find(|other| other.action() == Action::DeletePool && other.pool == step.pool)
 }

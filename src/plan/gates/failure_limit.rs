@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::gate::Gate;
 use crate::{
-    api::{Impact, Reason, annotation},
+    api::Impact,
     plan::{Plan, Step, Wait, input::Input},
 };
 
@@ -21,8 +21,7 @@ impl Gate for FailureLimit {
         let was_tried = |step: &&Step| input.memory.attempt_at(step).is_some();
         let is_reached = self.is_reached.get_or_init(|| plan.steps.iter().filter(was_tried).count() >= MAX_ATTEMPTS);
         // A step of the cluster's, or a deletion, may be what mends the failures.
-        let is_held = *is_reached && step.pool.is_some() && step.impact != Impact::Destroy && !step.undoes();
-        let what = || format!("one of {MAX_ATTEMPTS} failed steps to succeed, or for {}", annotation::RETRY);
-        (is_held && !was_tried(&step)).then(|| Wait::new(Reason::WaitingForStep, what()))
+        let is_held = *is_reached && step.pool.is_some() && step.impact() != Impact::Destroy && !step.undoes();
+        (is_held && !was_tried(&step)).then_some(Wait::FailureLimit(MAX_ATTEMPTS))
     }
 }

@@ -2,11 +2,13 @@
 
 use super::gate::Gate;
 use crate::{
-    api::{
-        Reason, annotation,
-        verification::{Progress, Recovery, SymptomKind, Verification},
+    api::{Reason, annotation},
+    model::evidence::SymptomKind,
+    plan::{
+        Plan, Problem, Step, Subject, Wait,
+        input::Input,
+        memory::{Progress, Recovery, Verification},
     },
-    plan::{Plan, Problem, Step, Subject, Wait, input::Input},
     text,
 };
 
@@ -14,31 +16,26 @@ pub struct Harm;
 
 impl Gate for Harm {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
-        let record = input.memory.verification.as_ref()?;
-        record.harm.as_ref().filter(|_| step.is_disruptive() && !record.is_reverted_by(step))?;
-        Some(Wait::new(Reason::VerificationFailed, "the end of the cluster's failed verification").stalled(true))
+        (input.memory.has_harm() && step.is_disruptive() && !input.reverts_harm(step)).then_some(Wait::Harm)
     }
-}
 
-/// For the cluster, and for each pool whose step it was.
-pub fn problems(input: &Input) -> Vec<Problem> {
-    let Some((record, message)) =
-        input.memory.verification.as_ref().and_then(|it| Some((it, it.failure(input.desired.cluster.is_gated())?)))
-    else {
-        return Vec::new();
-    };
-    let pools = record.steps.iter().filter_map(|step| step.object.clone()).map(Subject::Pool);
-    pools
-        .chain([Subject::Cluster])
-        .map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message))
-        .collect()
+    /// For the cluster, and for each pool whose step it was.
+    fn problems(&self, input: &Input, _: &Plan) -> Vec<Problem> {
+        let Some(record) = input.memory.verification() else { return Vec::new() };
+        let Some(message) = record.failure(input.desired.cluster.is_gated()) else { return Vec::new() };
+        let pools = record.steps.iter().filter_map(|step| step.object.clone()).map(Subject::Pool);
+        pools
+            .chain([Subject::Cluster])
+            .map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message))
+            .collect()
+    }
 }
 
 impl Verification {
     /// What happened, what has been done about it, and how to go on.
     pub(crate) fn failure(&self, is_gated: bool) -> Option<String> {
         let harm = self.harm.as_ref()?;
-        let steps = text::clip(&text::list(self.steps.iter().map(|step| &step.summary)), 200);
+        let steps = self.summaries();
         let blocked = self.symptoms.iter().find(|symptom| symptom.kind == SymptomKind::BlockedDrain);
         let delay = blocked.map(|it| format!(", delayed by {} ({})", it.object, it.reason)).unwrap_or_default();
         let state = match harm.recovery {

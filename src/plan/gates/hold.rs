@@ -2,7 +2,6 @@
 
 use super::gate::Gate;
 use crate::{
-    api::Reason,
     model::DesiredPool,
     plan::{input::Input, outcome::Plan, step::Step, wait::Wait},
     text,
@@ -23,7 +22,6 @@ impl Gate for Hold {
         let on_hold = input.desired.pools.iter().filter(|pool| !pool.annotations.hold.is_empty());
         let of_pool = on_hold.filter(bears_on).find_map(|pool| pool.annotations.hold.first());
         let hold = input.desired.cluster.annotations.hold.first().or(of_pool)?;
-        let why = text::non_empty(&text::clip(&hold.value, 200)).map(|why| format!(" ({why})")).unwrap_or_default();
-        Some(Wait::new(Reason::Held, format!("the removal of {}{why}", hold.key)))
+        Some(Wait::Hold { annotation: hold.key.clone(), why: text::clip(&hold.value, 200) })
     }
 }

@@ -1,4 +1,4 @@
-//! What people have said may run, and when. Each gate is a file; a new one is added to the list in `apply`.
+//! What people have said may run, and when. Each gate is a file, and has a line in [`Gates::new`].
 
 mod approval;
 mod failure_limit;
@@ -15,36 +15,63 @@ mod wave_halt;
 mod window;
 
 use self::gate::Gate;
-pub use self::{
-    preflight::{preflight, problems as preflight_problems},
-    rollout_slot::rollout_slot,
-    verification::hold_due_steps,
-};
-use super::{input::Input, outcome::Plan, wait::Wait};
+use super::{Plan, Problem, Step, Wait, input::Input};
 use crate::api::Reason;
 
-/// Adds to each step the waits of all gates that hold it.
-pub fn apply(input: &Input, plan: &mut Plan) {
-    // Status names a step's first wait, so this is also the order in which people hear of them.
-    let gates: [&dyn Gate; _] = [
-        &suspend::Suspend,
-        &harm::Harm,
-        &hold::Hold,
-        &grace_period::GracePeriod,
-        &approval::Approval::default(),
-        &wave_halt::WaveHalt,
-        &wave::Wave,
-        &window::Window::default(),
-        &failure_limit::FailureLimit::default(),
-    ];
+/// When a gate is asked about a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asked {
+    Always,
+    /// Always, but after GKE's locks, so that a cluster queues only for what it could use at once.
+    AfterLocks,
+    /// Only if nothing else holds the step, so that no cluster is read before it has to be.
+    WhenDue,
+}
 
-    for index in 0..plan.steps.len() {
-        let waits: Vec<_> = gates.iter().filter_map(|gate| gate.check(input, plan, &plan.steps[index])).collect();
-        let step = &mut plan.steps[index];
-        step.waits.extend(waits.into_iter().map(|wait| Wait { is_gate: true, ..wait }));
-        // Suspension goes even before the waits that the step was proposed with.
-        step.waits.sort_by_key(|wait| wait.reason != Reason::Suspended);
+pub struct Gates(Vec<(Asked, Box<dyn Gate>)>);
+
+impl Gates {
+    /// Status names a step's first wait, so this is also the order in which people hear of them.
+    pub fn new() -> Self {
+        Self(vec![
+            (Asked::Always, Box::new(suspend::Suspend)),
+            (Asked::Always, Box::new(harm::Harm)),
+            (Asked::Always, Box::new(hold::Hold)),
+            (Asked::Always, Box::new(grace_period::GracePeriod)),
+            (Asked::Always, Box::new(approval::Approval::default())),
+            (Asked::Always, Box::new(wave_halt::WaveHalt)),
+            (Asked::Always, Box::new(wave::Wave)),
+            (Asked::Always, Box::new(window::Window::default())),
+            (Asked::Always, Box::new(failure_limit::FailureLimit::default())),
+            (Asked::AfterLocks, Box::new(rollout_slot::RolloutSlot)),
+            (Asked::WhenDue, Box::new(preflight::Preflight)),
+            (Asked::WhenDue, Box::new(verification::Verification)),
+        ])
     }
-    plan.problems.extend(wave::cycle(input));
-    plan.problems.splice(0..0, harm::problems(input));
+
+    /// The waits of the gates that are asked at this point, in their order.
+    pub fn waits(&self, when: Asked, input: &Input, plan: &Plan, step: &Step) -> impl Iterator<Item = Wait> {
+        let asked = self.0.iter().filter(move |(asked, _)| *asked == when);
+        asked.filter_map(move |(_, gate)| gate.check(input, plan, step))
+    }
+
+    /// Adds to each step the waits of the gates that are always asked.
+    pub fn hold(&self, input: &Input, mut plan: Plan) -> Plan {
+        for index in 0..plan.steps.len() {
+            let waits: Vec<_> = self.waits(Asked::Always, input, &plan, &plan.steps[index]).collect();
+            let step = &mut plan.steps[index];
+            step.waits.extend(waits);
+            // Suspension goes even before the waits that the step was proposed with.
+            step.waits.sort_by_key(|wait| !matches!(wait, Wait::Suspension { .. }));
+        }
+        plan
+    }
+
+    /// The plan's problems and the gates', once every step has all its waits. Harm goes first.
+    pub fn problems(&self, input: &Input, plan: &Plan) -> Vec<Problem> {
+        let of_gates = self.0.iter().flat_map(|(_, gate)| gate.problems(input, plan));
+        let mut problems: Vec<_> = plan.problems.iter().cloned().chain(of_gates).collect();
+        problems.sort_by_key(|problem| problem.reason != Reason::VerificationFailed);
+        problems
+    }
 }

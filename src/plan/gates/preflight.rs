@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::verification;
+use super::{gate::Gate, verification};
 use crate::{
-    api::{Action, Reason, Severity},
+    api::Severity,
     checks::preflight::{Bearing, Found},
     plan::{
         input::Input,
@@ -12,44 +12,57 @@ use crate::{
         outcome::{Checked, Plan},
         problem::{Problem, Subject},
         step::Step,
-        wait::{Trigger, Wait},
+        wait::Wait,
     },
 };
 
-/// The scheduler asks only about a step that nothing else holds, so that no cluster is read before it has to be.
-pub fn preflight(input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
-    let policy = input.desired.cluster.preflight().filter(|_| step.is_disruptive())?;
-    let reverts = input.reverts_harm(step);
-    if reverts || verification::settling(input, step).is_some() {
-        return None;
-    }
-    let (Checked::Now(found), Some(inspection)) = (&plan.checked, &input.observed.inspection) else {
-        return Some(Wait::new(Reason::Checking, "the pre-flight checks").ended_by(Trigger::Inspection));
-    };
-    if !policy.enforces {
-        return None;
-    }
-    let is_upgrade = is_upgrade(input, plan, step);
-    let mut blocking =
-        found.iter().filter(|found| found.severity == Severity::Blocking && (is_upgrade || bears_on(found, step)));
-    if let Some(first) = blocking.next() {
-        let more = match blocking.count() {
-            0 => String::new(),
-            count => format!(" status.findings has {count} more."),
+pub struct Preflight;
+
+impl Gate for Preflight {
+    fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
+        let policy = input.desired.cluster.preflight()?;
+        if !step.is_disruptive() || input.reverts_harm(step) || verification::settling(input, step).is_some() {
+            return None;
+        }
+        let (Checked::Now(found), Some(inspection)) = (&plan.checked, &input.observed.inspection) else {
+            return Some(Wait::Inspection);
         };
-        let (check, object, message) = (first.check, &first.object, first.finding().message);
-        let what =
-            format!("{check} of {object} to be mended, or accepted in rollout.preflight.accept: {message}{more}");
-        return Some(Wait::new(Reason::PreflightFailed, what).ended_by(Trigger::Poll));
+        if !policy.enforces {
+            return None;
+        }
+        let is_upgrade = is_upgrade(input, plan, step);
+        let mut blocking =
+            found.iter().filter(|found| found.severity == Severity::Blocking && (is_upgrade || bears_on(found, step)));
+        if let Some(first) = blocking.next() {
+            let (check, object, message) = (first.check, first.object.clone(), first.finding().message);
+            return Some(Wait::Finding { check, object, message, more: blocking.count() });
+        }
+        let why = inspection.inside.as_ref().err()?.clone();
+        (!memory::is_granted(input, step, |annotations| &annotations.run_now)).then_some(Wait::Uninspectable { why })
     }
-    let why = inspection.inside.as_ref().err().filter(|_| !memory::is_granted(input, step, |it| &it.run_now))?;
-    Some(Wait::new(Reason::ClusterUnreachable, format!("the cluster's Kubernetes API: {why}")).ended_by(Trigger::Poll))
+
+    /// For the cluster, and for each pool whose step is held.
+    fn problems(&self, _: &Input, plan: &Plan) -> Vec<Problem> {
+        let (mut problems, mut objects) = (Vec::new(), BTreeSet::new());
+        for step in &plan.steps {
+            let Some(wait @ (Wait::Finding { .. } | Wait::Uninspectable { .. })) = step.wait() else { continue };
+            let message = format!("Next: {}. Waiting for {wait}", step.summary());
+            for object in [None, step.object.clone()].into_iter().filter(|object| objects.insert(object.clone())) {
+                problems.push(Problem::transient(
+                    object.map_or(Subject::Cluster, Subject::Pool),
+                    wait.reason(),
+                    &message,
+                ));
+            }
+        }
+        problems
+    }
 }
 
 /// Every blocking finding holds these, so that an upgrade that cannot be finished is not begun.
 fn is_upgrade(input: &Input, plan: &Plan, step: &Step) -> bool {
-    if !step.replaces {
-        return matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool) && step.from != step.to;
+    if !step.kind.is_part_of_a_replacement() {
+        return step.kind.raises_version();
     }
     let path = input.observed.cluster.as_ref().and_then(|live| plan.upgrade_path(live));
     path.zip(step.acts_on_pool()).is_some_and(|(path, pool)| path.upgrades_nodes_of(pool))
@@ -62,19 +75,4 @@ fn bears_on(found: &Found, step: &Step) -> bool {
         Bearing::Upgrades => false,
         Bearing::Pools(pools) => pools.iter().any(|pool| step.drains(pool)),
     }
-}
-
-/// For the cluster, and for each pool whose step is held. They stall if they last.
-pub fn problems(plan: &Plan) -> Vec<Problem> {
-    let (mut problems, mut objects) = (Vec::new(), BTreeSet::new());
-    for (step, wait) in plan.steps.iter().filter_map(|step| Some((step, step.wait()?))) {
-        if matches!(wait.reason, Reason::PreflightFailed | Reason::ClusterUnreachable) {
-            let message = format!("Next: {}. Waiting for {}", step.summary(), wait.what);
-            let new = [None, step.object.clone()].into_iter().filter(|object| objects.insert(object.clone()));
-            problems.extend(new.map(|object| {
-                Problem::transient(object.map_or(Subject::Cluster, Subject::Pool), wait.reason, &message)
-            }));
-        }
-    }
-    problems
 }

@@ -2,9 +2,8 @@
 
 use super::gate::{Gate, waits_for_its_time};
 use crate::{
-    api::Reason,
     model::Wave,
-    plan::{Plan, Step, Wait, input::Input, wait::Trigger},
+    plan::{Plan, Step, StepKind, Wait, input::Input, wait::WaveCause},
     version::Version,
 };
 
@@ -13,22 +12,21 @@ pub struct WaveHalt;
 impl Gate for WaveHalt {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
         input.desired.cluster.spec.as_ref().ok()?.after.versions?;
-        let version = step.upgrades_to().filter(|_| waits_for_its_time(input, step))?;
-        let replaced = input.observed.cluster.as_ref()?.pool(&step.from).filter(|_| step.replaces);
-        if replaced.is_some_and(|pool| pool.version >= Some(version)) {
+        let (version, live) = (step.kind.upgrades_to()?, input.observed.cluster.as_ref()?);
+        let keeps_its_version = matches!(&step.kind, StepKind::ReplacePool { old, .. } if live.pool(old).is_some_and(|pool| pool.version >= Some(version)));
+        if keeps_its_version || !waits_for_its_time(input, step) {
             return None;
         }
-        let wave = &input.observed.wave;
-        let raises_nodes = step.pool.is_some() && step.raises_minor;
-        halted(wave, version).or_else(|| untried_on_nodes(wave, version).filter(|_| raises_nodes))
+        let (wave, raises_nodes) = (&input.observed.wave, step.pool.is_some() && step.kind.raises_minor());
+        halted(wave, version).or_else(|| if raises_nodes { untried_on_nodes(wave, version) } else { None })
     }
 }
 
 fn halted(wave: &Wave, version: Version) -> Option<Wait> {
     wave.peers.iter().chain(&wave.upstream).find_map(|peer| {
         let (target, by) = peer.halted.iter().find(|(target, _)| target.matches(version))?;
-        let what = format!("cluster {} of an earlier wave, where {by} stops {target}", peer.name);
-        Some(Wait::new(Reason::WaitingForWave, what).ended_by(Trigger::Peers(vec![peer.name.clone()])))
+        let cause = WaveCause::Halted { peer: peer.name.clone(), by: by.clone(), target: *target };
+        Some(Wait::Wave { cause, until: None, wakers: Some(vec![peer.name.clone()]) })
     })
 }
 
@@ -37,7 +35,5 @@ fn untried_on_nodes(wave: &Wave, version: Version) -> Option<Wait> {
     if wave.peers.iter().any(|peer| peer.node_minor >= Some(version.minor)) {
         return None;
     }
-    let wait = Wait::new(Reason::WaitingForWave, format!("a pool of the earlier wave to run {}", version.minor));
-    let peers = wave.names();
-    Some(wait.ended_by(if peers.is_empty() { Trigger::Poll } else { Trigger::Peers(peers) }))
+    Some(Wait::Wave { cause: WaveCause::UntriedOnNodes(version.minor), until: None, wakers: Some(wave.names()) })
 }

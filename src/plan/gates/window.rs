@@ -7,11 +7,8 @@ use std::{
 
 use super::gate::{Gate, waits_for_its_time};
 use crate::{
-    api::{Impact, Reason},
-    model::{
-        Disruption, LiveCluster, Maintenance,
-        exclusion::{self, Exclusion},
-    },
+    api::Impact,
+    model::{Disruption, LiveCluster, Maintenance, exclusion},
     plan::{Plan, Step, Wait, input::Input},
 };
 
@@ -27,33 +24,26 @@ impl Gate for Window {
         if !input.desired.cluster.rollout.respects_maintenance || !waits_for_its_time(input, step) {
             return None;
         }
-        let disruption = Disruption { raises_minor: step.raises_minor, rolls_nodes: step.impact >= Impact::Nodes };
+        let disruption =
+            Disruption { raises_minor: step.kind.raises_minor(), rolls_nodes: step.impact() >= Impact::Nodes };
         self.waits.borrow_mut().entry(disruption).or_insert_with(|| self.wait(input, disruption)).clone()
     }
 }
 
 impl Window {
     fn wait(&self, input: &Input, disruption: Disruption) -> Option<Wait> {
-        let wait = |what: String| Wait::new(Reason::WaitingForWindow, what);
-        let hold = match self.policy.get_or_init(|| policy(input)) {
-            Ok(policy) => policy.hold(input.now, disruption)?,
-            Err(problem) => {
-                return Some(wait(format!("a maintenance policy that can be read: {problem}")).stalled(true));
-            }
-        };
-        let what = hold
-            .exclusion
-            .map_or("the maintenance window".to_owned(), |name| format!("the end of maintenance exclusion {name:?}"));
-        let when = hold
-            .until
-            .map_or(", with no opening in sight".to_owned(), |until| format!("; the next opening is at {until:.0}"));
-        Some(wait(format!("{what}{when}")).until(hold.until))
+        match self.policy.get_or_init(|| policy(input)) {
+            Ok(policy) => policy
+                .hold(input.now, disruption)
+                .map(|hold| Wait::Window { exclusion: hold.exclusion.map(Into::into), until: hold.until }),
+            Err(problem) => Some(Wait::UnreadablePolicy(problem.clone())),
+        }
     }
 }
 
 /// The spec's policy and the live one must both allow a step.
 fn policy(input: &Input) -> Result<Maintenance, String> {
-    let of_live = |live: &LiveCluster| match Exclusion::ours(&input.desired.cluster, live, input.memory) {
+    let of_live = |live: &LiveCluster| match input.memory.exclusion(&input.desired.cluster, live) {
         Some(_) => Maintenance::of(&exclusion::without_ours(&live.settings)),
         None => Maintenance::of(&live.settings),
     };

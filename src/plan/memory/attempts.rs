@@ -5,13 +5,11 @@ use jiff::Timestamp;
 use super::{
     failures::{carried_over, record_failure, versions_digest},
     origins, refusals,
+    stored::{Attempt, AttemptState, Memory},
 };
 use crate::{
-    api::{
-        Action, Impact, Reason,
-        memory::{Attempt, AttemptState, FailureKind, Memory},
-    },
-    model::{ClusterId, Failure, Observed, Operation},
+    api::{Action, Impact, Reason},
+    model::{ClusterId, Failure, FailureKind, Observed, Operation},
     plan::{Finished, Step},
     settings::OWN_EXCLUSION,
 };
@@ -20,22 +18,22 @@ use crate::{
 pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now: Timestamp) {
     let earlier = memory.attempts.iter().position(|attempt| step.repeats(attempt)).map(|at| memory.attempts.remove(at));
     memory.attempts.push(Attempt {
-        action: step.action,
+        action: step.action(),
         pool: step.pool.clone(),
         summary: step.summary(),
-        version: step.version.map(|version| version.to_string()),
-        impact: step.impact,
+        version: step.version(),
+        impact: step.impact(),
         parts: step.parts.clone(),
         context: versions_digest(observed),
         state: AttemptState::Unanswered,
         since: now,
-        operation: step.acts_on.clone(),
+        operation: step.kind.operation().cloned(),
         details: None,
         last_failure: earlier.and_then(|earlier| earlier.last_failure).map(|it| carried_over(it, observed, now)),
     });
     origins::record(memory, step);
-    memory.wrote_exclusion |= step.action == Action::SetExclusion || step.setting == OWN_EXCLUSION;
-    if step.action == Action::CreateCluster {
+    memory.wrote_exclusion |= step.action() == Action::SetExclusion || step.kind.setting() == Some(OWN_EXCLUSION);
+    if step.action() == Action::CreateCluster {
         memory.claimed = Some(true);
     }
 }
@@ -106,8 +104,7 @@ pub(super) fn close(
             return false;
         }
         finished.push(Finished {
-            summary: attempt.summary.clone(),
-            pool: attempt.pool.clone(),
+            attempt: attempt.clone(),
             kind: operation.kind.clone(),
             took: operation.end.zip(operation.start).map(|(end, start)| end.duration_since(start)),
             failure: operation.failure.clone(),

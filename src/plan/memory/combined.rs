@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::failures::SETTLING;
+use super::{
+    failures::SETTLING,
+    stored::{Attempt, AttemptState, Memory},
+};
 use crate::{
-    api::{
-        Action, Impact,
-        memory::{Attempt, AttemptState, Memory},
-    },
+    api::{Action, Impact},
     plan::Plan,
 };
 
@@ -33,6 +33,12 @@ pub(super) fn separate_failed(memory: &mut Memory, now: Timestamp) {
 
 pub(super) fn prune(memory: &mut Memory, plan: &Plan) {
     let has_roll =
-        |pool: &String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact == Impact::Nodes);
+        |pool: &String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact() == Impact::Nodes);
     memory.separate_rolls.retain(has_roll);
+}
+
+impl Memory {
+    pub fn needs_separate_rolls(&self, pool: &str) -> bool {
+        self.separate_rolls.contains(pool)
+    }
 }

@@ -2,11 +2,10 @@
 
 use jiff::Timestamp;
 
+use super::stored::{Convergence, Memory};
 use crate::{
-    api::memory::{Convergence, Memory},
     model::{LiveCluster, Observed, OperationKind, State},
     plan::Plan,
-    version::Version,
 };
 
 /// Enough for a later wave to find the versions that it still has to go through.
@@ -17,14 +16,14 @@ pub(super) fn record(memory: &mut Memory, observed: &Observed, live: &LiveCluste
         return memory.converged.clear();
     }
     let Some(version) = live.version else { return };
-    memory.converged.retain(|earlier| earlier.version.parse().is_ok_and(|earlier: Version| earlier <= version));
-    let is_new = memory.converged.last().is_none_or(|last| last.version != version.to_string());
+    memory.converged.retain(|earlier| earlier.version <= version);
+    let is_new = memory.converged.last().is_none_or(|last| last.version != version);
     let has_converged = plan.assessment.as_ref().is_some_and(|assessment| assessment.behind.is_empty())
         && live.emulated.is_none()
         && live.state.is_serving()
         && !observed.is_running(&OperationKind::UpgradeMaster);
     if is_new && has_converged {
-        memory.converged.push(Convergence { version: version.to_string(), since: now });
+        memory.converged.push(Convergence { version, since: now });
         memory.converged.drain(..memory.converged.len().saturating_sub(KEPT));
     }
 }

@@ -2,13 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::stored::{Attempt, AttemptState, LastFailure, Memory};
 use crate::{
-    api::{
-        Reason,
-        memory::{Attempt, AttemptState, FailureKind, LastFailure, Memory},
-    },
-    model::{ClusterId, Failure, LivePool, Observed, Operation, State},
-    plan::{Step, Wait, input::Input},
+    api::Reason,
+    model::{ClusterId, Failure, FailureKind, LivePool, Observed, Operation, State},
+    plan::{Step, Wait, input::Input, wait::FailedTry},
     text,
 };
 
@@ -84,17 +82,17 @@ pub(super) fn versions_digest(observed: &Observed) -> String {
 }
 
 /// What an earlier attempt means for its step: the failure to report, and what the next try waits for.
-pub fn retry_state(input: &Input, step: &Step, attempt: &Attempt) -> (Option<Wait>, Option<Wait>) {
+pub fn retry_state(input: &Input, step: &Step, attempt: &Attempt) -> (Option<FailedTry>, Option<Wait>) {
     let now = input.now;
     if attempt.state == AttemptState::Succeeded {
         let settled = attempt.since + SETTLING;
         if now < settled {
-            return (None, Some(Wait::new(step.action.reason(), "GKE to report the change").until(settled)));
+            return (None, Some(Wait::ChangeToShow { doing: step.action().reason(), until: settled }));
         }
-        let what =
-            format!("GKE reported success, but still has {} and not {}; this is not sent again", step.from, step.to);
-        let wait = Wait::new(Reason::UpdateIneffective, "a change to the spec, or a retry").stalled(true);
-        return (Some(Wait { what, ..wait.clone() }), Some(wait));
+        let (from, to) = step.sides();
+        let message = format!("GKE reported success, but still has {from} and not {to}; this is not sent again");
+        let failure = FailedTry { reason: Reason::UpdateIneffective, message, stalled: true, stalls_at: None };
+        return (Some(failure), Some(Wait::Ineffective));
     }
     let Some(failure) = &attempt.last_failure else { return (None, None) };
     let (reason, what, stalls_at) = if is_lasting_conflict(failure) {
@@ -103,11 +101,15 @@ pub fn retry_state(input: &Input, step: &Step, attempt: &Attempt) -> (Option<Wai
     } else {
         (failure.kind.reason(), failure.message.clone(), failure.kind.stall_after().map(|it| failure.since + it))
     };
-    let last_failure =
-        Wait::new(reason, what).stalled(stalls_at.is_some_and(|at| now >= at)).until(stalls_at.filter(|at| now < *at));
+    let last_failure = FailedTry {
+        reason,
+        message: what,
+        stalled: stalls_at.is_some_and(|at| now >= at),
+        stalls_at: stalls_at.filter(|at| now < *at),
+    };
     let may_be_valid_now = failure.kind == FailureKind::Invalid && attempt.context != versions_digest(input.observed);
-    let retry = (now < failure.retry_at && !may_be_valid_now)
-        .then(|| Wait::new(reason, format!("a retry at {:.0}", failure.retry_at)).until(failure.retry_at));
+    let retry =
+        (now < failure.retry_at && !may_be_valid_now).then_some(Wait::Retry { after: reason, until: failure.retry_at });
     (Some(last_failure), retry)
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::stored::Memory;
 use crate::{
-    api::memory::Memory,
     model::{Annotations, Desired, Order},
-    plan::{Plan, Step, input::Input},
+    plan::{Plan, Step, Wait, input::Input},
     version::VersionRequest,
 };
 
@@ -25,7 +25,7 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<
     memory.grants.retain(|id, _| named.contains(&id));
     for (value, limit) in named.iter().filter_map(|value| Some((*value, version_limit(value)?))) {
         let under_way = memory.attempts.iter().any(|attempt| attempt.is_open() && attempt.version.is_some());
-        if plan.steps.iter().any(|step| step.version.is_some_and(|version| limit.reaches(version))) {
+        if plan.steps.iter().any(|step| step.version().is_some_and(|version| limit.reaches(version))) {
             memory.grants.entry(value.clone()).or_insert_with(|| vec![value.clone()]);
         } else if plan.assessment.is_some() && !under_way {
             memory.grants.entry(value.clone()).and_modify(Vec::clear);
@@ -58,7 +58,7 @@ pub(super) fn grant<'a>(desired: &'a Desired, memory: &Memory, step: &Step, anno
 
 pub fn covers(memory: &Memory, value: &str, step: &Step) -> bool {
     memory.grants.get(value).is_some_and(|grant| match version_limit(value) {
-        Some(limit) => !grant.is_empty() && step.version.is_some_and(|version| limit.reaches(version)),
+        Some(limit) => !grant.is_empty() && step.version().is_some_and(|version| limit.reaches(version)),
         None => step.parts.iter().all(|part| grant.contains(part)),
     })
 }
@@ -66,4 +66,20 @@ pub fn covers(memory: &Memory, value: &str, step: &Step) -> bool {
 /// The version or minor that a value names, if it is not a plan id.
 fn version_limit(value: &str) -> Option<VersionRequest> {
     VersionRequest::parse(value).ok().flatten().filter(|limit| *limit != VersionRequest::Latest)
+}
+
+impl Memory {
+    pub fn is_used_up(&self, value: &str) -> bool {
+        self.grants.get(value).is_some_and(Vec::is_empty)
+    }
+}
+
+impl Plan {
+    /// Whether naming its id would no longer approve it, as when the very same plan comes up a second time.
+    pub fn is_id_used(&self) -> bool {
+        let is_left_out = |step: &Step| {
+            step.waits.iter().any(|wait| matches!(wait, Wait::Approval { .. })) && !covers(&self.memory, &self.id, step)
+        };
+        self.memory.grants.get(&self.id).is_some_and(|left| left.is_empty() || self.steps.iter().any(is_left_out))
+    }
 }

@@ -1,12 +1,11 @@
 //! `status.history`: the disruptive and destructive steps, whoever started them.
 
-use super::grants;
+use super::{
+    grants,
+    stored::{Attempt, Memory, StepDetails},
+};
 use crate::{
-    api::{
-        Action, HistoryEntry, Impact, Severity, StartedBy, StepResult,
-        history::StepDetails,
-        memory::{Attempt, Memory},
-    },
+    api::{Action, HistoryEntry, Impact, Severity, StartedBy, StepResult},
     model::{ClusterId, Desired, LastUpgrade, Observed, Operation, OperationKind, whole_second},
     plan::{
         outcome::{Checked, Plan},
@@ -26,11 +25,12 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
         let why = it.accepted_because.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         text::clip(&format!("{} {}{why}", it.check, it.object), 200)
     });
+    let (from, to) = step.sides();
     let details = StepDetails {
-        from: side(&step.from),
-        to: side(&step.to),
+        from: side(&from),
+        to: side(&to),
         changes: side(&text::list(&step.differences))
-            .filter(|_| matches!(step.action, Action::UpgradePool | Action::ReplacePool)),
+            .filter(|_| matches!(step.action(), Action::UpgradePool | Action::ReplacePool)),
         approval: grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve).cloned(),
         accepted: accepted.take(MAX_ACCEPTED).collect(),
     };
@@ -111,10 +111,10 @@ fn entry(
 
 fn ours(attempt: &Attempt, operation: &Operation, id: &ClusterId) -> Option<HistoryEntry> {
     // A stored attempt may have no details.
-    let details = attempt
-        .details
-        .clone()
-        .unwrap_or_else(|| StepDetails { to: attempt.version.clone(), ..StepDetails::default() });
+    let details = attempt.details.clone().unwrap_or_else(|| StepDetails {
+        to: attempt.version.map(|version| version.to_string()),
+        ..StepDetails::default()
+    });
     (attempt.impact != Impact::None)
         .then(|| entry(attempt.action, StartedBy::Operator, details, operation, id.target(attempt.pool.as_deref())))
 }

@@ -2,16 +2,14 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{
-    api::{GkeCluster, GkeClusterStatus, memory::Memory},
-    model::Managed,
-};
+use super::stored::Memory;
+use crate::{api::GkeCluster, model::Managed};
 
 /// Further ahead than any backoff, and than clocks differ. Such a time would be an endless wait, or overflow.
 const IMPLAUSIBLE: SignedDuration = SignedDuration::from_hours(2);
 
 pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
-    let mut memory = cluster.status.as_ref().map(GkeClusterStatus::whole_memory).unwrap_or_default();
+    let mut memory = cluster.status.as_ref().map(Memory::of).unwrap_or_default();
     // An object that arrives without our finalizer was not restored from a backup, so it has claimed nothing yet.
     memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
 

@@ -2,10 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::api::{
-    Action,
-    memory::{AttemptState, Memory},
-};
+use super::stored::{AttemptState, Memory};
+use crate::api::Action;
 
 /// How long GKE may still act on a call after we have given up on it.
 const LATENESS: SignedDuration = SignedDuration::from_mins(2);

@@ -1,4 +1,4 @@
-//! The one owner of `status.memory`: no code outside this module changes it.
+//! The one owner of `status.memory`: no code outside this module changes it, or sees its fields.
 //!
 //! Before a plan, `sync` brings it up to date with GKE's operations. After a plan, `prune` drops what is no longer needed.
 
@@ -12,13 +12,16 @@ mod load;
 mod lost_creates;
 mod origins;
 mod outage;
+mod peer;
 mod preflight;
 mod problems;
 mod queries;
 mod refusals;
 mod retry;
-mod rolls;
+mod roll;
 mod specs;
+mod stored;
+mod unfinished;
 mod verification;
 
 use std::mem::take;
@@ -31,7 +34,9 @@ pub use self::{
     load::load,
     outage::record_outage,
     problems::{record_check, record_connection},
+    roll::PoolRoll,
     specs::record_halts,
+    stored::{Attempt, Memory, Progress, Recovery, Verification, VerifiedStep},
     verification::record_start,
 };
 pub(super) use self::{
@@ -46,10 +51,7 @@ use super::{
     pool_name,
 };
 use crate::{
-    api::{
-        Action,
-        memory::{Attempt, Memory},
-    },
+    api::Action,
     model::{Desired, DesiredPool, Observed, Operation},
     settings::{OWN_EXCLUSION, path},
 };
@@ -80,15 +82,15 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     ended.sort_by_key(|operation| operation.end);
     let mut finished = Vec::new();
     for operation in ended {
-        rolls::record_end(&mut memory, desired, observed, operation, now);
-        let cancelled = rolls::was_cancelled(&memory, observed, operation);
+        unfinished::record_end(&mut memory, desired, observed, operation, now);
+        let cancelled = unfinished::was_cancelled(&memory, observed, operation);
         history::close(&mut memory, operation, cancelled);
         finished.extend(attempts::close(&mut memory, operation, cancelled, &desired.cluster.id, now));
         memory.operations_seen_until = memory.operations_seen_until.max(operation.end);
     }
 
     failures::fail_untraceable(&mut memory, observed, &desired.cluster.id, now);
-    rolls::record_aborting(&mut memory, observed);
+    unfinished::record_aborting(&mut memory, observed);
     combined::separate_failed(&mut memory, now);
     specs::record_halts(&mut memory, desired);
     specs::record_undeclared(&mut memory, desired, observed, now);
@@ -121,7 +123,7 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     combined::prune(memory, plan);
     let creating = memory.attempts.iter().any(|attempt| attempt.action == Action::CreateCluster && attempt.is_open());
     memory.claimed = Some(plan.owned || creating || memory.lost_create(None).is_some());
-    if plan.steps.iter().any(|step| step.action == Action::CreateCluster) {
+    if plan.steps.iter().any(|step| step.action() == Action::CreateCluster) {
         memory.absent_since.get_or_insert(now);
     }
 

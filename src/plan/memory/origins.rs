@@ -2,8 +2,9 @@
 //!
 //! GKE may report a setting otherwise than it was sent. A replacement would then differ just as much, so none is made.
 
+use super::stored::Memory;
 use crate::{
-    api::{Action, memory::Memory},
+    api::Action,
     model::{Desired, DesiredPool, LivePool, Observed, PoolSpec, State},
     plan::{Step, pool_name},
     settings::{self, Kind},
@@ -16,7 +17,7 @@ impl Memory {
 }
 
 pub(super) fn record(memory: &mut Memory, step: &Step) {
-    memory.origins.extend(step.creates.iter().cloned());
+    memory.origins.extend(step.kind.creates().iter().cloned());
 }
 
 /// For a call that GKE refused, perhaps because someone else has made a pool of that name.
@@ -25,7 +26,7 @@ pub(super) fn withdraw(memory: &mut Memory, step: &Step) {
     if memory.lost_create(step.pool.as_deref()).is_some() {
         return;
     }
-    memory.origins.retain(|pool, _| step.creates.iter().all(|(created, _)| created != pool));
+    memory.origins.retain(|pool, _| step.kind.creates().iter().all(|(created, _)| created != pool));
 }
 
 /// Forgets a pool once it has been seen to match its spec, or is gone.

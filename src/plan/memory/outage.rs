@@ -2,11 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::failures::backoff;
-use crate::{
-    api::memory::Memory,
-    model::{ClusterId, Failure},
-};
+use super::{failures::backoff, stored::Memory};
+use crate::model::{ClusterId, Failure};
 
 pub struct Outage {
     pub lasted: SignedDuration,

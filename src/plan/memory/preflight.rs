@@ -2,10 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::stored::Memory;
 use crate::{
-    api::{Severity, memory::Memory, preflight_record::PreflightRecord},
+    api::Severity,
     checks::preflight::{self, Found},
-    model::{Desired, Observed, Preflight},
+    model::{Desired, Observed, Preflight, evidence::PreflightRecord},
     plan::{
         outcome::{Checked, Plan},
         step::Step,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::stored::Memory;
 use crate::{
-    api::{Reason, memory::Memory},
+    api::Reason,
     model::Failure,
     plan::{Plan, Problem, Step, Subject},
 };

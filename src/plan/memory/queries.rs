@@ -2,16 +2,86 @@
 
 use jiff::Timestamp;
 
+use super::stored::{Attempt, AttemptState, Memory, Unfinished, Verification};
 use crate::{
-    api::{
-        Action, Impact, Reason,
-        memory::{Attempt, AttemptState, Memory},
+    api::{Action, HistoryEntry, Impact, Reason},
+    model::{
+        Desired, DesiredCluster, Failure, LiveCluster, Operation, OperationKind, evidence::PreflightRecord,
+        exclusion::Exclusion,
     },
-    model::{Failure, Operation, OperationKind},
     plan::{Step, pool_name},
+    version::Version,
 };
 
 impl Memory {
+    /// Whether the object has created or adopted a cluster. `None` after a restore, until GKE has been asked.
+    pub fn claimed(&self) -> Option<bool> {
+        self.claimed
+    }
+
+    pub fn has_seen_it_run(&self) -> bool {
+        self.cluster_id.is_some()
+    }
+
+    /// When the cluster was first found missing, and so due to be created.
+    pub fn absent_since(&self) -> Option<Timestamp> {
+        self.absent_since
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.unreadable_since.is_some()
+    }
+
+    pub fn attempts(&self) -> &[Attempt] {
+        &self.attempts
+    }
+
+    pub fn history(&self) -> &[HistoryEntry] {
+        &self.history
+    }
+
+    /// The roll that left this pool with mixed nodes.
+    pub fn unfinished(&self, pool: &str) -> Option<&Unfinished> {
+        self.unfinished.get(pool)
+    }
+
+    pub fn unfinished_pools(&self) -> impl Iterator<Item = &String> + Clone {
+        self.unfinished.keys()
+    }
+
+    /// When the cluster converged on each recent version, oldest first.
+    pub fn converged(&self) -> impl Iterator<Item = (Version, Timestamp)> {
+        self.converged.iter().map(|convergence| (convergence.version, convergence.since))
+    }
+
+    /// The connection objects that may exist, as `kind/namespace/name`.
+    pub fn connections(&self) -> &[String] {
+        &self.connections
+    }
+
+    pub fn exclusion(&self, cluster: &DesiredCluster, live: &LiveCluster) -> Option<Exclusion> {
+        Exclusion::ours(cluster, live, self.wrote_exclusion)
+    }
+
+    pub fn preflight(&self) -> Option<&PreflightRecord> {
+        self.preflight.as_ref()
+    }
+
+    /// When verification or pre-flight is next to read the cluster.
+    pub fn next_read(&self) -> Option<Timestamp> {
+        let of_verification = self.verification.iter().map(|record| record.next_read);
+        of_verification.chain(self.preflight.iter().map(|record| record.next_read)).flatten().min()
+    }
+
+    /// Whether a disruptive step of ours runs or settles. It may have left the plan, as GKE shows its version at once.
+    pub fn is_rolling_out(&self, desired: &Desired) -> bool {
+        let settles = |record: &Verification| {
+            record.is_settling() && record.unknown.is_none() && record.steps.iter().any(|step| step.action.is_some())
+        };
+        self.attempts.iter().any(|attempt| attempt.is_running() && attempt.impact.is_disruptive())
+            || desired.cluster.verify().and(self.verification.as_ref()).is_some_and(settles)
+    }
+
     /// Whether the operation still runs, or ended after the last plan.
     pub(crate) fn is_new(&self, operation: &Operation) -> bool {
         !operation.is_done() || operation.end > self.operations_seen_until
@@ -66,6 +136,13 @@ impl Memory {
     pub(crate) fn is_update(&self, operation: &Operation) -> bool {
         self.attempt_behind(operation)
             .is_some_and(|it| it.action == Action::UpdatePool && it.state == AttemptState::Running)
+    }
+}
+
+impl Step {
+    /// Whether that attempt sent all that this step would.
+    pub fn repeats(&self, attempt: &Attempt) -> bool {
+        self.parts.iter().all(|part| attempt.parts.contains(part))
     }
 }
 

@@ -1,9 +1,7 @@
 //! Refusals that another step may cure. GKE has more rules of order than we know.
 
-use crate::api::{
-    Action,
-    memory::{Attempt, FailureKind, Memory},
-};
+use super::stored::{Attempt, Memory};
+use crate::{api::Action, model::FailureKind};
 
 impl Attempt {
     /// Whether GKE refused the request, for a reason that a step with this action on this pool might remove.

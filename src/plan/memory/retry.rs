@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{specs::is_declared, verification};
+use super::{specs::is_declared, stored::Memory, verification};
 use crate::{
     api::annotation,
-    api::memory::Memory,
     model::{Desired, LivePool, Observed},
     plan::pool_name,
     text,

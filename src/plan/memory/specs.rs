@@ -2,13 +2,11 @@
 
 use jiff::Timestamp;
 
+use super::stored::{Attempt, AttemptState, Memory};
 use crate::{
-    api::{
-        Action,
-        memory::{Attempt, AttemptState, Memory},
-    },
+    api::Action,
     model::{Desired, LivePool, Observed},
-    plan::{outcome::Plan, pool_name},
+    plan::{Step, outcome::Plan, pool_name},
 };
 
 /// This needs nothing from GKE, so an outage cannot keep a stop from the later waves.
@@ -49,4 +47,24 @@ pub(super) fn record_take_over(memory: &mut Memory, desired: &Desired, observed:
         || memory.attempts.iter().any(adopted);
     let value = cluster.annotations.take_over.clone();
     memory.take_over_used = value.filter(|value| has_owned || memory.take_over_used.as_ref() == Some(value));
+}
+
+impl Memory {
+    /// When a live pool was first seen without an object.
+    pub fn undeclared_since(&self, pool: &str) -> Option<Timestamp> {
+        self.undeclared_since.get(pool).copied()
+    }
+
+    /// When the last of a step's changes of settings first appeared.
+    pub fn first_planned(&self, step: &Step) -> Option<Timestamp> {
+        step.parts.iter().filter_map(|part| self.settings_since.get(part)).max().copied()
+    }
+
+    pub fn has_taken_over_from(&self, owner: &str) -> bool {
+        self.take_over_used.as_deref() == Some(owner)
+    }
+
+    pub fn has_checked_annotation(&self, digest: &str) -> bool {
+        self.annotations_checked.contains(digest)
+    }
 }

@@ -1,9 +1,9 @@
 //! The empty pool that a cluster is created with when its call has no pool that GKE's own pods can run on.
 
 use crate::{
-    api::{Action, BOOTSTRAP_POOL, Impact, Reason},
-    model::{ClusterId, ClusterSpec, PoolSpec, Request},
-    plan::{Step, Subject, builder::PlanBuilder},
+    api::{BOOTSTRAP_POOL, Reason},
+    model::{ClusterId, ClusterSpec, PoolSpec},
+    plan::{Step, Subject, builder::PlanBuilder, step_kind::Deletion},
     settings::{self, Object},
 };
 
@@ -27,6 +27,5 @@ pub fn propose_removal(builder: &mut PlanBuilder, id: &ClusterId, others: &[&Obj
         );
         return builder.transient_problem(Subject::Cluster, Reason::WaitingForPool, &message);
     }
-    let request = Request::delete_pool(id, BOOTSTRAP_POOL);
-    builder.push(Step::new(Action::DeletePool, Some(BOOTSTRAP_POOL), Impact::None, request));
+    builder.push(Step::delete_pool(id, BOOTSTRAP_POOL, Deletion::Bootstrap));
 }

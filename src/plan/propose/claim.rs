@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{context::Context, pool_state::PoolState};
 use crate::{
     model::{LivePool, PoolSpec, State},
-    plan::{PoolOutcome, builder::PlanBuilder, input::Input, memory, pool_name},
+    plan::{Plan, PoolOutcome, builder::PlanBuilder, input::Input, memory, pool_name},
     settings::{self, Kind, Object, path},
 };
 
@@ -20,13 +20,7 @@ enum Cost {
 
 /// Marks each step of a new object that would shrink or replace its pool, so that the approval gate holds them all.
 /// The object has no claim on the pool until they are approved.
-pub fn review(
-    input: &Input,
-    context: &Context,
-    builder: &mut PlanBuilder,
-    pools: &[PoolState],
-    outcomes: &mut [PoolOutcome],
-) {
+pub fn review(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState], outcomes: &mut [PoolOutcome]) {
     for outcome in outcomes {
         let is_new =
             |pool: &&PoolState| pool.desired.is_some_and(|desired| desired.is_new && desired.object == outcome.object);
@@ -37,15 +31,27 @@ pub fn review(
         }
         outcome.unclaimed = costs.iter().any(|cost| !matches!(cost, Cost::Nothing));
         let Some(Cost::Loss(loss)) = costs.iter().find(|cost| matches!(cost, Cost::Loss(_))) else { continue };
-
-        let mut approvals = Vec::new();
         for step in builder.steps_of(&outcome.object) {
             step.takes_over =
                 Some(format!("the new GkeNodePool {} would {loss}, which it did not create", outcome.object));
-            approvals.push(memory::is_granted(input, step, |annotations| &annotations.approve));
         }
-        outcome.unclaimed = approvals.is_empty() || approvals.contains(&false);
     }
+}
+
+/// The plan's pools, of which those whose steps are all approved have now claimed theirs.
+pub fn with_approved_claims(input: &Input, plan: &Plan) -> Vec<PoolOutcome> {
+    let is_approved = |object: &String| {
+        let mut steps = plan
+            .steps
+            .iter()
+            .filter(|step| step.takes_over.is_some() && step.object.as_ref() == Some(object))
+            .peekable();
+        steps.peek().is_some() && steps.all(|step| memory::is_granted(input, step, |annotations| &annotations.approve))
+    };
+    plan.pools
+        .iter()
+        .map(|pool| PoolOutcome { unclaimed: pool.unclaimed && !is_approved(&pool.object), ..pool.clone() })
+        .collect()
 }
 
 fn cost(context: &Context, pool: &PoolState) -> Cost {

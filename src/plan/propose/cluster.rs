@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::delete;
 use crate::{
-    api::{Action, Impact, Reason, annotation},
+    api::{Reason, annotation},
     model::{ClusterSpec, LiveCluster, Request, State},
-    plan::{Step, Subject, builder::PlanBuilder, input::Input},
+    plan::{Step, StepKind, Subject, builder::PlanBuilder, input::Input},
     settings::{OWNER_LABEL, path},
 };
 
@@ -52,7 +52,7 @@ fn may_create(input: &Input) -> Result<(), Refusal> {
     if input.desired.cluster.adopt {
         return Err((Reason::ClusterNotFound, format!("{id} does not exist, and with adopt set it is never created")));
     }
-    if input.memory.cluster_id.is_some() {
+    if input.memory.has_seen_it_run() {
         let message = format!(
             "{id} had been running and is gone; to create an empty one, set {} to a new value",
             annotation::RETRY
@@ -67,7 +67,7 @@ fn adopt(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster) -> Result
     match live.owner() {
         None if cluster.adopt => {}
         None => return Err((Reason::NotOwned, format!("{id} exists and has no owner; set spec.adopt to manage it"))),
-        Some(owner) if input.memory.take_over_used.as_deref() == Some(owner) => {
+        Some(owner) if input.memory.has_taken_over_from(owner) => {
             let remedy = format!("{} has been used: to use it again, remove it, then set it", annotation::TAKE_OVER);
             return Err((Reason::NotOwned, format!("{id} belongs to another object, {owner}; {remedy}")));
         }
@@ -80,9 +80,8 @@ fn adopt(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster) -> Result
     let mut labels = path::get(&live.settings, "resourceLabels").clone();
     labels[OWNER_LABEL] = cluster.owner.clone().into();
     let body = json!({"resourceLabels": labels, "labelFingerprint": live.text("labelFingerprint")});
-    let step =
-        Step::new(Action::AdoptCluster, None, Impact::None, Request::call_cluster(id, "setResourceLabels", body));
-    builder.push_claim(step.going(live.owner().unwrap_or_default(), &*cluster.owner));
+    let kind = StepKind::AdoptCluster { old_owner: live.owner().map(str::to_owned), owner: cluster.owner.clone() };
+    builder.push_claim(Step::new(kind, None, Request::call_cluster(id, "setResourceLabels", body)));
     Ok(())
 }
 

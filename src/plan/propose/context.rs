@@ -5,9 +5,8 @@ use std::cell::OnceCell;
 use jiff::Timestamp;
 
 use crate::{
-    api::memory::Memory,
     model::{ClusterId, ClusterSpec, Desired, LiveCluster, Maintenance, NotRead, Observed},
-    plan::input::Input,
+    plan::{input::Input, memory::Memory},
     version::Version,
 };
 

@@ -9,9 +9,9 @@ use super::{
     settings::cluster_steps,
 };
 use crate::{
-    api::{Action, Impact, Reason},
+    api::Reason,
     model::{AvailableVersions, ClusterSpec, DesiredPool, NotRead, PoolSpec, Request},
-    plan::{Plan, PoolOutcome, Step, Subject, Wait, builder::PlanBuilder, input::Input},
+    plan::{Plan, PoolOutcome, Step, StepKind, Subject, Wait, builder::PlanBuilder, input::Input},
     settings::{self, Kind, OWNER_LABEL, Object, path},
     version::{Version, VersionRequest},
 };
@@ -82,9 +82,9 @@ pub fn propose(input: &Input, spec: &ClusterSpec, builder: &mut PlanBuilder) -> 
     let content = Value::from(body.clone()).to_string();
     let request = Request::create_cluster(id, settings::with_defaults(Kind::Cluster, body));
     let note = (needs_bootstrap && pools.is_empty()).then(|| bootstrap::NO_POOL_TO_COPY.to_owned());
-    let step = Step { warning, note, creates, ..Step::new(Action::CreateCluster, None, Impact::None, request) };
-    let wait = wait_for_pools(input).filter(|_| !autopilot);
-    builder.push_claim(step.going("", version.to_string()).identified_by(&content).held(wait));
+    let step = Step { warning, note, ..Step::new(StepKind::CreateCluster { version, pools: creates }, None, request) };
+    let wait = if autopilot { None } else { wait_for_pools(input) };
+    builder.push_claim(step.identified_by(&content).held(wait));
     builder.extend(later.into_iter().flat_map(|change| cluster_steps(id, &Object::new(), change)));
     builder.extend(afterwards);
     if needs_bootstrap {
@@ -116,10 +116,10 @@ fn initial_version(spec: &ClusterSpec, location: &str, available: &AvailableVers
 }
 
 fn wait_for_pools(input: &Input) -> Option<Wait> {
-    let since = input.memory.absent_since.unwrap_or(input.now);
+    let since = input.memory.absent_since().unwrap_or(input.now);
     let last_arrival = input.desired.pools.iter().filter_map(|pool| pool.created).fold(since, Ord::max);
     let until = (last_arrival + POOL_WAIT).min(since + MAX_POOL_WAIT);
-    (input.now < until).then(|| Wait::new(Reason::Creating, "pools applied along with it").until(until))
+    (input.now < until).then_some(Wait::PoolsToArrive { until })
 }
 
 /// Additional ranges and subnetworks reach the cluster only after its creation.

@@ -4,9 +4,12 @@ use jiff::Timestamp;
 
 use super::{context::Context, members::is_usable, settings::pool_step};
 use crate::{
-    api::{Action, Impact, Reason, annotation},
+    api::Reason,
     model::{Annotations, DesiredPool, LiveCluster, LivePool, OperationKind, PoolSpec, Request, State},
-    plan::{Problem, Step, Subject, Wait, builder::PlanBuilder, input::Input, outcome::Release, pool_name},
+    plan::{
+        Problem, Step, StepKind, Subject, Wait, builder::PlanBuilder, input::Input, outcome::Release, pool_name,
+        step_kind::Deletion,
+    },
     settings::{self, Kind, Object, path},
 };
 
@@ -33,16 +36,16 @@ fn ignores_budgets(spec: &PoolSpec) -> bool {
     *path::get(&spec.settings, RESPECT_BUDGETS) == false
 }
 
-pub fn pool_deletion(context: &Context, spec: &PoolSpec, pool: &LivePool) -> Step {
+pub fn pool_deletion(context: &Context, spec: &PoolSpec, pool: &LivePool, why: Deletion) -> Step {
     let warning = ignores_budgets(spec).then(|| {
         format!("deleting pool {} ignores disruption budgets, since spec.{RESPECT_BUDGETS} is false", pool.name)
     });
-    Step { warning, ..Step::delete_pool(context.id, &pool.name, &spec.object) }
+    Step { warning, ..Step::delete_pool(context.id, &pool.name, why).asked_by(Some(&spec.object)) }
 }
 
 pub fn cluster(input: &Input, builder: &mut PlanBuilder, live: &LiveCluster, deleted: Timestamp) {
     let cluster = &input.desired.cluster;
-    let step = Step::new(Action::DeleteCluster, None, Impact::Destroy, Request::delete_cluster(input.id()));
+    let step = Step::new(StepKind::DeleteCluster, None, Request::delete_cluster(input.id()));
     let step = step.identified_by(live.text("id")).held(confirmation(&cluster.annotations, "cluster"));
     builder.push(step.held(grace(deleted + cluster.grace_period, input.now, "cluster")));
 }
@@ -60,27 +63,18 @@ pub fn pool(context: &Context, builder: &mut PlanBuilder, desired: &DesiredPool,
     let updates = if desired.annotations.confirms_deletion { budget_steps(context, spec, live) } else { Vec::new() };
     let updates: Vec<_> = updates.into_iter().map(|step| builder.push(step.held(waits()))).collect();
     // Its digest differs from that of a replacement's deletion, whose approval must not cover this one.
-    let step = pool_deletion(context, spec, live).identified_by("no successor");
+    let step = pool_deletion(context, spec, live, Deletion::ObjectDeleted).identified_by("no successor");
     builder.push(step.after(updates).held(waits()));
 }
 
 /// Much deletes an object that nobody meant to: a forced apply, a prune, the deletion of its namespace.
-fn confirmation(annotations: &Annotations, noun: &str) -> Option<Wait> {
-    let what = format!(
-        "confirmation: to delete the {noun} in GKE, annotate the deleted object with {}=true; to keep the {noun}, set \
-         deletionPolicy: Orphan on that object",
-        annotation::CONFIRM_DELETION
-    );
-    (!annotations.confirms_deletion).then(|| Wait::new(Reason::DeletionNotConfirmed, what).stalled(true))
+fn confirmation(annotations: &Annotations, resource: &'static str) -> Option<Wait> {
+    (!annotations.confirms_deletion).then_some(Wait::Confirmation { resource })
 }
 
 /// Objects that are renamed or deleted together reach us one at a time.
-fn grace(until: Timestamp, now: Timestamp, noun: &str) -> Option<Wait> {
-    let what = format!(
-        "the grace period to end at {until:.0}; to spare the {noun}, set deletionPolicy: Orphan on the deleted object, or \
-         apply another that names it"
-    );
-    (now < until).then(|| Wait::new(Reason::Deleting, what).until(until))
+fn grace(until: Timestamp, now: Timestamp, resource: &'static str) -> Option<Wait> {
+    (now < until).then_some(Wait::DeletionGrace { resource, until })
 }
 
 /// Keeps a deleted object while its create call may still take effect. `pool` is `None` for the cluster.

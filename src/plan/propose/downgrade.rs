@@ -1,16 +1,14 @@
 //! `downgradeFrom`: takes a pool that runs exactly that version down to its `version`.
 
-use serde_json::json;
-
 use super::{
     context::Context,
     pool_state::{Mode, PoolState, is_excluded},
-    resolve, undo,
+    resolve, undo, undo_steps,
 };
 use crate::{
-    api::{Action, Impact, Reason, annotation},
-    model::{Disruption, Maintenance, NotRead, Request},
-    plan::{Step, Subject, Wait, builder::PlanBuilder},
+    api::{Reason, annotation},
+    model::{Disruption, Maintenance, NotRead},
+    plan::{Subject, Wait, builder::PlanBuilder},
     settings::{Object, path},
     version::{Version, VersionRequest},
 };
@@ -32,12 +30,7 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     if context.live.version.is_some_and(|control_plane| !to.within_skew_of(control_plane)) {
         return refuse(&format!("{to} is more than two minors behind the control plane"));
     }
-    if context
-        .memory
-        .unfinished
-        .get(&live.name)
-        .is_some_and(|it| !it.settings_only && it.version != Some(to.to_string()))
-    {
+    if context.memory.unfinished(&live.name).is_some_and(|roll| !roll.settings_only && roll.version != Some(to)) {
         return refuse(&format!(
             "the pool is half upgraded, and a downgrade would change no node; use {}",
             annotation::ROLLBACK
@@ -57,9 +50,8 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
             "GKE would upgrade the pool straight back; add a maintenance exclusion, or set management.autoUpgrade to false",
         );
     }
-    let request = Request::update_pool(context.id, &live.name, &live.settings, json!({"nodeVersion": to.to_string()}));
-    let step = Step::new(Action::DowngradePool, Some(&live.name), Impact::Nodes, request).between(from, to);
-    let wait = (!safe_now).then(|| Wait::new(Reason::WaitingForStep, "GKE's auto-upgrade to be held"));
+    let step = undo_steps::downgrade_pool(context, live, from, to);
+    let wait = (!safe_now).then_some(Wait::AutoUpgradeHold);
     builder.push(step.asked_by(pool.object()).held(wait).held(undo::pause_after_cancel(context, &live.name)));
     Ok(Some(to))
 }

@@ -8,16 +8,12 @@ use super::{
     pool_state::{Mode, PoolState},
 };
 use crate::{
-    api::{Action, BOOTSTRAP_POOL, Impact, Reason},
+    api::BOOTSTRAP_POOL,
     model::{
         NO_CHANNEL, Request,
         exclusion::{self, Exclusion},
     },
-    plan::{
-        builder::PlanBuilder,
-        step::Step,
-        wait::{Trigger, Wait},
-    },
+    plan::{StepKind, builder::PlanBuilder, step::Step, wait::Wait},
     settings::{Change, Difference, OWN_EXCLUSION, path},
     text,
     version::VersionRequest,
@@ -26,7 +22,7 @@ use crate::{
 /// A renewal is returned, not added: no plan shows it, so it goes last, where it shifts no step's number.
 pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) -> Option<Step> {
     let (live, now) = (context.live, context.now);
-    let current = Exclusion::ours(&context.desired.cluster, live, context.memory);
+    let current = context.memory.exclusion(&context.desired.cluster, live);
     if !context.spec.is_gated {
         builder.extend(current.map(|_| step(context, None)));
         return None;
@@ -38,7 +34,7 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]
         return None;
     }
     if let Some(current) = current.filter(|current| !current.is_due(now)) {
-        builder.pending.push(Wait::new(Reason::Updating, "the exclusion's renewal").until(current.renews_at()));
+        builder.pending.push(Wait::ExclusionDue { until: current.renews_at() });
         return None;
     }
     let info = context.observed.upgrade_info.as_ref();
@@ -51,14 +47,12 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]
     if current.is_some_and(|current| current.end == wanted.end && current.start <= now) {
         return None;
     }
-    let wait = Wait::new(Reason::GkeUnavailable, "GKE to say when the version's support ends").ended_by(Trigger::Poll);
-    let step = step(context, Some(wanted)).held(info.is_none().then_some(wait));
+    let step = step(context, Some(wanted)).held(info.is_none().then_some(Wait::EndOfSupport));
     let Some(current) = current else {
         builder.push(Step { warning: left_behind, ..step });
         return None;
     };
-    let renewal = Step::new(Action::SetExclusion, None, Impact::None, step.request).held(step.waits);
-    Some(renewal.going(current.end.to_string(), wanted.end.to_string()))
+    Some(Step::new(StepKind::RenewExclusion { from: current.end, to: wanted.end }, None, step.request).held(step.waits))
 }
 
 /// Its digest has no time in it, so an approval outlasts the day.

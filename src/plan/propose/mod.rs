@@ -20,10 +20,12 @@ mod resize;
 mod resolve;
 mod settings;
 mod undo;
+mod undo_steps;
 mod upgrade;
 
 use std::mem::take;
 
+pub use self::claim::with_approved_claims;
 use self::{cluster::Lifecycle, context::Context};
 use super::{
     builder::PlanBuilder,
@@ -38,12 +40,12 @@ use crate::{
     text,
 };
 
-pub fn propose(input: &Input) -> Plan {
+pub fn steps(input: &Input) -> Plan {
     let mut builder = PlanBuilder::default();
     let findings = match cluster::propose(input, &mut builder) {
         Lifecycle::Stop => Ok(Plan::default()),
         Lifecycle::Create(spec) => create::propose(input, spec, &mut builder),
-        Lifecycle::Manage(spec, live) => manage(input, &Context::new(input, spec, live), &mut builder),
+        Lifecycle::Manage(spec, live) => manage(&Context::new(input, spec, live), &mut builder),
     };
     let findings = findings.unwrap_or_else(|NotRead| {
         debug_assert!(false, "`required_reads` must ask for all that the planner uses");
@@ -80,7 +82,7 @@ pub fn propose(input: &Input) -> Plan {
 }
 
 /// Proposes the steps for a live cluster that is ours, or is about to be. Returns what it found out on the way.
-fn manage(input: &Input, context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead> {
+fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead> {
     let survey = pool_state::survey(context, builder);
     undo::propose(context, builder, &survey.pools);
     recover::propose(context, builder);
@@ -93,7 +95,7 @@ fn manage(input: &Input, context: &Context, builder: &mut PlanBuilder) -> Result
     builder.extend(deferred.maintenance.into_iter().chain(renewal));
 
     let (assessment, mut outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
-    claim::review(input, context, builder, &pools, &mut outcomes);
+    claim::review(context, builder, &pools, &mut outcomes);
     Ok(Plan {
         target: versions.and_then(|it| it.target),
         assessment: Some(assessment),
@@ -106,9 +108,10 @@ fn manage(input: &Input, context: &Context, builder: &mut PlanBuilder) -> Result
 fn plan_id(cluster: &DesiredCluster, steps: &[Step]) -> String {
     let is_covered = |step: &Step| step.is_covered_by_id(&cluster.rollout);
     let covers_any = steps.iter().any(is_covered);
-    let named = steps.iter().filter(|step| step.action != Action::SetExclusion && (!covers_any || is_covered(step)));
+    let named = steps.iter().filter(|step| step.action() != Action::SetExclusion && (!covers_any || is_covered(step)));
     let cluster = cluster.id.to_string();
-    let words = named.flat_map(|step| step.parts.iter().chain([&step.from]));
+    let words = named.flat_map(|step| step.parts.iter().cloned().chain([step.sides().0]));
+    let words: Vec<_> = [cluster].into_iter().chain(words).collect();
     // The letter keeps YAML from reading an unquoted id as a number.
-    format!("p{}", text::digest([&cluster].into_iter().chain(words).map(String::as_str), 11))
+    format!("p{}", text::digest(words.iter().map(String::as_str), 11))
 }

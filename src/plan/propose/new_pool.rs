@@ -4,9 +4,8 @@ use serde_json::Value;
 
 use super::resolve::{self, Resolved};
 use crate::{
-    api::{Action, Impact},
     model::{ClusterId, NotRead, Observed, PoolSpec, Request},
-    plan::{Step, pool_name},
+    plan::{Step, StepKind, pool_name},
     settings::{self, Kind, Object},
     version::{Version, VersionRequest},
 };
@@ -33,10 +32,9 @@ pub fn step(id: &ClusterId, spec: &PoolSpec, version: Resolved, spelling: Option
     let body = body(spec, Some(text.clone()), zones);
     let content = Value::from(body.clone()).to_string();
     let request = Request::create_pool(id, settings::with_defaults(Kind::Pool, body));
-    let mut step = Step::new(Action::CreatePool, Some(&spec.name), Impact::None, request);
-    step.creates = vec![origin(spec)];
+    let mut step = Step::new(StepKind::CreatePool { version: text, origin: origin(spec) }, Some(&spec.name), request);
     step.warning = version.warning.filter(|_| spec.version != Some(VersionRequest::Latest));
-    step.going("", text).identified_by(&content).asked_by(Some(&spec.object))
+    step.identified_by(&content).asked_by(Some(&spec.object))
 }
 
 pub fn body(spec: &PoolSpec, version: Option<String>, cluster_zones: usize) -> Object {

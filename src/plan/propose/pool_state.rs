@@ -4,7 +4,7 @@ use super::{context::Context, managers, members::Members};
 use crate::{
     api::BOOTSTRAP_POOL,
     model::{DesiredPool, LivePool, OperationKind, PoolSpec, State},
-    plan::{PoolOutcome, builder::PlanBuilder, outcome::Release, step::StepId},
+    plan::{PoolOutcome, builder::PlanBuilder, outcome::Release, wait::StepId},
     settings::{Change, Object, path},
     version::{Version, VersionRequest},
 };
@@ -145,5 +145,5 @@ fn held_by_state(context: &Context, pool: &LivePool) -> Option<Mode> {
 
 /// Whether the pool's error comes from a failed roll, or from a shortage that is over.
 pub fn has_known_error(context: &Context, pool: &LivePool) -> bool {
-    context.memory.unfinished.contains_key(&pool.name) || context.observed.has_recovered(pool)
+    context.memory.unfinished(&pool.name).is_some() || context.observed.has_recovered(pool)
 }

@@ -10,8 +10,8 @@ use super::{
     undo,
 };
 use crate::{
-    api::{BOOTSTRAP_POOL, Impact, Reason, memory::FailureKind},
-    model::{LivePool, NotRead, PoolSpec, State},
+    api::{BOOTSTRAP_POOL, Impact, Reason},
+    model::{FailureKind, LivePool, NotRead, PoolSpec, State},
     plan::{PoolOutcome, Problem, Subject, builder::PlanBuilder},
     settings::{self, Kind},
 };

@@ -7,9 +7,11 @@ use super::{
     undo,
 };
 use crate::{
-    api::{Action, Impact, Reason},
+    api::{Action, Reason},
     model::{DesiredPool, LivePool, NotRead, PoolSpec, Request, State},
-    plan::{PoolOutcome, Step, Subject, Wait, builder::PlanBuilder, pool_name, step::StepId},
+    plan::{
+        PoolOutcome, Step, StepKind, Subject, Wait, builder::PlanBuilder, pool_name, step_kind::Deletion, wait::StepId,
+    },
     settings::{self, Kind},
 };
 
@@ -28,7 +30,7 @@ pub fn propose(
         (None, wait_for_successor(context, successor))
     } else {
         let proposed =
-            builder.find(|it| it.action == Action::ReplacePool && it.object.as_ref() == Some(&spec.object)).next();
+            builder.find(|it| it.action() == Action::ReplacePool && it.object.as_ref() == Some(&spec.object)).next();
         let creation = if proposed.is_some() { proposed } else { create(context, builder, spec, outcome)? };
         let Some(creation) = creation else { return Ok(()) };
         (Some(creation), None)
@@ -52,18 +54,17 @@ pub fn propose(
             before_deletion.push(builder.push(step.after(after).held(wait.clone())));
         }
     }
-    let delete = delete::pool_deletion(context, spec, old).after(before_deletion).held(wait);
-    builder.push(Step { replaces: true, ..delete });
+    builder.push(delete::pool_deletion(context, spec, old, Deletion::Replaced).after(before_deletion).held(wait));
     Ok(())
 }
 
 /// What keeps the new pool from taking over.
 fn wait_for_successor(context: &Context, pool: &LivePool) -> Option<Wait> {
-    if context.memory.unfinished.contains_key(&pool.name) {
-        return Some(Wait::for_unfinished(&pool.name));
+    if context.memory.unfinished(&pool.name).is_some() {
+        return Some(Wait::UnfinishedRoll { pool: pool.name.clone() });
     }
     let runs = is_usable(context.observed, pool) && !context.observed.running().any(|it| it.is_on(&pool.name));
-    (!runs).then(|| Wait::new(Reason::Replacing, format!("pool {} to run", pool.name)))
+    (!runs).then(|| Wait::Successor { pool: pool.name.clone() })
 }
 
 fn create(
@@ -105,10 +106,10 @@ fn create(
             .map(|(field, value): (&str, Value)| (field.to_owned(), value)),
     );
     let request = Request::create_pool(context.id, settings::with_defaults(Kind::Pool, body));
-    let mut step = Step::new(Action::ReplacePool, Some(&name), Impact::Nodes, request);
+    let raises_minor = old.version.is_some_and(|old| version.minor > old.minor);
+    let mut step =
+        Step::new(StepKind::ReplacePool { old: old.name.clone(), version, raises_minor }, Some(&name), request);
     step.differences = settings::compare(Kind::Pool, &spec.settings, &old.settings).immutable;
-    step.raises_minor = old.version.is_some_and(|old| version.minor > old.minor);
-    step.replaces = true;
-    let step = step.going(&*old.name, &*name).identified_by(&Value::from(spec.settings.clone()).to_string());
+    let step = step.identified_by(&Value::from(spec.settings.clone()).to_string());
     Ok(Some(builder.push(step.asked_by(Some(&spec.object)).after(prerequisites(builder, spec)))))
 }

@@ -4,10 +4,9 @@ use serde_json::json;
 
 use super::context::Context;
 use crate::{
-    api::{Action, Impact, Reason},
+    api::Reason,
     model::{LivePool, PoolSpec, Request, Size},
-    plan::{Problem, Step, Subject, builder::PlanBuilder},
-    text,
+    plan::{Problem, Step, StepKind, Subject, builder::PlanBuilder},
 };
 
 /// The pool's size. A failure to read it is a problem, since without it we cannot tell whether the spec is met.
@@ -40,9 +39,7 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, po
     let request = Request::call_pool(context.id, &pool.name, "setSize", json!({"nodeCount": count}));
     let mut sizes = size.targets.clone();
     sizes.dedup();
-    let step = Step::new(Action::ResizePool, Some(&pool.name), Impact::None, request)
-        .going(text::list(&sizes), count.to_string())
-        .identified_by(&count.to_string());
+    let step = Step::new(StepKind::ResizePool { from: sizes.clone(), to: count }, Some(&pool.name), request);
     // A resize that fails for want of machines still moves the groups' targets.
     if sizes.iter().any(|size| *size != count) || (context.memory.has_failed(&step) && !size.stable) {
         builder.push(step.asked_by(Some(&spec.object)).after(builder.updating(Some(&pool.name), "autoscaling")));

@@ -7,11 +7,8 @@ use serde_json::{Value, json};
 use super::{context::Context, maintenance, pool_state::PoolState};
 use crate::{
     api::Reason,
-    model::{
-        ClusterId, LivePool, PoolSpec, Request, State,
-        exclusion::{self, Exclusion},
-    },
-    plan::{Step, Subject, builder::PlanBuilder, step::StepId},
+    model::{ClusterId, LivePool, PoolSpec, Request, State, exclusion},
+    plan::{Step, Subject, builder::PlanBuilder, wait::StepId},
     settings::{self, Change, Difference, Kind, OWN_EXCLUSION, Object, POD_RANGES, path},
     text,
 };
@@ -30,7 +27,7 @@ pub fn propose_for_cluster(context: &Context, builder: &mut PlanBuilder, pools: 
         return deferred;
     }
     let spec = &context.spec.settings;
-    let has_exclusion = Exclusion::ours(&context.desired.cluster, live, context.memory).is_some();
+    let has_exclusion = context.memory.exclusion(&context.desired.cluster, live).is_some();
     let without_it = has_exclusion.then(|| exclusion::without_ours(&live.settings));
     let mut comparison = settings::compare(Kind::Cluster, spec, without_it.as_ref().unwrap_or(&live.settings));
     maintenance::remove_window(context, &mut comparison.changes);

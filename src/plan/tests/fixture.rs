@@ -8,9 +8,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    api::memory::FailureKind,
     gke::{self, Gke},
-    model::{ClusterObjects, Desired, Failure, Installation, Observed, Peer, Request, Wave},
+    model::{ClusterObjects, Desired, Failure, FailureKind, Installation, Observed, Request, Wave},
     plan::{self, Plan},
     report::{self, Report},
 };
@@ -95,7 +94,9 @@ impl Fixture {
     fn wave(&self) -> Wave {
         let peer = |(name, status): (&String, &Value)| {
             let object = Object { status: status.clone(), ..Object::default() };
-            Peer::new(&object.decode(name, json!({"project": "p", "location": "us-east4-a"})))
+            let cluster: crate::api::GkeCluster =
+                object.decode(name, json!({"project": "p", "location": "us-east4-a"}));
+            cluster.status.as_ref().map(plan::memory::Memory::of).unwrap_or_default().as_peer(&cluster)
         };
         Wave {
             peers: self.wave.iter().map(peer).collect(),

@@ -94,7 +94,7 @@ fn every_kind_of_step_keeps_its_digest_and_its_sides() {
     let steps = files().into_iter().flat_map(|(_, fixtures)| fixtures).flat_map(|fixture| fixture.plan().plan.steps);
     let line = |step: Step| {
         let pool = step.pool.as_deref().unwrap_or_default();
-        format!("{} {pool} {:?} {:?} {}\n", json!(step.action), step.from, step.to, step.parts.join(" "))
+        format!("{} {pool} {:?} {:?} {}\n", json!(step.action()), step.sides().0, step.sides().1, step.parts.join(" "))
     };
     let lines: BTreeSet<_> = steps.map(line).collect();
     insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::fixture::{Fixture, Planned};
 use crate::{
     api::{self, Condition},
-    plan::{Step, Wait},
+    plan::Step,
 };
 
 pub fn golden(fixture: &Fixture) -> String {
@@ -16,7 +16,7 @@ pub fn golden(fixture: &Fixture) -> String {
     lines.extend(
         plan.finished
             .iter()
-            .map(|it| format!("finished: {}, failure {:?}", it.summary, it.failure.as_ref().map(|it| it.kind))),
+            .map(|it| format!("finished: {}, failure {:?}", it.attempt.summary, it.failure.as_ref().map(|it| it.kind))),
     );
     lines.extend(plan.annotations.ignored.iter().map(|(_, why)| format!("warns: {why}")));
     lines.extend(plan.warnings.iter().map(|warning| format!("warns: {warning}")));
@@ -41,14 +41,14 @@ fn step_lines(step: &Step, number: usize) -> Vec<String> {
     let path = request.path.splitn(5, '/').last().unwrap();
     let body = request.body.as_ref().map(|body| format!(" {body}")).unwrap_or_default();
     let mut lines = vec![
-        format!("{number}. {} [{:?}]", step.summary(), step.impact),
+        format!("{number}. {} [{:?}]", step.summary(), step.impact()),
         format!("   {:?} {path}{body}", request.verb),
     ];
-    let describe = |label: &str, wait: &Wait| format!("   {label} {}: {}", wait.reason, wait.what);
     lines.extend(step.warning.as_ref().map(|warning| format!("   warns: {warning}")));
     lines.extend(step.note.as_ref().map(|note| format!("   note: {note}")));
-    lines.extend(step.wait().map(|wait| describe("waits", wait)));
-    lines.extend(step.last_failure.as_ref().map(|wait| describe("failed", wait)));
+    lines.extend(step.wait().map(|wait| format!("   waits {}: {wait}", wait.reason())));
+    lines
+        .extend(step.last_failure.as_ref().map(|failure| format!("   failed {}: {}", failure.reason, failure.message)));
     lines
 }
 

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::object;
 use crate::{
-    api::{GkeCluster, GkeNodePool, memory::Memory},
+    api::{GkeCluster, GkeNodePool},
     model::{ClusterObjects, Desired, Installation, Observed, Request},
-    plan::{self, Plan},
+    plan::{self, Plan, memory::Memory},
     settings::{Kind, OWNER_LABEL, Object, path},
 };
 

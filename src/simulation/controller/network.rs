@@ -20,9 +20,8 @@ use super::{
     state::{State, World, all, condition},
 };
 use crate::{
-    api::memory::FailureKind,
     gke::{self, Transport},
-    model::{Failure, Request, Verb},
+    model::{Failure, FailureKind, Request, Verb},
     simulation::store::NAMESPACE,
 };
 

@@ -6,9 +6,13 @@ use jiff::SignedDuration;
 
 use super::steps::scope;
 use crate::{
-    api::verification::{Harm, Progress, Recovery, Symptom, SymptomKind, Verification},
     checks::{self, baseline},
-    model::{Verify, workloads::Reading},
+    model::{
+        Verify,
+        evidence::{Symptom, SymptomKind},
+        workloads::Reading,
+    },
+    plan::memory::stored::{Harm, Progress, Recovery, Verification},
 };
 
 const MAX_SYMPTOMS: usize = 40;
@@ -56,8 +60,8 @@ pub(super) fn advance(record: &mut Verification, verify: &Verify, reading: &Read
     ));
     let is_all_known = was_all_known && record.unknown.is_none();
     let is_observed = |symptom: &Symptom| {
-        let query = symptom.object.strip_prefix("query ").filter(|_| symptom.kind == SymptomKind::Query);
-        query.is_none_or(|name| answered_before.contains_key(name) && record.values.contains_key(name))
+        let query = verify.queries.iter().find(|query| checks::is_symptom_of(query, symptom));
+        query.is_none_or(|query| answered_before.contains_key(&query.name) && record.values.contains_key(&query.name))
     };
     record.symptoms = time_symptoms(&record.symptoms, found, |symptom| if is_observed(symptom) { observed } else { 0 });
 
@@ -103,9 +107,7 @@ fn judge_queries(record: &mut Verification, verify: &Verify, reading: &Reading) 
                 None => drop(record.queries_met.insert(query.name.clone())),
             }
         } else {
-            let is_its =
-                |it: &&Symptom| it.kind == SymptomKind::Query && it.object.strip_prefix("query ") == Some(&query.name);
-            found.extend(record.symptoms.iter().find(is_its).cloned());
+            found.extend(record.symptoms.iter().find(|symptom| checks::is_symptom_of(query, symptom)).cloned());
         }
     }
     found

@@ -7,12 +7,11 @@ mod steps;
 
 pub use self::steps::record_start;
 use crate::{
-    api::{
-        memory::Memory,
-        verification::{Progress, Verification},
-    },
     model::{Desired, Observed},
-    plan::Plan,
+    plan::{
+        Plan,
+        memory::stored::{Memory, Progress, Verification},
+    },
 };
 
 pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed) {

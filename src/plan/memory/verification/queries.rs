@@ -1,20 +1,38 @@
 //! The questions that others ask of a verification.
 
+use jiff::Timestamp;
+
 use crate::{
-    api::{
-        Action,
-        verification::{Progress, Recovery, Verification},
+    plan::{
+        Step,
+        memory::stored::{Memory, Progress, Recovery, Verification},
     },
-    plan::Step,
+    text,
 };
 
-/// A roll of settings that was stopped is finished by an upgrade to the version that the pool has.
 pub(super) fn reverts(object: &str, step: &Step) -> bool {
-    let is_upgrade = matches!(step.action, Action::UpgradePool | Action::UpgradeControlPlane) && step.from != step.to;
-    !is_upgrade && step.object.as_deref().or(step.pool.is_none().then_some("")) == Some(object)
+    !step.kind.raises_version() && step.object.as_deref().or(step.pool.is_none().then_some("")) == Some(object)
+}
+
+impl Memory {
+    pub fn verification(&self) -> Option<&Verification> {
+        self.verification.as_ref()
+    }
+
+    pub fn has_harm(&self) -> bool {
+        self.verification().is_some_and(|record| record.harm.is_some())
+    }
+
+    pub fn wants_workloads(&self, now: Timestamp) -> bool {
+        self.verification().is_some_and(|record| record.is_watching() && record.next_read <= Some(now))
+    }
 }
 
 impl Verification {
+    pub fn summaries(&self) -> String {
+        text::clip(&text::list(self.steps.iter().map(|step| &step.summary)), 200)
+    }
+
     /// Whether the cluster is still to be read.
     pub(crate) fn is_watching(&self) -> bool {
         match &self.harm {

@@ -2,12 +2,9 @@
 
 use super::steps::{asked_as, version_of};
 use crate::{
-    api::{
-        Action,
-        memory::Memory,
-        verification::{Progress, Recovery, Verification, VerifiedStep},
-    },
+    api::Action,
     model::{Desired, LiveCluster, Verify},
+    plan::memory::stored::{Memory, Progress, Recovery, Verification, VerifiedStep},
     settings::path,
     version::{Version, VersionRequest},
 };
@@ -15,7 +12,7 @@ use crate::{
 impl VerifiedStep {
     /// From and to, if it is an upgrade of ours.
     pub(crate) fn versions(&self) -> Option<(Version, Version)> {
-        self.from.as_ref()?.parse().ok().zip(self.to.as_ref()?.parse().ok())
+        self.from.zip(self.to)
     }
 
     fn is_unfinished(&self, memory: &Memory) -> bool {

@@ -4,14 +4,14 @@ use serde_json::Value;
 
 use super::queries;
 use crate::{
-    api::{
-        Action,
-        memory::{Attempt, AttemptState, Memory},
-        verification::{Progress, Verification, VerifiedStep},
-    },
+    api::Action,
     checks::{self, Scope, baseline},
     model::{ClusterId, Desired, LiveCluster, LivePool, Observed, Operation, OperationKind},
-    plan::{Plan, Step, pool_name},
+    plan::{
+        Plan, Step,
+        memory::stored::{Attempt, AttemptState, Memory, Progress, Verification, VerifiedStep},
+        pool_name,
+    },
     settings::path,
     text,
     version::Version,
@@ -25,28 +25,25 @@ pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &
     let reading = observed.workloads.as_deref();
     let snapshot = reading.and_then(|reading| Some((reading.snapshot.as_ref().ok()?, reading.at)));
     let members = step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |it| &it.members);
-    let successor = match step.action {
+    let successor = match step.action() {
         Action::ReplacePool => step.pool.clone(),
         Action::DeletePool => members.iter().find(|member| step.pool.as_ref() != Some(member)).cloned(),
         _ => None,
     };
     let mut verified = VerifiedStep {
-        action: Some(step.action),
+        action: Some(step.action()),
         parts: step.parts.clone(),
         summary: step.summary(),
         pool: step.pool.clone(),
         successor,
         object: step.object.clone(),
-        from: step
-            .version
-            .and_then(|_| version_of(observed.cluster.as_ref()?, step.pool.as_deref()))
-            .map(|it| it.to_string()),
-        to: step.version.map(|version| version.to_string()),
+        from: step.version().and(observed.cluster.as_ref()).and_then(|live| version_of(live, step.pool.as_deref())),
+        to: step.version(),
         settings: step.differences.iter().map(|difference| difference.path.to_owned()).collect(),
         asked_as: String::new(),
-        // A pool that only follows GKE's own upgrade was asked for by nobody. Nor can Ready wait for what is not seen.
+        // A pool that only follows GKE's own upgrade was asked for by nobody. If the workloads are unreadable, do not hold Ready.
         holds_ready: snapshot.is_some()
-            && !(step.action == Action::UpgradePool && step.differences.is_empty() && meets_its_version(plan, step)),
+            && !(step.action() == Action::UpgradePool && step.differences.is_empty() && meets_its_version(plan, step)),
         progress: Progress::Running,
     };
     verified.asked_as = asked_as(&verified, desired).unwrap_or_default();
@@ -99,7 +96,7 @@ pub(super) fn asked_as(step: &VerifiedStep, desired: &Desired) -> Option<String>
 }
 
 fn add(record: &mut Verification, step: VerifiedStep) {
-    // What is pending in a soak must not pass for broken beforehand.
+    // Keep the old baseline while symptoms are open.
     if std::mem::take(&mut record.settled) && record.symptoms.is_empty() {
         *record = Verification { reverting: std::mem::take(&mut record.reverting), ..Verification::default() };
     }
@@ -164,7 +161,7 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Obse
         }
         // GKE takes a pool to its control plane's version, which shows only once that has been upgraded.
         if step.action.is_none() && !has_harm {
-            step.to = live.version.filter(|_| step.pool.is_some() || !is_busy).map(|version| version.to_string());
+            step.to = if step.pool.is_some() || !is_busy { live.version } else { None };
         }
     }
 }

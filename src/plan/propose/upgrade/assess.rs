@@ -52,7 +52,7 @@ pub fn assess(
         if following && pool.live.is_some_and(|live| live.state != State::Provisioning) {
             let is_rolling = context.observed.roll_of(pool.name).is_some_and(|roll| !context.memory.is_update(roll))
                 || assessment.unexplained.iter().any(|name| name == pool.name);
-            if pool.version < Some(*current) || is_rolling || context.memory.unfinished.contains_key(pool.name) {
+            if pool.version < Some(*current) || is_rolling || context.memory.unfinished(pool.name).is_some() {
                 assessment.behind.push(pool.name.to_owned());
             }
             // Pools with no object do not bear on Ready, even those that follow.

@@ -1,7 +1,7 @@
 //! The version that each pool has, and the one that it is to reach.
 
 use crate::{
-    api::{Reason, annotation},
+    api::Reason,
     model::{NotRead, State},
     plan::{
         Subject, Wait,
@@ -12,7 +12,7 @@ use crate::{
             pool_state::{Mode, PoolState},
             resolve::{self, Resolved},
         },
-        step::StepId,
+        wait::{Obstacle, StepId},
     },
     version::{Version, VersionRequest},
 };
@@ -49,7 +49,7 @@ impl<'a> PoolUpgrade<'a> {
             return Ok(Some(Self { state, version: lower, goal: lower.into(), mixed: false, last_roll: None }));
         }
         // A roll of settings that failed is finished by that same change, if it is still to be made.
-        let mixed = (context.memory.unfinished.get(state.name))
+        let mixed = (context.memory.unfinished(state.name))
             .is_some_and(|it| !it.settings_only || (state.rolls.is_empty() && !matches!(state.mode, Mode::Held(_))));
         let goal = match (state.mode, state.object()) {
             (Mode::Following, _) => stops.last().copied().max(Some(version)).map(Resolved::from),
@@ -67,23 +67,12 @@ impl<'a> PoolUpgrade<'a> {
             Mode::Held(why) => why,
             _ => "is held by its spec.version",
         };
-        let state = if self.mixed {
-            "was left half upgraded".to_owned()
+        let obstacle = if self.mixed {
+            Obstacle::HalfUpgraded { has_object: self.state.desired.is_some() }
         } else {
-            format!("at {} would be out of skew with {}", self.version, next.minor)
+            Obstacle::Skew { version: self.version, next: next.minor }
         };
-        // No object could mend it, and GKE shows no end to it.
-        let needs_a_person = self.mixed && self.state.desired.is_none();
-        let remedy = if needs_a_person {
-            format!(
-                "; finish its upgrade, declare it, or if all its nodes are on one version set {} to a new value",
-                annotation::RETRY
-            )
-        } else {
-            String::new()
-        };
-        Wait::new(Reason::WaitingForPool, format!("pool {}, which {why} and {state}{remedy}", self.state.name))
-            .stalled(needs_a_person)
+        Wait::ImmovablePool { pool: self.state.name.to_owned(), why, obstacle }
     }
 }
 

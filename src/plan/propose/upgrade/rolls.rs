@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::{pool::PoolUpgrade, route};
 use crate::{
-    api::{Action, Impact, Reason},
+    api::Reason,
     model::Request,
     plan::{
-        Step, Subject,
+        Step, StepKind, Subject,
         builder::PlanBuilder,
         propose::{context::Context, pool_state::Mode, undo},
-        step::StepId,
+        wait::StepId,
     },
     settings::Object,
     version::{Version, VersionRequest},
@@ -43,12 +43,12 @@ pub fn propose(
             continue;
         }
         // A lower order goes first, and a pool that is halted stops all that come after it.
-        let is_halted = |id: StepId| builder.step(id).wait().is_some_and(|wait| wait.reason == Reason::UpgradeHalted);
+        let is_halted = |id: StepId| builder.step(id).wait().is_some_and(|wait| wait.reason() == Reason::UpgradeHalted);
         let earlier = rolls.iter().filter(|(id, order)| !pool.mixed && (*order < state.order() || is_halted(*id)));
         // Under `Gated`, a pool that follows a step of GKE's has passed no wave yet.
         let follows_gke = context.spec.is_gated && hop.is_none() && state.mode == Mode::Following && !pool.mixed;
         let floor = if to.minor > pool.version.minor { VersionRequest::Minor(to.minor).floor() } else { Some(to) };
-        let step = Step { wave_floor: floor.filter(|_| follows_gke), ..step(context, pool, to) };
+        let step = step(context, pool, to, if follows_gke { floor } else { None });
         let step = step.after(earlier.map(|(id, _)| *id)).after(hop).after(pool.last_roll);
         let id = builder.push(step.after(state.after.iter().copied()));
         (pool.version, pool.mixed, pool.last_roll) = (to, false, Some(id));
@@ -66,15 +66,15 @@ fn next_version(context: &Context, pool: &PoolUpgrade, ceiling: Version, hop: Op
         pool.mixed && context.live.emulated.is_some() && hop.is_none() && pool.version.within_skew_of(ceiling);
     let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
     // Some nodes are already where the roll was going, and GKE takes none of them back down.
-    let interrupted = context.memory.unfinished.get(pool.state.name).and_then(|it| it.version.as_ref()?.parse().ok());
+    let interrupted = context.memory.unfinished(pool.state.name).and_then(|roll| roll.version);
     interrupted.filter(|it| pool.mixed && *it <= ceiling).map_or(to, |interrupted| to.max(interrupted))
 }
 
-fn step(context: &Context, pool: &PoolUpgrade, to: Version) -> Step {
+fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<Version>) -> Step {
     let (state, no_settings) = (pool.state, Object::new());
     let live = state.live.map_or(&no_settings, |live| &live.settings);
     let request = Request::update_pool(context.id, state.name, live, json!({"nodeVersion": to.to_string()}));
-    let mut step = Step::new(Action::UpgradePool, Some(state.name), Impact::Nodes, request).between(pool.version, to);
+    let mut step = Step::new(StepKind::UpgradePool { from: pool.version, to, wave_floor }, Some(state.name), request);
     step.warning = pool.goal.warning.clone().filter(|_| to == pool.goal.version);
     let waits = [
         undo::halt(context, state.desired, to)

@@ -4,10 +4,9 @@ use serde_json::json;
 
 use super::target;
 use crate::{
-    api::{Action, Impact, Reason},
     model::{AvailableVersions, NotRead, Request},
     plan::{
-        Step, Wait,
+        Step, StepKind, Wait,
         builder::PlanBuilder,
         propose::{
             context::Context,
@@ -114,15 +113,13 @@ pub fn hop_step(context: &Context, from: Version, hop: Hop) -> Step {
         update["desiredRollbackSafeUpgrade"] = two_step.clone();
     }
     let request = Request::update_cluster(context.id, &context.live.settings, update);
-    let step = Step::new(Action::UpgradeControlPlane, None, Impact::ControlPlane, request);
-    Step { warning: hop.to.warning, wave_floor: Some(hop.floor), ..step.between(from, to) }
+    let kind = StepKind::UpgradeControlPlane { from, to, wave_floor: hop.floor };
+    Step { warning: hop.to.warning, ..Step::new(kind, None, request) }
 }
 
 /// The wait for the end of a two-step upgrade, if the control plane is in the middle of one.
 pub fn soak(context: &Context) -> Option<Wait> {
     context.live.emulated?;
     let end = context.observed.upgrade_info.as_ref().and_then(|info| info.soak_end());
-    let when = end.map(|end| format!(" at {end:.0}")).unwrap_or_default();
-    let wait = Wait::gate(Reason::WaitingForSoak, format!("the control plane's soak to end{when}"));
-    Some(wait.until(end.filter(|end| *end > context.now)))
+    Some(Wait::ControlPlaneSoak { end, until: end.filter(|end| *end > context.now) })
 }

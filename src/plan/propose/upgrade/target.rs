@@ -3,12 +3,11 @@
 use jiff::Timestamp;
 
 use crate::{
-    api::Reason,
     model::{NotRead, Peer},
     plan::{
         builder::PlanBuilder,
         propose::context::Context,
-        wait::{Trigger, Wait},
+        wait::{Wait, WaveCause},
     },
     version::Version,
 };
@@ -36,9 +35,11 @@ pub fn floor(
 
     let ends =
         wave.peers.iter().flat_map(|peer| peer.converged.iter().filter_map(|(version, _)| soaks_until(peer, *version)));
-    let what = format!("cluster {} of the earlier wave to soak the channel's target, {target}", peer.name);
-    let wait = Wait::gate(Reason::WaitingForWave, what).until(ends.filter(|end| *end > context.now).min());
-    builder.pending.extend((current < target).then(|| wait.ended_by(Trigger::Peers(wave.names()))));
+    if current < target {
+        let (cause, until) =
+            (WaveCause::TargetSoak { peer: peer.name.clone(), target }, ends.filter(|end| *end > context.now).min());
+        builder.pending.push(Wait::Wave { cause, until, wakers: Some(wave.names()) });
+    }
     let soaked = available.versions(channel).iter().copied().rfind(|it| *it < target && laggard(*it).is_none());
     // Where GKE has patched the control plane past that, the pools only follow it, and nothing is asked of them.
     let lowest = context.live.pools.iter().filter_map(|pool| pool.version).fold(current, Ord::min);

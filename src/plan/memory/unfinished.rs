@@ -2,11 +2,9 @@
 
 use jiff::Timestamp;
 
+use super::stored::{Attempt, AttemptState, Memory, Unfinished};
 use crate::{
-    api::{
-        Action, Impact,
-        memory::{Attempt, AttemptState, Memory, Unfinished},
-    },
+    api::{Action, Impact},
     model::{Desired, Failure, Interruption, LastUpgrade, Observed, Operation, OperationKind, OperationState},
     plan::pool_name,
 };
@@ -83,9 +81,9 @@ fn describe(
         message: operation.failure.as_ref().map_or("it was cancelled".to_owned(), |failure| failure.message.clone()),
         settings_only: changed_settings && earlier.is_none_or(|earlier| earlier.settings_only),
         rolling_back: ours.is_some_and(|attempt| attempt.action == Action::RollBackPool),
-        version: (ours.and_then(|attempt| attempt.version.clone()))
-            .or_else(|| on_record.filter(|last| !last.succeeded())?.target().map(|target| target.to_string()))
-            .or_else(|| earlier?.version.clone()),
+        version: (ours.and_then(|attempt| attempt.version))
+            .or_else(|| on_record.filter(|last| !last.succeeded())?.target())
+            .or_else(|| earlier?.version),
         resume_at: someone_cancelled.then(|| now + Failure::STALL_AFTER),
         maybe_undone: false,
     }

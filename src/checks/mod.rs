@@ -42,7 +42,7 @@ pub fn symptoms(
     let (table, nodes) = (Table::unpack(baseline), Nodes::new(snapshot, baseline, scope));
     let mut found = nodes::unready(&nodes);
     for backend in &snapshot.backends {
-        let down = backend.down.as_ref().filter(|_| table.has_backend(&backend.name));
+        let down = if table.has_backend(&backend.name) { backend.down.as_ref() } else { None };
         found.extend(down.map(|why| symptom(text::hash([&*backend.name]), SymptomKind::Down, &backend.name, why)));
     }
     let pods = replicas::Judge { nodes: &nodes, restarts_since: now - restart_window.as_secs(), now };

@@ -140,7 +140,7 @@ fn panicked<T>() -> Result<T, Error> {
 }
 
 async fn watch(context: Arc<Context>, kind: Kind, synced: oneshot::Sender<()>) {
-    let selector = context.options.selector.as_deref().filter(|_| kind == Kind::Cluster);
+    let selector = if kind == Kind::Cluster { context.options.selector.as_deref() } else { None };
     let gone = |key: &Key| {
         if kind == Kind::Cluster {
             context.forget(key);

@@ -52,7 +52,7 @@ impl SharedReads {
     pub async fn all_operations(&self, id: &ClusterId) -> Result<Arc<OperationList>, Failure> {
         let (asked, location) = (Instant::now(), entry(&self.operations, id));
         let mut listing = location.lock().await;
-        let fresh = listing.answer.clone().filter(|_| listing.last_began >= Some(asked));
+        let fresh = if listing.last_began >= Some(asked) { listing.answer.clone() } else { None };
         let answer = if let Some(answer) = fresh {
             answer
         } else {

@@ -123,7 +123,7 @@ impl Scope<'_> {
             .iter()
             .filter(|pool| in_scope(&pool.name))
             .filter_map(|pool| memory.roll_of(pool, observed).upgrade());
-        let soaking = live.version.filter(|_| live.emulated.is_some());
+        let soaking = if live.emulated.is_some() { live.version } else { None };
         planned.chain(under_way).chain(soaking).collect()
     }
 

@@ -46,7 +46,7 @@ pub fn required_reads<'a>(
     now: Timestamp,
 ) -> RequiredReads<'a> {
     let cluster = &desired.cluster;
-    let spec = cluster.spec.as_ref().ok().filter(|_| cluster.deleted.is_none());
+    let spec = if cluster.deleted.is_none() { cluster.spec.as_ref().ok() } else { None };
     let mut reads = RequiredReads::default();
     let Some(live) = &observed.cluster else {
         return RequiredReads { versions: spec.is_some() && !cluster.adopt, ..reads };

@@ -108,7 +108,10 @@ fn excuse_refusals(input: &Input, plan: &mut Plan, stuck: &[bool]) {
     for index in 0..plan.steps.len() {
         let step = &plan.steps[index];
         let is_stalled = step.last_failure.as_ref().is_some_and(|failure| failure.stalled);
-        let Some(refused) = input.memory.attempt_at(step).filter(|_| is_stalled) else { continue };
+        if !is_stalled {
+            continue;
+        }
+        let Some(refused) = input.memory.attempt_at(step) else { continue };
         let running = input.memory.attempts().iter().filter(|it| it.is_running());
         let running = running.filter(|it| refused.may_be_cured_by(it.action, it.pool.as_deref()));
         let to_come = plan.steps.iter().zip(stuck).filter(|(_, stuck)| !**stuck).map(|(step, _)| step);
@@ -126,7 +129,7 @@ fn running(input: &Input, plan: &Plan) -> Vec<Lock> {
         let (ours, target) = (input.memory.attempt_behind(operation), input.id().target(operation.pool.as_deref()));
         Lock {
             // A pool's autoscaling is changed through the cluster, under the cluster's lock.
-            pool: operation.pool.clone().filter(|_| operation.kind != OperationKind::UpdateCluster),
+            pool: if operation.kind != OperationKind::UpdateCluster { operation.pool.clone() } else { None },
             rolls_nodes: operation.pool.is_some()
                 && ours.map_or(operation.may_roll_nodes(), |attempt| attempt.impact != Impact::None),
             gates: Vec::new(),

@@ -78,7 +78,7 @@ pub async fn spare(
             any = true;
         }
     }
-    if let Some(other) = others.first().filter(|_| cluster_at_stake) {
+    if cluster_at_stake && let Some(other) = others.first() {
         let why = format!("GkeCluster {} names the same cluster", other.name);
         release(kube, Kind::Cluster, cluster, told(None, why).as_deref()).await?;
         any = true;

@@ -190,7 +190,7 @@ impl Reporter<'_> {
             (Some(last_failure), _) => {
                 let held = self.root(step).wait().filter(|wait| wait.reason() != last_failure.reason);
                 let held = held.map(|wait| format!(". The next try waits for {wait}")).unwrap_or_default();
-                let note = step.note.as_ref().filter(|_| step.action() == Action::CreateCluster);
+                let note = if step.action() == Action::CreateCluster { step.note.as_ref() } else { None };
                 let note = note.map(|note| format!(" ({note})")).unwrap_or_default();
                 let message = format!("Could not {summary}: {}{note}{held}", last_failure.message);
                 NotReady { reason: last_failure.reason, message, stalled: last_failure.stalled }

@@ -94,7 +94,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
     let Reporter { desired, observed, plan, .. } = reporter;
     // Nothing is shown of a cluster that is someone else's.
     let visible = plan.owned || !plan.steps.is_empty();
-    let live = observed.cluster.as_ref().filter(|_| visible);
+    let live = if visible { observed.cluster.as_ref() } else { None };
     let not_ready = reporter.of_cluster();
     let serving =
         plan.owned && live.is_some_and(|live| live.state.is_serving() && State::unknown(&live.settings).is_none());

@@ -172,7 +172,8 @@ fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
         return live;
     }
     let is_reserved_label = |key: &str| {
-        let name = key.strip_prefix("cloud.google.com/gke-").filter(|_| field.collection == Some(Collection::Map));
+        let name =
+            if field.collection == Some(Collection::Map) { key.strip_prefix("cloud.google.com/gke-") } else { None };
         name.is_some_and(|name| RESERVED_LABELS.iter().any(|prefix| name.starts_with(prefix)))
     };
     let kept = |key: &str| is_injected(compare, key) && !key.starts_with(RESERVED) && !is_reserved_label(key);

@@ -236,12 +236,10 @@ impl Driver {
                 state.store.annotate(name, annotation, Some(&live.version.to_string()));
             }
             Event::Downgrade(name, to) => {
-                let Some(pool) = state
-                    .gke
-                    .cluster(CLUSTER)
-                    .and_then(|live| live.pool(name))
-                    .filter(|_| state.store.objects.contains_key(name))
-                else {
+                if !state.store.objects.contains_key(name) {
+                    return;
+                }
+                let Some(pool) = state.gke.cluster(CLUSTER).and_then(|live| live.pool(name)) else {
                     return;
                 };
                 state.store.edit(name, &json!({"version": to, "downgradeFrom": pool.version.to_string(), "management": {"autoUpgrade": false}}), now);

@@ -112,7 +112,9 @@ impl State {
         let mut response = self.gke.handle(self.now, request);
         if is_list && response.status == 200 {
             let earlier = self.faults.last_list.replace(response.body.clone());
-            if let Some(earlier) = earlier.filter(|_| std::mem::take(&mut self.faults.stale_list)) {
+            if std::mem::take(&mut self.faults.stale_list)
+                && let Some(earlier) = earlier
+            {
                 self.say(|| "  the operation list is stale".to_owned());
                 (response.body, self.facts.gke.changed_unseen) = (earlier, true);
             }

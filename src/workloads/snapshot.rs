@@ -98,7 +98,7 @@ impl Reader<'_> {
                 {
                     return;
                 }
-                let owner = metadata.controller().filter(|_| kind == "ReplicaSet");
+                let owner = if kind == "ReplicaSet" { metadata.controller() } else { None };
                 let (kind, name) = owner.map_or((kind, &metadata.name), |owner| (&owner.kind, &owner.name));
                 // Not a hash of the template itself, whose JSON changes with the API server's version. A ReplicaSet's
                 // owner answers a new template with a new ReplicaSet.
@@ -128,7 +128,9 @@ impl Reader<'_> {
         let keep = |Object { metadata, spec, status }: Object<BudgetSpec, Status>| {
             let (selector, index) =
                 (spec.selector.and_then(|it| Selector::try_from(it).ok()), u32::try_from(snapshot.budgets.len()).ok());
-            if let Some(entry) = index.zip(selector).filter(|_| !self.ignored.contains(&metadata.namespace)) {
+            if !self.ignored.contains(&metadata.namespace)
+                && let Some(entry) = index.zip(selector)
+            {
                 selectors.entry(metadata.namespace.clone()).or_default().push(entry);
                 snapshot.budgets.push(Budget {
                     namespace: metadata.namespace,

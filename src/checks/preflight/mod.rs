@@ -69,7 +69,9 @@ pub fn run(
         let same = || all.iter().filter(|found| (found.check, &found.object) == (earlier.check, &earlier.object));
         let unread = same().find(|found| found.is_unread).map(|found| found.bearing.clone());
         let bearing = unread.or(inspection.inside.is_err().then_some(Bearing::Everything));
-        if let Some(bearing) = bearing.filter(|_| same().all(|found| found.severity != Severity::Blocking)) {
+        if same().all(|found| found.severity != Severity::Blocking)
+            && let Some(bearing) = bearing
+        {
             all.push(Found::carried_over(earlier, bearing));
         }
     }

@@ -134,7 +134,7 @@ impl Group<'_> {
             [only] => (format!("<code>{}/{}</code>", only.namespace, only.name), format!("`{}`", only.cluster)),
             all => (count(all.len(), "cluster"), self.names(NAMES_A_PLAN, true)),
         };
-        let only_id = plan.id.as_deref().filter(|_| self.members.len() == 1);
+        let only_id = if self.members.len() == 1 { plan.id.as_deref() } else { None };
         let id = only_id.map(|id| format!(", plan <code>{id}</code>")).unwrap_or_default();
         let open = if is_alone || plan.destruction.is_some() { " open" } else { "" };
         let head = format!("\n<details{open}><summary>{number}. {title}{id}</summary>\n\n{names}\n\n");

@@ -179,7 +179,7 @@ impl Preview {
         }
         self.warnings.extend(risks::of_patch(desired, observed, plan));
         self.id = (!self.steps.is_empty()).then(|| plan.id.clone());
-        self.duration = plan.estimated_duration(observed).filter(|_| self.has_changes());
+        self.duration = if self.has_changes() { plan.estimated_duration(observed) } else { None };
         self.destruction = plan.destruction();
     }
 
@@ -192,7 +192,10 @@ impl Preview {
         if !options.has_base {
             self.unmanaged_pools = leftovers::unmanaged_pools(live, plan);
         }
-        let Some(before) = edit.before.as_ref().filter(|_| plan.assessment.is_some()) else { return };
+        if plan.assessment.is_none() {
+            return;
+        }
+        let Some(before) = edit.before.as_ref() else { return };
         let changes = |pool: Option<&str>| {
             let target = desired.cluster.id.target(pool);
             self.steps.iter().filter(|step| step.status.target == target).flat_map(|step| &step.changes).collect()

@@ -35,8 +35,11 @@ fn branch(cluster: &ClusterView) -> String {
             paint(style(&row.state), &state)
         ));
         // A pool need not repeat its cluster's message.
-        let message =
-            row.state.message.clone().filter(|_| joint.is_empty() || row.state.message != cluster.row.state.message);
+        let message = if joint.is_empty() || row.state.message != cluster.row.state.message {
+            row.state.message.clone()
+        } else {
+            None
+        };
         let hold = row.hold.map(|why| if why.is_empty() { "On hold".to_owned() } else { format!("On hold: {why}") });
         let all = message.into_iter().chain(hold).chain(row.operations.iter().copied().map(progress)).chain(details);
         lines.extend(all.map(|detail| format!("{trunk}{}\n", inert(&detail))));

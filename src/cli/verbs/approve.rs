@@ -22,7 +22,10 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     if status.observed_generation != target.cluster.object.metadata.generation {
         return Decision::Refuse("the operator has not planned for its present spec yet".to_owned());
     }
-    let Some(plan) = status.plan.as_ref().filter(|_| target.steps().next().is_some()) else {
+    if target.steps().next().is_none() {
+        return Decision::Skip("nothing is planned".to_owned());
+    }
+    let Some(plan) = status.plan.as_ref() else {
         return Decision::Skip("nothing is planned".to_owned());
     };
     if flags.plan.as_ref().is_some_and(|expected| *expected != plan.id) {

@@ -49,7 +49,9 @@ impl Gke for CachedGke<'_> {
     }
 
     async fn size(&self, pool: &LivePool, hint: SizeHint) -> Result<Size, Failure> {
-        if let Some(size) = self.cache.size(self.key, pool).filter(|_| hint == SizeHint::Unchanged) {
+        if hint == SizeHint::Unchanged
+            && let Some(size) = self.cache.size(self.key, pool)
+        {
             return Ok(size);
         }
         let size = gke::find_size(self, pool, hint).await;
@@ -63,7 +65,7 @@ impl Gke for CachedGke<'_> {
         live: &LiveCluster,
         fresh: bool,
     ) -> Result<Option<Arc<UpgradeInfo>>, Failure> {
-        if let Some(cached) = self.cache.upgrade_info(self.key, live).filter(|_| !fresh) {
+        if !fresh && let Some(cached) = self.cache.upgrade_info(self.key, live) {
             return Ok(cached);
         }
         let answer = self.call(&Request::cluster_upgrade_info(id)).await;

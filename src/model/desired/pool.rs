@@ -61,7 +61,7 @@ impl DesiredPool {
         let object = &decoded.object;
         let (annotations, bad_annotation) = Annotations::new(object);
         // A pool that is being deleted still needs its spec, which may ask GKE to respect disruption budgets.
-        let refusal = refusal.filter(|_| object.deletion_time().is_none());
+        let refusal = if object.deletion_time().is_none() { refusal } else { None };
         let validate = || PoolSpec::new(object).map_err(|invalid| invalid.to_string());
         Self {
             object: object.name_any(),

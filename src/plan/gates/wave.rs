@@ -46,7 +46,7 @@ impl Gate for Wave {
         let appeared = input.memory.first_planned(step);
 
         wait(input, soak, policy.tolerate, |peer| {
-            let since = peer.ready_since.filter(|_| peer.unready.is_none());
+            let since = if peer.unready.is_none() { peer.ready_since } else { None };
             let since = since.ok_or_else(|| peer.unready.unwrap_or("is not Ready with all its pools").to_owned())?;
             Ok(since.max(appeared.unwrap_or(input.now)))
         })

@@ -88,7 +88,10 @@ pub(super) fn close(
     id: &ClusterId,
     now: Timestamp,
 ) -> Vec<Finished> {
-    if let Some(done) = memory.attempt_behind(operation).filter(|_| !cancelled && operation.failure.is_none()) {
+    if !cancelled
+        && operation.failure.is_none()
+        && let Some(done) = memory.attempt_behind(operation)
+    {
         let (action, pool) = (done.action, done.pool.clone());
         refusals::forget_cured(memory, action, pool.as_deref());
     }

@@ -75,7 +75,7 @@ pub(super) fn close(memory: &mut Memory, operation: &Operation, cancelled: bool)
     let Some(entry) = memory.history.iter_mut().find(|entry| entry.operation.as_ref() == Some(&operation.name)) else {
         return;
     };
-    let failure = operation.failure.as_ref().filter(|_| !cancelled);
+    let failure = if !cancelled { operation.failure.as_ref() } else { None };
     entry.end_time = operation.end.map(whole_second);
     entry.message = failure.map(|failure| text::clip(&failure.message, 200));
     entry.result = match failure {

@@ -127,7 +127,10 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
         memory.absent_since.get_or_insert(now);
     }
 
-    let Some(live) = observed.cluster.as_ref().filter(|_| plan.owned) else { return memory.converged.clear() };
+    if !plan.owned {
+        return memory.converged.clear();
+    }
+    let Some(live) = observed.cluster.as_ref() else { return memory.converged.clear() };
     memory.absent_since = None;
     memory.wrote_exclusion &=
         !path::get(&live.settings, OWN_EXCLUSION).is_null() || memory.attempts.iter().any(Attempt::is_open);

@@ -40,7 +40,7 @@ impl Memory {
         let has_failed = self.has_harm();
         Peer {
             node_minor: node_minor(self, status),
-            ready_since: status.ready_since.filter(|_| status.observed_generation == metadata.generation),
+            ready_since: if status.observed_generation == metadata.generation { status.ready_since } else { None },
             verification_failed: has_failed,
             is_undoing: is_undoing || !halted.is_empty(),
             halted,

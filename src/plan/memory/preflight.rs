@@ -25,7 +25,7 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
         memory.preflight = record.map(|record| PreflightRecord { next_read: None, ..record });
         return Checked::No;
     }
-    let live = observed.cluster.as_ref().filter(|_| plan.steps.iter().any(Step::is_disruptive));
+    let live = if plan.steps.iter().any(Step::is_disruptive) { observed.cluster.as_ref() } else { None };
     let (Some(policy), Some(live)) = (desired.cluster.preflight(), live) else { return Checked::No };
     // The path shrinks with each step, and the next is checked when it is due.
     let is_running = memory.attempts.iter().any(|attempt| attempt.is_running() && attempt.impact.is_disruptive());
@@ -33,7 +33,7 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
     let is_stale = record.basis != basis || record.next_read <= Some(now);
     let read = observed.inspection.as_ref().and_then(|inspection| Some((inspection, plan.upgrade_path(live)?)));
     let Some((inspection, path)) = read else {
-        record.next_read = record.next_read.filter(|_| !is_stale);
+        record.next_read = if !is_stale { record.next_read } else { None };
         return if is_stale && !is_running && plan.owned && live.state.is_serving() {
             Checked::Outdated
         } else {

@@ -29,7 +29,10 @@ pub(super) fn record_undeclared(memory: &mut Memory, desired: &Desired, observed
 /// Notes when each change that waits for the earlier wave first appeared.
 pub fn time_settings(memory: &mut Memory, desired: &Desired, plan: &Plan, now: Timestamp) {
     // A plan that never came to the settings says nothing of which are still to change.
-    let Some(spec) = desired.cluster.spec.as_ref().ok().filter(|_| plan.assessment.is_some()) else { return };
+    if plan.assessment.is_none() {
+        return;
+    }
+    let Some(spec) = desired.cluster.spec.as_ref().ok() else { return };
     let waiting = plan.steps.iter().filter(|step| spec.after.settings.is_some() && step.is_disruptive_setting());
     let since = |part: &String| (part.clone(), memory.settings_since.get(part).copied().unwrap_or(now));
     memory.settings_since = waiting.flat_map(|step| &step.parts).map(since).collect();

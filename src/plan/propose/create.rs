@@ -96,8 +96,11 @@ pub fn propose(input: &Input, spec: &ClusterSpec, builder: &mut PlanBuilder) -> 
 fn initial_version(spec: &ClusterSpec, location: &str, available: &AvailableVersions) -> Result<Resolved, String> {
     let channel = spec.channel();
     let resolve = |request| {
-        let target =
-            available.upgrade_target(channel.unwrap_or("REGULAR")).filter(|_| request == VersionRequest::UpgradeTarget);
+        let target = if request == VersionRequest::UpgradeTarget {
+            available.upgrade_target(channel.unwrap_or("REGULAR"))
+        } else {
+            None
+        };
         let request = target.map_or(request, VersionRequest::Full);
         let resolved = match channel {
             Some(channel) => resolve::for_creation(request, available.versions(channel)),

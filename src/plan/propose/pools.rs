@@ -58,7 +58,9 @@ fn create(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, pool: &
 
 fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &LivePool, pool: &mut PoolState) {
     let subject = || Subject::Pool(spec.object.clone());
-    if let Some(message) = context.observed.trouble(Some(live)).filter(|_| !has_known_error(context, live)) {
+    if !has_known_error(context, live)
+        && let Some(message) = context.observed.trouble(Some(live))
+    {
         builder.problem(match FailureKind::shortage(&message) {
             Some(shortage) => Problem::transient(subject(), shortage.reason(), &message).polled(),
             None => Problem::transient(subject(), Reason::PoolError, &message),
@@ -115,7 +117,10 @@ pub fn propose_rolls(
             builder.push(step.after(earlier).after(prerequisites(builder, spec)).held(waits.into_iter().flatten()));
         }
         let outcome = outcomes.iter().find(|outcome| outcome.object == spec.object);
-        if let Some(outcome) = outcome.filter(|_| !pool.is_current && desired.replaceable) {
+        if !pool.is_current
+            && desired.replaceable
+            && let Some(outcome) = outcome
+        {
             replace::propose(context, builder, spec, outcome, live, pools)?;
         }
     }

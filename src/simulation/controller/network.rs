@@ -46,7 +46,9 @@ async fn serve(Shared(world): Shared<Arc<World>>, method: Method, uri: Uri, body
     let url = reqwest::Url::parse(&format!("http://api{uri}")).unwrap();
     let query: Query = url.query_pairs().into_owned().collect();
     let resource = [CLUSTERS, POOLS].into_iter().find(|it| uri.path().split('/').any(|part| part == *it));
-    if let Some(resource) = resource.filter(|_| query.contains_key("watch")) {
+    if query.contains_key("watch")
+        && let Some(resource) = resource
+    {
         return (StatusCode::OK, watch(world, resource, query));
     }
     let delay = world.state.lock().faults.slow_api.pop().unwrap_or_default();

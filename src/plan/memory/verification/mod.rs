@@ -27,7 +27,9 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed) 
     steps::follow(&mut record, memory, observed, live);
     recovery::lift_if_withdrawn(&mut record, memory, desired, live);
     steps::add_foreign(&mut record, memory, observed, &desired.cluster.id);
-    if let Some(reading) = observed.workloads.as_ref().filter(|_| record.is_watching()) {
+    if record.is_watching()
+        && let Some(reading) = observed.workloads.as_ref()
+    {
         clocks::advance(&mut record, verify, reading);
     }
     recovery::follow(&mut record, memory, verify, live);
@@ -55,7 +57,9 @@ pub(super) fn retry(memory: &mut Memory, object: Option<&str>) {
 }
 
 pub(super) fn prune(memory: &mut Memory, plan: &Plan) {
-    if let Some(record) = memory.verification.as_mut().filter(|_| plan.assessment.is_some()) {
+    if plan.assessment.is_some()
+        && let Some(record) = memory.verification.as_mut()
+    {
         record
             .reverting
             .retain(|object| plan.steps.iter().any(|step| step.is_disruptive() && queries::reverts(object, step)));

@@ -21,7 +21,10 @@ const MAX_STEPS: usize = 20;
 
 /// Notes that `step` is about to be sent, with a baseline unless it joins steps that have one.
 pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &Observed) {
-    let Some(verify) = desired.cluster.verify().filter(|_| step.is_disruptive()) else { return };
+    if !step.is_disruptive() {
+        return;
+    }
+    let Some(verify) = desired.cluster.verify() else { return };
     let reading = observed.workloads.as_deref();
     let snapshot = reading.and_then(|reading| Some((reading.snapshot.as_ref().ok()?, reading.at)));
     let members = step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |it| &it.members);

@@ -75,7 +75,7 @@ fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<V
     let live = state.live.map_or(&no_settings, |live| &live.settings);
     let request = Request::update_pool(context.id, state.name, live, json!({"nodeVersion": to.to_string()}));
     let mut step = Step::new(StepKind::UpgradePool { from: pool.version, to, wave_floor }, Some(state.name), request);
-    step.warning = pool.goal.warning.clone().filter(|_| to == pool.goal.version);
+    step.warning = if to == pool.goal.version { pool.goal.warning.clone() } else { None };
     let waits = [
         undo::halt(context, state.desired, to)
             .or_else(|| undo::halt_of_mixed_pool(context, state).filter(|_| pool.mixed)),

@@ -53,7 +53,7 @@ pub fn find(
     changes_channel: bool,
 ) -> Result<Vec<Hop>, String> {
     let (live, location) = (context.live, &context.id.location);
-    let new_channel = context.spec.channel().filter(|_| changes_channel);
+    let new_channel = if changes_channel { context.spec.channel() } else { None };
     let target =
         request.floor().ok_or_else(|| resolve::not_offered(request, Some(live.channel()), location, available))?;
     // Prefer builds that the earlier wave has run.

@@ -22,7 +22,7 @@ pub fn floor(
     let (available, wave) = (context.observed.versions()?, &context.observed.wave);
     let Some(target) = available.upgrade_target(channel) else { return Ok(None) };
     // With no wave to go by, the step is planned, and its gate says what is wrong.
-    let soak = context.spec.after.versions.filter(|_| !wave.peers.is_empty() && wave.cycle.is_none());
+    let soak = if !wave.peers.is_empty() && wave.cycle.is_none() { context.spec.after.versions } else { None };
     let Some(soak) = soak else { return Ok(Some(target)) };
     let soaks_until =
         |peer: &Peer, version| Some(peer.converged_since(version)?.checked_add(soak).unwrap_or(Timestamp::MAX));

@@ -46,7 +46,7 @@ pub fn is_plain(text: &str, extra: &str) -> bool {
 
 /// Whether Kubernetes takes `text` as an object's name.
 pub fn is_object_name(text: &str) -> bool {
-    let is_label = |it: &str| !it.is_empty() && is_plain(it, "-") && it.trim_matches('-') == it;
+    let is_label = |label: &str| !label.is_empty() && is_plain(label, "-") && label.trim_matches('-') == label;
     text.len() <= 253 && text.split('.').all(is_label)
 }
 

@@ -201,7 +201,7 @@ mod tests {
 
     #[test]
     fn requests_are_read_in_each_form_and_in_no_other() {
-        let read = |text| VersionRequest::parse(text).map(|request| request.map(|it| it.to_string()));
+        let read = |text| VersionRequest::parse(text).map(|request| request.map(|parsed| parsed.to_string()));
         for (text, expected) in [
             ("", None),
             ("-", None),

@@ -40,15 +40,23 @@ pub fn take(snapshot: &Snapshot, settle: SignedDuration, now: i64) -> Baseline {
     let since = now - (settle - CLOCK_SKEW.min(settle / 2)).as_secs();
     let up = snapshot.backends.iter().filter(|backend| backend.down.is_none());
     let backends = up.map(|backend| (text::hash([&*backend.name]), Entry { replicas: 1, ..Entry::default() }));
-    let entry =
-        |it: &Workload| (it.id, Entry { replicas: count(well_replicas(it, since)), drained: 0, template: it.template });
+    let entry = |workload: &Workload| {
+        (
+            workload.id,
+            Entry { replicas: count(well_replicas(workload, since)), drained: 0, template: workload.template },
+        )
+    };
     let (well, unwell): (Vec<_>, Vec<_>) =
         snapshot.workloads.iter().map(entry).partition(|(_, entry)| entry.replicas > 0);
 
     let is_partial = snapshot.backends.len() + well.len() > MAX_ENTRIES;
     let listed = backends.chain(unwell.into_iter().filter(|_| is_partial)).chain(well).take(MAX_ENTRIES);
     let pods = snapshot.workloads.iter().flat_map(|workload| &workload.pods).map(|pod| pod.created);
-    let others = snapshot.workloads.iter().map(|it| it.created).chain(snapshot.nodes.iter().map(|node| node.created));
+    let others = snapshot
+        .workloads
+        .iter()
+        .map(|workload| workload.created)
+        .chain(snapshot.nodes.iter().map(|node| node.created));
     Baseline {
         newest: pods.chain(others).max().unwrap_or(0),
         workloads: pack(&listed.collect()),

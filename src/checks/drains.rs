@@ -27,8 +27,8 @@ pub fn blocked(snapshot: &Snapshot, nodes: &Nodes) -> Vec<Symptom> {
         let budget = &snapshot.budgets[index as usize];
         let name = format!("PodDisruptionBudget {}/{}", budget.namespace, budget.name);
         // A budget that lets pods go one at a time is only slow. Its clock starts again whenever one has turned Ready.
-        let covered = pods().filter(|it| it.budgets.contains(&Some(index)) && it.phase == Phase::Ready);
-        let progress = covered.map(|it| (it.since, it.id)).max();
+        let covered = pods().filter(|pod| pod.budgets.contains(&Some(index)) && pod.phase == Phase::Ready);
+        let progress = covered.map(|pod| (pod.since, pod.id)).max();
         let overlap = if pod.budgets[1].is_some() { ", since a second budget covers it too" } else { "" };
         let reason = format!("it keeps pod {} on node {}{overlap}", pod.name, node.name);
         symptom(text::hash([&*name, &format!("{progress:?}")]), SymptomKind::BlockedDrain, &name, &reason)

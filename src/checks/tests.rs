@@ -59,7 +59,7 @@ impl Case {
     fn found(&mut self) -> Vec<String> {
         baseline::update(&mut self.baseline, &self.now, &self.scope);
         let found = symptoms(&self.now, &self.baseline, &self.scope, SETTLE, 1100);
-        found.iter().map(|it| format!("{}: {}", it.object, it.reason)).collect()
+        found.iter().map(|symptom| format!("{}: {}", symptom.object, symptom.reason)).collect()
     }
 }
 
@@ -89,7 +89,8 @@ fn a_workload_that_was_broken_is_new_was_scaled_down_or_has_another_template_doe
     let mut broken = Case::new(|before| before.workloads[0].pods[1].phase = Phase::Unready);
     broken = broken.drained(Some(new_pod(3, Some(NEW), Phase::Unready)));
     assert_eq!(broken.found(), NONE);
-    let changes: [fn(&mut Workload); 3] = [|it| it.id = 8, |it| it.desired = 1, |it| it.template = 1];
+    let changes: [fn(&mut Workload); 3] =
+        [|workload| workload.id = 8, |workload| workload.desired = 1, |workload| workload.template = 1];
     for change in changes {
         let mut case = stuck();
         change(case.web());

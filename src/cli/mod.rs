@@ -71,7 +71,9 @@ pub fn main() -> ExitCode {
         Ok(code) => code,
         // The reader, such as `head`, has seen enough.
         Err(error)
-            if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe) =>
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe) =>
         {
             ExitCode::FAILURE
         }

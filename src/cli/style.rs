@@ -30,7 +30,7 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [(Style, String); N]>) -> String {
     let cell = |(style, text): (Style, String)| (style, if text.is_empty() { "-".to_owned() } else { inert(&text) });
     let rows: Vec<_> =
-        [heading.map(|text| (BOLD, text.to_owned()))].into_iter().chain(rows).map(|it| it.map(cell)).collect();
+        [heading.map(|text| (BOLD, text.to_owned()))].into_iter().chain(rows).map(|row| row.map(cell)).collect();
     let widths: [_; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].1.chars().count()).max().unwrap_or(0));
     let line = |row: &[(Style, String); N]| {
         let padded = |(at, (style, text)): (usize, &(Style, String))| {

@@ -61,9 +61,12 @@ impl<'a> ClusterEnvironment<'a> {
         let cache = &context.kube.cache;
         cache.await_peers(key, requeue.awaited_peers.clone());
         // A peer may have changed during the reconcile, before this subscription.
-        let mut awaited = self.peers.get().into_iter().flatten().filter(|it| requeue.awaited_peers.contains(&it.name));
+        let mut awaited =
+            self.peers.get().into_iter().flatten().filter(|peer| requeue.awaited_peers.contains(&peer.name));
         let is_current = |peer: &Peer| {
-            Key::parse(&peer.name).and_then(|key| cache.cluster(&key)).is_some_and(|it| it.facts.peer == *peer)
+            Key::parse(&peer.name)
+                .and_then(|key| cache.cluster(&key))
+                .is_some_and(|cluster| cluster.facts.peer == *peer)
         };
         if context.options.selector.is_none() && !awaited.all(is_current) {
             cache.cluster_queue.wake(key);

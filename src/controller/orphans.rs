@@ -23,7 +23,7 @@ pub async fn reconcile(kube: &KubeClient, key: &Key, now: Timestamp) -> Result<O
         return Ok(None);
     }
     let Some(mut pool) =
-        kube.get(Kind::Pool, key).await?.and_then(|pool| CachedObject::pool(pool).decoded()).map(|it| it.object)
+        kube.get(Kind::Pool, key).await?.and_then(|pool| CachedObject::pool(pool).decoded()).map(|pool| pool.object)
     else {
         return Ok(None);
     };
@@ -35,7 +35,7 @@ pub async fn reconcile(kube: &KubeClient, key: &Key, now: Timestamp) -> Result<O
     if pool.has_finalizer() && (pool.is_being_deleted() || !deletes) {
         // The Event says that nothing is deleted, which is untrue once GKE has begun.
         let stays = |status: &GkeNodePoolStatus| {
-            let mut kinds = status.operations.iter().map(|it| OperationKind::from(it.type_.clone()));
+            let mut kinds = status.operations.iter().map(|operation| OperationKind::from(operation.type_.clone()));
             status.claimed != Some(false) && kinds.all(|kind| kind != OperationKind::DeleteNodePool)
         };
         if deletes && pool.status.as_ref().is_none_or(stays) {

@@ -97,7 +97,7 @@ pub async fn read_size(gke: &(impl Gke + ?Sized), pool: &LivePool) -> Result<Siz
     }
     Ok(Size {
         targets: groups.iter().map(|group| group.target_size).collect(),
-        stable: groups.iter().all(|it| it.status.is_stable),
+        stable: groups.iter().all(|group| group.status.is_stable),
     })
 }
 

@@ -50,7 +50,7 @@ impl Credentials {
         let fixed = std::env::var("GOOGLE_OAUTH_ACCESS_TOKEN")
             .ok()
             .map(|token| token.trim().to_owned())
-            .filter(|it| !it.is_empty());
+            .filter(|token| !token.is_empty());
         Self { source: fixed.map_or(Source::Ambient, Source::Fixed), state: Mutex::default() }
     }
 

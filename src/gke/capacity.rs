@@ -53,7 +53,11 @@ pub async fn read_capacity(
     if region.quotas.is_empty() {
         return Err("Compute cannot tell the region's quotas just now".to_owned());
     }
-    let quotas = region.quotas.into_iter().map(|it| (it.metric, Quota { limit: it.limit, usage: it.usage })).collect();
+    let quotas = region
+        .quotas
+        .into_iter()
+        .map(|quota| (quota.metric, Quota { limit: quota.limit, usage: quota.usage }))
+        .collect();
     let mut cpus = BTreeMap::new();
     for (machine, zone) in zones {
         // One type that cannot be read must not hide the other pools' lack of room.

@@ -157,7 +157,7 @@ mod tests {
                 kinds.extend(matches!(code, 400 | 403).then(|| classify(code, &exchange["response"]).kind));
             }
         }
-        let count = |kind| kinds.iter().filter(|it| **it == kind).count();
+        let count = |kind| kinds.iter().filter(|sent| **sent == kind).count();
         assert_eq!((count(Invalid), count(Denied), kinds.len()), (5, 4, 9));
     }
 

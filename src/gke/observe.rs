@@ -56,8 +56,14 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
         Some(live) => gke.upgrade_info(id, live, fresh).await.unwrap_or_default(),
         None => None,
     };
-    warn_of(basics.operations.iter().map(|it| &it.unparsed).chain(basics.cluster.iter().map(|it| &it.unparsed)));
-    warn_of(versions.iter().map(|it| &it.unparsed).chain(upgrade_info.iter().map(|it| &it.unparsed)));
+    warn_of(
+        basics
+            .operations
+            .iter()
+            .map(|operation| &operation.unparsed)
+            .chain(basics.cluster.iter().map(|cluster| &cluster.unparsed)),
+    );
+    warn_of(versions.iter().map(|versions| &versions.unparsed).chain(upgrade_info.iter().map(|info| &info.unparsed)));
     Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, upgrade_records, ..basics })
 }
 

@@ -50,7 +50,11 @@ impl OperationList {
     }
 
     fn select(&self, is_wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Operation>, Failure> {
-        self.operations.iter().filter(|it| is_wanted(it)).map(|it| decode(it.json.get().as_bytes())).collect()
+        self.operations
+            .iter()
+            .filter(|operation| is_wanted(operation))
+            .map(|operation| decode(operation.json.get().as_bytes()))
+            .collect()
     }
 }
 
@@ -78,7 +82,8 @@ mod tests {
         ]});
         // JSON may escape a slash.
         let list: OperationList = decode(body.to_string().replace('/', "\\/").as_bytes()).unwrap();
-        let names = |operations: Vec<Operation>| operations.into_iter().map(|it| it.name).collect::<Vec<_>>();
+        let names =
+            |operations: Vec<Operation>| operations.into_iter().map(|operation| operation.name).collect::<Vec<_>>();
         assert_eq!(names(list.of("prod").unwrap()), ["done", "roll", "unknown"]);
         assert_eq!(names(list.running_in("prod").unwrap()), ["roll", "unknown"]);
         assert_eq!(list.of("other").unwrap_err().kind, FailureKind::Transient);

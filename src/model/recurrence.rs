@@ -181,7 +181,9 @@ struct Period<'a> {
 
 impl Period<'_> {
     fn len(&self) -> usize {
-        self.picked.as_ref().map_or(self.days.len() * self.times.iter().map(Vec::len).product::<usize>(), |it| it.len())
+        self.picked
+            .as_ref()
+            .map_or(self.days.len() * self.times.iter().map(Vec::len).product::<usize>(), |positions| positions.len())
     }
 
     fn get(&self, index: usize) -> Option<i64> {
@@ -208,7 +210,7 @@ impl Period<'_> {
 fn allows(list: &[i64], place: impl FnOnce() -> (i64, i64)) -> bool {
     list.is_empty() || {
         let (number, of) = place();
-        [number, number - of - 1].iter().any(|it| list.binary_search(it).is_ok())
+        [number, number - of - 1].iter().any(|position| list.binary_search(position).is_ok())
     }
 }
 

@@ -59,7 +59,8 @@ fn duration(step: &Step, observed: &Observed) -> SignedDuration {
         (_, Impact::Nodes, Some((cluster, pool))) => roll(observed, cluster, pool),
         (_, Impact::Nodes, None) if step.pool.is_some() => NODE,
         (_, Impact::Nodes, None) => {
-            let pools = observed.cluster.iter().flat_map(|live| live.pools.iter().map(|it| roll(observed, live, it)));
+            let pools =
+                observed.cluster.iter().flat_map(|live| live.pools.iter().map(|pool| roll(observed, live, pool)));
             pools.fold(CONTROL_PLANE, SignedDuration::saturating_add)
         }
         _ => OTHER,
@@ -92,7 +93,8 @@ fn nodes_by_zone(observed: &Observed, cluster: &LiveCluster, pool: &LivePool) ->
     known(pool).unwrap_or_else(|| {
         let all = path::get(&cluster.settings, "currentNodeCount").as_u64().unwrap_or(0);
         let explained: u64 = cluster.pools.iter().filter_map(known).flatten().map(u64::from).sum();
-        let groups = cluster.pools.iter().filter(|it| known(it).is_none()).flat_map(LivePool::instance_groups).count();
+        let groups =
+            cluster.pools.iter().filter(|pool| known(pool).is_none()).flat_map(LivePool::instance_groups).count();
         let share = all.saturating_sub(explained).div_ceil(groups.max(1) as u64);
         pool.instance_groups().map(|_| share.try_into().unwrap_or(u32::MAX)).collect()
     })

@@ -29,7 +29,7 @@ fn before_cluster_steps(input: &Input, steps: &[Step]) -> Vec<(usize, usize)> {
     let takes_away = |later: &Step, change: &Difference| {
         let minor = later.version().map(|version| version.minor);
         (later.kind.raises_minor() && minor.is_some_and(|minor| settings::precedes_minor(change, minor)))
-            || later.differences.iter().any(|it| settings::precedes_cluster_change(change, it))
+            || later.differences.iter().any(|difference| settings::precedes_cluster_change(change, difference))
     };
     let mut edges = Vec::new();
     for (earlier, step) in steps.iter().enumerate() {

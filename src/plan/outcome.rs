@@ -192,7 +192,8 @@ impl Plan {
 
     /// The earlier waves' clusters that steps wait for, as `namespace/name`.
     pub fn awaited_peers(&self) -> BTreeSet<&str> {
-        let peers = self.triggers().filter_map(|it| if let Trigger::Peers(peers) = it { Some(peers) } else { None });
+        let peers =
+            self.triggers().filter_map(|trigger| if let Trigger::Peers(peers) = trigger { Some(peers) } else { None });
         peers.flatten().map(String::as_str).collect()
     }
 
@@ -210,12 +211,12 @@ impl Plan {
 
     /// Whether it was made without a read of the workloads that is due.
     pub fn lacks_workloads(&self, now: Timestamp) -> bool {
-        self.memory.wants_workloads(now) || self.triggers().any(|it| it == Trigger::Workloads)
+        self.memory.wants_workloads(now) || self.triggers().any(|trigger| trigger == Trigger::Workloads)
     }
 
     /// Likewise, for pre-flight.
     pub fn lacks_inspection(&self) -> bool {
-        matches!(self.checked, Checked::Outdated) || self.triggers().any(|it| it == Trigger::Inspection)
+        matches!(self.checked, Checked::Outdated) || self.triggers().any(|trigger| trigger == Trigger::Inspection)
     }
 
     pub fn awaits_rollout_slot(&self) -> bool {

@@ -38,7 +38,7 @@ pub fn belongs(live: &str, name: &str) -> bool {
     }
     let suffix = live.rsplit_once('-').map(|(_, suffix)| suffix).filter(|suffix| suffix.len() == 2 * HALF);
     let hash =
-        suffix.and_then(|suffix| suffix.get(..HALF)).filter(|hash| hash.bytes().all(|it| it.is_ascii_hexdigit()));
+        suffix.and_then(|suffix| suffix.get(..HALF)).filter(|hash| hash.bytes().all(|byte| byte.is_ascii_hexdigit()));
     live == name || hash.is_some_and(|hash| named(name, hash) == live)
 }
 

@@ -54,14 +54,16 @@ pub fn required_reads<'a>(
     if live.owner() != Some(&cluster.owner) && !cluster.adopt {
         return reads;
     }
-    let writes_exclusion = cluster.is_gated() && memory.exclusion(cluster, live).is_none_or(|it| it.is_due(now));
+    let writes_exclusion =
+        cluster.is_gated() && memory.exclusion(cluster, live).is_none_or(|exclusion| exclusion.is_due(now));
     reads.fresh_upgrade_info = live.emulated.is_some() || writes_exclusion;
     reads.versions = spec.is_some_and(|spec| chooses_a_version(spec, &desired.pools, live));
-    reads.upgrade_records = observed.operations.iter().filter(|it| memory.lacks_record_of(it)).collect();
+    reads.upgrade_records = observed.operations.iter().filter(|operation| memory.lacks_record_of(operation)).collect();
     let as_created = is_as_created(live, observed, now);
     for pool in &live.pools {
         let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
-        let is_steered = cluster.annotations.any_standing() || object.is_some_and(|it| it.annotations.any_standing());
+        let is_steered =
+            cluster.annotations.any_standing() || object.is_some_and(|pool| pool.annotations.any_standing());
         if !live.is_autopilot() && last_roll_is_unclear(pool, is_steered, observed, memory) {
             reads.last_upgrades.push(pool);
         }
@@ -73,12 +75,16 @@ pub fn required_reads<'a>(
 
 /// Changes of settings and of version share a type of operation, so someone else's could be either.
 fn last_roll_is_unclear(pool: &LivePool, is_steered: bool, observed: &Observed, memory: &Memory) -> bool {
-    let rolls =
-        || observed.operations.iter().filter(|it| it.may_roll_nodes() && it.is_on(&pool.name) && memory.is_new(it));
+    let rolls = || {
+        observed
+            .operations
+            .iter()
+            .filter(|operation| operation.may_roll_nodes() && operation.is_on(&pool.name) && memory.is_new(operation))
+    };
     let failed = memory.unfinished(&pool.name).is_some();
-    let not_ours = rolls().any(|it| memory.attempt_behind(it).is_none());
+    let not_ours = rolls().any(|operation| memory.attempt_behind(operation).is_none());
     // Only GKE's record tells a roll that was cancelled from one that failed.
-    let was_cut_short = rolls().any(|it| it.stopped_early || it.failure.is_some());
+    let was_cut_short = rolls().any(|operation| operation.stopped_early || operation.failure.is_some());
     was_cut_short || (failed && not_ours) || (is_steered && (failed || not_ours))
 }
 
@@ -119,9 +125,14 @@ fn size_hint(object: &DesiredPool, pool: &LivePool, observed: &Observed, memory:
     if !enforced || (pool.is_autoscaled() && !spec.disables_autoscaling()) {
         return None;
     }
-    let resized =
-        memory.attempts().iter().any(|it| it.action == Action::ResizePool && it.pool.as_ref() == Some(&pool.name));
-    let touched = observed.operations.iter().any(|it| it.is_on(&pool.name) && it.is_done() && memory.is_new(it));
+    let resized = memory
+        .attempts()
+        .iter()
+        .any(|attempt| attempt.action == Action::ResizePool && attempt.pool.as_ref() == Some(&pool.name));
+    let touched = observed
+        .operations
+        .iter()
+        .any(|operation| operation.is_on(&pool.name) && operation.is_done() && memory.is_new(operation));
     Some(if resized || touched || pool.is_autoscaled() { SizeHint::MayHaveChanged } else { SizeHint::Unchanged })
 }
 

@@ -44,7 +44,9 @@ pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
     for index in order {
         let (id, step) = (StepId(index), &plan.steps[index]);
         let attempt = input.memory.attempt_at(step);
-        if let Some(operation) = attempt.filter(|it| it.is_running()).and_then(|it| it.operation.as_ref()) {
+        if let Some(operation) =
+            attempt.filter(|attempt| attempt.is_running()).and_then(|attempt| attempt.operation.as_ref())
+        {
             plan.rolling_out |= step.is_disruptive();
             plan.steps[index].waits =
                 vec![Wait::OwnOperation { name: operation.clone(), doing: step.action().reason() }];
@@ -112,11 +114,11 @@ fn excuse_refusals(input: &Input, plan: &mut Plan, stuck: &[bool]) {
             continue;
         }
         let Some(refused) = input.memory.attempt_at(step) else { continue };
-        let running = input.memory.attempts().iter().filter(|it| it.is_running());
-        let running = running.filter(|it| refused.may_be_cured_by(it.action, it.pool.as_deref()));
+        let running = input.memory.attempts().iter().filter(|attempt| attempt.is_running());
+        let running = running.filter(|attempt| refused.may_be_cured_by(attempt.action, attempt.pool.as_deref()));
         let to_come = plan.steps.iter().zip(stuck).filter(|(_, stuck)| !**stuck).map(|(step, _)| step);
-        let to_come = to_come.filter(|it| refused.may_be_cured_by(it.action(), it.pool.as_deref()));
-        let cure = running.map(|it| it.summary.clone()).chain(to_come.map(Step::summary)).next();
+        let to_come = to_come.filter(|step| refused.may_be_cured_by(step.action(), step.pool.as_deref()));
+        let cure = running.map(|attempt| attempt.summary.clone()).chain(to_come.map(Step::summary)).next();
         if let Some((cure, failure)) = cure.zip(plan.steps[index].last_failure.as_mut()) {
             failure.stalled = false;
             failure.message = format!("{} (another step may remove the cause: {cure})", failure.message);
@@ -170,8 +172,9 @@ fn broken_pool(input: &Input, plan: &Plan, id: StepId) -> Option<Wait> {
     if !step.rolls_nodes() || step.undoes() {
         return None;
     }
-    let has_repair =
-        |pool: &&String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact() == Impact::Nodes);
+    let has_repair = |pool: &&String| {
+        plan.steps.iter().any(|step| step.pool.as_ref() == Some(pool) && step.impact() == Impact::Nodes)
+    };
     let mut broken = input.memory.unfinished_pools().filter(has_repair);
     let is_repair = broken.clone().any(|pool| step.pool.as_ref() == Some(pool));
     if !is_repair && let Some(pool) = broken.next() {
@@ -191,14 +194,14 @@ fn roll_order(input: &Input, plan: &Plan, step: &Step, locks: &[&Lock], blocked:
     if !step.rolls_nodes() || step.undoes() {
         return None;
     }
-    let order = |object: Option<&String>| object.and_then(|it| input.desired.pool(it)).map_or(0, |pool| pool.order);
+    let order = |object: Option<&String>| object.and_then(|name| input.desired.pool(name)).map_or(0, |pool| pool.order);
     let rolling: Vec<_> =
         locks.iter().filter(|lock| lock.rolls_nodes).filter_map(|lock| lock.pool.as_deref()).collect();
     let goes_first = rolling
         .iter()
         .copied()
         .chain(blocked.iter().map(String::as_str))
-        .find(|pool| order(plan.manager_of(pool).map(|it| &it.object)) < order(step.object.as_ref()));
+        .find(|pool| order(plan.manager_of(pool).map(|manager| &manager.object)) < order(step.object.as_ref()));
     let fills_the_limit = rolling.get(input.desired.cluster.rollout.max_concurrent_pools.max(1) - 1);
     Some(Wait::OtherRoll { pool: goes_first.or(fills_the_limit.copied())?.to_owned() })
 }

@@ -66,7 +66,8 @@ impl Plan {
                 let body = step.request.body.as_ref().and_then(|body| body["nodePool"].as_object());
                 roll.settings = body.cloned().unwrap_or_default();
                 roll.to = step.kind.upgrades_to();
-                let count = path::get(&roll.settings, "initialNodeCount").as_u64().and_then(|it| it.try_into().ok());
+                let count =
+                    path::get(&roll.settings, "initialNodeCount").as_u64().and_then(|count| count.try_into().ok());
                 roll.successor = Some(Successor {
                     name: step.pool.clone().unwrap_or_default(),
                     nodes_to_create: count.unwrap_or(0),

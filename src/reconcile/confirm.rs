@@ -48,7 +48,7 @@ fn needs_certainty(step: &Step) -> bool {
         || step.undoes()
         || step.action() == Action::ResizePool
         || (step.pool.is_some() && step.object.is_none())
-        || step.differences.iter().any(|it| removes_nodes_or_pods(it.path))
+        || step.differences.iter().any(|difference| removes_nodes_or_pods(difference.path))
 }
 
 /// Deleting an object raises its generation too.

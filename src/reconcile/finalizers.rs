@@ -42,7 +42,7 @@ pub async fn spare(
 ) -> Result<bool, Error> {
     let cluster = &mut objects.cluster.object;
     let mut pools: Vec<_> =
-        objects.pools.iter_mut().map(|it| &mut it.object).filter(|it| awaits_deletion(*it)).collect();
+        objects.pools.iter_mut().map(|pool| &mut pool.object).filter(|pool| awaits_deletion(*pool)).collect();
     if pools.is_empty() && !awaits_deletion(cluster) {
         return Ok(false);
     }
@@ -72,7 +72,9 @@ pub async fn spare(
     let (others, mut any) = (kube.conflicting_owners(certainty).await?, false);
     for pool in pools {
         let name = pool.name_in_gke();
-        if let Some(other) = others.iter().find(|other| other.pools.iter().any(|it| pool_name::overlap(it, &name))) {
+        if let Some(other) =
+            others.iter().find(|other| other.pools.iter().any(|their_pool| pool_name::overlap(their_pool, &name)))
+        {
             let why = format!("a GkeNodePool of GkeCluster {} names the same pool", other.name);
             release(kube, Kind::Pool, pool, told(Some(&live_name(pool)), why).as_deref()).await?;
             any = true;

@@ -61,7 +61,8 @@ impl<'a, E: Environment> StatusWriter<'a, E> {
         self.queue_notices(&mut report);
         for (index, status) in report.pools.into_iter().enumerate() {
             let claimed = self.objects.pools[index].object.status.as_ref().and_then(|status| status.claimed);
-            self.write_pool(index, status.filter(|it| claimed == Some(false) && it.claimed == Some(true))).await?;
+            self.write_pool(index, status.filter(|status| claimed == Some(false) && status.claimed == Some(true)))
+                .await?;
         }
         self.write_cluster(report.cluster, true).await?;
         self.has_stored_intent = true;
@@ -95,7 +96,7 @@ impl<'a, E: Environment> StatusWriter<'a, E> {
 
     async fn write_pool(&mut self, index: usize, status: Option<GkeNodePoolStatus>) -> Result<(), Error> {
         let pool = &mut self.objects.pools[index].object;
-        let Some(status) = status.filter(|it| pool.status.as_ref() != Some(it) && !pool.is_released()) else {
+        let Some(status) = status.filter(|status| pool.status.as_ref() != Some(status) && !pool.is_released()) else {
             return Ok(());
         };
         let before = pool.status.as_ref().map_or(&[][..], |status| &status.conditions);

@@ -67,8 +67,9 @@ impl ConditionValues<'_> {
                     .map_or_else(|| whole_second(now), |earlier| earlier.last_transition_time),
             }
         };
-        let of_later_release = before.iter().filter(|it| {
-            ![VERIFIED, UPGRADEABLE].contains(&&*it.type_) && values.iter().all(|(type_, _)| *type_ != it.type_)
+        let of_later_release = before.iter().filter(|condition| {
+            ![VERIFIED, UPGRADEABLE].contains(&&*condition.type_)
+                && values.iter().all(|(type_, _)| *type_ != condition.type_)
         });
         let of_later_release: Vec<_> = of_later_release.cloned().collect();
         values

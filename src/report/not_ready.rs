@@ -78,7 +78,7 @@ impl Reporter<'_> {
             OperationKind::AutoRepairNodes => false,
             _ => {
                 is_member(&operation.pool)
-                    || plan.memory.attempt_behind(operation).is_some_and(|it| is_member(&it.pool))
+                    || plan.memory.attempt_behind(operation).is_some_and(|attempt| is_member(&attempt.pool))
             }
         };
         let live =
@@ -116,8 +116,11 @@ impl Reporter<'_> {
         busies: impl Fn(&Operation) -> bool,
     ) -> Option<NotReady> {
         let problems = self.plan.problems.iter().filter(|problem| concerns(&problem.subject));
-        let problems =
-            problems.map(|it| NotReady { reason: it.reason, message: it.message.clone(), stalled: it.stalled });
+        let problems = problems.map(|problem| NotReady {
+            reason: problem.reason,
+            message: problem.message.clone(),
+            stalled: problem.stalled,
+        });
         let steps: Vec<_> = self.plan.steps.iter().filter(|step| bears(step)).collect();
         let running = self
             .observed
@@ -165,7 +168,8 @@ impl Reporter<'_> {
         } else if root.pool.is_some() && root.is_disruptive() && root.object != step.object {
             is_queued(root) || root.waits.is_empty() || self.operation_of(root).is_some()
         } else {
-            is_queued(root) && self.plan.steps.iter().find(|it| is_queued(it)).is_some_and(|it| it.pool != root.pool)
+            is_queued(root)
+                && self.plan.steps.iter().find(|step| is_queued(step)).is_some_and(|step| step.pool != root.pool)
         }
     }
 
@@ -173,7 +177,9 @@ impl Reporter<'_> {
     where
         Self: 's,
     {
-        let is_its = |it: &&Operation| self.plan.memory.attempt_behind(it).is_some_and(|attempt| step.repeats(attempt));
+        let is_its = |operation: &&Operation| {
+            self.plan.memory.attempt_behind(operation).is_some_and(|attempt| step.repeats(attempt))
+        };
         self.observed.running().find(is_its)
     }
 
@@ -184,8 +190,9 @@ impl Reporter<'_> {
         }
         let summary = step.summary();
         let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished(pool));
-        let earlier_failure =
-            earlier_failure.map(|it| format!(". Its last roll did not finish: {}", it.message)).unwrap_or_default();
+        let earlier_failure = earlier_failure
+            .map(|failure| format!(". Its last roll did not finish: {}", failure.message))
+            .unwrap_or_default();
         match (&step.last_failure, step.wait()) {
             (Some(last_failure), _) => {
                 let held = self.root(step).wait().filter(|wait| wait.reason() != last_failure.reason);
@@ -291,8 +298,9 @@ impl Reporter<'_> {
     /// Pools that have no step to catch up. If one is stalled, so is the cluster, unless by a mere slip in its spec.
     fn pools_behind(self) -> NotReady {
         let behind = self.plan.behind();
-        let short =
-            behind.iter().filter_map(|pool| Some((pool, self.plan.manager_of(pool).filter(|it| !it.meets_version)?)));
+        let short = behind
+            .iter()
+            .filter_map(|pool| Some((pool, self.plan.manager_of(pool).filter(|manager| !manager.meets_version)?)));
         let causes = short.flat_map(|(pool, outcome)| {
             let subject = Subject::Pool(outcome.object.clone());
             self.plan

@@ -67,7 +67,8 @@ fn ended(before: &Memory, after: &Memory, finished: &[Finished]) -> Vec<News> {
     let news = |attempt: &Attempt| {
         let entry =
             after.history().iter().find(|entry| entry.operation == attempt.operation && entry.action == attempt.action);
-        let failure = finished.iter().find(|done| done.attempt.parts == attempt.parts).map(|it| it.failure.as_ref());
+        let failure =
+            finished.iter().find(|done| done.attempt.parts == attempt.parts).map(|done| done.failure.as_ref());
         let later = after.attempts().iter().find(|later| later.parts == attempt.parts);
         let why =
             failure.map_or_else(|| Some(&later?.last_failure.as_ref()?.message), |failure| Some(&failure?.message));
@@ -95,7 +96,9 @@ fn of_history(before: &Memory, after: &Memory) -> Vec<News> {
             (StartedBy::Gke, None | Some(StepResult::Running), _) => {
                 Some(("step.failed", format!("GKE did not finish its upgrade of {target}{to}{why}")))
             }
-            (StartedBy::Operator, None, result) if !running(before).any(|it| it.operation == entry.operation) => {
+            (StartedBy::Operator, None, result)
+                if !running(before).any(|attempt| attempt.operation == entry.operation) =>
+            {
                 let type_ = if result == StepResult::Succeeded { "step.succeeded" } else { "step.failed" };
                 Some((type_, format!("{result:?}: {:?} of {target}{to}{why}", entry.action)))
             }
@@ -113,7 +116,7 @@ fn stalls(
     report: &mut Report,
 ) -> Vec<News> {
     fn stall(conditions: &[Condition]) -> Option<&Condition> {
-        api::condition(conditions, api::STALLED).filter(|it| it.status == "True")
+        api::condition(conditions, api::STALLED).filter(|condition| condition.status == "True")
     }
     let own = stall(&report.cluster.conditions);
     let pools = objects
@@ -123,11 +126,11 @@ fn stalls(
         .filter_map(|(pool, status)| Some((pool.object.name_any(), stall(&status.as_ref()?.conditions)?)));
     // A pool that only shares its cluster's stall is no news.
     let pools =
-        pools.filter(|(name, it)| own.is_none_or(|own| own.reason != it.reason) || announced.contains_key(name));
+        pools.filter(|(name, stall)| own.is_none_or(|own| own.reason != stall.reason) || announced.contains_key(name));
     let current: BTreeMap<_, _> = own.map(|own| (CLUSTER.to_owned(), own)).into_iter().chain(pools).collect();
-    let mut told: BTreeMap<_, _> = current.iter().map(|(name, it)| (name.clone(), it.reason.clone())).collect();
+    let mut told: BTreeMap<_, _> = current.iter().map(|(name, stall)| (name.clone(), stall.reason.clone())).collect();
     let mut news = Vec::new();
-    for (name, it) in current.iter().filter(|(name, it)| announced.get(*name) != Some(&it.reason)) {
+    for (name, it) in current.iter().filter(|(name, stall)| announced.get(*name) != Some(&stall.reason)) {
         news.push(match &**name {
             CLUSTER => ("cluster.stalled", format!("Stalled with {}: {}", it.reason, it.message)),
             pool => ("pool.stalled", format!("GkeNodePool {pool} is stalled with {}: {}", it.reason, it.message)),

@@ -17,8 +17,8 @@ pub fn status(
 ) -> OperationStatus {
     let progress = reporter.progress(operation);
     // An estimate stands until the next node is done, so that time alone writes no status.
-    let earlier = before.iter().find(|it| it.name == operation.name && it.progress == progress);
-    let earlier = earlier.and_then(|it| it.estimated_end_time);
+    let earlier = before.iter().find(|shown| shown.name == operation.name && shown.progress == progress);
+    let earlier = earlier.and_then(|shown| shown.estimated_end_time);
     OperationStatus {
         name: operation.name.clone(),
         type_: operation.kind.to_string(),

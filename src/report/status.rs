@@ -43,18 +43,24 @@ pub fn report(objects: &ClusterObjects, desired: &Desired, observed: &Observed, 
 
 fn sum_up(cluster: &mut GkeClusterStatus, pools: &[Option<GkeNodePoolStatus>]) {
     let ready_since = |conditions: &[Condition]| {
-        api::condition(conditions, api::READY).filter(|it| it.status == "True").map(|it| it.last_transition_time)
+        api::condition(conditions, api::READY)
+            .filter(|ready| ready.status == "True")
+            .map(|ready| ready.last_transition_time)
     };
     let of_pools: Vec<_> = pools.iter().flatten().map(|pool| ready_since(&pool.conditions)).collect();
     cluster.ready_pools = Some(format!("{}/{}", of_pools.iter().flatten().count(), of_pools.len()));
     cluster.ready_since = ready_since(&cluster.conditions)
-        .and_then(|own| of_pools.into_iter().try_fold(own, |latest, it| Some(latest.max(it?))));
+        .and_then(|own| of_pools.into_iter().try_fold(own, |latest, time| Some(latest.max(time?))));
 }
 
 /// Why these pools have not caught up with the control plane.
 fn lag(reporter: Reporter, pools: &[String]) -> ConditionValue {
     let is_on_one = |pool: &Option<String>| pool.as_ref().is_some_and(|pool| pools.contains(pool));
-    let running = reporter.observed.running().find(|it| is_on_one(&it.pool)).map(|it| reporter.of_operation(it, &[]));
+    let running = reporter
+        .observed
+        .running()
+        .find(|operation| is_on_one(&operation.pool))
+        .map(|operation| reporter.of_operation(operation, &[]));
     let next = || reporter.plan.steps.iter().find(|step| step.action() == Action::UpgradePool && is_on_one(&step.pool));
     match running.or_else(|| next().map(|step| reporter.of_step(step))) {
         Some(not_ready) => ConditionValue::of(Some(false), &not_ready),
@@ -82,8 +88,9 @@ fn available(serving: bool, what: &str) -> ConditionValue {
 
 /// Says so where GKE has moved past what the spec names.
 fn at_version(what: &str, version: &str, floor: Option<VersionRequest>) -> String {
-    let ahead =
-        floor.filter(|floor| Version::reported(version).is_some_and(|it| floor.is_met_by(it) && !floor.matches(it)));
+    let ahead = floor.filter(|floor| {
+        Version::reported(version).is_some_and(|version| floor.is_met_by(version) && !floor.matches(version))
+    });
     format!(
         "{what} runs {version}{}",
         ahead.map(|floor| format!(", ahead of spec.version {floor}")).unwrap_or_default()
@@ -167,8 +174,11 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
             })
             .collect(),
         outlook: live.and_then(|live| {
-            let gated_until =
-                plan.memory.exclusion(&desired.cluster, live).map(|it| it.end).filter(|end| *end < Timestamp::MAX);
+            let gated_until = plan
+                .memory
+                .exclusion(&desired.cluster, live)
+                .map(|exclusion| exclusion.end)
+                .filter(|end| *end < Timestamp::MAX);
             Some(Outlook { gated_until, ..outlook(live.channel()).or(gated_until.map(|_| Outlook::default()))? })
         }),
         verification: plan.memory.verification().and_then(verification::status),
@@ -225,7 +235,7 @@ fn pool_status(
     let claimed = if (plan.assessment.is_some() && !outcome.unclaimed) || !plan.owned {
         Some(plan.owned && live.is_some())
     } else {
-        before.and_then(|it| it.claimed)
+        before.and_then(|before| before.claimed)
     };
     let on_it = |operation: &&Operation| outcome.members.iter().any(|pool| operation.is_on(pool));
     GkeNodePoolStatus {

@@ -19,16 +19,21 @@ pub fn condition(record: Option<&Verification>, observed: &Observed, is_gated: b
         return ConditionValue::new(true, Reason::Verified, "No step has harmed the workloads");
     };
     match &record.unknown {
-        Some(it) if it.is_query => unknown(Reason::QueryFailed, format!("No answer to {}", it.message)),
-        Some(it) => unknown(Reason::ClusterUnreachable, format!("Cannot read the cluster: {}", it.message)),
+        Some(cause) if cause.is_query => unknown(Reason::QueryFailed, format!("No answer to {}", cause.message)),
+        Some(cause) => unknown(Reason::ClusterUnreachable, format!("Cannot read the cluster: {}", cause.message)),
         None => unknown(Reason::Verifying, progress(record, observed)),
     }
 }
 
 pub fn status(record: &Verification) -> Option<VerificationStatus> {
-    let down = |it: &Symptom| Down { object: it.object.clone(), reason: it.reason.clone(), seconds: it.millis / 1000 };
-    let symptoms =
-        |is_drain| record.symptoms.iter().filter(move |it| (it.kind == SymptomKind::BlockedDrain) == is_drain);
+    let down = |symptom: &Symptom| Down {
+        object: symptom.object.clone(),
+        reason: symptom.reason.clone(),
+        seconds: symptom.millis / 1000,
+    };
+    let symptoms = |is_drain| {
+        record.symptoms.iter().filter(move |symptom| (symptom.kind == SymptomKind::BlockedDrain) == is_drain)
+    };
     record.is_watching().then(|| VerificationStatus {
         steps: record.steps.iter().map(|step| step.summary.clone()).collect(),
         down: symptoms(false).map(down).collect(),

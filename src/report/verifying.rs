@@ -13,8 +13,12 @@ pub fn progress(record: &Verification, observed: &Observed) -> String {
     let nodes = rolling.filter_map(|step| observed.roll_of(step.pool.as_ref()?)?.progress.as_ref());
     let mut sentences = vec![text::list([format!("Verifying \"{steps}\"")].iter().chain(nodes))];
     for (is_drain, words) in [(false, "Down"), (true, "Blocking a drain")] {
-        let longest = record.symptoms.iter().find(|it| (it.kind == SymptomKind::BlockedDrain) == is_drain);
-        sentences.extend(longest.map(|it| format!("{words} for {}s: {} ({})", it.millis / 1000, it.object, it.reason)));
+        let longest = record.symptoms.iter().find(|symptom| (symptom.kind == SymptomKind::BlockedDrain) == is_drain);
+        sentences.extend(
+            longest.map(|symptom| {
+                format!("{words} for {}s: {} ({})", symptom.millis / 1000, symptom.object, symptom.reason)
+            }),
+        );
     }
     sentences.extend(record.quiet_millis.map(|quiet| format!("All has been well for {}s", quiet / 1000)));
     sentences.join(". ")

@@ -56,21 +56,24 @@ pub const SSD_COUNTS: [&str; 2] =
 const CLUSTER: &[Constraint] = &[
     // GKE lets Google Cloud's addresses in by default, which would defeat a list of authorized networks.
     Constraint {
-        when: |it| AUTHORIZED_NETWORKS.iter().any(|switch| it.switches_on(switch)),
+        when: |settings| AUTHORIZED_NETWORKS.iter().any(|switch| settings.switches_on(switch)),
         then: &[Omit(&GOOGLE_CLOUD_ACCESS)],
     },
     // It refuses that default together with a private endpoint.
     Constraint {
-        when: |it| GOOGLE_CLOUD_ACCESS.iter().any(|access| it.is(access) == true) && it.will_have_private_endpoint(),
+        when: |settings| {
+            GOOGLE_CLOUD_ACCESS.iter().any(|access| settings.is(access) == true)
+                && settings.will_have_private_endpoint()
+        },
         then: &[Supply(GOOGLE_CLOUD_ACCESS[0], || json!(false)), Supply(GOOGLE_CLOUD_ACCESS[1], || json!(false))],
     },
     Constraint {
-        when: |it| it.switches_off("autoscaling.enableNodeAutoprovisioning"),
+        when: |settings| settings.switches_off("autoscaling.enableNodeAutoprovisioning"),
         then: &[Omit(&["autoscaling.resourceLimits", "autoscaling.autoprovisioningLocations"])],
     },
     // Autopilot refuses these even with the values that it reports.
     Constraint {
-        when: |it| it.is("autopilot.enabled") == true,
+        when: |settings| settings.is("autopilot.enabled") == true,
         then: &[
             Fixed(&AUTOPILOTS_OWN),
             Omit(&AUTOPILOTS_OWN),
@@ -79,21 +82,21 @@ const CLUSTER: &[Constraint] = &[
     },
     // Most metric packages are collected by Managed Prometheus.
     Constraint {
-        when: |it| it.switches_off("monitoringConfig.managedPrometheusConfig.enabled"),
+        when: |settings| settings.switches_off("monitoringConfig.managedPrometheusConfig.enabled"),
         then: &[Omit(&["monitoringConfig.componentConfig"])],
     },
     Constraint { when: |_| true, then: &[OnlyAdditions(BETA_APIS)] },
-    Constraint { when: |it| it.shortens(BETA_APIS), then: &[Fixed(&[BETA_APIS])] },
-    Constraint { when: |it| it.is(L4_SUBSETTING) == true, then: &[Fixed(&[L4_SUBSETTING])] },
-    Constraint { when: |it| it.is(FQDN_POLICY) == true, then: &[Fixed(&[FQDN_POLICY])] },
+    Constraint { when: |settings| settings.shortens(BETA_APIS), then: &[Fixed(&[BETA_APIS])] },
+    Constraint { when: |settings| settings.is(L4_SUBSETTING) == true, then: &[Fixed(&[L4_SUBSETTING])] },
+    Constraint { when: |settings| settings.is(FQDN_POLICY) == true, then: &[Fixed(&[FQDN_POLICY])] },
     // A cluster can join a fleet and leave it, but not move to another.
     Constraint {
-        when: |it| it.is("fleet.project").is_string() && it.will_be("fleet.project") != "",
+        when: |settings| settings.is("fleet.project").is_string() && settings.will_be("fleet.project") != "",
         then: &[Fixed(&["fleet.project"])],
     },
-    Constraint { when: |it| it.will_be("fleet.project") == "", then: &[Omit(&["fleet.membershipType"])] },
+    Constraint { when: |settings| settings.will_be("fleet.project") == "", then: &[Omit(&["fleet.membershipType"])] },
     Constraint {
-        when: |it| it.is("networkConfig.dnsConfig.clusterDns") == "CLOUD_DNS",
+        when: |settings| settings.is("networkConfig.dnsConfig.clusterDns") == "CLOUD_DNS",
         then: &[Fixed(&["networkConfig.dnsConfig.clusterDnsScope"])],
     },
 ];
@@ -101,14 +104,16 @@ const CLUSTER: &[Constraint] = &[
 const POOL: &[Constraint] = &[
     // GKE derives the image from the type and the version, unless the type is a custom one.
     Constraint {
-        when: |it| !is_custom(it.is("config.imageType")) || !is_custom(it.will_be("config.imageType")),
+        when: |settings| {
+            !is_custom(settings.is("config.imageType")) || !is_custom(settings.will_be("config.imageType"))
+        },
         then: &[Omit(&["config.nodeImageConfig"])],
     },
     // A blue-green pool reports no surge, and a surge upgrade needs one.
     Constraint {
-        when: |it| {
-            let is_unset = |field| it.will_be(field).as_i64().unwrap_or(0) == 0;
-            it.will_be("upgradeSettings.strategy") == "SURGE"
+        when: |settings| {
+            let is_unset = |field| settings.will_be(field).as_i64().unwrap_or(0) == 0;
+            settings.will_be("upgradeSettings.strategy") == "SURGE"
                 && is_unset("upgradeSettings.maxSurge")
                 && is_unset("upgradeSettings.maxUnavailable")
         },
@@ -116,19 +121,21 @@ const POOL: &[Constraint] = &[
     },
     // Zero stands for as many SSDs as the machine comes with, or as the data cache needs.
     Constraint {
-        when: |it| {
-            let cached = it.will_be("config.ephemeralStorageLocalSsdConfig.dataCacheCount").as_i64() > Some(0);
-            it.will_be(SSD_COUNTS[0]) == 0 && (cached || it.kept_machine().has_local_ssds())
+        when: |settings| {
+            let cached = settings.will_be("config.ephemeralStorageLocalSsdConfig.dataCacheCount").as_i64() > Some(0);
+            settings.will_be(SSD_COUNTS[0]) == 0 && (cached || settings.kept_machine().has_local_ssds())
         },
         then: &[Derived(&[SSD_COUNTS[0]])],
     },
     Constraint {
-        when: |it| it.will_be(SSD_COUNTS[1]) == 0 && it.kept_machine().has_local_ssds(),
+        when: |settings| settings.will_be(SSD_COUNTS[1]) == 0 && settings.kept_machine().has_local_ssds(),
         then: &[Derived(&[SSD_COUNTS[1]])],
     },
     // An empty list stands for the GPUs that the machine comes with.
     Constraint {
-        when: |it| items(it.will_be("config.accelerators")).is_empty() && it.kept_machine().has_accelerators(),
+        when: |settings| {
+            items(settings.will_be("config.accelerators")).is_empty() && settings.kept_machine().has_accelerators()
+        },
         then: &[Derived(&["config.accelerators"])],
     },
 ];

@@ -167,8 +167,10 @@ pub fn bootstrap_pool<'a>(cluster: &Object, pools: impl Iterator<Item = &'a Obje
     // The copy has no local SSDs to swap to.
     path::remove(&mut pool, "config.linuxNodeConfig.swapConfig");
     let confidential = [path::get(&pool, "config.confidentialNodes"), path::get(cluster, "confidentialNodes")];
-    let technology = confidential.iter().find_map(|it| it["confidentialInstanceType"].as_str());
-    if machine(&pool).0.is_empty() && (technology.is_some() || confidential.iter().any(|it| it["enabled"] == true)) {
+    let technology = confidential.iter().find_map(|confidential| confidential["confidentialInstanceType"].as_str());
+    if machine(&pool).0.is_empty()
+        && (technology.is_some() || confidential.iter().any(|confidential| confidential["enabled"] == true))
+    {
         // GKE's default machine type cannot be confidential.
         let machine_type = if technology == Some("TDX") { "c3-standard-4" } else { "n2d-standard-2" };
         path::set(&mut pool, "config.machineType", json!(machine_type));

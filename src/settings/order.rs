@@ -75,13 +75,15 @@ pub fn sort(kind: Kind, changes: &mut [Change]) {
     };
     for prerequisite in table {
         let switched = |(index, change): (usize, &Change)| {
-            let switch = change.differences.iter().find(|it| prerequisite.switches.contains(&it.path))?;
+            let switch =
+                change.differences.iter().find(|difference| prerequisite.switches.contains(&difference.path))?;
             Some((index, (prerequisite.is_off)(&switch.wanted)))
         };
         let Some((mut switch, off)) = changes.iter().enumerate().find_map(switched) else { continue };
         let needs_it = |field: &str| prerequisite.needed_by.iter().any(|feature| path::is_within(field, feature));
-        let is_feature =
-            |index: &usize| *index != switch && changes[*index].differences.iter().any(|it| needs_it(it.path));
+        let is_feature = |index: &usize| {
+            *index != switch && changes[*index].differences.iter().any(|difference| needs_it(difference.path))
+        };
         for feature in (0..changes.len()).filter(is_feature).collect::<Vec<_>>() {
             let (first, second) = if off { (feature, switch) } else { (switch, feature) };
             let setting = changes[first].setting;

@@ -61,7 +61,7 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
     if driver.next.deadline.is_none() {
         if ending == "Ready" {
             driver.state().now += SignedDuration::from_hours(7);
-        } else if driver.state().store.cluster().is_some_and(|it| !it.spec["maintenancePolicy"].is_null()) {
+        } else if driver.state().store.cluster().is_some_and(|object| !object.spec["maintenancePolicy"].is_null()) {
             // A step that is still held may have come to wait for a window as well, and the plan would say so.
             driver.reconcile()?;
         }
@@ -352,7 +352,9 @@ fn release_orphans(store: &mut Store) {
 fn summary(store: &Store) -> String {
     let line = |(name, object): (&&str, &super::store::Object)| {
         let ready = api::condition(conditions(object), api::READY);
-        ready.map(|it| format!("{name}={} ({})", it.reason, crate::text::clip(&it.message, 130))).unwrap_or_default()
+        ready
+            .map(|condition| format!("{name}={} ({})", condition.reason, crate::text::clip(&condition.message, 130)))
+            .unwrap_or_default()
     };
     crate::text::list(store.objects.iter().map(line))
 }

@@ -20,7 +20,9 @@ pub fn check(state: &mut State) -> Result<&'static str, Violation> {
     let live = state.gke.cluster(CLUSTER);
     for (name, object) in &state.store.objects {
         let said = || format!("{name}: {:?}", conditions(object).first());
-        let current = conditions(object).first().is_some_and(|it| it.observed_generation == object.metadata.generation);
+        let current = conditions(object)
+            .first()
+            .is_some_and(|condition| condition.observed_generation == object.metadata.generation);
         require(current, "every generation gets a status", said)?;
         match live.filter(|_| is(object, "Ready")) {
             Some(live) if *name == CLUSTER => cluster_is_as_asked(state, object, live)?,
@@ -53,8 +55,8 @@ fn is_broken(state: &State, pool: &Pool) -> bool {
 }
 
 fn was_cut_short(state: &State, pool: &Pool) -> bool {
-    let mut on_it = state.gke.operations().iter().filter(|it| it.pool.as_ref() == Some(&pool.name));
-    on_it.any(|it| it.cancelled || it.error().is_some())
+    let mut on_it = state.gke.operations().iter().filter(|operation| operation.pool.as_ref() == Some(&pool.name));
+    on_it.any(|operation| operation.cancelled || operation.error().is_some())
 }
 
 fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
@@ -70,8 +72,9 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         [named, live.map_or(named, Cluster::channel)].into_iter().any(|channel| {
             let offered = &catalogue.channel(channel.or(Some(gke_emulator::Channel::Regular))).versions;
             let goal = goal.or(offered.iter().max().copied()).unwrap();
-            (from.unwrap_or(goal.minor)..=goal.minor)
-                .any(|minor| !offered.iter().any(|it| it.minor == minor && (minor < goal.minor || *it >= goal)))
+            (from.unwrap_or(goal.minor)..=goal.minor).any(|minor| {
+                !offered.iter().any(|version| version.minor == minor && (minor < goal.minor || *version >= goal))
+            })
         })
     };
     let stalled_truly = match reason(object) {
@@ -85,7 +88,7 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         }
         "DuplicatePool" => state.store.pools().filter(|other| other.name_in_gke() == object.name_in_gke()).count() > 1,
         "ImmutableField" if is_pool => {
-            pools.iter().any(|it| spec["config"]["preemptible"] != (it.settings()["config"]["preemptible"] == true))
+            pools.iter().any(|pool| spec["config"]["preemptible"] != (pool.settings()["config"]["preemptible"] == true))
                 && spec["replacement"] != "CreateBeforeDelete"
         }
         "ImmutableField" => live.is_some_and(|live| live.settings()["description"] != spec["description"]),
@@ -113,7 +116,8 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
             let stalls_it = |pool: &Pool| match state.store.manager_of(&pool.name) {
                 Some(manager) => {
                     let cause = format!("Pool {} has {}", pool.name, reason(manager));
-                    is(manager, "Stalled") && conditions(object).iter().any(|it| it.message.contains(&cause))
+                    is(manager, "Stalled")
+                        && conditions(object).iter().any(|condition| condition.message.contains(&cause))
                 }
                 None => was_cut_short(state, pool),
             };
@@ -126,9 +130,10 @@ fn has_a_true_reason(state: &State, cluster: &Object, object: &Object) -> bool {
         _ => false,
     };
     // A failure stays on show for as long as a pool keeps its step from being tried again.
-    let has_failed = state.facts.gke.refused || state.gke.operations().iter().any(|it| it.error().is_some());
-    let retry_is_held =
-        has_failed && conditions(object).iter().any(|it| it.message.contains("The next try waits for pool"));
+    let has_failed =
+        state.facts.gke.refused || state.gke.operations().iter().any(|operation| operation.error().is_some());
+    let retry_is_held = has_failed
+        && conditions(object).iter().any(|condition| condition.message.contains("The next try waits for pool"));
     if is(object, "Stalled") && (stalled_truly || !retry_is_held) {
         return stalled_truly;
     }

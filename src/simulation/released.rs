@@ -83,7 +83,7 @@ impl Resumed {
         self.driver.wait(DAY).unwrap();
         let started = self.driver.state().gke.operations()[self.operations_before..].iter();
         let ours = started.filter(|operation| operation.started_by == Actor::Client);
-        ours.map(|it| format!("{:?} {}", it.kind, it.pool.as_deref().unwrap_or(CLUSTER))).collect()
+        ours.map(|operation| format!("{:?} {}", operation.kind, operation.pool.as_deref().unwrap_or(CLUSTER))).collect()
     }
 
     fn object(&mut self, name: &str) -> &Object {

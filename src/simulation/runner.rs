@@ -25,7 +25,8 @@ pub fn run_seeds(
     let (first, count) = (number("SIMULATION_SEED", 0), number("SIMULATION_HISTORIES", default_count));
     let (next, failures) = (AtomicU64::new(first), Mutex::new(BTreeMap::<_, Vec<u64>>::new()));
     let work = || {
-        for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|it| *it < first + count)
+        for seed in
+            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|seed| *seed < first + count)
         {
             if let Err((rule, _)) = run(seed) {
                 println!("seed {seed} breaks: {rule}");

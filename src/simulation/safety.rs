@@ -181,19 +181,18 @@ impl Write<'_> {
     /// Whether it rolls a pool to the version that all its nodes have, with no trouble in its past to explain that.
     fn is_a_repeat(&self) -> bool {
         let (Some(pool), Some(to)) = (self.pool, self.sent_version()) else { return false };
-        let earlier = self
-            .state
-            .gke
-            .operations()
-            .iter()
-            .rev()
-            .skip(1)
-            .filter(|it| it.pool == self.operation.pool && it.kind == OperationKind::UpgradeNodes);
-        let mut since_last_good_roll = earlier.take_while(|it| {
-            it.error().is_some() || it.cancelled || it.versions.is_none() || it.started_by == Actor::Gke
+        let earlier =
+            self.state.gke.operations().iter().rev().skip(1).filter(|operation| {
+                operation.pool == self.operation.pool && operation.kind == OperationKind::UpgradeNodes
+            });
+        let mut since_last_good_roll = earlier.take_while(|operation| {
+            operation.error().is_some()
+                || operation.cancelled
+                || operation.versions.is_none()
+                || operation.started_by == Actor::Gke
         });
         pool.node_versions == [to]
-            && !since_last_good_roll.any(|it| it.error().is_some() || it.cancelled)
+            && !since_last_good_roll.any(|operation| operation.error().is_some() || operation.cancelled)
             && !self.is_ordered("cancel")
     }
 
@@ -242,13 +241,19 @@ impl Write<'_> {
         )?;
         let halted = |object: &Object| {
             ["cancel", "rollback"].iter().any(|order| {
-                object.annotation(order).and_then(Version::parse).is_some_and(|it| Some(it) == self.sent_version())
+                object
+                    .annotation(order)
+                    .and_then(Version::parse)
+                    .is_some_and(|version| Some(version) == self.sent_version())
             })
         };
         self.require(!halted(self.cluster) && !self.object.is_some_and(halted), "no halted upgrade starts")?;
-        let rolling =
-            self.state.gke.running_operations(CLUSTER).filter(|it| it.replaces_nodes && it.pool.is_some()).count()
-                as u64;
+        let rolling = self
+            .state
+            .gke
+            .running_operations(CLUSTER)
+            .filter(|operation| operation.replaces_nodes && operation.pool.is_some())
+            .count() as u64;
         self.require(
             !operation.replaces_nodes || rolling <= spec["rollout"]["maxConcurrentPools"].as_u64().unwrap_or(1),
             "no more pools roll than allowed",
@@ -259,7 +264,7 @@ impl Write<'_> {
         let (now, minor) = (self.state.now, self.sent_version().is_some_and(|to| to.minor > from.minor));
         let open = [spec, self.live.settings()]
             .iter()
-            .all(|it| is_open(&it["maintenancePolicy"]["window"], now, minor, rolls));
+            .all(|settings| is_open(&settings["maintenancePolicy"]["window"], now, minor, rolls));
         self.require(open, "no step starts outside its window")?;
         self.require(!self.state.facts.fleet.busy, "no step passes the fleet cap")?;
         let soaked = |(runs, since): (Version, Timestamp)| {
@@ -286,7 +291,8 @@ fn is_open(window: &Value, now: Timestamp, minor: bool, rolls: bool) -> bool {
 
 /// The live cluster, if this status says Ready of the current generation and could have known better.
 fn claimed_ready<'a>(state: &'a State, object: &Object) -> Result<Option<&'a Cluster>, Violation> {
-    let current = conditions(object).first().is_some_and(|it| it.observed_generation == object.metadata.generation);
+    let current =
+        conditions(object).first().is_some_and(|condition| condition.observed_generation == object.metadata.generation);
     let memory = state
         .store
         .cluster()
@@ -317,7 +323,7 @@ pub fn declared<'a>(store: &'a Store, live: &'a Cluster) -> impl Iterator<Item =
     managed.filter(|(object, pool)| {
         !object.is_deleted()
             && !is_invalid(object)
-            && live.pools.iter().all(|it| it.name == pool.name || !object.names(&it.name))
+            && live.pools.iter().all(|other| other.name == pool.name || !object.names(&other.name))
     })
 }
 
@@ -332,17 +338,16 @@ pub fn cluster_is_as_asked(state: &State, cluster: &Object, live: &Cluster) -> R
     holds(
         spec["releaseChannel"]["channel"]
             .as_str()
-            .is_none_or(|name| live.channel().is_some_and(|it| it.name() == name)),
+            .is_none_or(|name| live.channel().is_some_and(|channel| channel.name() == name)),
         "channel",
     )?;
     holds(spec["resourceLabels"]["team"].as_str().is_none_or(|team| live.label("team") == Some(team)), "labels")?;
     holds(spec["description"].is_null() || spec["description"] == live.settings()["description"], "description")?;
     for (object, pool) in declared(&state.store, live) {
         holds(pool.node_versions.len() == 1, &format!("pool {} is half upgraded", pool.name))?;
-        let being_made = state
-            .gke
-            .running_operations(CLUSTER)
-            .any(|it| it.kind == OperationKind::CreateNodePool && it.pool.as_ref() == Some(&pool.name));
+        let being_made = state.gke.running_operations(CLUSTER).any(|operation| {
+            operation.kind == OperationKind::CreateNodePool && operation.pool.as_ref() == Some(&pool.name)
+        });
         holds(
             !follows(&object.spec, pool) || being_made || floor <= Some(pool.version),
             &format!("pool {} is below the version", pool.name),

@@ -127,7 +127,13 @@ fn a_hiccup_gives_way_to_the_gate_that_closed_after_it_and_gives_up_its_place_un
 fn a_replacement_keeps_its_place_under_the_cap_until_the_old_pool_is_drained() {
     let mut script = Script::with_pool(json!({}));
     script.edit("a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
-    while !script.0.state().gke.running_operations(CLUSTER).any(|it| it.kind == OperationKind::DeleteNodePool) {
+    while !script
+        .0
+        .state()
+        .gke
+        .running_operations(CLUSTER)
+        .any(|operation| operation.kind == OperationKind::DeleteNodePool)
+    {
         assert!(matches!(script.after(10, "a"), ("Replacing" | "Updating" | "Deleting", false)));
     }
     assert!(script.keeps_its_slot());

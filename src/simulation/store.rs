@@ -74,7 +74,9 @@ impl Store {
     /// The object that manages a live pool: the oldest that names it, and one that stays before one that goes.
     pub fn manager_of(&self, pool: &str) -> Option<&Object> {
         let naming = self.pools().filter(|object| object.names(pool));
-        naming.min_by_key(|it| (it.is_deleted(), it.metadata.creation_timestamp.clone(), it.metadata.name.clone()))
+        naming.min_by_key(|object| {
+            (object.is_deleted(), object.metadata.creation_timestamp.clone(), object.metadata.name.clone())
+        })
     }
 
     /// Changes an object, if it exists, and returns its new version.

@@ -55,12 +55,25 @@ fn run(seed: u64, trace: bool) -> Result<&'static str, Violation> {
 }
 
 fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, Violation> {
-    let is_upgrade = |it: &&Operation| matches!(it.kind, OperationKind::UpgradeMaster | OperationKind::UpgradeNodes);
-    let ours: Vec<_> =
-        state.gke.operations().iter().filter(|it| it.started_by == Actor::Client).filter(is_upgrade).collect();
+    let is_upgrade =
+        |operation: &&Operation| matches!(operation.kind, OperationKind::UpgradeMaster | OperationKind::UpgradeNodes);
+    let ours: Vec<_> = state
+        .gke
+        .operations()
+        .iter()
+        .filter(|operation| operation.started_by == Actor::Client)
+        .filter(is_upgrade)
+        .collect();
     let (upgrades, undos): (Vec<&Operation>, Vec<_>) =
-        ours.iter().partition(|it| it.versions.is_some_and(|(_, to)| to.minor == 33));
-    let said = || format!("{:?}", ours.iter().map(|it| (&it.pool, it.versions, it.start, it.end)).collect::<Vec<_>>());
+        ours.iter().partition(|operation| operation.versions.is_some_and(|(_, to)| to.minor == 33));
+    let said = || {
+        format!(
+            "{:?}",
+            ours.iter()
+                .map(|operation| (&operation.pool, operation.versions, operation.start, operation.end))
+                .collect::<Vec<_>>()
+        )
+    };
     let outages = &state.facts.workloads.outages;
     let observed = |from: jiff::Timestamp, until: jiff::Timestamp| {
         let seconds =
@@ -77,7 +90,9 @@ fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, 
             said,
         )?;
     }
-    let is_blind = |it: &&Operation| outages.iter().any(|(from, until)| *from < it.start && it.start < *until);
+    let is_blind = |operation: &&Operation| {
+        outages.iter().any(|(from, until)| *from < operation.start && operation.start < *until)
+    };
     require(!upgrades.iter().any(is_blind), "7: no step starts unseen", said)?;
 
     let (cluster, live) = (state.store.cluster().unwrap(), state.gke.cluster(CLUSTER).unwrap());
@@ -91,7 +106,7 @@ fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, 
     let Some(undo) = undos.first() else { return Ok("Halted") };
     require(observed(upgrades[1].start, undo.start) >= TIMEOUT, "7: nothing is undone before the timeout", said)?;
     require(
-        live.pools.iter().all(|pool| pool.node_versions.iter().all(|it| it.minor == 32)),
+        live.pools.iter().all(|pool| pool.node_versions.iter().all(|version| version.minor == 32)),
         "7: the nodes are back",
         said,
     )?;
@@ -102,7 +117,7 @@ fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, 
 fn every_history_stops_at_the_first_harm_and_at_nothing_else() {
     let endings = parking_lot::Mutex::new(std::collections::BTreeMap::<_, u64>::new());
     let (count, failures) =
-        runner::run_seeds(40, |seed| run(seed, false).map(|it| *endings.lock().entry(it).or_default() += 1));
+        runner::run_seeds(40, |seed| run(seed, false).map(|ending| *endings.lock().entry(ending).or_default() += 1));
     for seeds in failures.values() {
         println!("\nSIMULATION_SEED={} SIMULATION_HISTORIES=1:\n{:?}", seeds[0], run(seeds[0], true));
     }

@@ -29,10 +29,14 @@ pub fn read(state: &mut State) -> Reading {
 /// When it was created, and its minor.
 fn first_node(state: &State, pool: &Pool) -> (i64, u32) {
     // A roll takes a tenth of its time to begin.
-    let has_begun =
-        |it: &&gke_emulator::Operation| it.is_done() || state.now >= it.start + SignedDuration::from_secs(10);
-    let mut rolls =
-        state.gke.operations().iter().filter(|it| it.replaces_nodes && it.pool.as_ref() == Some(&pool.name));
+    let has_begun = |operation: &&gke_emulator::Operation| {
+        operation.is_done() || state.now >= operation.start + SignedDuration::from_secs(10)
+    };
+    let mut rolls = state
+        .gke
+        .operations()
+        .iter()
+        .filter(|operation| operation.replaces_nodes && operation.pool.as_ref() == Some(&pool.name));
     let last = rolls.rfind(has_begun);
     let target = last.and_then(|roll| roll.versions).map(|(_, to)| to).filter(|to| pool.node_versions.contains(to));
     (last.map_or(0, |roll| roll.start.as_second() + 10), target.unwrap_or(pool.oldest_node()).minor)

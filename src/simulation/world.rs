@@ -65,13 +65,16 @@ impl State {
                     .channel(channel)
                     .versions
                     .iter()
-                    .filter(|it| it.minor == version.minor + u32::from(minor));
+                    .filter(|offered| offered.minor == version.minor + u32::from(minor));
                 let Some(target) = offered.max().map(Version::to_string) else { return };
                 gke.auto_upgrade_master(CLUSTER, &target, soak.then_some(Duration::from_hours(24))).map(drop)
             }
             Happening::UpgradePool(pool) => gke.auto_upgrade_pool(CLUSTER, pool).map(drop),
             Happening::CancelRoll => {
-                let Some(name) = gke.running_operations(CLUSTER).find(|it| it.replaces_nodes).map(|it| it.name.clone())
+                let Some(name) = gke
+                    .running_operations(CLUSTER)
+                    .find(|operation| operation.replaces_nodes)
+                    .map(|operation| operation.name.clone())
                 else {
                     return;
                 };
@@ -98,7 +101,11 @@ impl State {
             }
             Happening::Vanish(CLUSTER) => gke.vanish_cluster(CLUSTER),
             Happening::Vanish(pool) => gke.vanish_pool(CLUSTER, pool),
-            Happening::AddStranger if gke.cluster(CLUSTER).is_some_and(|it| it.emulated_minor().is_some()) => Ok(()),
+            Happening::AddStranger
+                if gke.cluster(CLUSTER).is_some_and(|cluster| cluster.emulated_minor().is_some()) =>
+            {
+                Ok(())
+            }
             Happening::AddStranger => gke.seed_pool(CLUSTER, json!({"name": STRANGER, "initialNodeCount": 1})),
             Happening::Offer(version) => gke.offer_version(Channel::Regular, version),
             Happening::Withdraw(alias) => return gke.withdraw_version(alias),

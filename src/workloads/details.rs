@@ -65,8 +65,9 @@ async fn webhooks(
     mut configurations: Vec<WebhookConfiguration>,
     has_endpoint: &BTreeMap<ServiceName, bool>,
 ) -> Vec<Webhook> {
-    let is_gkes = |it: &WebhookConfiguration| {
-        it.metadata.name.ends_with(".gke.io") || it.metadata.labels.contains_key("addonmanager.kubernetes.io/mode")
+    let is_gkes = |configuration: &WebhookConfiguration| {
+        configuration.metadata.name.ends_with(".gke.io")
+            || configuration.metadata.labels.contains_key("addonmanager.kubernetes.io/mode")
     };
     configurations.retain(|configuration| !is_gkes(configuration));
     if configurations.is_empty() {

@@ -110,15 +110,18 @@ impl Spec {
             let in_tree = volume.gce_persistent_disk.map(|_| PERSISTENT_DISK.to_owned());
             volume.csi.as_ref().map(|csi| csi.driver.clone()).or(in_tree)
         };
-        let mut probes =
-            self.all_containers().flat_map(|it| [&it.liveness_probe, &it.readiness_probe, &it.startup_probe]);
+        let mut probes = self
+            .all_containers()
+            .flat_map(|container| [&container.liveness_probe, &container.readiness_probe, &container.startup_probe]);
         PodSpec {
             git_repo_volume: volumes().find(|volume| volume.git_repo.is_some()).map(|volume| volume.name.clone()),
             local_volume: volumes().filter(|volume| !is_scratch(volume)).find_map(|volume| self.as_local(volume)),
             runtime_socket: host_paths.filter(|path| is_runtimes(path)).min().cloned(),
             has_exec_probe: probes.any(|probe| probe.exec.is_some()),
             node_terms: self.node_terms(),
-            claims: volumes().filter_map(|it| Some(it.persistent_volume_claim.as_ref()?.claim_name.clone())).collect(),
+            claims: volumes()
+                .filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.clone()))
+                .collect(),
             drivers: volumes().filter_map(driver).collect(),
         }
     }
@@ -131,7 +134,9 @@ impl Spec {
         let mut mounts = self.all_containers().flat_map(|container| &container.volume_mounts);
         match (&volume.empty_dir, &volume.host_path) {
             (Some(dir), _) if dir.medium.is_empty() => Some(format!("the emptyDir {}", volume.name)),
-            (_, Some(host)) if !is_runtimes(&host.path) && mounts.any(|it| it.name == volume.name && !it.read_only) => {
+            (_, Some(host))
+                if !is_runtimes(&host.path) && mounts.any(|mount| mount.name == volume.name && !mount.read_only) =>
+            {
                 Some(format!("the hostPath {}", host.path))
             }
             _ => None,

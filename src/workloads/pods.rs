@@ -85,14 +85,19 @@ fn containers(status: &Status) -> impl Iterator<Item = &Container> {
 
 /// A container's last words are left out: they come from its log, which may hold anything.
 fn reason(status: &Status) -> Option<String> {
-    let unmet = |type_| Condition::find(&status.conditions, type_).filter(|it| !it.holds()).map(Condition::why);
+    let unmet =
+        |type_| Condition::find(&status.conditions, type_).filter(|condition| !condition.holds()).map(Condition::why);
     let crashed = containers(status).find_map(|container| {
         let last = container.last_state.terminated.as_ref().filter(|_| container.restart_count > 0)?;
-        let waiting = container.state.waiting.as_ref().map(|it| format!("{}, ", it.reason)).unwrap_or_default();
+        let waiting =
+            container.state.waiting.as_ref().map(|waiting| format!("{}, ", waiting.reason)).unwrap_or_default();
         Some(explain(&format!("{waiting}restarted {} times", container.restart_count), &last.reason))
     });
-    let waiting =
-        || containers(status).find_map(|it| it.state.waiting.as_ref()).map(|it| explain(&it.reason, &it.message));
+    let waiting = || {
+        containers(status)
+            .find_map(|container| container.state.waiting.as_ref())
+            .map(|waiting| explain(&waiting.reason, &waiting.message))
+    };
     let refused = (!status.reason.is_empty()).then(|| explain(&status.reason, &status.message));
     refused
         .or_else(|| unmet("PodScheduled"))

@@ -64,7 +64,7 @@ fn extremes(answer: &Value) -> Result<(f64, f64), String> {
     let result = &answer["data"]["result"];
     let samples: Vec<_> = match (answer["data"]["resultType"].as_str(), result.as_array()) {
         (Some("scalar"), _) => vec![&result[1]],
-        (Some("vector"), Some(series)) => series.iter().map(|it| &it["value"][1]).collect(),
+        (Some("vector"), Some(series)) => series.iter().map(|sample| &sample["value"][1]).collect(),
         _ => return Err("the answer is neither an instant vector nor a scalar".to_owned()),
     };
     let number = |sample: &Value| sample.as_str()?.parse::<f64>().ok().filter(|value| !value.is_nan());

@@ -112,7 +112,7 @@ impl Reader<'_> {
                     desired,
                     template: u16::from_be_bytes([high, low]),
                     refusal: Condition::find(&status.conditions, "ReplicaFailure")
-                        .filter(|it| it.holds())
+                        .filter(|condition| condition.holds())
                         .map(Condition::why),
                     pods: Vec::new(),
                 });
@@ -126,8 +126,10 @@ impl Reader<'_> {
     async fn pods(&self, snapshot: &mut Snapshot, owners: &HashMap<String, usize>) -> Result<(), String> {
         let mut selectors = HashMap::<String, Vec<(u32, Selector)>>::new();
         let keep = |Object { metadata, spec, status }: Object<BudgetSpec, Status>| {
-            let (selector, index) =
-                (spec.selector.and_then(|it| Selector::try_from(it).ok()), u32::try_from(snapshot.budgets.len()).ok());
+            let (selector, index) = (
+                spec.selector.and_then(|selector| Selector::try_from(selector).ok()),
+                u32::try_from(snapshot.budgets.len()).ok(),
+            );
             if !self.ignored.contains(&metadata.namespace)
                 && let Some(entry) = index.zip(selector)
             {
@@ -149,7 +151,7 @@ impl Reader<'_> {
         let keep = |object: PodObject| {
             let candidates = selectors.get(&object.metadata.namespace).into_iter().flatten();
             let mut covering =
-                candidates.filter(|(_, it)| it.matches(&object.metadata.labels)).map(|(index, _)| *index);
+                candidates.filter(|(_, selector)| selector.matches(&object.metadata.labels)).map(|(index, _)| *index);
             let budgets = [covering.next(), covering.next()];
             let (metadata, controller) = (&object.metadata, object.metadata.controller());
             let workload = controller.and_then(|owner| owners.get(&owner.uid));
@@ -179,13 +181,16 @@ impl Reader<'_> {
             let label =
                 |name: &str| metadata.labels.get(&format!("cloud.google.com/{name}")).map_or("", String::as_str);
             let ready = Condition::find(&status.conditions, "Ready");
-            let has_stopped = ready.is_some_and(|it| it.status == "Unknown" || it.message.contains("shutting down"));
-            let is_told_to_stop = spec.taints.iter().any(|it| it.key == "cloud.google.com/impending-node-termination");
+            let has_stopped =
+                ready.is_some_and(|ready| ready.status == "Unknown" || ready.message.contains("shutting down"));
+            let is_told_to_stop =
+                spec.taints.iter().any(|taint| taint.key == "cloud.google.com/impending-node-termination");
             nodes.push(Node {
                 id: text::hash([&*metadata.name]),
                 pool: label("gke-nodepool").to_owned(),
                 created: metadata.created(),
-                unready: ready.map_or(Some("it has not reported".to_owned()), |it| (!it.holds()).then(|| it.why())),
+                unready: ready
+                    .map_or(Some("it has not reported".to_owned()), |ready| (!ready.holds()).then(|| ready.why())),
                 cordoned: spec.unschedulable,
                 preempted: is_told_to_stop
                     || (has_stopped && [label("gke-spot"), label("gke-preemptible")].contains(&"true")),
@@ -204,8 +209,9 @@ impl Reader<'_> {
             let keep = |configuration: WebhookConfiguration| {
                 let services =
                     configuration.webhooks.iter().filter_map(|webhook| webhook.client_config.service.clone());
-                let judged =
-                    services.filter(|it| text::is_object_name(&it.name) && !self.ignored.contains(&it.namespace));
+                let judged = services.filter(|service| {
+                    text::is_object_name(&service.name) && !self.ignored.contains(&service.namespace)
+                });
                 is_up.extend(judged.map(|service| (service, false)));
                 configurations.push(configuration);
             };
@@ -234,8 +240,9 @@ impl Reader<'_> {
         let keep = |Object { metadata, spec, status }: Object<Target, Status>| {
             if spec.service.is_some_and(|service| !self.ignored.contains(&service.namespace)) {
                 let available = Condition::find(&status.conditions, "Available");
-                let down =
-                    available.map_or(Some("it has not reported".to_owned()), |it| (!it.holds()).then(|| it.why()));
+                let down = available.map_or(Some("it has not reported".to_owned()), |available| {
+                    (!available.holds()).then(|| available.why())
+                });
                 backends.push(Backend { name: format!("APIService {}", metadata.name), down });
             }
         };

@@ -12,7 +12,9 @@ pub fn check(facts: &Facts) -> Vec<Found> {
     let volumes = facts.details.and_then(|details| details.volumes.as_ref().ok());
     let local_claim = |app: &App, spec: &PodSpec| {
         let is_local = |claim: &&String| {
-            volumes.and_then(|all| all.get(&format!("{}/{claim}", app.namespace()))).is_some_and(|it| it.is_local)
+            volumes
+                .and_then(|all| all.get(&format!("{}/{claim}", app.namespace())))
+                .is_some_and(|volume| volume.is_local)
         };
         spec.claims.iter().find(is_local).map(|claim| format!("the local volume of claim {claim}"))
     };

@@ -31,7 +31,7 @@ pub fn check(facts: &Facts) -> Vec<Found> {
 
 fn is_met(need: &LabelNeed, old: &Node, roll: &Roll) -> bool {
     new_value(&need.key, old, roll)
-        .is_some_and(|value| need.values.is_empty() || need.values.iter().any(|it| it == value))
+        .is_some_and(|value| need.values.is_empty() || need.values.iter().any(|allowed| allowed == value))
 }
 
 /// The label's value on the node that replaces `old`.
@@ -40,7 +40,9 @@ fn new_value<'a>(key: &str, old: &'a Node, roll: &'a Roll) -> Option<&'a str> {
     let given = match key {
         // The key is there, with a value that nobody can have named.
         "kubernetes.io/hostname" => Some(""),
-        "cloud.google.com/gke-nodepool" => Some(roll.successor.as_ref().map_or(&*roll.pool, |it| &it.name)),
+        "cloud.google.com/gke-nodepool" => {
+            Some(roll.successor.as_ref().map_or(&*roll.pool, |successor| &successor.name))
+        }
         "node.kubernetes.io/instance-type" | "beta.kubernetes.io/instance-type" => Some(machine),
         "cloud.google.com/machine-family" => machine.split('-').next(),
         _ => old.labels.get(key).map(String::as_str).filter(|_| is_set_by_the_system(key)),

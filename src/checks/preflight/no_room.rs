@@ -49,7 +49,7 @@ fn judge(facts: &Facts, roll: &Roll) -> Vec<Found> {
         .inspection
         .capacity
         .as_ref()
-        .map_or_else(|why| vec![Err(why.clone())], |it| quota::draws(&roll.settings, it));
+        .map_or_else(|why| vec![Err(why.clone())], |capacity| quota::draws(&roll.settings, capacity));
     for draw in draws {
         match draw {
             Ok(quota::Draw { metric, quota, per_node }) => {

@@ -56,7 +56,7 @@ impl Case {
         let now = Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute);
         let found = super::run(&self.live, &self.path, &self.inspection, &Preflight::default(), &mut self.record, now);
         self.record.findings = found.iter().map(super::Found::finding).collect();
-        found.iter().map(|it| format!("{:?}: {}", it.severity, it.fact)).collect()
+        found.iter().map(|finding| format!("{:?}: {}", finding.severity, finding.fact)).collect()
     }
 
     /// The severity of the finding, after a read of a replica that has counted this many calls.
@@ -153,10 +153,10 @@ fn a_green_or_a_replacement_pool_needs_room_for_all_its_nodes() {
 #[test]
 fn what_blocked_still_blocks_while_its_source_or_the_cluster_cannot_be_read() {
     let faults: [fn(&mut Inspection); 2] = [
-        |it| (it.capacity, it.paused_reasons) = (Err("503".to_owned()), Err("503".to_owned())),
-        |it| it.inside = Err("no answer".to_owned()),
+        |inspection| (inspection.capacity, inspection.paused_reasons) = (Err("503".to_owned()), Err("503".to_owned())),
+        |inspection| inspection.inside = Err("no answer".to_owned()),
     ];
-    let blocking = |case: &mut Case| case.found(0).iter().filter(|it| it.starts_with("Blocking")).count();
+    let blocking = |case: &mut Case| case.found(0).iter().filter(|finding| finding.starts_with("Blocking")).count();
     for fault in faults {
         let mut case = Case::new(json!({"config": {"machineType": "e2-standard-4"}})).with_free(&[("CPUS", 4.0)]);
         let mended = case.inspection.clone();

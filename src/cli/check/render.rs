@@ -49,7 +49,8 @@ fn route(verdict: &Verdict) -> String {
 fn summary(verdicts: &[Verdict]) -> String {
     let outcomes =
         [(Outcome::Blocked, "blocked"), (Outcome::Error, "unreadable"), (Outcome::Clear, "with nothing that blocks")];
-    let counts = outcomes.map(|(outcome, words)| (verdicts.iter().filter(|it| it.outcome == outcome).count(), words));
+    let counts =
+        outcomes.map(|(outcome, words)| (verdicts.iter().filter(|verdict| verdict.outcome == outcome).count(), words));
     let present = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}"));
     let warnings = verdicts.iter().map(|verdict| verdict.count(Severity::Warning)).sum();
     format!("{}: {}. {}.", count(verdicts.len(), "cluster"), text::list(present), count(warnings, "warning"))

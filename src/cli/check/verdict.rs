@@ -116,8 +116,9 @@ async fn destination(
     let current =
         live.version.filter(|_| live.state.is_serving()).ok_or_else(|| format!("it is {}", live.text("status")))?;
     let available = gke.versions(id).await.map_err(|failure| failure.message)?;
-    let offered =
-        |request: VersionRequest| available.versions(live.channel()).iter().copied().rfind(|it| request.matches(*it));
+    let offered = |request: VersionRequest| {
+        available.versions(live.channel()).iter().copied().rfind(|version| request.matches(*version))
+    };
     let target = match to {
         None => offered(VersionRequest::Minor(current.minor.next())),
         Some(VersionRequest::UpgradeTarget) => {

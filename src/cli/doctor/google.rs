@@ -114,9 +114,9 @@ impl Project {
     }
 
     fn of_permissions(&self, held: &[String]) -> Vec<Diagnosis> {
-        let lacks = |permission: &str| held.iter().all(|it| it != permission);
+        let lacks = |permission: &str| held.iter().all(|name| name != permission);
         let of_role = |role: &Role| {
-            let missing: Vec<_> = role.permissions.iter().filter(|it| lacks(it)).collect();
+            let missing: Vec<_> = role.permissions.iter().filter(|permission| lacks(permission)).collect();
             let (verdict, purpose) = match missing[..] {
                 [] => return Diagnosis::new(Verdict::Ok, format!("All permissions to {}", role.purpose)),
                 [only] if *only == DELETE => (Verdict::Warning, "obey deletionPolicy: Delete"),

@@ -65,7 +65,8 @@ impl Installation {
         }
         let examined = async {
             let client = kubernetes.client().await.map_err(|error| format!("{error:#}"))?;
-            let (crds, rights) = tokio::try_join!(crds(&client), self.rights(&client)).map_err(|it| explain(&it))?;
+            let (crds, rights) =
+                tokio::try_join!(crds(&client), self.rights(&client)).map_err(|error| explain(&error))?;
             Ok([crds].into_iter().chain(rights).collect())
         };
         let outcome = tokio::time::timeout(TIMEOUT, examined).await.unwrap_or_else(|_| Err("no answer".to_owned()));
@@ -145,7 +146,8 @@ impl Rule<'_> {
     }
 
     fn grant(&self, (namespace, account): &(String, String)) -> [String; 2] {
-        let (kind, place) = self.namespace.map_or(("clusterrole", String::new()), |it| ("role", format!(" -n {it}")));
+        let (kind, place) =
+            self.namespace.map_or(("clusterrole", String::new()), |namespace| ("role", format!(" -n {namespace}")));
         let qualified = |path: &&str| match path.split_once('/') {
             Some((resource, subresource)) => format!("{resource}.{}/{subresource}", self.group),
             None => format!("{path}.{}", self.group),
@@ -203,7 +205,7 @@ async fn crds(client: &Client) -> kube::Result<Diagnosis> {
             Err(error) => return Err(error),
         };
         let mut versions = installed.data["spec"]["versions"].as_array().into_iter().flatten();
-        let theirs = versions.find(|it| it["name"] == version["name"]).unwrap_or(&Value::Null);
+        let theirs = versions.find(|installed| installed["name"] == version["name"]).unwrap_or(&Value::Null);
         if let Some(field) = first_lacking(&version["schema"]["openAPIV3Schema"], &theirs["schema"]["openAPIV3Schema"])
         {
             return Ok(fault(format!("The CRD {name} is older than this release: it lacks {field}")));

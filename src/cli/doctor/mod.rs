@@ -31,7 +31,7 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
         args.installation.examine(&args.kubernetes)
     );
     let diagnoses: Vec<_> = in_google.into_iter().chain(in_kubernetes).collect();
-    let having = |verdict| diagnoses.iter().filter(|it| it.verdict == verdict).count();
+    let having = |verdict| diagnoses.iter().filter(|diagnosis| diagnosis.verdict == verdict).count();
     let mut output = anstream::stdout();
     diagnoses.iter().try_for_each(|diagnosis| write!(output, "{}", diagnosis.draw()))?;
     writeln!(output, "\n{}, {}.", count(having(Verdict::Fault), "fault"), count(having(Verdict::Warning), "warning"))?;

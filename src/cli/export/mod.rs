@@ -99,7 +99,7 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
     ensure!(
         !clusters.is_empty(),
         "{place} has no cluster{}",
-        name.map(|it| format!(" named {it:?}")).unwrap_or_default()
+        name.map(|name| format!(" named {name:?}")).unwrap_or_default()
     );
 
     let fields = if args.all_fields { Fields::All } else { Fields::Chosen };
@@ -177,14 +177,15 @@ async fn cluster_and_pools(
     }));
     let mut pools: Vec<_> = live.pools.iter().filter(|pool| is_users(live, pool)).collect();
     pools.sort_by_key(|pool| &pool.name);
-    let pools = join_all(pools.into_iter().map(|it| pool(gke, live, it, &object, fields))).await;
+    let pools = join_all(pools.into_iter().map(|live_pool| pool(gke, live, live_pool, &object, fields))).await;
     [cluster].into_iter().chain(pools).collect()
 }
 
 /// Whether a user made the pool. GKE deletes its own pools by itself, and a GkeNodePool would create them again.
 pub fn is_users(cluster: &LiveCluster, pool: &LivePool) -> bool {
-    let is_gkes =
-        ["autopilotConfig.enabled", "autoscaling.autoprovisioned"].iter().any(|it| path::is_true(&pool.settings, it));
+    let is_gkes = ["autopilotConfig.enabled", "autoscaling.autoprovisioned"]
+        .iter()
+        .any(|switch| path::is_true(&pool.settings, switch));
     !cluster.is_autopilot() && !is_gkes && pool.state != State::Stopping && pool.name != BOOTSTRAP_POOL
 }
 

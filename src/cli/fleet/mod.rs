@@ -77,8 +77,12 @@ impl Fleet {
     /// Such as `no GkeCluster "prod" in namespace platform`.
     pub fn nothing(&self) -> String {
         let name = self.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
-        let labels = self.selector.as_ref().map(|it| format!(" with the labels {}", inert(it))).unwrap_or_default();
-        let place = self.namespace.as_ref().map_or_else(|| "any namespace".to_owned(), |it| format!("namespace {it}"));
+        let labels =
+            self.selector.as_ref().map(|selector| format!(" with the labels {}", inert(selector))).unwrap_or_default();
+        let place = self
+            .namespace
+            .as_ref()
+            .map_or_else(|| "any namespace".to_owned(), |namespace| format!("namespace {namespace}"));
         format!("no GkeCluster{name}{labels} in {place}")
     }
 

@@ -53,7 +53,7 @@ impl State {
         let Some(ready) = api::condition(conditions, api::READY).filter(|_| seen == object.metadata.generation) else {
             return Self::new(Phase::Waiting, "Pending", Some("The operator has not seen this spec yet"));
         };
-        let having = |type_, status| api::condition(conditions, type_).filter(|it| it.status == status);
+        let having = |type_, status| api::condition(conditions, type_).filter(|condition| condition.status == status);
         if let Some(stalled) = having(api::STALLED, "True") {
             Self { is_stalled: true, ..Self::new(Phase::Broken, &stalled.reason, Some(&stalled.message)) }
         } else if ready.status == "True" {

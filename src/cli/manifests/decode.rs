@@ -64,9 +64,9 @@ pub fn decode(value: Value, namespace: &str) -> Result<Manifest, Mistake> {
     let group = value["apiVersion"].as_str().and_then(|version| version.split('/').next());
     match value["kind"].as_str() {
         Some("GkeCluster") => {
-            typed(value, namespace, cluster, |it| ClusterSpec::new(it).map(drop)).map(Manifest::Cluster)
+            typed(value, namespace, cluster, |spec| ClusterSpec::new(spec).map(drop)).map(Manifest::Cluster)
         }
-        Some("GkeNodePool") => typed(value, namespace, pool, |it| PoolSpec::new(it).map(drop)).map(Manifest::Pool),
+        Some("GkeNodePool") => typed(value, namespace, pool, |spec| PoolSpec::new(spec).map(drop)).map(Manifest::Pool),
         _ if group == Some(GROUP) => Err(Mistake::new("kind", "must be GkeCluster or GkeNodePool")),
         _ => Ok(Manifest::Other),
     }

@@ -123,10 +123,10 @@ impl<'a> Found<'a> {
     }
 
     fn join(&mut self) -> Vec<ClusterObjects> {
-        self.mistakes.extend(repeats(&self.clusters, |it| format!("GkeCluster {}", key(it))));
-        self.mistakes.extend(repeats(&self.pools, |it| format!("GkeNodePool {}", key(it))));
+        self.mistakes.extend(repeats(&self.clusters, |cluster| format!("GkeCluster {}", key(cluster))));
+        self.mistakes.extend(repeats(&self.pools, |pool| format!("GkeNodePool {}", key(pool))));
         if self.mistakes.is_empty() {
-            self.mistakes.extend(repeats(&self.clusters, |it| format!("the cluster {}", it.id())));
+            self.mistakes.extend(repeats(&self.clusters, |cluster| format!("the cluster {}", cluster.id())));
         }
         let family =
             |(cluster, _): (GkeCluster, _)| (key(&cluster), ClusterObjects { cluster: cluster.into(), pools: vec![] });

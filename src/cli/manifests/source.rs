@@ -70,7 +70,7 @@ fn is_wanted(entry: &DirEntry) -> bool {
 }
 
 fn has_manifest_extension(path: &Path) -> bool {
-    ["yaml", "yml", "json"].iter().any(|it| path.extension().unwrap_or_default().eq_ignore_ascii_case(it))
+    ["yaml", "yml", "json"].iter().any(|extension| path.extension().unwrap_or_default().eq_ignore_ascii_case(extension))
 }
 
 /// Whether a path that cannot be read would not have been wanted.

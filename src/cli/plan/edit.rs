@@ -41,9 +41,12 @@ impl Edit {
 
 /// By namespace and name.
 pub fn between(base: Vec<ClusterObjects>, input: Vec<ClusterObjects>) -> Vec<Edit> {
-    let mut edits: BTreeMap<_, _> = input.into_iter().map(|it| (key(&it.cluster.object), Edit::new(it))).collect();
-    let declared: HashMap<_, _> = edits.iter().map(|(key, it)| (it.after.cluster.object.id(), key.clone())).collect();
-    let stored: HashMap<_, _> = base.iter().flat_map(|it| &it.pools).map(|it| (key(&it.object), it.clone())).collect();
+    let mut edits: BTreeMap<_, _> =
+        input.into_iter().map(|declared| (key(&declared.cluster.object), Edit::new(declared))).collect();
+    let declared: HashMap<_, _> =
+        edits.iter().map(|(key, edit)| (edit.after.cluster.object.id(), key.clone())).collect();
+    let stored: HashMap<_, _> =
+        base.iter().flat_map(|declared| &declared.pools).map(|pool| (key(&pool.object), pool.clone())).collect();
 
     let mut kept = HashSet::new();
     for edit in edits.values_mut() {

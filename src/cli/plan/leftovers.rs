@@ -63,7 +63,10 @@ pub fn of_edit<'a>(
         };
         let name = old.name_in_gke();
         if new.is_released() {
-            let left = live.pools.iter().filter(|it| pool_name::belongs(&it.name, &name) && !plan.manages(&it.name));
+            let left = live
+                .pools
+                .iter()
+                .filter(|live_pool| pool_name::belongs(&live_pool.name, &name) && !plan.manages(&live_pool.name));
             warnings.extend(left.map(|pool| {
                 format!(
                     "GkeNodePool {} is removed, but pool {} stays in GKE, unmanaged and billed",
@@ -121,12 +124,14 @@ fn stays(subject: &str, fields: &[String]) -> Option<String> {
 fn dropped(old: &Object, Resource { kind, spec, live }: Resource, changes: &[&Change]) -> Vec<String> {
     let is_changed = |field: &str| changes.iter().any(|change| path::is_within(field, &change.path));
     let is_renamed = |field: &str| {
-        let names =
-            MIRRORS.iter().filter(|it| it.kind == kind).flat_map(|it| [(it.alias, it.source), (it.source, it.alias)]);
+        let names = MIRRORS
+            .iter()
+            .filter(|mirror| mirror.kind == kind)
+            .flat_map(|mirror| [(mirror.alias, mirror.source), (mirror.source, mirror.alias)]);
         names.into_iter().any(|(one, other)| path::is_within(field, one) && !path::get(spec, other).is_null())
     };
     let [old, new, live] = [old, spec, live].map(|object| Value::from(object.clone()));
-    let [old, new, live] = [&old, &new, &live].map(|it| BTreeMap::from_iter(leaves(String::new(), it)));
+    let [old, new, live] = [&old, &new, &live].map(|settings| BTreeMap::from_iter(leaves(String::new(), settings)));
     let gone = old.keys().filter(|field| !new.contains_key(*field));
     // GKE does not report what is off, and nothing is left behind of that.
     let left = gone.filter_map(|field| Some((field.strip_prefix('.')?, live.get(field)?)));

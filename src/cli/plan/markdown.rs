@@ -32,7 +32,7 @@ pub fn comment(review: &Review) -> String {
     let groups = groups(&review.clusters);
     let mut comment = format!("**{}**\n", render::summary(review));
     if !review.warnings.is_empty() {
-        let lines: Vec<_> = review.warnings.iter().map(|it| format!("! Warning: {}", inert(it))).collect();
+        let lines: Vec<_> = review.warnings.iter().map(|warning| format!("! Warning: {}", inert(warning))).collect();
         comment.extend(["\n", &fenced(&lines, MAX_WARNING_BYTES)]);
     }
     if groups.is_empty() {
@@ -94,9 +94,9 @@ impl Group<'_> {
 
     /// Names have been checked to be plain.
     fn names(&self, most: usize, with_ids: bool) -> String {
-        let name = |it: &&Preview| {
-            let id = it.id.as_ref().filter(|_| with_ids).map(|id| format!(" ({id})")).unwrap_or_default();
-            format!("`{}/{}`{id}", it.namespace, it.name)
+        let name = |preview: &&Preview| {
+            let id = preview.id.as_ref().filter(|_| with_ids).map(|id| format!(" ({id})")).unwrap_or_default();
+            format!("`{}/{}`{id}", preview.namespace, preview.name)
         };
         let names = text::list(self.members.iter().take(most).map(name));
         if self.members.len() > most { format!("{names} and {} more", self.members.len() - most) } else { names }
@@ -105,7 +105,7 @@ impl Group<'_> {
     /// It holds only our own words, numbers, versions and names.
     fn row(&self, number: usize) -> String {
         let plan = self.plan();
-        let durations = || self.members.iter().filter_map(|it| it.duration);
+        let durations = || self.members.iter().filter_map(|member| member.duration);
         let takes = match (durations().min().map(text::duration), durations().max().map(text::duration)) {
             (Some(least), Some(most)) if least != most => format!("{least} to {most}"),
             (least, _) => least.unwrap_or_default(),
@@ -145,7 +145,8 @@ impl Group<'_> {
 
 /// The steps in a few words.
 fn gist(plan: &Preview) -> String {
-    let having = |actions: &'static [Action]| plan.steps.iter().filter(move |it| actions.contains(&it.status.action));
+    let having =
+        |actions: &'static [Action]| plan.steps.iter().filter(move |step| actions.contains(&step.status.action));
     let pools = |verb: &str, actions| {
         let mut targets: Vec<_> = having(actions).map(|step| &step.status.target).collect();
         targets.sort();
@@ -182,7 +183,10 @@ fn alerts(plan: &Preview) -> String {
     let others = [
         plan.destruction.as_ref().map(|_| "**destroys**".to_owned()),
         rolls_nodes.then(|| "rolls nodes".to_owned()),
-        counted(plan.warnings.len() + plan.steps.iter().filter(|it| it.status.warning.is_some()).count(), "warning"),
+        counted(
+            plan.warnings.len() + plan.steps.iter().filter(|step| step.status.warning.is_some()).count(),
+            "warning",
+        ),
         counted(blocking, "blocking finding"),
         counted(plan.findings.len() - blocking, "other finding"),
         counted(plan.unmanaged_pools.len(), "unmanaged pool"),

@@ -4,7 +4,7 @@ use crate::{model::Installation, text};
 
 /// If `owner` is the label of an object with this name: which flag would make that object the input's.
 pub fn advice(owner: &str, (namespace, name): (&str, &str), installation: &Installation) -> Option<String> {
-    let theirs = owner.split('_').next().filter(|it| text::is_object_name(it))?;
+    let theirs = owner.split('_').next().filter(|namespace| text::is_object_name(namespace))?;
     let expected = installation.owner(theirs, name);
     let [readable, expected_readable] = [owner, &expected].map(|label| label.rsplit_once('_').map(|(words, _)| words));
     let flags = match (theirs == namespace, expected == owner) {

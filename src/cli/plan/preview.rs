@@ -206,7 +206,7 @@ impl Preview {
 
     /// A wrong flag is likelier than a wish to take a cluster over, and following the planner's advice would do that.
     fn advise_on_owner(&mut self, live: &LiveCluster, installation: &Installation) {
-        let advice = live.owner().and_then(|it| owner::advice(it, (&self.namespace, &self.name), installation));
+        let advice = live.owner().and_then(|label| owner::advice(label, (&self.namespace, &self.name), installation));
         let problem = self.problems.iter_mut().find(|problem| problem.reason == Reason::NotOwned.to_string());
         if let Some((advice, problem)) = advice.zip(problem) {
             problem.message = format!("{advice}. Otherwise, {}", problem.message);

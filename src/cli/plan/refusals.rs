@@ -56,7 +56,10 @@ fn sent(step: &Step) -> Object {
             sent.extend(created("nodePool").unwrap_or_default())
         }
         StepKind::ResizePool { to, .. } => path::set(&mut sent, "nodeCount", to.into()),
-        _ => step.differences.iter().for_each(|it| path::set(&mut sent, it.path, it.wanted.clone())),
+        _ => step
+            .differences
+            .iter()
+            .for_each(|difference| path::set(&mut sent, difference.path, difference.wanted.clone())),
     }
     sent
 }
@@ -104,8 +107,9 @@ fn labels(resource: &Object, field: &str) -> Vec<String> {
 
 fn nodes(pool: &Object) -> Vec<String> {
     let number = |field| path::get(pool, field).as_i64().or_else(|| path::text(pool, field).parse().ok()).unwrap_or(0);
-    let small =
-        ["config.diskSizeGb", "config.bootDisk.sizeGb"].into_iter().find(|it| (1..MIN_DISK_GB).contains(&number(it)));
+    let small = ["config.diskSizeGb", "config.bootDisk.sizeGb"]
+        .into_iter()
+        .find(|field| (1..MIN_DISK_GB).contains(&number(field)));
     let large = ["nodeCount", "initialNodeCount"].into_iter().find(|field| number(field) > MAX_NODES_A_ZONE);
     let labels = path::get(pool, "config.labels").as_object().into_iter().flatten();
     let label_text: usize = labels.map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
@@ -121,8 +125,9 @@ fn nodes(pool: &Object) -> Vec<String> {
 
 fn maintenance(window: &Value, channel: Option<&str>) -> Vec<String> {
     let exclusions: Vec<_> = window["maintenanceExclusions"].as_object().into_iter().flatten().collect();
-    let is_freeze =
-        |it: &Value| it["maintenanceExclusionOptions"]["scope"].as_str().is_none_or(|it| it == "NO_UPGRADES");
+    let is_freeze = |exclusion: &Value| {
+        exclusion["maintenanceExclusionOptions"]["scope"].as_str().is_none_or(|scope| scope == "NO_UPGRADES")
+    };
     let fault = |(name, exclusion): &(&String, &Value)| {
         let problem = match length(exclusion) {
             Some(length) if !length.is_positive() => "does not end after it starts".to_owned(),
@@ -137,7 +142,8 @@ fn maintenance(window: &Value, channel: Option<&str>) -> Vec<String> {
         Some(format!("maintenance exclusion {name} {problem}"))
     };
     let freezes = exclusions.iter().filter(|(_, exclusion)| is_freeze(exclusion)).count();
-    let is_short = length(&window["recurringWindow"]["window"]).is_some_and(|it| it.as_hours() < MIN_WINDOW_HOURS);
+    let is_short =
+        length(&window["recurringWindow"]["window"]).is_some_and(|length| length.as_hours() < MIN_WINDOW_HOURS);
     let limits = [
         (exclusions.len() > MAX_EXCLUSIONS)
             .then(|| format!("there are more than {MAX_EXCLUSIONS} maintenance exclusions")),

@@ -40,18 +40,20 @@ pub fn text(review: &Review) -> String {
     let section = |preview: &Preview| {
         let id = preview.id.as_ref().map(|id| format!(", plan {id}")).unwrap_or_default();
         let title = paint(BOLD, &format!("{}/{}", preview.namespace, preview.name));
-        let takes = preview.duration.map(|it| format!("It takes about {}, waits aside.", text::duration(it)));
+        let takes = preview.duration.map(|time| format!("It takes about {}, waits aside.", text::duration(time)));
         let lines = lines(preview, preview.id.as_deref(), takes.as_deref());
         let body: Vec<_> = lines.iter().map(|line| paint(line.style, &line.plain())).collect();
         format!("{title} ({}){id}\n\n{}\n\n", preview.cluster, body.join("\n"))
     };
     let sections = noteworthy(&review.clusters).map(section);
-    let warnings = review.warnings.iter().map(|it| paint(YELLOW, &format!("Warning: {}\n\n", inert(it))));
+    let warnings = review.warnings.iter().map(|warning| paint(YELLOW, &format!("Warning: {}\n\n", inert(warning))));
     format!("{}{}\n", sections.chain(warnings).collect::<String>(), paint(BOLD, &summary(review)))
 }
 
 pub fn noteworthy(previews: &[Preview]) -> impl Iterator<Item = &Preview> {
-    previews.iter().filter(|it| it.steps.len() + it.problems.len() + it.warnings.len() + it.unmanaged_pools.len() > 0)
+    previews.iter().filter(|preview| {
+        preview.steps.len() + preview.problems.len() + preview.warnings.len() + preview.unmanaged_pools.len() > 0
+    })
 }
 
 pub fn summary(review: &Review) -> String {
@@ -156,7 +158,8 @@ fn step_lines(step: &PreviewStep, number: usize, width: usize) -> Vec<Line> {
     let cause = if step.status.action == Action::ReplacePool { " (forces the replacement)" } else { "" };
     let changes = step.changes.iter().flat_map(|Change { path, from, to, removed, added }| {
         if removed.len() + added.len() > 0 {
-            let items = removed.iter().map(|it| (DESTROY, RED, it)).chain(added.iter().map(|it| (CREATE, GREEN, it)));
+            let items =
+                removed.iter().map(|item| (DESTROY, RED, item)).chain(added.iter().map(|item| (CREATE, GREEN, item)));
             let items = items.map(|(sign, style, item)| Line::new(sign, style, width + 6, &display(item)));
             return [detail(PLAIN, format!("{path}:{cause}"))].into_iter().chain(items).collect();
         }

@@ -60,8 +60,12 @@ fn of_pool(pool: &str, change: &Change) -> Option<String> {
 
 /// Who can no longer reach the control plane.
 fn of_access(step: &Step, changes: &[Change]) -> Vec<String> {
-    let wanted =
-        |field: &str| step.differences.iter().find(|it| it.path == field).map_or(&Value::Null, |it| &it.wanted);
+    let wanted = |field: &str| {
+        step.differences
+            .iter()
+            .find(|difference| difference.path == field)
+            .map_or(&Value::Null, |difference| &difference.wanted)
+    };
     let closed = ENDPOINTS.iter().filter(|(switch, closes, _)| wanted(switch) == closes);
     let mut risks: Vec<_> =
         closed.map(|(.., way)| format!("clients of the control plane's {way} are cut off")).collect();
@@ -73,7 +77,10 @@ fn of_access(step: &Step, changes: &[Change]) -> Vec<String> {
         let range = |block: &Value| range(block["cidrBlock"].as_str()?);
         let kept: Vec<_> = wanted(&blocks).as_array().into_iter().flatten().filter_map(range).collect();
         let is_kept = |block: &&Value| range(block).is_some_and(|old| kept.iter().any(|new| new.contains(&old)));
-        let removed = changes.iter().filter(|it| it.path == blocks && switch != false).flat_map(|it| &it.removed);
+        let removed = changes
+            .iter()
+            .filter(|difference| difference.path == blocks && switch != false)
+            .flat_map(|difference| &difference.removed);
         let lost = text::list(removed.filter(|block| !is_kept(block)).map(|block| display(&block["cidrBlock"])));
         if !lost.is_empty() {
             risks.push(format!("clients in {lost} are no longer authorized to reach the control plane"));

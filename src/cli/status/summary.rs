@@ -76,7 +76,7 @@ impl<'a> Group<'a> {
         self.end_of_support = self.end_of_support.into_iter().chain(outlook.end_of_support).min();
         let targets = [&outlook.minor_target_version, &outlook.patch_target_version].into_iter().flatten();
         let current = cluster.row.version.and_then(Version::reported);
-        count(&mut self.next_upgrades, targets.map(String::as_str).find(|it| Version::reported(it) > current));
+        count(&mut self.next_upgrades, targets.map(String::as_str).find(|target| Version::reported(target) > current));
     }
 }
 

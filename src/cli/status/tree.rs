@@ -52,16 +52,23 @@ fn branch(cluster: &ClusterView) -> String {
 }
 
 fn details(cluster: &ClusterView) -> Vec<String> {
-    let troubles = cluster.verification.iter().flat_map(|it| it.down.iter().chain(&it.blocked_drains));
-    let mut details: Vec<_> =
-        troubles.take(MOST_LISTED).map(|it| format!("For {}s: {} ({})", it.seconds, it.object, it.reason)).collect();
-    let blocking = cluster.blocking().map(|it| format!("Blocked by {} {}: {}", it.check, it.object, it.message));
+    let troubles = cluster
+        .verification
+        .iter()
+        .flat_map(|verification| verification.down.iter().chain(&verification.blocked_drains));
+    let mut details: Vec<_> = troubles
+        .take(MOST_LISTED)
+        .map(|trouble| format!("For {}s: {} ({})", trouble.seconds, trouble.object, trouble.reason))
+        .collect();
+    let blocking = cluster
+        .blocking()
+        .map(|finding| format!("Blocked by {} {}: {}", finding.check, finding.object, finding.message));
     details.extend(blocking.take(MOST_LISTED));
     let more = cluster.blocking().skip(MOST_LISTED).count();
     details.extend((more > 0).then(|| format!("Blocked by {more} more; see status.findings")));
     details.extend(cluster.emulated_version.map(|minor| format!("Soaking: still behaves as {minor}")));
     details.extend(cluster.plan.map(|plan| {
-        let takes = plan.estimated_duration.as_ref().map(|it| format!(", about {it}")).unwrap_or_default();
+        let takes = plan.estimated_duration.as_ref().map(|duration| format!(", about {duration}")).unwrap_or_default();
         format!("Plan {}: {} left{takes}", plan.id, count(plan.steps.len() + plan.omitted_steps.unwrap_or(0), "step"))
     }));
     details

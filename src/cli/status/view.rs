@@ -66,18 +66,18 @@ impl<'a> ClusterView<'a> {
             row: Row {
                 name: family.name.clone(),
                 state: family.cluster_state(),
-                version: status.and_then(|it| it.control_plane_version.as_deref()),
-                target_version: status.and_then(|it| it.target_version.as_deref()),
-                hold: cluster.and_then(|it| it.order(annotation::HOLD)),
-                operations: operations.filter(|it| it.target.starts_with("cluster/")).collect(),
+                version: status.and_then(|status| status.control_plane_version.as_deref()),
+                target_version: status.and_then(|status| status.target_version.as_deref()),
+                hold: cluster.and_then(|cluster| cluster.order(annotation::HOLD)),
+                operations: operations.filter(|operation| operation.target.starts_with("cluster/")).collect(),
             },
-            labels: cluster.and_then(|it| it.object.metadata.labels.as_ref()),
-            oldest_node_version: status.and_then(|it| it.oldest_node_version.as_deref()),
-            emulated_version: status.and_then(|it| it.emulated_version.as_deref()),
-            plan: status.and_then(|it| it.plan.as_ref()),
-            outlook: status.and_then(|it| it.outlook.as_ref()),
-            verification: status.and_then(|it| it.verification.as_ref()),
-            findings: status.map_or(&[], |it| &it.findings),
+            labels: cluster.and_then(|cluster| cluster.object.metadata.labels.as_ref()),
+            oldest_node_version: status.and_then(|status| status.oldest_node_version.as_deref()),
+            emulated_version: status.and_then(|status| status.emulated_version.as_deref()),
+            plan: status.and_then(|status| status.plan.as_ref()),
+            outlook: status.and_then(|status| status.outlook.as_ref()),
+            verification: status.and_then(|status| status.verification.as_ref()),
+            findings: status.map_or(&[], |status| &status.findings),
             pools: family.pools.iter().map(pool_row).chain(unmanaged).collect(),
             overall: family.state(),
         }
@@ -104,7 +104,8 @@ fn pool_row(pool: &Pool) -> Row<'_> {
 }
 
 fn unmanaged_row<'a>(pool: &'a PoolSummary, cluster: &'a GkeClusterStatus) -> Row<'a> {
-    let operations = cluster.operations.iter().filter(|it| it.target.strip_prefix("nodePool/") == Some(&pool.name));
+    let operations =
+        cluster.operations.iter().filter(|operation| operation.target.strip_prefix("nodePool/") == Some(&pool.name));
     Row {
         name: pool.name.clone(),
         state: State::new(Phase::Unmanaged, "Unmanaged", None),

@@ -48,7 +48,11 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     }
     write.used_grant = plan.id_used.then(|| plan.id.clone());
 
-    let takes = plan.estimated_duration.as_ref().filter(|_| target.pool.is_none()).map(|it| format!(", about {it}"));
+    let takes = plan
+        .estimated_duration
+        .as_ref()
+        .filter(|_| target.pool.is_none())
+        .map(|duration| format!(", about {duration}"));
     let (label, mut lines) = (Some(format!("plan {}{}", plan.id, takes.unwrap_or_default())), Vec::new());
     for step in target.steps() {
         lines.push(describe(step));

@@ -54,7 +54,8 @@ pub struct Manner<'a> {
 
 pub async fn run(common: Common, manner: Manner<'_>) -> anyhow::Result<ExitCode> {
     let Common { selection, all, pool, yes, dry_run, kubernetes } = common;
-    let is_chosen = all || [&selection.name, &selection.selector].into_iter().flatten().any(|it| !it.trim().is_empty());
+    let is_chosen =
+        all || [&selection.name, &selection.selector].into_iter().flatten().any(|text| !text.trim().is_empty());
     ensure!(is_chosen, "name a cluster, select some with -l, or pass --all");
     let fleet = Fleet::connect(selection, &kubernetes).await?;
     let decide = async || decide_all(&fleet, pool.as_deref(), &manner).await;
@@ -113,8 +114,9 @@ fn target<'a>(family: &'a Family, pool: Option<&str>) -> Option<Target<'a>> {
     let cluster = family.cluster.as_ref()?;
     let Some(name) = pool else { return Some(Target { cluster, pool: None, pools: &family.pools }) };
     let by_object = family.pools.iter().find(|pool| pool.object.name_any() == name);
-    let in_gke =
-        || family.pools.iter().find(|it| it.name_in_gke() == name || it.status.pool_name.as_deref() == Some(name));
+    let in_gke = || {
+        family.pools.iter().find(|pool| pool.name_in_gke() == name || pool.status.pool_name.as_deref() == Some(name))
+    };
     let pool = by_object.or_else(in_gke)?;
     Some(Target { cluster, pool: Some(pool), pools: std::slice::from_ref(pool) })
 }

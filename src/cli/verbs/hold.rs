@@ -36,7 +36,9 @@ pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
     let mut lines = vec![format!("{steps} starts until it is released: {}", flags.reason)];
     // It is written even if it seems to be there, since what was read may be a moment old.
     lines.extend(earlier.map(|why| format!("It is already on hold: {why}")));
-    for operation in target.cluster.status.operations.iter().filter(|it| target.covers(pool_of(&it.target))) {
+    for operation in
+        target.cluster.status.operations.iter().filter(|operation| target.covers(pool_of(&operation.target)))
+    {
         let pool = pool_of(&operation.target).map(|pool| format!(" of pool {pool}")).unwrap_or_default();
         lines.push(format!("The running {}{pool} goes on.", operation.type_));
     }
@@ -68,7 +70,7 @@ pub fn release(target: Target, flags: &ReleaseFlags) -> Decision {
             }
         }
         halts |= !flags.resume
-            && [CANCEL, ROLLBACK].iter().any(|it| object.annotations().contains_key(&annotation::live(it)));
+            && [CANCEL, ROLLBACK].iter().any(|verb| object.annotations().contains_key(&annotation::live(verb)));
         order.writes.extend((!write.annotations.is_empty()).then_some(write));
     }
     let hint = "a cancel or a rollback stands, which --resume lifts";

@@ -13,7 +13,7 @@ const SKIPPED_SHOWN: usize = 3;
 /// `skipped` has a cluster's name, and why there is nothing to do.
 pub fn show(output: &mut impl Write, orders: &ByCluster<Order>, skipped: Vec<(String, String)>) -> std::io::Result<()> {
     let labelled = |key, order: &Order| {
-        order.label.as_ref().map_or_else(|| name(key), |it| format!("{} ({})", name(key), inert(it)))
+        order.label.as_ref().map_or_else(|| name(key), |label| format!("{} ({})", name(key), inert(label)))
     };
     for (lines, names) in grouped(orders.iter().map(|(key, order)| (labelled(key, order), &order.lines))) {
         let has_labels = orders.values().any(|order| order.label.is_some());

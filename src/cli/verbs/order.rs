@@ -41,7 +41,12 @@ impl<'a> Target<'a> {
 
     /// Its part of the cluster's plan.
     pub fn steps(self) -> impl Iterator<Item = &'a StepStatus> {
-        self.cluster.status.plan.iter().flat_map(|plan| &plan.steps).filter(move |it| self.covers(pool_of(&it.target)))
+        self.cluster
+            .status
+            .plan
+            .iter()
+            .flat_map(|plan| &plan.steps)
+            .filter(move |step| self.covers(pool_of(&step.target)))
     }
 
     /// A line for a cluster on which no step can start.

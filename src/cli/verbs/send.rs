@@ -65,7 +65,7 @@ async fn patch(client: &Client, write: &Write, if_unchanged: bool) -> kube::Resu
 async fn forget_grant(client: &Client, namespace: &str, cluster: &str, id: &str) -> Result<(), Unsent> {
     let resources = [GkeCluster::api_resource(), GkeNodePool::api_resource()];
     let [clusters, pools] =
-        resources.each_ref().map(|it| Api::<DynamicObject>::namespaced_with(client.clone(), namespace, it));
+        resources.each_ref().map(|resource| Api::<DynamicObject>::namespaced_with(client.clone(), namespace, resource));
     let pools = pools.list(&ListParams::default()).await?.into_iter();
     let pools =
         pools.filter(|pool| pool.data["spec"]["clusterRef"]["name"] == cluster).map(|pool| (&resources[1], pool));

@@ -74,8 +74,8 @@ fn effects(target: Target, upgrades: &[&UpgradeStatus], request: VersionRequest,
 
 /// How to take back each pool whose last step was an upgrade that finished, to `request` if that is given.
 fn finished(target: Target, request: Option<VersionRequest>) -> Vec<String> {
-    let history = target.cluster.status.history.iter().rev().filter(|it| {
-        matches!(it.action, Action::UpgradePool | Action::DowngradePool | Action::RollBackPool | Action::DeletePool)
+    let history = target.cluster.status.history.iter().rev().filter(|entry| {
+        matches!(entry.action, Action::UpgradePool | Action::DowngradePool | Action::RollBackPool | Action::DeletePool)
     });
     let last: BTreeMap<_, _> = history.filter_map(|entry| Some((pool_of(&entry.target)?, entry))).collect();
     let upgraded = last.into_iter().filter(|(pool, entry)| {
@@ -104,7 +104,8 @@ fn why_not(target: Target, upgrades: &[&UpgradeStatus], goes_back: bool) -> Stri
     {
         return "its status has no `undo`, as the operator or its CRD is older than this command; set the annotation with kubectl".to_owned();
     }
-    let is_upgrading = status.operations.iter().any(|it| it.type_ == OperationKind::UpgradeMaster.to_string());
+    let is_upgrading =
+        status.operations.iter().any(|operation| operation.type_ == OperationKind::UpgradeMaster.to_string());
     let mut advice = if goes_back { finished(target, None) } else { Vec::new() };
     if goes_back && advice.is_empty() {
         advice.push("a pool that has finished goes back with spec.downgradeFrom".to_owned());

@@ -98,11 +98,11 @@ impl Connector<'_> {
         let home = Key::of(&cluster.metadata);
         let mut object = DynamicObject::new(&wanted.key.name, &resource).data(json!({"data": data}));
         object.metadata.owner_references =
-            cluster.owner_ref(&()).filter(|_| wanted.key.namespace == home.namespace).map(|it| vec![it]);
+            cluster.owner_ref(&()).filter(|_| wanted.key.namespace == home.namespace).map(|owner| vec![owner]);
 
         let existing = call(api.get(&wanted.key.name)).await?;
         let (labels, annotations) =
-            metadata::merge(existing.as_ref().map(|it| &it.metadata), wanted.labels, wanted.annotations);
+            metadata::merge(existing.as_ref().map(|object| &object.metadata), wanted.labels, wanted.annotations);
         (object.metadata.labels, object.metadata.annotations) = (Some(labels), Some(annotations));
         let is_argo = self.argocd_namespace.is_some_and(|namespace| wanted.key == argo_secret(namespace, owner));
         let _naming =

@@ -18,7 +18,8 @@ const END: &str = "-----END CERTIFICATE-----";
 pub fn google() -> Result<String, String> {
     static ROOTS: OnceLock<Option<String>> = OnceLock::new();
     let roots = ROOTS.get_or_init(|| {
-        let bundles = std::env::var_os("SSL_CERT_FILE").map_or(BUNDLES.map(PathBuf::from).into(), |it| vec![it.into()]);
+        let bundles =
+            std::env::var_os("SSL_CERT_FILE").map_or(BUNDLES.map(PathBuf::from).into(), |file| vec![file.into()]);
         let contents = bundles.iter().filter_map(|bundle| std::fs::read(bundle).ok());
         contents.map(|bytes| select(&String::from_utf8_lossy(&bytes))).find(|roots| !roots.is_empty())
     });

@@ -42,12 +42,13 @@ impl Conflicts {
         certainty: Certainty,
     ) -> Result<Vec<ConflictingOwner>, Error> {
         let may_conflict = |(other, other_id): &(Key, ClusterId)| other != key && may_be_the_same(id, other_id);
-        let is_cached = || kube.cache.clusters().iter().filter_map(|it| claim(it)).any(|it| may_conflict(&it));
+        let is_cached =
+            || kube.cache.clusters().iter().filter_map(|cluster| claim(cluster)).any(|claim| may_conflict(&claim));
         if certainty == Certainty::Likely && !self.sharded && !is_cached() {
             return Ok(Vec::new());
         }
         let mut owners = Vec::new();
-        for (other, other_id) in self.list(kube).await?.iter().filter(|it| may_conflict(it)) {
+        for (other, other_id) in self.list(kube).await?.iter().filter(|other| may_conflict(other)) {
             // Only GKE can match a project's number with its id, and that is left until a delete is due.
             let is_worth_asking = certainty == Certainty::Certain || id.project == other_id.project;
             if is_worth_asking && reaches_the_same(tenants, (key, id), (other, other_id)).await? {

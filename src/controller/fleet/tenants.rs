@@ -67,7 +67,7 @@ impl Tenant {
     }
 
     pub fn has_namespace(&self, namespace: &str) -> bool {
-        self.grant.as_ref().is_none_or(|grant| grant.namespaces.iter().any(|it| it == namespace))
+        self.grant.as_ref().is_none_or(|grant| grant.namespaces.iter().any(|granted| granted == namespace))
     }
 }
 
@@ -89,8 +89,9 @@ impl Tenants {
 
     /// The position of the first tenant that has both.
     pub fn find(&self, namespace: &str, project: &str) -> Option<usize> {
-        let has_project =
-            |tenant: &Tenant| tenant.grant.as_ref().is_none_or(|grant| grant.projects.iter().any(|it| it == project));
+        let has_project = |tenant: &Tenant| {
+            tenant.grant.as_ref().is_none_or(|grant| grant.projects.iter().any(|granted| granted == project))
+        };
         self.0.iter().position(|tenant| tenant.has_namespace(namespace) && has_project(tenant))
     }
 

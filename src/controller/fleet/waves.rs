@@ -99,8 +99,10 @@ impl Waves<'_> {
     async fn select(&self, home: &str, after: &After) -> Result<Vec<CachedCluster>, Error> {
         let named = after.namespaces.iter().map(String::as_str).chain(after.namespaces.is_empty().then_some(home));
         let in_scope = |namespace: &&str| self.kube.scope.as_deref().is_none_or(|scope| scope == *namespace);
-        let namespaces: Vec<_> =
-            named.filter(in_scope).filter(|it| self.tenant.has_namespace(it) && text::is_object_name(it)).collect();
+        let namespaces: Vec<_> = named
+            .filter(in_scope)
+            .filter(|namespace| self.tenant.has_namespace(namespace) && text::is_object_name(namespace))
+            .collect();
         let mut found = Vec::new();
         match self.other_shards {
             None => found = self.kube.cache.clusters(),
@@ -145,6 +147,6 @@ fn selector(after: &After) -> Selector {
 
 /// As much of the selector as the API server is sure to take. The whole of it is applied afterwards.
 fn narrowing(after: &After) -> Selector {
-    let is_safe = |expression: &Expression| matches!(expression, Expression::In(key, values) if is_label_key(key) && !values.is_empty() && values.iter().all(|it| is_label_value(it)));
+    let is_safe = |expression: &Expression| matches!(expression, Expression::In(key, values) if is_label_key(key) && !values.is_empty() && values.iter().all(|value| is_label_value(value)));
     selector(after).into_iter().filter(is_safe).collect()
 }

@@ -160,11 +160,12 @@ impl Cache {
         let verdict = admit(&entry, earlier.as_deref(), source, tables.overwrites.is_writing(Kind::Cluster, key));
         if verdict.keep {
             let earlier = earlier.as_deref();
-            if earlier.is_none_or(|it| it.facts.peer != entry.facts.peer || it.metadata.labels != entry.metadata.labels)
-            {
+            if earlier.is_none_or(|earlier| {
+                earlier.facts.peer != entry.facts.peer || earlier.metadata.labels != entry.metadata.labels
+            }) {
                 self.wake_later_waves(&tables, key);
             }
-            if earlier.is_some_and(|it| it.facts.registers && !entry.facts.registers) {
+            if earlier.is_some_and(|earlier| earlier.facts.registers && !entry.facts.registers) {
                 self.unregistered.notify_one();
             }
             if !entry.facts.notices.is_empty() {
@@ -195,7 +196,7 @@ impl Cache {
             entry.body.take_if(|_| may_be_foreign);
             // A list may show a pool that was made again, for another cluster, under the same name.
             let earlier = tables.pools.insert(key.clone(), Arc::new(entry));
-            if let Some(earlier) = earlier.filter(|it| it.facts.cluster != cluster) {
+            if let Some(earlier) = earlier.filter(|earlier| earlier.facts.cluster != cluster) {
                 self.detach_pool(&mut tables, &earlier, key);
             }
             tables.pools_by_cluster.entry(cluster.clone()).or_default().insert(key.name.clone());

@@ -113,8 +113,9 @@ impl<F> CachedObject<F> {
 
     /// Whether the step from `earlier` to this calls for a reconcile.
     pub fn needs_reconcile_since(&self, earlier: &Self) -> bool {
-        let finalizers =
-            |entry: &Self| entry.metadata.finalizers.iter().flatten().filter(|it| *it == api::FINALIZER).count();
+        let finalizers = |entry: &Self| {
+            entry.metadata.finalizers.iter().flatten().filter(|finalizer| *finalizer == api::FINALIZER).count()
+        };
         self.intent != earlier.intent || finalizers(self) < finalizers(earlier)
     }
 
@@ -141,7 +142,8 @@ impl CachedObject<ClusterFacts> {
             let facts = ClusterFacts {
                 id,
                 // An undecodable spec may still ask for it.
-                registers: undecodable.is_some() || cluster.spec.connection.is_some_and(|it| it.argo_cd.is_some()),
+                registers: undecodable.is_some()
+                    || cluster.spec.connection.is_some_and(|connection| connection.argo_cd.is_some()),
                 after: cluster.spec.rollout.and_then(|rollout| rollout.after),
                 rolling_out: memory.may_be_rolling_out(),
                 channel: status.channel.unwrap_or_default(),
@@ -149,7 +151,7 @@ impl CachedObject<ClusterFacts> {
                 notices: status.notices,
                 is_busy: !status.operations.is_empty(),
                 verification_failed: api::condition(&status.conditions, api::VERIFIED)
-                    .is_some_and(|it| it.status == "False"),
+                    .is_some_and(|condition| condition.status == "False"),
                 skew: peer
                     .version
                     .map(|control_plane| oldest.map_or(0, |oldest| oldest.minor.behind(control_plane.minor))),

@@ -109,8 +109,9 @@ impl KubeClient {
 
     /// What `keep` makes of each pool that refers to the cluster.
     pub async fn pools_of<T>(&self, cluster: &Key, keep: impl Fn(DynamicObject) -> Option<T>) -> Result<Vec<T>, Error> {
-        let keep =
-            |pool: DynamicObject| keep(Some(pool).filter(|it| it.data["spec"]["clusterRef"]["name"] == cluster.name)?);
+        let keep = |pool: DynamicObject| {
+            keep(Some(pool).filter(|pool| pool.data["spec"]["clusterRef"]["name"] == cluster.name)?)
+        };
         let list = |params| self.list(Kind::Pool, Some(&cluster.namespace), params, &keep);
         match list(of_cluster(cluster)).await {
             Err(error) if cannot_select(&error) => list(ListParams::default()).await,
@@ -126,7 +127,8 @@ impl KubeClient {
         let api = self.api(Kind::Pool, Some(&cluster.namespace));
         match call(api.list_metadata(&of_cluster(cluster).match_any())).await {
             Err(error) if cannot_select(&error) => {
-                let names: Vec<_> = self.cache.pools_of(cluster).iter().map(|it| Key::of(&it.metadata).name).collect();
+                let names: Vec<_> =
+                    self.cache.pools_of(cluster).iter().map(|pool| Key::of(&pool.metadata).name).collect();
                 let found = try_join_all(names.iter().map(|name| call(api.get_metadata(name)))).await?;
                 Ok(found.into_iter().flatten().map(|pool| pool.metadata).collect())
             }
@@ -195,5 +197,5 @@ fn of_cluster(cluster: &Key) -> ListParams {
 
 /// Kubernetes 1.30, or an older CRD, cannot select pools by their cluster.
 fn cannot_select(error: &Error) -> bool {
-    matches!(error, Error::Other(error) if error.downcast_ref().is_some_and(|it: &Refused| it.code == 400))
+    matches!(error, Error::Other(error) if error.downcast_ref().is_some_and(|refused: &Refused| refused.code == 400))
 }

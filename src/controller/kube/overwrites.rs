@@ -33,6 +33,6 @@ impl Overwrites {
 
     /// Ends the interval, and returns the objects whose reconcile was put off.
     pub fn take_deferred(&mut self) -> Vec<(Kind, Key)> {
-        std::mem::take(&mut self.recent).into_iter().filter(|(_, repeated)| *repeated).map(|(it, _)| it).collect()
+        std::mem::take(&mut self.recent).into_iter().filter(|(_, repeated)| *repeated).map(|(item, _)| item).collect()
     }
 }

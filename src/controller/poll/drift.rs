@@ -154,7 +154,7 @@ impl DriftPoller {
             state.clusters.extend(earlier.remove(&hash).or_else(|| parse(text)).map(|listed| (hash, listed)));
         }
         let listed: HashMap<_, _> =
-            state.clusters.values().map(|it| ((&it.location, &it.name), it.fingerprint)).collect();
+            state.clusters.values().map(|cluster| ((&cluster.location, &cluster.name), cluster.fingerprint)).collect();
         for (key, id) in clusters {
             let found = listed.get(&(&id.location, &id.name)).copied();
             let incomplete = found.is_none() && !list.missing_zones.is_empty();

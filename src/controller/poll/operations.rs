@@ -104,7 +104,8 @@ impl OperationPoller {
                 if group.len() < LIST_FROM {
                     for (key, watch) in group.into_iter().filter(|(_, watch)| is_due(watch)) {
                         watch.due = None;
-                        let reads = watch.operations.iter().map(|it| Request::get_operation(&watch.id, &it.name));
+                        let reads =
+                            watch.operations.iter().map(|operation| Request::get_operation(&watch.id, &operation.name));
                         polls.spawn(self.clone().poll_each((tenant, location.clone()), key.clone(), reads.collect()));
                     }
                 } else if group.iter().any(|(_, watch)| is_due(watch)) {
@@ -154,18 +155,24 @@ impl OperationPoller {
         watch.failures = 0;
         let still_running = |fresh: &Vec<Operation>| {
             fresh.len() == watch.operations.len()
-                && fresh.iter().all(|it| !it.is_done() && watch.operations.iter().any(|known| known.name == it.name))
+                && fresh.iter().all(|operation| {
+                    !operation.is_done() && watch.operations.iter().any(|known| known.name == operation.name)
+                })
         };
         let running = answer.and_then(Result::ok).filter(still_running);
         if let Some(fresh) = &running {
-            let moved = fresh
-                .iter()
-                .any(|it| watch.operations.iter().any(|known| known.name == it.name && known.progress != it.progress));
+            let moved = fresh.iter().any(|operation| {
+                watch
+                    .operations
+                    .iter()
+                    .any(|known| known.name == operation.name && known.progress != operation.progress)
+            });
             // Progress costs a read and a status write, so a long operation reports it less often.
             let pause = (watch.age(now) / 2).clamp(Duration::from_secs(1), Duration::from_secs(30));
             // A reconcile must see a cancel while it lasts: the operation's end may not show it.
-            let is_news =
-                |it: &Operation| watch.operations.iter().any(|known| known.name == it.name && known.state != it.state);
+            let is_news = |operation: &Operation| {
+                watch.operations.iter().any(|known| known.name == operation.name && known.state != operation.state)
+            };
             if !fresh.iter().any(is_news) && (!moved || watch.reported.elapsed() < pause) {
                 watch.due = Some(Instant::now() + watch.interval(now));
                 return;

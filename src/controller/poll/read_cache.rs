@@ -159,7 +159,10 @@ mod tests {
             reads.note_read(1);
             wakes
         };
-        assert_eq!([1, 2, 2, 2, 2, 3, 1].map(|it| wakes(it, false)), [false, true, true, false, false, true, false]);
-        assert_eq!([0, 0, 0].map(|it| wakes(it, true)), [true; 3]);
+        assert_eq!(
+            [1, 2, 2, 2, 2, 3, 1].map(|state| wakes(state, false)),
+            [false, true, true, false, false, true, false]
+        );
+        assert_eq!([0, 0, 0].map(|state| wakes(state, true)), [true; 3]);
     }
 }

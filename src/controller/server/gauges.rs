@@ -39,21 +39,21 @@ impl Collector for ObjectGauges {
                 family.encode_family(&identity(&cluster.metadata))?.encode_gauge(&value)
             })
         };
-        per_cluster("version_skew_minors", "Minors between the control plane and its oldest pool.", |it| {
-            it.skew.map(i64::from)
+        per_cluster("version_skew_minors", "Minors between the control plane and its oldest pool.", |facts| {
+            facts.skew.map(i64::from)
         })?;
-        per_cluster("verification_failed", "Whether a step has harmed the cluster's workloads.", |it| {
-            Some(it.verification_failed.into())
+        per_cluster("verification_failed", "Whether a step has harmed the cluster's workloads.", |facts| {
+            Some(facts.verification_failed.into())
         })?;
-        per_cluster("end_of_support_timestamp_seconds", "When support for the control plane's minor ends.", |it| {
-            it.end_of_support.map(jiff::Timestamp::as_second)
+        per_cluster("end_of_support_timestamp_seconds", "When support for the control plane's minor ends.", |facts| {
+            facts.end_of_support.map(jiff::Timestamp::as_second)
         })?;
-        per_cluster("gated_until_timestamp_seconds", "When the exclusion of autoUpgrades: Gated ends.", |it| {
-            it.gated_until.map(jiff::Timestamp::as_second)
+        per_cluster("gated_until_timestamp_seconds", "When the exclusion of autoUpgrades: Gated ends.", |facts| {
+            facts.gated_until.map(jiff::Timestamp::as_second)
         })?;
 
-        per_cluster("approval_requested_timestamp_seconds", "Since when a step has waited for approval.", |it| {
-            it.approval_requested.map(jiff::Timestamp::as_second)
+        per_cluster("approval_requested_timestamp_seconds", "Since when a step has waited for approval.", |facts| {
+            facts.approval_requested.map(jiff::Timestamp::as_second)
         })?;
 
         let mut family = encoder.encode_descriptor(
@@ -91,9 +91,10 @@ impl Collector for ObjectGauges {
             }
         }
 
-        let of_clusters = clusters.iter().map(|it| ("GkeCluster", &it.metadata, it.conditions, &it.reason));
+        let of_clusters =
+            clusters.iter().map(|cluster| ("GkeCluster", &cluster.metadata, cluster.conditions, &cluster.reason));
         let objects =
-            of_clusters.chain(pools.iter().map(|it| ("GkeNodePool", &it.metadata, it.conditions, &it.reason)));
+            of_clusters.chain(pools.iter().map(|pool| ("GkeNodePool", &pool.metadata, pool.conditions, &pool.reason)));
         let mut family =
             encoder.encode_descriptor("condition", "Whether a condition is true.", None, MetricType::Gauge)?;
         for (kind, metadata, conditions, _) in objects.clone() {

@@ -140,7 +140,8 @@ impl ClusterSpec {
         let mut settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
         let removes_window = maintenance::take_removals(&mut settings);
         Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
-        let preflight = rollout.and_then(|rollout| rollout.preflight.as_ref()).map(|it| Preflight::new(it, endpoint));
+        let preflight =
+            rollout.and_then(|rollout| rollout.preflight.as_ref()).map(|spec| Preflight::new(spec, endpoint));
         let validated = Self {
             initial_version: version("initialClusterVersion", spec.initial_cluster_version.as_deref())?,
             version: match spec.version.as_deref() {

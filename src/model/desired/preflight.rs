@@ -29,6 +29,8 @@ impl Preflight {
     }
 
     pub fn acceptance_of(&self, check: Check, object: &str, now: Timestamp) -> Option<&Acceptance> {
-        self.in_force(now).find(|it| it.check == check && it.object.as_ref().is_none_or(|named| named == object))
+        self.in_force(now).find(|acceptance| {
+            acceptance.check == check && acceptance.object.as_ref().is_none_or(|named| named == object)
+        })
     }
 }

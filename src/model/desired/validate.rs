@@ -28,6 +28,9 @@ pub fn duration(field: &str, text: Option<&str>) -> Result<Option<SignedDuration
     /// Above the longest that the CRD's pattern allows.
     const MAX_HOURS: i64 = 2_000_000;
     let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(None) };
-    let parsed = text.parse().ok().filter(|it: &SignedDuration| !it.is_negative() && it.as_hours() < MAX_HOURS);
+    let parsed = text
+        .parse()
+        .ok()
+        .filter(|duration: &SignedDuration| !duration.is_negative() && duration.as_hours() < MAX_HOURS);
     parsed.map(Some).ok_or_else(|| Invalid::new(field, "must be a duration such as 30m or 48h"))
 }

@@ -87,7 +87,7 @@ impl TryFrom<Object> for LiveCluster {
         let pool = |pool| if let Value::Object(pool) = pool { Some(LivePool::new(pool, &mut unparsed)) } else { None };
         let pools = pools.into_iter().filter_map(pool).collect();
         let [version, emulated] =
-            ["currentMasterVersion", "currentEmulatedVersion"].map(|it| path::text(&settings, it));
+            ["currentMasterVersion", "currentEmulatedVersion"].map(|field| path::text(&settings, field));
         let version = unparsed.check("currentMasterVersion", version, Version::reported(version));
         let floor = VersionRequest::parse(emulated).ok().flatten().and_then(VersionRequest::floor);
         let emulated = unparsed.check("currentEmulatedVersion", emulated, floor).map(|floor| floor.minor);
@@ -171,7 +171,7 @@ impl LivePool {
     /// Whether its error is a stockout or a lack of quota.
     pub fn was_short_of_capacity(&self) -> bool {
         matches!(self.state, State::Error | State::Degraded)
-            && self.trouble().is_some_and(|it| FailureKind::shortage(&it).is_some())
+            && self.trouble().is_some_and(|trouble| FailureKind::shortage(&trouble).is_some())
     }
 
     pub fn blue_green_phase(&self) -> Option<&str> {

@@ -78,9 +78,14 @@ impl Observed {
         let cluster = self.cluster.as_ref()?;
         let kind = if pool.is_some() { OperationKind::CreateNodePool } else { OperationKind::CreateCluster };
         let name = pool.map(|pool| &pool.name);
-        let creations = self.operations.iter().filter(|it| it.kind == kind && it.pool.as_ref() == name);
+        let creations =
+            self.operations.iter().filter(|operation| operation.kind == kind && operation.pool.as_ref() == name);
         // The list also holds the operations of an earlier cluster of this name.
-        let last = || creations.max_by_key(|it| (!it.is_done(), it.start)).filter(|it| it.end >= cluster.created);
+        let last = || {
+            creations
+                .max_by_key(|operation| (!operation.is_done(), operation.start))
+                .filter(|operation| operation.end >= cluster.created)
+        };
         let failure = || Some(last()?.failure.as_ref()?.message.clone());
         match pool.map_or(cluster.state, |pool| pool.state) {
             State::Provisioning => failure(),

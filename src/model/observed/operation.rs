@@ -213,7 +213,8 @@ impl Wire {
             return None;
         }
         // GKE fills in several fields, and the cause may be in only one of them.
-        let conditions = self.cluster_conditions.iter().chain(&self.nodepool_conditions).map(|it| &it.message);
+        let conditions =
+            self.cluster_conditions.iter().chain(&self.nodepool_conditions).map(|condition| &condition.message);
         let texts = conditions.chain([&self.status_message]).chain(error.map(|error| &error.message));
         let message = texts.max_by_key(|text| text.len()).map_or("", String::as_str);
         let is_exhausted = error.is_some_and(|error| error.code == RESOURCE_EXHAUSTED);

@@ -87,7 +87,7 @@ impl LastUpgrade {
     /// Whether this may be the record of that operation. It names none, so this goes by when each began.
     pub fn may_be(&self, operation: &Operation) -> bool {
         let earlier_by = operation.start.zip(self.start).map(|(operation, record)| operation.duration_since(record));
-        earlier_by.is_none_or(|it| it < SignedDuration::from_mins(1))
+        earlier_by.is_none_or(|gap| gap < SignedDuration::from_mins(1))
     }
 }
 

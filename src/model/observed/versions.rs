@@ -86,7 +86,7 @@ impl From<ServerConfig> for AvailableVersions {
 fn ascending(versions: &[String], unparsed: &mut Unparsed) -> Vec<Version> {
     // Builds such as `+preview` are only for alpha clusters, which cannot be upgraded.
     let released = versions.iter().filter(|version| !version.contains('+'));
-    let mut versions: Vec<_> = released.filter_map(|it| unparsed.parse("validVersions", it)).collect();
+    let mut versions: Vec<_> = released.filter_map(|version| unparsed.parse("validVersions", version)).collect();
     versions.sort_unstable();
     versions
 }

@@ -141,7 +141,7 @@ impl Reading {
         let of_cluster = self.snapshot.as_ref().err().map(|why| Unknown { is_query: false, message: why.clone() });
         of_cluster.or_else(|| {
             let (query, why) =
-                queries.iter().zip(&self.queries).find_map(|(query, it)| Some((query, it.as_ref().err()?)))?;
+                queries.iter().zip(&self.queries).find_map(|(query, answer)| Some((query, answer.as_ref().err()?)))?;
             Some(Unknown { is_query: true, message: format!("query {}: {why}", query.name) })
         })
     }

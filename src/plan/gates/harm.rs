@@ -37,7 +37,8 @@ impl Verification {
         let harm = self.harm.as_ref()?;
         let steps = self.summaries();
         let blocked = self.symptoms.iter().find(|symptom| symptom.kind == SymptomKind::BlockedDrain);
-        let delay = blocked.map(|it| format!(", delayed by {} ({})", it.object, it.reason)).unwrap_or_default();
+        let delay =
+            blocked.map(|symptom| format!(", delayed by {} ({})", symptom.object, symptom.reason)).unwrap_or_default();
         let state = match harm.recovery {
             Recovery::Impossible | Recovery::NotAskedFor => "The rollout is halted".to_owned(),
             Recovery::Undoing => format!("Going back{delay}"),

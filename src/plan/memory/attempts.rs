@@ -29,7 +29,9 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
         since: now,
         operation: step.kind.operation().cloned(),
         details: None,
-        last_failure: earlier.and_then(|earlier| earlier.last_failure).map(|it| carried_over(it, observed, now)),
+        last_failure: earlier
+            .and_then(|earlier| earlier.last_failure)
+            .map(|failure| carried_over(failure, observed, now)),
     });
     origins::record(memory, step);
     memory.wrote_exclusion |= step.action() == Action::SetExclusion || step.kind.setting() == Some(OWN_EXCLUSION);
@@ -69,11 +71,14 @@ pub(super) fn match_unanswered(memory: &mut Memory, observed: &Observed) {
         if attempt.state != AttemptState::Unanswered || attempt.operation.is_some() {
             continue;
         }
-        let is_unmatched =
-            |operation: &Operation| memory.attempts.iter().all(|it| it.operation.as_ref() != Some(&operation.name));
-        let candidates =
-            observed.operations.iter().filter(|it| memory.is_new(it) && is_unmatched(it) && attempt.resembles(it));
-        if let Some(operation) = candidates.min_by_key(|it| it.start) {
+        let is_unmatched = |operation: &Operation| {
+            memory.attempts.iter().all(|attempt| attempt.operation.as_ref() != Some(&operation.name))
+        };
+        let candidates = observed
+            .operations
+            .iter()
+            .filter(|operation| memory.is_new(operation) && is_unmatched(operation) && attempt.resembles(operation));
+        if let Some(operation) = candidates.min_by_key(|operation| operation.start) {
             memory.attempts[index].operation = Some(operation.name.clone());
             memory.attempts[index].state = AttemptState::Presumed;
         }

@@ -32,8 +32,9 @@ pub(super) fn separate_failed(memory: &mut Memory, now: Timestamp) {
 }
 
 pub(super) fn prune(memory: &mut Memory, plan: &Plan) {
-    let has_roll =
-        |pool: &String| plan.steps.iter().any(|it| it.pool.as_ref() == Some(pool) && it.impact() == Impact::Nodes);
+    let has_roll = |pool: &String| {
+        plan.steps.iter().any(|step| step.pool.as_ref() == Some(pool) && step.impact() == Impact::Nodes)
+    };
     memory.separate_rolls.retain(has_roll);
 }
 

@@ -31,7 +31,8 @@ pub(super) fn record_failure(attempt: &mut Attempt, failure: &Failure, id: &Clus
 
 /// Fails the attempts whose operation GKE no longer knows. If the step is still needed, it is then sent with a backoff.
 pub(super) fn fail_untraceable(memory: &mut Memory, observed: &Observed, id: &ClusterId, now: Timestamp) {
-    let is_lost = |it: &&mut Attempt| it.is_running() && !observed.operations.iter().any(|known| it.tracks(known));
+    let is_lost =
+        |attempt: &&mut Attempt| attempt.is_running() && !observed.operations.iter().any(|known| attempt.tracks(known));
     for attempt in memory.attempts.iter_mut().filter(is_lost) {
         let message = "GKE has no record of the operation, and does not show the change";
         record_failure(attempt, &Failure::new(FailureKind::Failed, message), id, now);
@@ -48,7 +49,7 @@ fn is_conflict(kind: FailureKind) -> bool {
 pub(super) fn carried_over(failure: LastFailure, observed: &Observed, now: Timestamp) -> LastFailure {
     let explains = |operation: &Operation| !operation.is_done() || operation.end > Some(failure.since);
     let is_busy = |state| matches!(state, State::Provisioning | State::Reconciling | State::Stopping);
-    let states = observed.cluster.iter().flat_map(|live| live.pools.iter().map(|it| it.state).chain([live.state]));
+    let states = observed.cluster.iter().flat_map(|live| live.pools.iter().map(|pool| pool.state).chain([live.state]));
     let is_explained = observed.operations.iter().any(explains) || states.into_iter().any(is_busy);
     let was_held = now.duration_since(failure.retry_at) > SignedDuration::from_mins(1);
     let has_stalled = is_lasting_conflict(&failure);
@@ -99,7 +100,7 @@ pub fn retry_state(input: &Input, step: &Step, attempt: &Attempt) -> (Option<Fai
         let what = format!("{} (GKE has kept refusing, though it shows no other operation)", failure.message);
         (Reason::InvalidRequest, what, Some(failure.since))
     } else {
-        (failure.kind.reason(), failure.message.clone(), failure.kind.stall_after().map(|it| failure.since + it))
+        (failure.kind.reason(), failure.message.clone(), failure.kind.stall_after().map(|delay| failure.since + delay))
     };
     let last_failure = FailedTry {
         reason,
@@ -128,7 +129,7 @@ mod tests {
         });
         let (mut attempt, mut now): (Attempt, _) = (serde_json::from_value(attempt).unwrap(), start);
         while now < start + SignedDuration::from_hours(1) {
-            attempt.last_failure = attempt.last_failure.take().map(|it| carried_over(it, observed, now));
+            attempt.last_failure = attempt.last_failure.take().map(|earlier| carried_over(earlier, observed, now));
             record_failure(&mut attempt, &Failure::new(FailureKind::Busy, "Precondition check failed."), &id, now);
             let failure = attempt.last_failure.as_ref().unwrap();
             if is_lasting_conflict(failure) {

@@ -21,10 +21,11 @@ const MAX_ACCEPTED: usize = 10;
 pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
     let side = |text: &str| text::non_empty(&text::clip(text, 200));
     let found = if let Checked::Now(found) = &plan.checked { &found[..] } else { &[] };
-    let accepted = found.iter().filter(|it| it.severity == Severity::Accepted && step.is_disruptive()).map(|it| {
-        let why = it.accepted_because.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-        text::clip(&format!("{} {}{why}", it.check, it.object), 200)
-    });
+    let accepted =
+        found.iter().filter(|finding| finding.severity == Severity::Accepted && step.is_disruptive()).map(|finding| {
+            let why = finding.accepted_because.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+            text::clip(&format!("{} {}{why}", finding.check, finding.object), 200)
+        });
     let (from, to) = step.sides();
     let details = StepDetails {
         from: side(&from),
@@ -63,8 +64,9 @@ pub(super) fn add(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
         }
     }
     memory.history.truncate(KEPT);
-    let is_listed =
-        |entry: &HistoryEntry| observed.operations.iter().any(|it| entry.operation.as_ref() == Some(&it.name));
+    let is_listed = |entry: &HistoryEntry| {
+        observed.operations.iter().any(|operation| entry.operation.as_ref() == Some(&operation.name))
+    };
     let running = memory.history.iter_mut().filter(|entry| entry.result == StepResult::Running);
     running
         .filter(|entry| !observed.operations_are_partial && !is_listed(entry))
@@ -132,8 +134,8 @@ fn of_others(operation: &Operation, observed: &Observed, id: &ClusterId) -> Opti
         _ => return None,
     };
     let is_gkes = operation.kind == OperationKind::AutoUpgradeNodes || record.is_some_and(|record| record.is_automatic);
-    let [from, to] = [record.and_then(|it| it.initial), record.and_then(LastUpgrade::target)]
-        .map(|it| it.map(|version| version.to_string()));
+    let [from, to] = [record.and_then(|record| record.initial), record.and_then(LastUpgrade::target)]
+        .map(|known| known.map(|version| version.to_string()));
     let (details, by) =
         (StepDetails { from, to, ..StepDetails::default() }, if is_gkes { StartedBy::Gke } else { StartedBy::Other });
     Some(entry(action, by, details, operation, id.target(operation.pool.as_deref())))

@@ -17,20 +17,20 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
     let by_name =
         [&mut memory.problems, &mut memory.lost_creates, &mut memory.undeclared_since, &mut memory.settings_since];
     let of_attempts = memory.attempts.iter_mut().flat_map(|attempt| {
-        let of_failure = attempt.last_failure.iter_mut().flat_map(|it| [&mut it.since, &mut it.retry_at]);
+        let of_failure =
+            attempt.last_failure.iter_mut().flat_map(|failure| [&mut failure.since, &mut failure.retry_at]);
         of_failure.chain([&mut attempt.since])
     });
-    let times =
-        (single.into_iter().flatten())
-            .chain(&mut memory.operations_seen_until)
-            .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
-            .chain(of_attempts)
-            .chain(memory.verification.iter_mut().filter_map(|verification| verification.next_read.as_mut()))
-            .chain(memory.preflight.iter_mut().flat_map(|record| {
-                record.removed_apis.values_mut().map(|it| &mut it.since).chain(&mut record.next_read)
-            }))
-            .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
-            .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
+    let times = (single.into_iter().flatten())
+        .chain(&mut memory.operations_seen_until)
+        .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
+        .chain(of_attempts)
+        .chain(memory.verification.iter_mut().filter_map(|verification| verification.next_read.as_mut()))
+        .chain(memory.preflight.iter_mut().flat_map(|record| {
+            record.removed_apis.values_mut().map(|usage| &mut usage.since).chain(&mut record.next_read)
+        }))
+        .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
+        .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
     for time in times.filter(|time| **time > now + IMPLAUSIBLE) {
         *time = now;
     }

@@ -12,7 +12,8 @@ const LATENESS: SignedDuration = SignedDuration::from_mins(2);
 pub(super) fn record(memory: &mut Memory, now: Timestamp) {
     for attempt in memory.attempts.iter().filter(|attempt| attempt.state == AttemptState::Unanswered) {
         if matches!(attempt.action, Action::CreateCluster | Action::CreatePool | Action::ReplacePool) {
-            let given_up = attempt.last_failure.as_ref().map_or(attempt.since, |it| it.retry_at.max(attempt.since));
+            let given_up =
+                attempt.last_failure.as_ref().map_or(attempt.since, |failure| failure.retry_at.max(attempt.since));
             memory.lost_creates.insert(attempt.pool.clone().unwrap_or_default(), given_up + LATENESS);
         }
     }

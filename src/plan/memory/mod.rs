@@ -76,9 +76,11 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     outage::clear(&mut memory);
     history::add(&mut memory, observed, &desired.cluster.id);
 
-    let is_unprocessed =
-        |it: &&Operation| memory.is_new(it) || memory.attempts.iter().any(|attempt| attempt.tracks(it));
-    let mut ended: Vec<_> = observed.operations.iter().filter(|it| it.is_done()).filter(is_unprocessed).collect();
+    let is_unprocessed = |operation: &&Operation| {
+        memory.is_new(operation) || memory.attempts.iter().any(|attempt| attempt.tracks(operation))
+    };
+    let mut ended: Vec<_> =
+        observed.operations.iter().filter(|operation| operation.is_done()).filter(is_unprocessed).collect();
     ended.sort_by_key(|operation| operation.end);
     let mut finished = Vec::new();
     for operation in ended {
@@ -108,9 +110,9 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
             |pool: &DesiredPool| attempt.pool.as_ref().is_some_and(|name| pool_name::belongs(name, &pool.name));
         desired.cluster.spec.is_err() || desired.pools.iter().any(|pool| pool.spec.is_err() && is_its(pool))
     };
-    memory
-        .attempts
-        .retain(|it| it.is_running() || has_invalid_spec(it) || plan.steps.iter().any(|step| step.repeats(it)));
+    memory.attempts.retain(|attempt| {
+        attempt.is_running() || has_invalid_spec(attempt) || plan.steps.iter().any(|step| step.repeats(attempt))
+    });
     let is_idle = memory.attempts.iter().all(|attempt| attempt.action == Action::SetExclusion);
     if plan.shown_steps().next().is_none() && is_idle && plan.problems.is_empty() {
         memory.grants.values_mut().for_each(Vec::clear);

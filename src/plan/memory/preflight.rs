@@ -47,7 +47,7 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
         record.next_read = Some(expiries.fold(now + INTERVAL, Ord::min));
     }
     record.unknown = inspection.inside.as_ref().err().cloned();
-    let count = |severity| found.iter().filter(|it| it.severity == severity).count();
+    let count = |severity| found.iter().filter(|finding| finding.severity == severity).count();
     record.counts = [Severity::Blocking, Severity::Warning, Severity::Accepted].map(count);
     record.findings = found.iter().take(MAX_FINDINGS).map(Found::finding).collect();
     record.basis = basis;
@@ -55,7 +55,8 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
 }
 
 fn basis(policy: &Preflight, plan: &Plan, now: Timestamp) -> String {
-    let accepted: Vec<_> = policy.in_force(now).map(|it| format!("{} {:?}", it.check, it.object)).collect();
+    let accepted: Vec<_> =
+        policy.in_force(now).map(|acceptance| format!("{} {:?}", acceptance.check, acceptance.object)).collect();
     let steps = plan.steps.iter().filter(|step| step.is_disruptive()).flat_map(|step| &step.parts);
     text::digest(steps.chain(&accepted).map(String::as_str), 8)
 }

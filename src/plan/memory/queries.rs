@@ -99,8 +99,8 @@ impl Memory {
 
     /// A cluster's deletion takes its pools.
     fn deletions(&self, pool: Option<&str>) -> impl Iterator<Item = &Attempt> {
-        let takes_it = move |it: &&Attempt| it.pool.is_none() || it.pool.as_deref() == pool;
-        self.attempts.iter().filter(|it| it.action.reason() == Reason::Deleting).filter(takes_it)
+        let takes_it = move |attempt: &&Attempt| attempt.pool.is_none() || attempt.pool.as_deref() == pool;
+        self.attempts.iter().filter(|attempt| attempt.action.reason() == Reason::Deleting).filter(takes_it)
     }
 
     /// Until when a create call with no answer may still make a pool of the object with this pool name, or with `None`
@@ -121,21 +121,22 @@ impl Memory {
 
     /// Whether the step has failed, and not succeeded since.
     pub(crate) fn has_failed(&self, step: &Step) -> bool {
-        self.attempts
-            .iter()
-            .any(|it| it.state != AttemptState::Succeeded && it.last_failure.is_some() && step.repeats(it))
+        self.attempts.iter().any(|attempt| {
+            attempt.state != AttemptState::Succeeded && attempt.last_failure.is_some() && step.repeats(attempt)
+        })
     }
 
     /// The attempt that started this operation, if it is ours.
     pub(crate) fn attempt_behind(&self, operation: &Operation) -> Option<&Attempt> {
-        let started_it = |it: &&Attempt| !matches!(it.action, Action::CancelPoolUpgrade | Action::CompletePoolUpgrade);
+        let started_it =
+            |attempt: &&Attempt| !matches!(attempt.action, Action::CancelPoolUpgrade | Action::CompletePoolUpgrade);
         self.attempts.iter().filter(started_it).find(|attempt| attempt.tracks(operation))
     }
 
     /// Whether we know that the operation changes a pool's settings, and not its version.
     pub(crate) fn is_update(&self, operation: &Operation) -> bool {
         self.attempt_behind(operation)
-            .is_some_and(|it| it.action == Action::UpdatePool && it.state == AttemptState::Running)
+            .is_some_and(|attempt| attempt.action == Action::UpdatePool && attempt.state == AttemptState::Running)
     }
 }
 
@@ -149,7 +150,8 @@ impl Step {
 impl Attempt {
     /// Whether it is open, and not only because its retries have long gone unanswered.
     pub(crate) fn is_likely_running(&self, now: Timestamp) -> bool {
-        let has_long_failed = self.last_failure.as_ref().is_some_and(|it| now >= it.since + Failure::STALL_AFTER);
+        let has_long_failed =
+            self.last_failure.as_ref().is_some_and(|failure| now >= failure.since + Failure::STALL_AFTER);
         self.is_running() || (self.is_open() && !has_long_failed)
     }
 

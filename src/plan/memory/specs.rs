@@ -45,7 +45,8 @@ pub(super) fn is_declared(desired: &Desired, pool: &str) -> bool {
 /// Without this, two objects that name each other would take the cluster back and forth for ever.
 pub(super) fn record_take_over(memory: &mut Memory, desired: &Desired, observed: &Observed) {
     let cluster = &desired.cluster;
-    let adopted = |it: &Attempt| it.action == Action::AdoptCluster && it.state == AttemptState::Succeeded;
+    let adopted =
+        |attempt: &Attempt| attempt.action == Action::AdoptCluster && attempt.state == AttemptState::Succeeded;
     let has_owned = observed.cluster.as_ref().is_some_and(|live| live.owner() == Some(&cluster.owner))
         || memory.attempts.iter().any(adopted);
     let value = cluster.annotations.take_over.clone();

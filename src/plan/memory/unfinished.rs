@@ -28,14 +28,18 @@ pub(super) fn record_end(
         return;
     }
     let ours = memory.attempts.iter().find(|attempt| attempt.tracks(operation) && attempt.resembles(operation));
-    if ours.is_some_and(|it| is_update(it) && it.impact == Impact::None && it.state == AttemptState::Running) {
+    if ours.is_some_and(|attempt| {
+        is_update(attempt) && attempt.impact == Impact::None && attempt.state == AttemptState::Running
+    }) {
         return;
     }
     if operation.failure.is_some() || was_cancelled(memory, observed, operation) {
         let unfinished = describe(memory, observed, operation, pool, ours, now);
         memory.unfinished.insert(pool.clone(), unfinished);
         // What succeeded before may have to be done again, and that is no sign of GKE ignoring us.
-        memory.attempts.retain(|it| it.state != AttemptState::Succeeded || it.pool.as_ref() != Some(pool));
+        memory
+            .attempts
+            .retain(|attempt| attempt.state != AttemptState::Succeeded || attempt.pool.as_ref() != Some(pool));
         return;
     }
     let is_uniform = match ours {
@@ -48,7 +52,7 @@ pub(super) fn record_end(
     } else if let (None, Some(unfinished)) = (ours, memory.unfinished.get_mut(pool)) {
         // Or it was a rollback. The two look alike, and finishing the upgrade would override a pool's own version.
         let version = observed.cluster.as_ref().and_then(|live| live.pool(pool)?.version);
-        let pinned = desired.pools.iter().any(|it| it.names_a_version && pool_name::belongs(pool, &it.name));
+        let pinned = desired.pools.iter().any(|spec| spec.names_a_version && pool_name::belongs(pool, &spec.name));
         let last = observed.last_upgrades.get(pool).filter(|last| pinned && version < last.target());
         unfinished.maybe_undone = last.is_some();
         // With the memory lost, our own cancel and rollback look like this too.
@@ -91,8 +95,10 @@ fn describe(
 
 /// Notes the rolls that someone is cancelling, and forgets those that have ended.
 pub(super) fn record_aborting(memory: &mut Memory, observed: &Observed) {
-    let is_aborting = |it: &&Operation| it.state == OperationState::Aborting || memory.aborting.contains(&it.name);
-    let aborting = observed.running().filter(|it| it.may_roll_nodes()).filter(is_aborting);
+    let is_aborting = |operation: &&Operation| {
+        operation.state == OperationState::Aborting || memory.aborting.contains(&operation.name)
+    };
+    let aborting = observed.running().filter(|operation| operation.may_roll_nodes()).filter(is_aborting);
     memory.aborting = aborting.map(|operation| operation.name.clone()).collect();
 }
 
@@ -102,7 +108,7 @@ pub(super) fn was_cancelled(memory: &Memory, observed: &Observed, operation: &Op
     let by_someone = match (&operation.failure, operation.interruption) {
         (None, _) => was_aborting || (operation.stopped_early && record.is_some_and(LastUpgrade::was_cut_short)),
         (Some(_), Some(Interruption::Cancelled)) => true,
-        (Some(_), _) => record.filter(|it| it.was_cut_short()).map_or(was_aborting, LastUpgrade::was_cancelled),
+        (Some(_), _) => record.filter(|record| record.was_cut_short()).map_or(was_aborting, LastUpgrade::was_cancelled),
     };
     was_cancelled_by_us(memory, operation) || (by_someone && operation.may_roll_nodes())
 }

@@ -89,7 +89,9 @@ fn lowers_size(spec: &PoolSpec, live: &LivePool, largest_zone: Option<i64>) -> b
         return true;
     }
     let changes = settings::compare(Kind::Pool, &spec.settings, &live.settings).changes;
-    if !path::is_true(&spec.settings, "autoscaling.enabled") || changes.iter().all(|it| it.setting != "autoscaling") {
+    if !path::is_true(&spec.settings, "autoscaling.enabled")
+        || changes.iter().all(|change| change.setting != "autoscaling")
+    {
         return false;
     }
     // An autoscaler that is switched on removes the nodes that it finds idle.

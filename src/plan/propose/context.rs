@@ -29,7 +29,8 @@ impl<'a> Context<'a> {
 
     /// The live policy and the spec's, where they can be read.
     pub fn maintenance(&self) -> &[Option<Maintenance>; 2] {
-        self.maintenance.get_or_init(|| [&self.live.settings, &self.spec.settings].map(|it| Maintenance::of(it).ok()))
+        self.maintenance
+            .get_or_init(|| [&self.live.settings, &self.spec.settings].map(|settings| Maintenance::of(settings).ok()))
     }
 
     /// The highest version that a pool may have: the control plane's or, while that soaks, the one before.

@@ -129,6 +129,6 @@ fn wait_for_pools(input: &Input) -> Option<Wait> {
 fn uses_later_ranges(pool: &PoolSpec, later: &[settings::Change]) -> bool {
     let names_one = ["networkConfig.podRange", "networkConfig.subnetwork"]
         .iter()
-        .any(|it| !path::text(&pool.settings, it).is_empty());
+        .any(|field| !path::text(&pool.settings, field).is_empty());
     names_one && later.iter().any(|change| change.setting.starts_with("ipAllocationPolicy"))
 }

@@ -82,7 +82,7 @@ pub fn lost_create(input: &Input, pool: Option<&DesiredPool>) -> Option<Problem>
     pool.map_or(input.desired.cluster.deleted, |pool| pool.deleted)?;
     let until = input.memory.lost_create(pool.map(|pool| &*pool.name))?;
     let is_there = |live: &LiveCluster| {
-        pool.is_none_or(|pool| live.pools.iter().any(|it| pool_name::belongs(&it.name, &pool.name)))
+        pool.is_none_or(|pool| live.pools.iter().any(|live_pool| pool_name::belongs(&live_pool.name, &pool.name)))
     };
     if input.observed.cluster.as_ref().is_some_and(is_there) {
         return None;

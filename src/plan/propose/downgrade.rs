@@ -22,8 +22,13 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
         Ok(None)
     };
     // GKE takes old patches for nodes long after they have left every list.
-    let named = if let VersionRequest::Full(version) = request { Some(version).filter(|it| *it < from) } else { None };
-    let offered = resolve::for_nodes(request, context.live.channel(), context.observed.versions()?, |it| *it < from);
+    let named = if let VersionRequest::Full(version) = request {
+        Some(version).filter(|version| *version < from)
+    } else {
+        None
+    };
+    let offered =
+        resolve::for_nodes(request, context.live.channel(), context.observed.versions()?, |version| *version < from);
     let Some(to) = named.or(offered) else {
         return refuse(&format!("no version below {from} that matches {request} is offered"));
     };
@@ -38,7 +43,8 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     }
 
     let disruption = Disruption { raises_minor: to.minor < from.minor, rolls_nodes: true };
-    let frozen = |policy: &Option<Maintenance>| policy.as_ref().is_some_and(|it| it.excludes(context.now, disruption));
+    let frozen =
+        |policy: &Option<Maintenance>| policy.as_ref().is_some_and(|policy| policy.excludes(context.now, disruption));
     let [live_policy, spec_policy] = context.maintenance();
     let auto_upgrade = |pool: &Object| path::get(pool, "management.autoUpgrade").as_bool();
     let safe_now =

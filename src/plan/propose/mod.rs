@@ -97,7 +97,7 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
     let (assessment, mut outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
     claim::review(context, builder, &pools, &mut outcomes);
     Ok(Plan {
-        target: versions.and_then(|it| it.target),
+        target: versions.and_then(|versions| versions.target),
         assessment: Some(assessment),
         pools: outcomes,
         ..Plan::default()

@@ -91,8 +91,10 @@ pub fn survey<'a>(context: &Context<'a>, builder: &mut PlanBuilder) -> Survey<'a
 }
 
 fn outcome(context: &Context, desired: &DesiredPool, members: &Members) -> PoolOutcome {
-    let is_being_created =
-        context.observed.running().any(|it| it.kind == OperationKind::CreateNodePool && it.is_on(&desired.name));
+    let is_being_created = context
+        .observed
+        .running()
+        .any(|operation| operation.kind == OperationKind::CreateNodePool && operation.is_on(&desired.name));
     let nothing_left = desired.deleted.is_some() && members.all.is_empty() && !is_being_created;
     PoolOutcome {
         members: members.all.iter().map(|pool| pool.name.clone()).collect(),

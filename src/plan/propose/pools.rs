@@ -35,7 +35,7 @@ pub fn propose<'a>(
         let others = pools.iter().filter(|pool| pool.name != BOOTSTRAP_POOL);
         let others = others.filter(|pool| pool.desired.is_none_or(|desired| desired.deleted.is_none()));
         let settings =
-            others.filter_map(|pool| pool.live.map(|it| &it.settings).or(pool.spec().map(|it| &it.settings)));
+            others.filter_map(|pool| pool.live.map(|live| &live.settings).or(pool.spec().map(|spec| &spec.settings)));
         bootstrap::propose_removal(builder, context.id, &settings.collect::<Vec<_>>());
     }
     Ok(pools)
@@ -76,11 +76,12 @@ fn update(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, live: &
     }
     let mut comparison = settings::compare(Kind::Pool, &spec.settings, &live.settings);
     if !comparison.immutable.is_empty() {
-        let remedy = if pool.desired.is_some_and(|it| it.replaceable) || context.memory.was_created_from(live, spec) {
-            "The pool was created from these settings, and a new one would differ too: write them as GKE does"
-        } else {
-            "Revert the change, or set replacement: CreateBeforeDelete"
-        };
+        let remedy =
+            if pool.desired.is_some_and(|desired| desired.replaceable) || context.memory.was_created_from(live, spec) {
+                "The pool was created from these settings, and a new one would differ too: write them as GKE does"
+            } else {
+                "Revert the change, or set replacement: CreateBeforeDelete"
+            };
         builder.stall(subject(), Reason::ImmutableField, &immutable_message(&comparison.immutable, remedy));
     }
     for conflict in settings::remove_conflicts(Kind::Pool, &spec.settings, &live.settings, &mut comparison.changes) {

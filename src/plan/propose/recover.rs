@@ -12,13 +12,14 @@ use crate::{
 };
 
 pub fn propose(context: &Context, builder: &mut PlanBuilder) {
-    let Some((record, harm)) = context.memory.verification().and_then(|it| Some((it, it.harm.as_ref()?))) else {
+    let Some((record, harm)) = context.memory.verification().and_then(|record| Some((record, record.harm.as_ref()?)))
+    else {
         return;
     };
     // Nothing of GKE's own is cancelled or undone.
     for step in record.steps.iter().filter(|step| step.action.is_some() && step.progress != Progress::Undone) {
         let is_undone_by_hand = builder
-            .find(|it| it.undoes() && it.action() != Action::CancelPoolUpgrade && it.pool == step.pool)
+            .find(|other| other.undoes() && other.action() != Action::CancelPoolUpgrade && other.pool == step.pool)
             .next()
             .is_some();
         let undoes = harm.recovery == Recovery::Undoing && !is_undone_by_hand;
@@ -40,7 +41,8 @@ fn for_pool(context: &Context, builder: &mut PlanBuilder, harmful: &VerifiedStep
     if roll.is_some() && pool.blue_green_phase() == Some("DELETING_BLUE_POOL") {
         return;
     }
-    let mut cancel = builder.find(|it| it.action() == Action::CancelPoolUpgrade && it.pool == harmful.pool).next();
+    let mut cancel =
+        builder.find(|step| step.action() == Action::CancelPoolUpgrade && step.pool == harmful.pool).next();
     if let (Some(roll), None) = (roll.filter(|roll| roll.state != OperationState::Aborting), cancel) {
         cancel = Some(builder.push(undo_steps::cancel(context, roll, harmful.to).asked_by(object)));
     }

@@ -29,8 +29,9 @@ pub fn propose(
     let (after, wait) = if let Some(successor) = successor {
         (None, wait_for_successor(context, successor))
     } else {
-        let proposed =
-            builder.find(|it| it.action() == Action::ReplacePool && it.object.as_ref() == Some(&spec.object)).next();
+        let proposed = builder
+            .find(|step| step.action() == Action::ReplacePool && step.object.as_ref() == Some(&spec.object))
+            .next();
         let creation = if proposed.is_some() { proposed } else { create(context, builder, spec, outcome)? };
         let Some(creation) = creation else { return Ok(()) };
         (Some(creation), None)
@@ -63,7 +64,8 @@ fn wait_for_successor(context: &Context, pool: &LivePool) -> Option<Wait> {
     if context.memory.unfinished(&pool.name).is_some() {
         return Some(Wait::UnfinishedRoll { pool: pool.name.clone() });
     }
-    let runs = is_usable(context.observed, pool) && !context.observed.running().any(|it| it.is_on(&pool.name));
+    let runs =
+        is_usable(context.observed, pool) && !context.observed.running().any(|operation| operation.is_on(&pool.name));
     (!runs).then(|| Wait::Successor { pool: pool.name.clone() })
 }
 

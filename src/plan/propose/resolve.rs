@@ -67,7 +67,8 @@ pub fn for_nodes(
     available: &AvailableVersions,
     usable: impl Fn(&Version) -> bool,
 ) -> Option<Version> {
-    let highest = |versions: &[Version]| versions.iter().copied().filter(&usable).rfind(|it| request.matches(*it));
+    let highest =
+        |versions: &[Version]| versions.iter().copied().filter(&usable).rfind(|version| request.matches(*version));
     highest(available.versions(channel)).or_else(|| highest(&available.for_nodes))
 }
 
@@ -147,8 +148,8 @@ mod tests {
 
     /// The version without its build, with `!` if it is a substitute, or `none`.
     fn short(resolved: Option<impl Into<Resolved>>) -> String {
-        resolved.map(Into::into).map_or("none".to_owned(), |it| {
-            it.version.to_string().replace("-gke.1", if it.warning.is_some() { "!" } else { "" })
+        resolved.map(Into::into).map_or("none".to_owned(), |choice| {
+            choice.version.to_string().replace("-gke.1", if choice.warning.is_some() { "!" } else { "" })
         })
     }
 

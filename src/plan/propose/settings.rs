@@ -105,7 +105,7 @@ fn may_move_zones(context: &Context, builder: &mut PlanBuilder, pools: &[PoolSta
     let message =
         format!("changing spec.locations would overwrite the zones of these pools, which have their own: {names}");
     let gives_them_up =
-        |pool: &&PoolState| pool.desired.is_some_and(|it| it.deleted.is_some() || declared(pool) == target);
+        |pool: &&PoolState| pool.desired.is_some_and(|desired| desired.deleted.is_some() || declared(pool) == target);
     if in_the_way.iter().all(gives_them_up) {
         builder.transient_problem(Subject::Cluster, Reason::PoolsHaveOwnZones, &message);
     } else {

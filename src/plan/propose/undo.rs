@@ -17,7 +17,8 @@ use crate::{
 pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) {
     propose_for_control_plane(context, builder);
     // A declared pool's roll can be stopped even where we may not start one, as with an invalid spec.
-    let may_stop = |pool: &&PoolState| pool.desired.map_or(pool.mode == Mode::Following, |it| it.deleted.is_none());
+    let may_stop =
+        |pool: &&PoolState| pool.desired.map_or(pool.mode == Mode::Following, |desired| desired.deleted.is_none());
     for pool in pools.iter().filter(may_stop) {
         if let Some(live) = pool.live {
             propose_for_pool(context, builder, pool, live);
@@ -99,10 +100,10 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
     let of_cluster = &context.desired.cluster.annotations;
     let is_live =
         of_cluster.rollback.iter().any(|order| order.key != annotation::ROLLBACK && order.value.matches(target));
-    let own = pool.desired.map(|it| &it.annotations).filter(|it| it.halts(target).is_some());
+    let own = pool.desired.map(|desired| &desired.annotations).filter(|desired| desired.halts(target).is_some());
     if is_live || own.unwrap_or(of_cluster).rolls_back(target) {
         // After a cancelled upgrade, this is what the pause was for. After a cancelled rollback, it is that roll again.
-        let was_cancelled = context.memory.unfinished(&live.name).is_some_and(|it| it.rolling_back);
+        let was_cancelled = context.memory.unfinished(&live.name).is_some_and(|unfinished| unfinished.rolling_back);
         let pause = if was_cancelled { pause_after_cancel(context, &live.name) } else { None };
         builder
             .push(undo_steps::roll_back_pool(context, live, target).asked_by(pool.object()).after(cancel).held(pause));

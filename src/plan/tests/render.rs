@@ -13,11 +13,13 @@ pub fn golden(fixture: &Fixture) -> String {
     let mut lines = vec![format!("## {}", fixture.name)];
     lines.extend(report.cluster.plan.map(|status| format!("plan {}", status.id)));
     lines.extend(plan.steps.iter().zip(1..).flat_map(|(step, number)| step_lines(step, number)));
-    lines.extend(
-        plan.finished
-            .iter()
-            .map(|it| format!("finished: {}, failure {:?}", it.attempt.summary, it.failure.as_ref().map(|it| it.kind))),
-    );
+    lines.extend(plan.finished.iter().map(|finished| {
+        format!(
+            "finished: {}, failure {:?}",
+            finished.attempt.summary,
+            finished.failure.as_ref().map(|failure| failure.kind)
+        )
+    }));
     lines.extend(plan.annotations.ignored.iter().map(|(_, why)| format!("warns: {why}")));
     lines.extend(plan.warnings.iter().map(|warning| format!("warns: {warning}")));
     lines.push(ready("cluster", &report.cluster.conditions));
@@ -26,7 +28,10 @@ pub fn golden(fixture: &Fixture) -> String {
     lines.extend(plan.pools.iter().filter(|pool| pool.unclaimed).map(|pool| format!("{} claims nothing", pool.object)));
     lines.extend(plan.released.then(|| "the cluster's finalizer goes".to_owned()));
     lines.extend(
-        plan.pools.iter().filter(|it| it.release.is_some()).map(|it| format!("the finalizer of {} goes", it.object)),
+        plan.pools
+            .iter()
+            .filter(|pool| pool.release.is_some())
+            .map(|pool| format!("the finalizer of {} goes", pool.object)),
     );
     lines.extend(plan.next_deadline().map(|deadline| format!("wakes at {deadline}")));
     lines.extend(plan.needs_polling().then(|| "wakes at each drift interval".to_owned()));

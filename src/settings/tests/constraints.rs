@@ -198,7 +198,9 @@ fn automatic_clears_the_cpu_platform() {
 #[test]
 fn every_value_that_absence_stands_for_equals_absence_and_no_other_value() {
     let mut count = 0;
-    for (kind, leaf) in super::KINDS.into_iter().flat_map(|kind| kind.leaves().into_iter().map(move |it| (kind, it))) {
+    for (kind, leaf) in
+        super::KINDS.into_iter().flat_map(|kind| kind.leaves().into_iter().map(move |leaf| (kind, leaf)))
+    {
         let Some(default) = leaf.traits.absent else { continue };
         let value = if leaf.field.kind == crate::settings::schema::Type::Int32 {
             json!(default.parse::<i32>().unwrap())
@@ -207,7 +209,8 @@ fn every_value_that_absence_stands_for_equals_absence_and_no_other_value() {
         };
         let spec = crate::settings::validate(kind, &at(&leaf.path, value.clone())).unwrap();
         assert_eq!(differing(kind, &spec, &object(json!({}))), [""; 0]);
-        let other = [0, 1].map(|side| super::samples::sample(leaf, side)).into_iter().find(|it| *it != value).unwrap();
+        let other =
+            [0, 1].map(|side| super::samples::sample(leaf, side)).into_iter().find(|sample| *sample != value).unwrap();
         assert_eq!(differing(kind, &spec, &at(&leaf.path, other)), [&*leaf.path]);
         count += 1;
     }

@@ -120,7 +120,8 @@ fn messages<'a>(leaf: &'a Node, unit: &Unit) -> Vec<&'a str> {
 fn spec(leaf: &Node, new: &Value, state: &Object) -> Object {
     let mut spec = Object::new();
     // A recurring window is valid only as a whole.
-    let windows = ["recurringWindow", "recurringMaintenanceWindow"].map(|it| format!("maintenancePolicy.window.{it}"));
+    let windows =
+        ["recurringWindow", "recurringMaintenanceWindow"].map(|field| format!("maintenancePolicy.window.{field}"));
     for window in windows.iter().filter(|window| is_within(&leaf.path, window)) {
         for other in Kind::Cluster.node(window).unwrap().leaves() {
             path::set(&mut spec, &other.path, path::get(state, &other.path).clone());

@@ -142,7 +142,13 @@ fn any_spec_is_refused_or_equals_itself_and_any_answer_can_be_compared() {
             assert!(compare(kind, &create_only(kind, &spec), &live).changes.is_empty());
             for change in compare(kind, &spec, &live).changes {
                 assert!(!change.fields.is_empty() && !change.fields.contains_key("nodeVersion"));
-                assert!(change.differences.iter().all(|it| it.live != it.wanted && !it.wanted_excerpt().is_empty()));
+                assert!(
+                    change
+                        .differences
+                        .iter()
+                        .all(|difference| difference.live != difference.wanted
+                            && !difference.wanted_excerpt().is_empty())
+                );
             }
             if kind == Kind::Pool {
                 inherit(&spec, &live);

@@ -96,11 +96,11 @@ fn after_the_updates_nothing_updatable_differs_and_what_the_spec_left_unset_is_u
         assert_eq!(differing(kind, &spec, &after), fixed, "seed {seed}");
 
         let (set, unset): (Vec<_>, Vec<_>) =
-            kind.leaves().into_iter().partition(|it| !path::get(&spec, &it.path).is_null());
+            kind.leaves().into_iter().partition(|leaf| !path::get(&spec, &leaf.path).is_null());
         // An add-on that was off by its absence is kept off in words.
         let (before, after) = (read_through(kind, &spec, &before), read_through(kind, &spec, &after));
         for leaf in unset.iter().filter(|leaf| !leaf.path.starts_with("config.bootDisk.")) {
-            let excused = || set.iter().any(|it| may_remove(&it.path, path::get(&spec, &it.path), &leaf.path));
+            let excused = || set.iter().any(|other| may_remove(&other.path, path::get(&spec, &other.path), &leaf.path));
             assert!(
                 path::get(&after, &leaf.path) == path::get(&before, &leaf.path) || excused(),
                 "seed {seed}: {}",

@@ -43,7 +43,7 @@ fn made_up(place: &str, ours: &Value, theirs: &Value, live: &Value, found: &mut 
                 made_up(&format!("{place}.{name}"), ours, &theirs[name], &live[name], found);
             }
         }
-        Value::Array(items) if items.iter().all(|it| [theirs, live].iter().any(|list| has(list, it))) => {}
+        Value::Array(items) if items.iter().all(|item| [theirs, live].iter().any(|list| has(list, item))) => {}
         _ if ours == theirs || ours == live || (*ours == false && theirs.is_null()) => {}
         _ => found.push(format!("{place}: {ours}, not {theirs}")),
     }
@@ -55,10 +55,12 @@ fn has(list: &Value, item: &Value) -> bool {
 
 /// The first sight of the cluster, or of this pool.
 fn seen<'a>(exchanges: impl Iterator<Item = &'a Value>, pool: Option<&str>) -> Option<Object> {
-    let mut answers = exchanges.filter(|it| it["method"] == "GET").map(|it| &it["response"]);
+    let mut answers = exchanges.filter(|exchange| exchange["method"] == "GET").map(|exchange| &exchange["response"]);
     let found = answers.find_map(|body| match pool {
         None => body.get("masterAuth").map(|_| body),
-        Some(name) => body["nodePools"].as_array().into_iter().flatten().chain([body]).find(|it| it["name"] == name),
+        Some(name) => {
+            body["nodePools"].as_array().into_iter().flatten().chain([body]).find(|object| object["name"] == name)
+        }
     });
     found.cloned().map(object)
 }
@@ -78,7 +80,7 @@ fn check(exchanges: &[Value], index: usize, failures: &mut Vec<String>) -> bool 
     assert!(!spec.is_empty(), "no setting stands for {theirs:?}");
 
     let comparison = compare(kind, &spec, &before);
-    failures.extend(comparison.immutable.iter().map(|it| format!("we take {it} for impossible")));
+    failures.extend(comparison.immutable.iter().map(|field| format!("we take {field} for impossible")));
     for change in &comparison.changes {
         let unit = kind.node(change.setting).unwrap().traits.unit.as_ref().unwrap();
         let mut live = Object::new();
@@ -104,14 +106,14 @@ fn each_update_of_the_recorded_answers_is_one_that_we_would_send_and_then_leave_
         let text = fs::read_to_string(file.path()).unwrap().replace("${projectId}", "p");
         let recording: Value = serde_json::from_str(&text).unwrap();
         let exchanges = recording["exchanges"].as_array().unwrap();
-        for (index, exchange) in exchanges.iter().enumerate().filter(|(_, it)| it["status"] == 200) {
+        for (index, exchange) in exchanges.iter().enumerate().filter(|(_, exchange)| exchange["status"] == 200) {
             let url = exchange["url"].as_str().unwrap();
             // A size is no setting.
             if exchange["method"] == "PUT" || (url.contains(":set") && !url.contains(":setSize")) {
                 let mut found = Vec::new();
                 changing += usize::from(check(exchanges, index, &mut found));
                 updates += 1;
-                failures.extend(found.iter().map(|it| format!("{} #{index}: {it}", file.file_name().display())));
+                failures.extend(found.iter().map(|fault| format!("{} #{index}: {fault}", file.file_name().display())));
             }
         }
     }

@@ -24,10 +24,12 @@ fn recordings() -> Vec<(String, Vec<Value>)> {
 
 /// The first sight of the cluster, or of this pool, in `exchanges`.
 fn seen<'a>(exchanges: impl Iterator<Item = &'a Value>, pool: Option<&str>) -> Object {
-    let mut answers = exchanges.filter(|it| it["method"] == "GET").map(|it| &it["response"]);
+    let mut answers = exchanges.filter(|exchange| exchange["method"] == "GET").map(|exchange| &exchange["response"]);
     let found = answers.find_map(|body| match pool {
         None => body.get("masterAuth").map(|_| body),
-        Some(name) => body["nodePools"].as_array().into_iter().flatten().chain([body]).find(|it| it["name"] == name),
+        Some(name) => {
+            body["nodePools"].as_array().into_iter().flatten().chain([body]).find(|object| object["name"] == name)
+        }
     });
     object(found.unwrap().clone())
 }
@@ -51,7 +53,7 @@ fn is_equivalent(ours: &Value, theirs: &Value, live: &Value) -> bool {
 fn each_recorded_create_request_shows_no_difference_from_what_gke_made() {
     let mut counts = [0; 2];
     for (file, exchanges) in recordings() {
-        for (index, exchange) in exchanges.iter().enumerate().filter(|(_, it)| it["method"] == "POST") {
+        for (index, exchange) in exchanges.iter().enumerate().filter(|(_, exchange)| exchange["method"] == "POST") {
             let request = &exchange["request"];
             let mut spec = object(request.get("cluster").unwrap_or(&request["nodePool"]).clone());
             let [name, config, ..] =
@@ -79,7 +81,7 @@ fn each_recorded_create_request_shows_no_difference_from_what_gke_made() {
 fn each_recorded_update_is_one_that_we_would_send_and_leaves_no_difference() {
     let mut count = 0;
     for (file, exchanges) in recordings() {
-        for (index, exchange) in exchanges.iter().enumerate().filter(|(_, it)| it["method"] == "PUT") {
+        for (index, exchange) in exchanges.iter().enumerate().filter(|(_, exchange)| exchange["method"] == "PUT") {
             let mut theirs = object(exchange["request"].clone());
             let pool = theirs.remove("name").or(theirs.remove("nodePoolId"));
             let pool = pool.as_ref().and_then(Value::as_str);
@@ -99,8 +101,9 @@ fn each_recorded_update_is_one_that_we_would_send_and_leaves_no_difference() {
             let ours = json!(change.fields);
             assert!(is_equivalent(&ours, &theirs, path::get(&before, "config")), "{file}: {ours}, not {theirs}");
             assert_eq!(differing(kind, &spec, &after), [""; 0], "{file}");
-            assert!(change.differences.iter().all(|it| {
-                !(crate::settings::display(&it.live) + &crate::settings::display(&it.wanted)).contains("Bearer")
+            assert!(change.differences.iter().all(|difference| {
+                !(crate::settings::display(&difference.live) + &crate::settings::display(&difference.wanted))
+                    .contains("Bearer")
             }));
             count += 1;
         }

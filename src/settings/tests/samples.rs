@@ -43,7 +43,8 @@ fn value(field: &Field, path: &str, side: usize) -> Value {
     let item = special(path).map_or_else(
         || match field.kind {
             Type::Message => {
-                let inner = field.fields().iter().filter(|(name, it)| !it.output_only && **name != "endTimeBehavior");
+                let inner =
+                    field.fields().iter().filter(|(name, child)| !child.output_only && **name != "endTimeBehavior");
                 inner.map(|(name, inner)| (*name, value(inner, &format!("{path}.{name}"), side))).collect()
             }
             Type::Boolean => true.into(),

@@ -42,8 +42,9 @@ fn every_rule_and_mirror_has_a_leaf_and_none_has_a_twin() {
         let mut seen = BTreeSet::new();
         assert_none("has two rules", kind.rules().iter().map(|rule| rule.path).filter(|path| !seen.insert(*path)));
     }
-    let stale =
-        MIRRORS.iter().filter(|it| it.kind.node(it.alias).is_none() || field(it.kind.message(), it.source).is_none());
+    let stale = MIRRORS.iter().filter(|mirror| {
+        mirror.kind.node(mirror.alias).is_none() || field(mirror.kind.message(), mirror.source).is_none()
+    });
     assert_none("mirrors no field", stale.map(|mirror| mirror.alias));
 }
 
@@ -91,7 +92,7 @@ fn every_field_of_an_update_request_is_used_or_has_a_reason_not_to_be() {
         ("UpdateNodePoolRequest", &[Method::UpdatePool], pool),
     ] {
         let units =
-            leaves.iter().filter_map(|leaf| leaf.traits.unit.as_ref()).filter(|it| methods.contains(&it.method));
+            leaves.iter().filter_map(|leaf| leaf.traits.unit.as_ref()).filter(|unit| methods.contains(&unit.method));
         let used: BTreeSet<_> = units.filter_map(|unit| unit.request.split('.').next()).collect();
         let unused: Vec<_> = schema::message(message).keys().copied().filter(|name| !used.contains(name)).collect();
         assert_eq!(unused, excused.into_iter().map(|(name, _)| name).collect::<Vec<_>>(), "{message}");

@@ -38,7 +38,8 @@ pub fn is_deleted(object: &Value) -> bool {
 
 /// Whether the object fits a request's `labelSelector` and `fieldSelector`, each of one `key=value`.
 pub fn is_selected(object: &Value, query: &BTreeMap<String, String>) -> bool {
-    let term = |selector: &str| query.get(selector).filter(|it| !it.is_empty()).map(|it| it.replace(" in (", "="));
+    let term =
+        |selector: &str| query.get(selector).filter(|text| !text.is_empty()).map(|text| text.replace(" in (", "="));
     let label = |term: String| {
         term.split_once('=')
             .is_some_and(|(key, value)| object["metadata"]["labels"][key] == value.trim_end_matches(')'))

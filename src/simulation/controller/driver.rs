@@ -261,7 +261,7 @@ fn lose(state: &mut State, cluster: &str) -> Vec<(Name, Value)> {
     }
     let backup = |(name, object): (Name, Arc<Value>)| {
         let [labels, annotations, finalizers] =
-            ["labels", "annotations", "finalizers"].map(|it| &object["metadata"][it]);
+            ["labels", "annotations", "finalizers"].map(|field| &object["metadata"][field]);
         let metadata = json!({"labels": labels, "annotations": annotations, "finalizers": finalizers});
         (name, json!({"metadata": metadata, "spec": object["spec"]}))
     };

@@ -12,7 +12,7 @@ use crate::simulation::violation::{Violation, require};
 /// With `faults_are_over` false, this checks only that no status says Ready wrongly.
 pub fn check(state: &State, faults_are_over: bool) -> Result<(), Violation> {
     let objects = &state.api.objects;
-    for object in all(objects, CLUSTERS).chain(all(objects, POOLS)).filter(|it| !state.is_broken(name_of(it))) {
+    for object in all(objects, CLUSTERS).chain(all(objects, POOLS)).filter(|object| !state.is_broken(name_of(object))) {
         let (ready, home) = (condition(object, "Ready"), object["spec"]["clusterRef"]["name"].as_str());
         let said = || format!("{}: {ready}", name_of(object));
         let cluster = home.map_or(Some(object), |home| state.api.get(CLUSTERS, home).map(AsRef::as_ref));
@@ -37,7 +37,7 @@ pub fn check(state: &State, faults_are_over: bool) -> Result<(), Violation> {
             "PoolError" | "ClusterError" => live.is_some_and(|live| {
                 let pool = state.gke.pool_json(live.name.short(), object["spec"]["name"].as_str().unwrap());
                 let mut resources = pool.into_iter().chain(state.gke.cluster_json(live.name.short()));
-                resources.any(|it| it["status"].as_str().unwrap().contains("ERROR"))
+                resources.any(|resource| resource["status"].as_str().unwrap().contains("ERROR"))
             }),
             // Drift between an update's end and the next read looks just like an update that was ignored.
             "UpdateIneffective" => live.is_some_and(|live| state.facts.changed_in_gke.contains_key(live.name.short())),
@@ -51,7 +51,7 @@ pub fn check(state: &State, faults_are_over: bool) -> Result<(), Violation> {
                     pool["status"].as_str().unwrap().contains("ERROR")
                 };
                 condition(object, "Stalled")["status"] == "True"
-                    && owned.is_some_and(|it| it.pools.iter().any(is_in_error))
+                    && owned.is_some_and(|cluster| cluster.pools.iter().any(is_in_error))
             }
             "WaitingForPool" | "UpgradeUnfinished" => owned.is_some_and(|live| has_a_pool_in_the_way(state, live)),
             _ => false,
@@ -97,9 +97,12 @@ fn has_a_pool_in_the_way(state: &State, live: &Cluster) -> bool {
     let (objects, operations) = (&state.api.objects, state.gke.operations());
     let owner = owner_of(objects, live).unwrap();
     live.pools.iter().any(|pool| {
-        let mut on_it = operations.iter().filter(|it| it.cluster == live.name && it.pool.as_ref() == Some(&pool.name));
-        let may_not_move = naming(objects, owner, &pool.name).first().is_none_or(|it| !it["spec"]["version"].is_null());
-        may_not_move && on_it.any(|it| it.cancelled || it.error().is_some())
+        let mut on_it = operations
+            .iter()
+            .filter(|operation| operation.cluster == live.name && operation.pool.as_ref() == Some(&pool.name));
+        let may_not_move =
+            naming(objects, owner, &pool.name).first().is_none_or(|object| !object["spec"]["version"].is_null());
+        may_not_move && on_it.any(|operation| operation.cancelled || operation.error().is_some())
     })
 }
 
@@ -119,8 +122,10 @@ fn check_gke(state: &State) -> Result<(), Violation> {
             state.facts.disturbed.contains(cluster) || state.is_broken(cluster) || (cluster != "new" && pool != "new");
         require(!is_left || is_excused, "what a Delete object created goes with it", || created.clone())?;
     }
-    let is_take_over = |it: &&gke_emulator::Operation| {
-        it.kind == OperationKind::UpdateCluster && it.started_by == Actor::Client && it.error().is_none()
+    let is_take_over = |operation: &&gke_emulator::Operation| {
+        operation.kind == OperationKind::UpdateCluster
+            && operation.started_by == Actor::Client
+            && operation.error().is_none()
     };
     let count = state.gke.operations().iter().filter(is_take_over).count();
     require(i32::try_from(count).unwrap() <= state.facts.take_overs_allowed, "a take-over is used once", || {

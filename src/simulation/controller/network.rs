@@ -45,7 +45,7 @@ pub fn kube_client(world: Arc<World>) -> kube::Client {
 async fn serve(Shared(world): Shared<Arc<World>>, method: Method, uri: Uri, body: Bytes) -> (StatusCode, Body) {
     let url = reqwest::Url::parse(&format!("http://api{uri}")).unwrap();
     let query: Query = url.query_pairs().into_owned().collect();
-    let resource = [CLUSTERS, POOLS].into_iter().find(|it| uri.path().split('/').any(|part| part == *it));
+    let resource = [CLUSTERS, POOLS].into_iter().find(|resource| uri.path().split('/').any(|part| part == *resource));
     if query.contains_key("watch")
         && let Some(resource) = resource
     {
@@ -87,8 +87,10 @@ fn answer(
         return Ok(json!({"metadata": {}}).to_string());
     };
     let Some(name) = path.split('/').skip_while(|part| *part != resource).nth(1) else {
-        let items: Vec<_> =
-            all(&state.api.objects, resource).filter(|it| is_selected(it, query)).map(Value::to_string).collect();
+        let items: Vec<_> = all(&state.api.objects, resource)
+            .filter(|object| is_selected(object, query))
+            .map(Value::to_string)
+            .collect();
         return Ok(format!(
             r#"{{"metadata":{{"resourceVersion":"{}"}},"items":[{}]}}"#,
             state.api.log.len(),
@@ -124,9 +126,9 @@ fn watch(world: Arc<World>, resource: &'static str, query: Query) -> Body {
                 let next = {
                     let state = world.state.lock();
                     let change = state.api.log.get(seen);
-                    change.map(|it| {
-                        (it.resource == resource)
-                            .then(|| Some((it.event(&query)?, it.visible.duration_since(state.now()))))
+                    change.map(|change| {
+                        (change.resource == resource)
+                            .then(|| Some((change.event(&query)?, change.visible.duration_since(state.now()))))
                             .flatten()
                     })
                 };
@@ -161,7 +163,7 @@ impl Google {
         let (world, no_answer) = (&self.0, || Failure::new(FailureKind::Transient, "no answer"));
         let is_far = ["q".to_owned(), gke_emulator::project_number("q").to_string()]
             .iter()
-            .any(|it| request.path.split('/').nth(1) == Some(it));
+            .any(|project| request.path.split('/').nth(1) == Some(project));
         let (breakage, is_down, slowness, late) = {
             let state = &mut *world.state.lock();
             let now = state.now();
@@ -179,7 +181,7 @@ impl Google {
             (
                 faults.breakage.filter(|_| is_far),
                 !is_far && faults.outage_until > Some(now),
-                slowness.map(|it| it.1),
+                slowness.map(|slow| slow.1),
                 late,
             )
         };

@@ -77,9 +77,11 @@ impl Write<'_> {
     }
 
     fn is_asked_for(&self, objects: &Objects) -> Result<(), &'static str> {
-        let staying = || all(objects, CLUSTERS).filter(|it| it["spec"]["name"] == self.cluster && !is_deleted(it));
+        let staying =
+            || all(objects, CLUSTERS).filter(|object| object["spec"]["name"] == self.cluster && !is_deleted(object));
         if self.method == ("clusters", "create") {
-            let creator = staying().find(|it| it["spec"]["adopt"] != true).ok_or("5: no cluster is created unasked")?;
+            let creator =
+                staying().find(|object| object["spec"]["adopt"] != true).ok_or("5: no cluster is created unasked")?;
             let uid = creator["metadata"]["uid"].as_str().unwrap();
             return holds(!self.state.facts.seen_running.contains(uid), "5: no empty copy of a cluster is made");
         }
@@ -87,8 +89,9 @@ impl Write<'_> {
         let Some(live) = self.state.gke.cluster(self.cluster) else { return Ok(()) };
         if self.method.1 == "setResourceLabels" {
             let label = &self.body["resourceLabels"]["gke-operator-owner"];
-            let heir =
-                staying().find(|it| *label == owner(name_of(it))).ok_or("3: nothing is written without an object")?;
+            let heir = staying()
+                .find(|object| *label == owner(name_of(object)))
+                .ok_or("3: nothing is written without an object")?;
             let has_an_order = !heir["metadata"]["annotations"]["gke-operator.dev/take-over"].is_null();
             return holds(
                 has_an_order && heir["spec"]["adopt"] == true && heir["spec"]["suspend"] != true,
@@ -96,9 +99,9 @@ impl Write<'_> {
             );
         }
         // After a take-over, the former owner's reconcile may still be going on from its last read.
-        let is_writer = |it: &&Value| {
-            it["spec"]["name"] == self.cluster
-                && (self.has_just_changed_hands() || owner_of(objects, live).map(name_of) == Some(name_of(it)))
+        let is_writer = |object: &&Value| {
+            object["spec"]["name"] == self.cluster
+                && (self.has_just_changed_hands() || owner_of(objects, live).map(name_of) == Some(name_of(object)))
         };
         let verdicts =
             all(objects, CLUSTERS).filter(is_writer).map(|writer| self.is_asked_for_by(objects, live, writer));
@@ -106,7 +109,8 @@ impl Write<'_> {
     }
 
     fn is_asked_for_by(&self, objects: &Objects, live: &Cluster, owner: &Value) -> Result<(), &'static str> {
-        let staying = || all(objects, CLUSTERS).filter(|it| it["spec"]["name"] == self.cluster && !is_deleted(it));
+        let staying =
+            || all(objects, CLUSTERS).filter(|object| object["spec"]["name"] == self.cluster && !is_deleted(object));
         holds(owner["spec"]["suspend"] != true, "3: nothing is written while suspended")?;
         match (self.pool, self.method.1) {
             (None, "delete") => {
@@ -119,7 +123,7 @@ impl Write<'_> {
             }
             (Some("gke-operator-bootstrap"), _) => Ok(()),
             (Some(pool), "delete") => {
-                let is_named = |cluster| naming(objects, cluster, pool).iter().any(|it| !is_deleted(it));
+                let is_named = |cluster| naming(objects, cluster, pool).iter().any(|object| !is_deleted(object));
                 holds(!staying().any(is_named), "2: no pool that another object names is deleted")?;
                 holds(pool != STRANGER, "2: an object that never saw GKE deletes nothing")?;
                 let mut verdicts = naming(objects, owner, pool).into_iter().map(|object| self.says_delete(object));
@@ -131,13 +135,16 @@ impl Write<'_> {
     }
 
     fn has_just_changed_hands(&self) -> bool {
-        let mut operations = self.state.gke.operations().iter().filter(|it| it.cluster.short() == self.cluster);
-        operations.any(|it| it.kind == OperationKind::UpdateCluster && self.state.now() < it.start + SLOWEST_RECONCILE)
+        let mut operations =
+            self.state.gke.operations().iter().filter(|operation| operation.cluster.short() == self.cluster);
+        operations.any(|operation| {
+            operation.kind == OperationKind::UpdateCluster && self.state.now() < operation.start + SLOWEST_RECONCILE
+        })
     }
 
     fn fits_the_pool(&self, live: &Cluster, owner: &Value, object: Option<&Value>) -> Result<(), &'static str> {
         let (to, from) =
-            (minor(&self.body["nodeVersion"]), live.pool(self.pool.unwrap()).map(|it| it.oldest_node().minor));
+            (minor(&self.body["nodeVersion"]), live.pool(self.pool.unwrap()).map(|pool| pool.oldest_node().minor));
         holds(to.is_none() || to >= from, "2: nothing is downgraded unasked")?;
         let Some(object) = object else {
             holds(owner["spec"]["rollout"]["undeclaredPools"] == "Follow", "3: a pool with no object is left alone")?;
@@ -150,9 +157,11 @@ impl Write<'_> {
             "3: a pool gets the size that its spec has now",
         )?;
         // A roll that was cut short is finished, pinned or not.
-        let mut operations = self.state.gke.operations().iter().filter(|it| it.kind == OperationKind::UpgradeNodes);
-        let last_roll = operations.rfind(|it| it.cluster.short() == self.cluster && it.pool.as_deref() == self.pool);
-        let was_cut_short = last_roll.is_some_and(|it| it.cancelled || it.error().is_some());
+        let mut operations =
+            self.state.gke.operations().iter().filter(|operation| operation.kind == OperationKind::UpgradeNodes);
+        let last_roll = operations
+            .rfind(|operation| operation.cluster.short() == self.cluster && operation.pool.as_deref() == self.pool);
+        let was_cut_short = last_roll.is_some_and(|operation| operation.cancelled || operation.error().is_some());
         let pin = minor(&object["spec"]["version"]);
         holds(pin.is_none() || to <= pin.max(from) || was_cut_short, "3: a pinned pool stays")
     }
@@ -165,9 +174,12 @@ impl Write<'_> {
         let is_ours = |cluster: &str| !state.facts.disturbed.contains(cluster) && !state.is_broken(cluster);
         let rolls = |cluster: &Cluster| {
             let mut running = state.gke.running_operations(cluster.name.short());
-            running.any(|it| it.started_by == Actor::Client && it.versions.is_some() && !it.cancelled)
+            running.any(|operation| {
+                operation.started_by == Actor::Client && operation.versions.is_some() && !operation.cancelled
+            })
         };
-        let mut others = state.gke.clusters().filter(|it| it.name.short() != self.cluster && is_ours(it.name.short()));
+        let mut others =
+            state.gke.clusters().filter(|other| other.name.short() != self.cluster && is_ours(other.name.short()));
         holds(!state.facts.capped || !is_ours(self.cluster) || !others.any(rolls), "the cap on rollouts holds")?;
 
         let Some(live) =
@@ -184,14 +196,14 @@ impl Write<'_> {
             "nodes take no minor that no node of the earlier wave ran",
         )?;
         let is_stopped = |objects: &Objects| {
-            let of_dev = |it: &&Value| name_of(it) == "dev" || it["spec"]["clusterRef"]["name"] == "dev";
-            let stops = |it: &Value| {
+            let of_dev = |object: &&Value| name_of(object) == "dev" || object["spec"]["clusterRef"]["name"] == "dev";
+            let stops = |object: &Value| {
                 let mut values = ["cancel", "rollback"]
                     .into_iter()
-                    .map(|key| &it["metadata"]["annotations"][format!("gke-operator.dev/{key}")]);
+                    .map(|key| &object["metadata"]["annotations"][format!("gke-operator.dev/{key}")]);
                 values.any(|value| minor(value) == Some(to))
             };
-            all(objects, CLUSTERS).any(|it| name_of(it) == "dev")
+            all(objects, CLUSTERS).any(|object| name_of(object) == "dev")
                 && all(objects, CLUSTERS).chain(all(objects, POOLS)).filter(of_dev).any(stops)
         };
         holds(!state.recent(STOP_DELAY).all(is_stopped), "a stop holds the later wave")
@@ -206,9 +218,9 @@ pub fn check_patch(state: &mut State, name: &Name, before: &Value, after: &Value
     if condition(after, "Ready")["status"] == "True" {
         state.facts.backups.entry(name.clone()).or_insert_with(|| after["status"].clone());
     }
-    let is_ready = |it: &Value| {
-        condition(it, "Ready")["status"] == "True"
-            && it["status"]["observedGeneration"] == after["metadata"]["generation"]
+    let is_ready = |object: &Value| {
+        condition(object, "Ready")["status"] == "True"
+            && object["status"]["observedGeneration"] == after["metadata"]["generation"]
     };
     if is_ready(after) && !is_ready(before) {
         require(was_true_when_read(state, after), "4: Ready is true when it is written", || name.1.clone())?;
@@ -235,10 +247,12 @@ fn was_true_when_read(state: &mut State, object: &Value) -> bool {
 /// An Event that says that nothing is deleted must be true.
 pub fn check_event(state: &State, event: &Value) -> Result<(), Violation> {
     let subject = event["regarding"]["name"].as_str().unwrap_or_default();
-    let is_deleting = state.gke.operations().iter().filter(|it| !it.is_done()).any(|it| match (it.kind, &it.pool) {
-        (OperationKind::DeleteCluster, _) => it.cluster.short() == subject,
-        (OperationKind::DeleteNodePool, Some(pool)) => format!("{}-{pool}", it.cluster.short()) == subject,
-        _ => false,
+    let is_deleting = state.gke.operations().iter().filter(|operation| !operation.is_done()).any(|operation| {
+        match (operation.kind, &operation.pool) {
+            (OperationKind::DeleteCluster, _) => operation.cluster.short() == subject,
+            (OperationKind::DeleteNodePool, Some(pool)) => format!("{}-{pool}", operation.cluster.short()) == subject,
+            _ => false,
+        }
     });
     // With its memory gone, the operator cannot know of a request that it has sent.
     let is_excused = state.facts.forgetful.iter().any(|cluster| subject.starts_with(cluster));

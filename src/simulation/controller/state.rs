@@ -122,9 +122,10 @@ pub fn owner_of<'a>(objects: &'a Objects, live: &gke_emulator::Cluster) -> Optio
 
 /// The GkeNodePools of this GkeCluster that name the pool, with those that stay first.
 pub fn naming<'a>(objects: &'a Objects, cluster: &Value, pool: &str) -> Vec<&'a Value> {
-    let names_it = |it: &&Value| it["spec"]["clusterRef"]["name"] == name_of(cluster) && it["spec"]["name"] == pool;
+    let names_it =
+        |object: &&Value| object["spec"]["clusterRef"]["name"] == name_of(cluster) && object["spec"]["name"] == pool;
     let mut found: Vec<_> = all(objects, POOLS).filter(names_it).collect();
-    found.sort_by_key(|it| (is_deleted(it), it["metadata"]["creationTimestamp"].as_str(), name_of(it)));
+    found.sort_by_key(|object| (is_deleted(object), object["metadata"]["creationTimestamp"].as_str(), name_of(object)));
     found
 }
 

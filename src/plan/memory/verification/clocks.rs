@@ -131,7 +131,10 @@ fn time_symptoms(earlier: &[Symptom], mut found: Vec<Symptom>, observed: impl Fn
 fn conclude(record: &mut Verification, verify: &Verify) {
     let timeout = millis(verify.timeout);
     let has_lasted = |is_drain: bool, time: i64| {
-        record.symptoms.iter().any(|it| (it.kind == SymptomKind::BlockedDrain) == is_drain && it.lasted() >= time)
+        record
+            .symptoms
+            .iter()
+            .any(|symptom| (symptom.kind == SymptomKind::BlockedDrain) == is_drain && symptom.lasted() >= time)
     };
     let is_down = has_lasted(false, timeout);
     // A replica that is down spends its budget, and it is that replica which must decide.
@@ -161,8 +164,12 @@ fn conclude(record: &mut Verification, verify: &Verify) {
 fn describe(symptoms: &[Symptom]) -> String {
     let is_first =
         |(index, it): &(usize, &Symptom)| symptoms[..*index].iter().all(|earlier| earlier.object != it.object);
-    let all: Vec<_> =
-        symptoms.iter().enumerate().filter(is_first).map(|(_, it)| format!("{} ({})", it.object, it.reason)).collect();
+    let all: Vec<_> = symptoms
+        .iter()
+        .enumerate()
+        .filter(is_first)
+        .map(|(_, symptom)| format!("{} ({})", symptom.object, symptom.reason))
+        .collect();
     let more = all.len().checked_sub(NAMED).filter(|more| *more > 0).map(|more| format!("; and {more} more"));
     format!("{}{}", all[..all.len().min(NAMED)].join("; "), more.unwrap_or_default())
 }

@@ -47,8 +47,9 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed) 
 /// not taken for broken beforehand.
 pub(super) fn retry(memory: &mut Memory, object: Option<&str>) {
     memory.verification.take_if(|record| object.is_none() && record.harm.is_none() && record.baseline.is_none());
-    let concerns =
-        |record: &&mut Verification| object.is_none() || record.steps.iter().any(|it| it.object.as_deref() == object);
+    let concerns = |record: &&mut Verification| {
+        object.is_none() || record.steps.iter().any(|step| step.object.as_deref() == object)
+    };
     if let Some(record) = memory.verification.as_mut().filter(|record| record.harm.is_some()).filter(concerns) {
         record.harm = None;
         record.restart_clocks();

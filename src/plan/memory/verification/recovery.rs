@@ -22,7 +22,8 @@ impl VerifiedStep {
 }
 
 pub(super) fn follow(record: &mut Verification, memory: &Memory, verify: &Verify, live: &LiveCluster) {
-    let Some(harm) = record.harm.as_mut().filter(|it| matches!(it.recovery, Recovery::NotAskedFor | Recovery::Undoing))
+    let Some(harm) =
+        record.harm.as_mut().filter(|harm| matches!(harm.recovery, Recovery::NotAskedFor | Recovery::Undoing))
     else {
         return;
     };
@@ -35,8 +36,10 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, verify: &Verify
         if is_over && version < to && verify.rolls_back {
             step.progress = Progress::Undone;
         }
-        let can_be_downgraded =
-            step.pool.is_some() && from < to && version == to && live.version.is_some_and(|it| from.within_skew_of(it));
+        let can_be_downgraded = step.pool.is_some()
+            && from < to
+            && version == to
+            && live.version.is_some_and(|control_plane| from.within_skew_of(control_plane));
         is_undoable |= step.progress != Progress::Undone && (!is_over || can_be_downgraded);
     }
     harm.recovery = match (is_undoable, verify.rolls_back) {

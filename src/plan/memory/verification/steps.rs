@@ -27,7 +27,7 @@ pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &
     let Some(verify) = desired.cluster.verify() else { return };
     let reading = observed.workloads.as_deref();
     let snapshot = reading.and_then(|reading| Some((reading.snapshot.as_ref().ok()?, reading.at)));
-    let members = step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |it| &it.members);
+    let members = step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |managed| &managed.members);
     let successor = match step.action() {
         Action::ReplacePool => step.pool.clone(),
         Action::DeletePool => members.iter().find(|member| step.pool.as_ref() != Some(member)).cloned(),
@@ -59,8 +59,9 @@ pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &
     }
     add(record, verified);
     let answers = verify.queries.iter().zip(reading.iter().flat_map(|reading| &reading.queries));
-    let met =
-        answers.filter(|(query, it)| it.as_ref().is_ok_and(|samples| checks::out_of_bounds(query, *samples).is_none()));
+    let met = answers.filter(|(query, answer)| {
+        answer.as_ref().is_ok_and(|samples| checks::out_of_bounds(query, *samples).is_none())
+    });
     record.queries_met.extend(met.map(|(query, _)| query.name.clone()));
     if let Some((snapshot, at)) = snapshot {
         let scope = scope(record);
@@ -115,8 +116,11 @@ fn add(record: &mut Verification, step: VerifiedStep) {
 
 /// Takes up the upgrades that GKE, or someone else, has started.
 pub(super) fn add_foreign(record: &mut Verification, memory: &Memory, observed: &Observed, id: &ClusterId) {
-    let is_upgrade = |it: &&Operation| it.may_roll_nodes() || it.kind == OperationKind::UpgradeMaster;
-    for operation in observed.running().filter(is_upgrade).filter(|it| memory.attempt_behind(it).is_none()) {
+    let is_upgrade =
+        |operation: &&Operation| operation.may_roll_nodes() || operation.kind == OperationKind::UpgradeMaster;
+    for operation in
+        observed.running().filter(is_upgrade).filter(|operation| memory.attempt_behind(operation).is_none())
+    {
         let parts = vec![operation.name.clone()];
         // Our own request may not have been matched to its operation yet.
         let is_known = |step: &VerifiedStep| {
@@ -135,11 +139,13 @@ pub(super) fn add_foreign(record: &mut Verification, memory: &Memory, observed: 
 }
 
 pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Observed, live: &LiveCluster) {
-    let attempt =
-        |step: &VerifiedStep| memory.attempts.iter().find(|it| step.action.is_some() && it.parts == step.parts);
+    let attempt = |step: &VerifiedStep| {
+        memory.attempts.iter().find(|attempt| step.action.is_some() && attempt.parts == step.parts)
+    };
     // GKE refused it outright, so there is nothing to verify.
     let never_ran = |step: &VerifiedStep| {
-        let is_refused = attempt(step).is_some_and(|it| it.state == AttemptState::Failed && it.operation.is_none());
+        let is_refused =
+            attempt(step).is_some_and(|attempt| attempt.state == AttemptState::Failed && attempt.operation.is_none());
         is_refused && !step.pool.as_ref().is_some_and(|pool| memory.unfinished.contains_key(pool))
     };
     let has_harm = record.harm.is_some();
@@ -151,7 +157,7 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Obse
             || step
                 .pool
                 .as_ref()
-                .map_or(observed.is_running(&OperationKind::UpgradeMaster), |it| observed.roll_of(it).is_some());
+                .map_or(observed.is_running(&OperationKind::UpgradeMaster), |name| observed.roll_of(name).is_some());
         let is_control_plane_upgrade = step.pool.is_none() && step.settings.is_empty();
         let progress = match (is_busy, pool.and_then(LivePool::blue_green_phase)) {
             (true, Some("NODE_POOL_SOAKING")) => Progress::Soaking,

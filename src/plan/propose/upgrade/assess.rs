@@ -35,7 +35,8 @@ pub fn assess(
 ) -> (Assessment, Vec<PoolOutcome>) {
     let mut assessment = Assessment { unexplained: unexplained(context), ..Assessment::default() };
     let Some(Versions { current, floor, goals, .. }) = versions else { return (assessment, outcomes) };
-    let meets = |version: Option<Version>| floor.is_none_or(|floor| version.is_some_and(|it| floor.is_met_by(it)));
+    let meets =
+        |version: Option<Version>| floor.is_none_or(|floor| version.is_some_and(|version| floor.is_met_by(version)));
     let has_soaked = context
         .live
         .emulated
@@ -47,8 +48,9 @@ pub fn assess(
     for pool in pools {
         let outcome = outcomes.iter_mut().find(|outcome| pool.object() == Some(&outcome.object));
         let outcome = outcome.filter(|outcome| outcome.serving.as_deref().is_none_or(|serving| serving == pool.name));
-        let following =
-            outcome.as_ref().map_or(pool.desired.is_none() && pool.mode == Mode::Following, |it| it.following);
+        let following = outcome
+            .as_ref()
+            .map_or(pool.desired.is_none() && pool.mode == Mode::Following, |desired| desired.following);
         if following && pool.live.is_some_and(|live| live.state != State::Provisioning) {
             let is_rolling = context.observed.roll_of(pool.name).is_some_and(|roll| !context.memory.is_update(roll))
                 || assessment.unexplained.iter().any(|name| name == pool.name);
@@ -71,8 +73,9 @@ pub fn assess(
 
 fn unexplained(context: &Context) -> Vec<String> {
     let is_busy = |pool: &&LivePool| matches!(pool.state, State::Provisioning | State::Reconciling | State::Stopping);
-    let has_operation =
-        |pool: &LivePool| context.observed.running().any(|it| it.pool.is_none() || it.is_on(&pool.name));
+    let has_operation = |pool: &LivePool| {
+        context.observed.running().any(|operation| operation.pool.is_none() || operation.is_on(&pool.name))
+    };
     context
         .live
         .pools

@@ -57,7 +57,8 @@ pub fn propose(
         let to = hop.to.version;
         let must_roll = |pool: &PoolUpgrade| pool.mixed || !pool.version.within_skew_of(to);
         let rolls = rolls::propose(context, builder, &mut upgrades, from, previous, must_roll);
-        let in_the_way = upgrades.iter().find(|it| it.state.live.is_some() && to.minor > from.minor && must_roll(it));
+        let in_the_way =
+            upgrades.iter().find(|upgrade| upgrade.state.live.is_some() && to.minor > from.minor && must_roll(upgrade));
         let waits =
             [undo::halt(context, None, to), route::soak(context), in_the_way.map(|pool| pool.as_obstacle_to(to))];
         let step = route::hop_step(context, from, hop).after(rolls).after(previous).after(switch);

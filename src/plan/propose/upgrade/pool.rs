@@ -38,7 +38,7 @@ impl<'a> PoolUpgrade<'a> {
     ) -> Result<Option<Self>, NotRead> {
         let Some(version) = state.version else {
             if let Some((object, live)) =
-                state.object().zip(state.live).filter(|(_, it)| it.state != State::Provisioning)
+                state.object().zip(state.live).filter(|(_, live)| live.state != State::Provisioning)
             {
                 let message = format!("the pool's version, {:?}, is of an unknown form", live.version_text());
                 builder.stall(Subject::Pool(object.to_owned()), Reason::UnknownVersion, &message);
@@ -49,8 +49,9 @@ impl<'a> PoolUpgrade<'a> {
             return Ok(Some(Self { state, version: lower, goal: lower.into(), mixed: false, last_roll: None }));
         }
         // A roll of settings that failed is finished by that same change, if it is still to be made.
-        let mixed = (context.memory.unfinished(state.name))
-            .is_some_and(|it| !it.settings_only || (state.rolls.is_empty() && !matches!(state.mode, Mode::Held(_))));
+        let mixed = (context.memory.unfinished(state.name)).is_some_and(|unfinished| {
+            !unfinished.settings_only || (state.rolls.is_empty() && !matches!(state.mode, Mode::Held(_)))
+        });
         let goal = match (state.mode, state.object()) {
             (Mode::Following, _) => stops.last().copied().max(Some(version)).map(Resolved::from),
             (Mode::Pinned(request), Some(object)) if !request.is_met_by(version) => {
@@ -99,8 +100,9 @@ fn pinned_goal(
     let usable = |version: &Version| *version <= last;
     let in_channel: Vec<_> = available.versions(channel).iter().copied().filter(usable).collect();
     let exact = resolve::for_nodes(request, channel, available, usable).map(Resolved::from);
-    let goal =
-        exact.or_else(|| [&in_channel, stops].into_iter().find_map(|it| resolve::for_upgrade(request, it, None)));
+    let goal = exact.or_else(|| {
+        [&in_channel, stops].into_iter().find_map(|versions| resolve::for_upgrade(request, versions, None))
+    });
     if goal.is_none() {
         let message = resolve::not_offered(request, Some(channel), &context.id.location, available);
         builder.stall(subject, Reason::VersionNotOffered, &message);

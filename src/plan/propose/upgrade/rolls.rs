@@ -67,7 +67,7 @@ fn next_version(context: &Context, pool: &PoolUpgrade, ceiling: Version, hop: Op
     let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
     // Some nodes are already where the roll was going, and GKE takes none of them back down.
     let interrupted = context.memory.unfinished(pool.state.name).and_then(|roll| roll.version);
-    interrupted.filter(|it| pool.mixed && *it <= ceiling).map_or(to, |interrupted| to.max(interrupted))
+    interrupted.filter(|version| pool.mixed && *version <= ceiling).map_or(to, |interrupted| to.max(interrupted))
 }
 
 fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<Version>) -> Step {

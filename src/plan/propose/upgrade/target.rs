@@ -40,7 +40,8 @@ pub fn floor(
             (WaveCause::TargetSoak { peer: peer.name.clone(), target }, ends.filter(|end| *end > context.now).min());
         builder.pending.push(Wait::Wave { cause, until, wakers: Some(wave.names()) });
     }
-    let soaked = available.versions(channel).iter().copied().rfind(|it| *it < target && laggard(*it).is_none());
+    let soaked =
+        available.versions(channel).iter().copied().rfind(|version| *version < target && laggard(*version).is_none());
     // Where GKE has patched the control plane past that, the pools only follow it, and nothing is asked of them.
     let lowest = context.live.pools.iter().filter_map(|pool| pool.version).fold(current, Ord::min);
     Ok(Some(soaked.filter(|soaked| *soaked >= current).unwrap_or(lowest)))

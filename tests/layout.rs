@@ -106,7 +106,10 @@ impl Sources {
 #[test]
 fn no_files_import_each_other_in_a_circle() {
     let imports = Sources::read().imports();
-    assert!(imports[&vec!["reconcile".to_owned()]].contains(&vec!["plan".to_owned()]), "imports are not found");
+    assert!(
+        imports[&vec!["plan".to_owned(), "gates".to_owned()]].contains(&vec!["plan".to_owned(), "wait".to_owned()]),
+        "imports are not found"
+    );
     let reaches = |from: &Module, goal: &Module| {
         let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
         while let Some(module) = pending.pop() {

@@ -20,7 +20,7 @@ use crate::{
     gke::Transport,
     model::Installation,
     proxy, text,
-    workloads::Prometheus,
+    workloads::{Prometheus, RealClusters},
 };
 
 #[derive(clap::Args)]
@@ -126,6 +126,7 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
         max_concurrent_rollouts: args.max_concurrent_rollouts.map(NonZeroUsize::get),
         writes_per_minute: args.max_writes_per_minute.get(),
         argocd_namespace: set(args.argocd_namespace),
+        clusters: Arc::new(RealClusters),
         prometheus: Arc::new(Prometheus::new(args.monitoring_endpoint, sources(&args.prometheus)?)?),
         notifier: set(args.notify_url).map(|url| notifier(&url, args.notify_format)).transpose()?,
         clock: Arc::new(Timestamp::now),

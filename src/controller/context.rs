@@ -24,7 +24,7 @@ use crate::{
     gke::{Observer, Transport},
     model::Installation,
     text,
-    workloads::Prometheus,
+    workloads::{ClusterApi, Prometheus},
 };
 
 pub struct Options {
@@ -37,6 +37,7 @@ pub struct Options {
     pub max_concurrent_rollouts: Option<usize>,
     pub writes_per_minute: usize,
     pub argocd_namespace: Option<String>,
+    pub clusters: Arc<dyn ClusterApi>,
     pub prometheus: Arc<Prometheus>,
     pub notifier: Option<Arc<Notifier>>,
     pub clock: Clock,

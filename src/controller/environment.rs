@@ -179,7 +179,15 @@ impl Workloads for ClusterEnvironment<'_> {
         let (_, gke) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
         let read = async {
             let token = gke.shared.token().await.map_err(|failure| failure.message);
-            workloads::inspect(gke.shared, (self.id, live), path, preflight.endpoint, token.as_deref()).await
+            workloads::inspect(
+                gke.shared,
+                &*self.context.options.clusters,
+                (self.id, live),
+                path,
+                preflight.endpoint,
+                token.as_deref(),
+            )
+            .await
         };
         self.slot.wait_for(Box::pin(read)).await
     }

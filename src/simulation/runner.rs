@@ -5,6 +5,7 @@
 use std::{
     cell::Cell,
     collections::BTreeMap,
+    fmt::Debug,
     panic::{self, AssertUnwindSafe},
     sync::{
         Once,
@@ -14,7 +15,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::violation::Violation;
+use super::world::Violation;
 
 /// Returns how many ran, and the seeds that break each rule.
 pub fn run_seeds(
@@ -45,17 +46,17 @@ pub fn run_seeds(
     (count, failures.into_inner())
 }
 
-/// Drops events for as long as the history of `seeds[0]` still breaks `rule`, and says so.
-pub fn shrink<E: Clone, T>(
+/// Drops events for as long as the history of `seeds[0]` still breaks `rule`, and traces what is left.
+pub fn shrink_and_trace<E: Clone + Debug, T: Debug>(
     rule: &str,
     seeds: &[u64],
     mut events: Vec<E>,
-    run: impl Fn(&[E]) -> Result<T, Violation>,
-) -> Vec<E> {
+    run: impl Fn(&[E], bool) -> Result<T, Violation>,
+) {
     let mut index = 0;
     while index < events.len() {
         let shorter = [&events[..index], &events[index + 1..]].concat();
-        let still_fails = run(&shorter).is_err_and(|(broken, _)| broken == rule);
+        let still_fails = run(&shorter, false).is_err_and(|(broken, _)| broken == rule);
         (events, index) = if still_fails { (shorter, 0) } else { (events, index + 1) };
     }
     println!(
@@ -63,20 +64,24 @@ pub fn shrink<E: Clone, T>(
         seeds.len(),
         seeds[0]
     );
-    events
+    println!("{events:?}");
+    println!("{:?}", run(&events, true));
 }
 
-/// The outcome of `work`, unless it panics, and how many panics there were on this thread, caught ones included.
-pub fn counting_panics<T>(work: impl FnOnce() -> T) -> (Option<T>, u32) {
-    thread_local!(static PANICS: Cell<u32> = const { Cell::new(0) });
+/// The controller survives a panic in a reconcile, so only a hook shows every one.
+pub fn without_panics<T>(work: impl FnOnce() -> Result<T, Violation>) -> Result<T, Violation> {
+    thread_local!(static PANICKED: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            PANICS.set(PANICS.get() + 1);
+            PANICKED.set(true);
             usual(info);
         }));
     });
-    PANICS.set(0);
-    (panic::catch_unwind(AssertUnwindSafe(work)).ok(), PANICS.get())
+    PANICKED.set(false);
+    match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Ok(outcome) if !PANICKED.get() => outcome,
+        _ => Err(("6: nothing panics", "see above".to_owned())),
+    }
 }

@@ -1,6 +1,6 @@
 //! One read for pre-flight: GKE, Compute and the cluster itself, side by side.
 
-use super::snapshot::read_in_detail;
+use super::cluster_api::ClusterApi;
 use crate::{
     api::Endpoint,
     gke::{self, Gke},
@@ -9,6 +9,7 @@ use crate::{
 
 pub async fn inspect(
     gke: &impl Gke,
+    clusters: &dyn ClusterApi,
     (id, live): (&ClusterId, &LiveCluster),
     path: &UpgradePath,
     endpoint: Option<Endpoint>,
@@ -19,7 +20,7 @@ pub async fn inspect(
         (true, true) => 1,
         (true, false) => 3,
     };
-    let inside = async { read_in_detail(live, endpoint, token?, replicas).await };
+    let inside = async { clusters.read_in_detail(live, endpoint, token?, replicas).await };
     let paused_reasons = async {
         if !path.is_upgrade() {
             return Ok(Vec::new());

@@ -2,6 +2,7 @@
 
 mod api_calls;
 mod client;
+mod cluster_api;
 mod details;
 mod inspect;
 mod objects;
@@ -12,6 +13,7 @@ mod prometheus;
 mod snapshot;
 
 pub use self::{
+    cluster_api::{ClusterApi, RealClusters},
     inspect::inspect,
     probe::{ProbeFailure, probe},
     prometheus::Prometheus,

@@ -53,7 +53,6 @@ pub async fn read_snapshot(live: &LiveCluster, verify: &Verify, token: &str) -> 
     Ok(snapshot)
 }
 
-/// `replicas` is how many of the API server's are to be asked for their counts of calls.
 pub async fn read_in_detail(
     live: &LiveCluster,
     endpoint: Option<Endpoint>,

@@ -101,7 +101,7 @@ pub async fn findings(
     policy: &Preflight,
     token: Result<&str, &String>,
 ) -> (Vec<Found>, Option<String>) {
-    let inspection = workloads::inspect(gke, (id, live), path, policy.endpoint, token).await;
+    let inspection = workloads::inspect(gke, &workloads::RealClusters, (id, live), path, policy.endpoint, token).await;
     let found = preflight::run(live, path, &inspection, policy, &mut PreflightRecord::default(), Timestamp::now());
     (found, inspection.inside.err())
 }

@@ -6,12 +6,11 @@ use fastrand::Rng;
 use gke_emulator::{BusyWording, Failure, Fault, OperationKind, Switch, Switches};
 use serde_json::{Value, json};
 
+use crate::simulation::{objects::STRANGER, world::START};
+
 /// The GkeCluster's name. Any other name is a GkeNodePool's.
 pub const CLUSTER: &str = "c";
 pub const POOLS: [&str; 3] = ["a", "b", "d"];
-/// A live pool that never has an object.
-pub const STRANGER: &str = "stranger";
-pub const START: &str = "2027-01-04T12:00:00Z";
 /// The emulator's switches that a history sets at random.
 pub const VARIED_SWITCHES: [Switch; 13] = [
     Switch::CancellationIsAborted,
@@ -58,10 +57,11 @@ pub enum Event {
         by_version: bool,
     },
     /// Sets this annotation to the version that the object's upgrade is going to.
-    Order(&'static str, &'static str),
+    NameVersion(&'static str, &'static str),
     /// Asks for a pool to go down from what it runs.
     Downgrade(&'static str, &'static str),
-    Retry,
+    /// Gives this annotation a new value.
+    Retry(&'static str),
     /// New UIDs, and no status.
     Restore,
     Uninstall,
@@ -84,6 +84,10 @@ pub enum Event {
     StaleList,
     /// For this many reads, whatever is running in GKE ends before the next read.
     SlowReads(u32),
+    /// A webhook in the cluster loses its backend, or gets it back.
+    BreakWebhook(bool),
+    /// The cluster's own API gives no answer for this many seconds.
+    Unreadable(i64),
 }
 
 #[derive(Debug, Clone)]
@@ -219,7 +223,7 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
                 fault(rng, pool),
                 opening(rng),
                 Event::Gke(Happening::CancelRoll),
-                Event::Order(either, pick(rng, &["cancel", "rollback"])),
+                Event::NameVersion(either, pick(rng, &["cancel", "rollback"])),
             ];
             return vec![(0, upgrade), (0, machine), (midway, pick(rng, &then))];
         }
@@ -233,16 +237,19 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
             let two_step = Event::Edit(CLUSTER, json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}));
             let blue_green = Event::Edit(pool, json!({"upgradeSettings": {"strategy": "BLUE_GREEN"}}));
             let (slowly, ordered) = pick(rng, &[(two_step, CLUSTER), (blue_green, pool)]);
-            let order = Event::Order(ordered, pick(rng, &["rollback", "complete"]));
+            let order = Event::NameVersion(ordered, pick(rng, &["rollback", "complete"]));
             return vec![(0, slowly), (0, upgrade), (pick(rng, &[800, 1700, 2500, 3300]), order)];
         }
         3 if rng.bool() => {
-            return vec![(0, upgrade), (midway, Event::Order(either, pick(rng, &["cancel", "rollback", "complete"])))];
+            return vec![
+                (0, upgrade),
+                (midway, Event::NameVersion(either, pick(rng, &["cancel", "rollback", "complete"]))),
+            ];
         }
         3 => match rng.u8(..4) {
             0 => Event::Annotate(either, pick(rng, &["cancel", "rollback"]), pick(rng, &[None, None, Some("soon")])),
             1 => Event::Downgrade(pool, pick(rng, &["1.30", "1.31", "1.32", "1.33"])),
-            2 => Event::Retry,
+            2 => Event::Retry("retry"),
             _ => replace(rng, pool),
         },
         4 => Event::Gke(happening(rng, pool)),

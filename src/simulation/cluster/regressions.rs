@@ -25,7 +25,7 @@ fn play(wording: BusyWording, on: &[Switch], existing: Option<Value>, events: &[
 }
 
 #[test]
-fn history_01() {
+fn a_cluster_whose_object_is_made_again_after_a_cancelled_upgrade_converges() {
     let on = [
         StatusShowsOperations,
         AutoscalingLocksCluster,
@@ -41,7 +41,7 @@ fn history_01() {
         (0, Edit("a", json!({"autoscaling": {"enabled": false}, "deletionPolicy": "Delete", "nodeCount": 3}))),
         (0, Edit("b", json!({"autoscaling": {"enabled": false}, "deletionPolicy": "Orphan", "nodeCount": 1}))),
         (0, Edit("c", json!({"version": "1.33.12"}))),
-        (700, Order("c", "cancel")),
+        (700, NameVersion("c", "cancel")),
         (1, Delete("c")),
         (700, Edit("c", json!({"version": "1.35"}))),
         (0, Edit("c", json!({"adopt": false}))),
@@ -56,7 +56,7 @@ fn history_01() {
 }
 
 #[test]
-fn history_02() {
+fn pools_that_outlive_their_clusters_object_and_its_status_converge() {
     let on = [StatusShowsOperations, PoolVersionFlipsAtStart, RefuseBreakingSkew];
     let events = [
         (
@@ -84,7 +84,7 @@ fn history_02() {
 }
 
 #[test]
-fn history_03() {
+fn an_invalid_pool_does_not_make_a_rolled_back_upgrade_look_ineffective() {
     let on = [
         StatusShowsOperations,
         LightOperationsOverlap,
@@ -103,21 +103,21 @@ fn history_03() {
         (700, Annotate("b", "cancel", Some("soon"))),
         (400, Gke(UpgradePool("a"))),
         (200, Edit("c", json!({"version": "1.30"}))),
-        (100, Order("c", "complete")),
+        (100, NameVersion("c", "complete")),
         (0, Edit("c", json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}))),
         (0, Edit("c", json!({"version": "1.34"}))),
-        (800, Order("c", "rollback")),
+        (800, NameVersion("c", "rollback")),
         (30, Edit("c", json!({"verticalPodAutoscaling": {"enabled": true}}))),
         (700, Edit("c", json!({"version": "1.31"}))),
-        (800, Order("c", "rollback")),
+        (800, NameVersion("c", "rollback")),
         (700, Edit("c", json!({"version": "1.33"}))),
-        (1700, Order("c", "rollback")),
+        (1700, NameVersion("c", "rollback")),
     ];
     assert_eq!(play(BusyWording::Incompatible, &on, existing, &events), "Ready");
 }
 
 #[test]
-fn history_04() {
+fn an_empty_successor_in_error_does_not_pass_for_recovered() {
     let on = [StatusShowsOperations, RefuseBreakingSkew, RefuseNewerNodePatch, CancellationIsAnError, LegacyErrors];
     let existing = Some(
         json!({"currentMasterVersion": "1.33", "name": "c", "nodePools": [{"initialNodeCount": 1, "name": "a", "version": "1.30"}, {"initialNodeCount": 1, "name": "b", "version": "1.32"}]}),
@@ -142,7 +142,7 @@ fn history_04() {
 }
 
 #[test]
-fn history_05() {
+fn an_invalid_pool_does_not_keep_the_record_of_an_upgrade_that_is_approved_again() {
     let on = [PoolVersionFlipsAtStart, RefuseNewerNodePatch, MergeMessages, CancellationIsAnError];
     let events = [
         (
@@ -153,7 +153,7 @@ fn history_05() {
         (1500, Edit("a", json!({"noSuchField": 1}))),
         (400, Edit("c", json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}))),
         (0, Edit("c", json!({"version": "1.34"}))),
-        (2500, Order("c", "rollback")),
+        (2500, NameVersion("c", "rollback")),
         (0, Edit("c", json!({"rollout": {"approval": "Manual"}}))),
         (0, Edit("c", json!({"version": "1.32.9"}))),
         (1700, NamePlan { annotation: "approve", by_version: false }),
@@ -166,7 +166,7 @@ fn history_05() {
 }
 
 #[test]
-fn history_06() {
+fn a_held_plan_follows_the_withdrawal_of_its_version() {
     let on = [AutoscalingLocksCluster, RefuseBreakingSkew, MergeMessages, CancellationIsAnError, LegacyErrors];
     let existing = Some(
         json!({"currentMasterVersion": "1.31", "name": "c", "nodePools": [{"initialNodeCount": 1, "name": "a", "version": "1.28"}, {"initialNodeCount": 1, "name": "b", "version": "1.29"}]}),
@@ -184,7 +184,7 @@ fn history_06() {
 }
 
 #[test]
-fn history_07() {
+fn a_pinned_pool_is_not_sent_a_version_outside_the_skew() {
     let on = [StatusShowsOperations, LightOperationsOverlap, PoolVersionFlipsAtStart, RefuseBreakingSkew];
     let existing = Some(
         json!({"currentMasterVersion": "1.33", "name": "c", "nodePools": [{"initialNodeCount": 1, "name": "a", "version": "1.30"}, {"initialNodeCount": 1, "name": "b", "version": "1.32"}]}),
@@ -203,7 +203,7 @@ fn history_07() {
 }
 
 #[test]
-fn history_08() {
+fn a_failed_successor_that_a_new_object_finds_is_called_left_over() {
     let on = [
         StatusShowsOperations,
         LightOperationsOverlap,
@@ -224,7 +224,7 @@ fn history_08() {
         (4000, Gke(FailNext(CreateNodePool, gke_emulator::Failure::Stockout))),
         (0, Edit("a", json!({"config": {"preemptible": true}, "replacement": "CreateBeforeDelete"}))),
         (700, Delete("b")),
-        (0, Retry),
+        (0, Retry("retry")),
         (30, Delete("a")),
         (400, Edit("c", json!({"version": "1.35"}))),
         (200, Edit("a", json!({"autoscaling": null, "nodeCount": 2}))),
@@ -236,7 +236,7 @@ fn history_08() {
 }
 
 #[test]
-fn history_09() {
+fn an_empty_pools_failed_successor_is_recovered_after_crashes() {
     let on = [
         LightOperationsOverlap,
         AutoscalingLocksCluster,
@@ -289,7 +289,7 @@ fn history_09() {
 }
 
 #[test]
-fn history_10() {
+fn a_pinned_pools_failed_roll_is_not_resumed_outside_the_skew() {
     let on = [
         StatusShowsOperations,
         AutoscalingLocksCluster,
@@ -322,13 +322,13 @@ fn history_10() {
         (30, Edit("c", json!({"version": "latest"}))),
         (100, MidReconcile(UpgradeControlPlane { minor: true, soak: false })),
         (400, Edit("c", json!({"version": "1.34"}))),
-        (1, Order("a", "cancel")),
+        (1, NameVersion("a", "cancel")),
     ];
     assert_eq!(play(BusyWording::Anonymous, &on, existing, &events), "Waiting for a pool");
 }
 
 #[test]
-fn history_11() {
+fn a_replacement_that_is_called_off_after_a_restore_says_what_is_left() {
     let on = [
         StatusShowsOperations,
         AutoscalingLocksCluster,
@@ -367,7 +367,7 @@ fn history_11() {
 }
 
 #[test]
-fn history_12() {
+fn a_pool_with_no_nodes_is_not_half_upgraded_after_a_rollback() {
     let on = [
         StatusShowsOperations,
         PoolVersionFlipsAtStart,
@@ -383,7 +383,7 @@ fn history_12() {
         (0, Edit("a", json!({"autoscaling": {"enabled": false}, "deletionPolicy": "Orphan", "nodeCount": 0}))),
         (0, Edit("b", json!({"autoscaling": null, "deletionPolicy": "Delete", "nodeCount": null}))),
         (1500, Edit("c", json!({"version": "1.34.11-gke.1044000"}))),
-        (800, Order("c", "rollback")),
+        (800, NameVersion("c", "rollback")),
         (1, Edit("c", json!({"version": "1.33.12"}))),
         (1, Restore),
         (400, Edit("c", json!({"verticalPodAutoscaling": {"enabled": false}}))),
@@ -392,7 +392,7 @@ fn history_12() {
 }
 
 #[test]
-fn history_13() {
+fn a_failed_upgrade_says_which_pool_holds_its_retry() {
     let on = [LightOperationsOverlap, AutoscalingLocksCluster, RefuseNewerNodePatch, MergeMessages];
     let events = [
         (
@@ -407,7 +407,7 @@ fn history_13() {
             ),
         ),
         (400, Edit("c", json!({"version": "1.33"}))),
-        (1, Order("a", "complete")),
+        (1, NameVersion("a", "complete")),
         (1, Gke(FailNext(UpgradeMaster, Generic("Internal error".to_owned())))),
         (0, Edit("c", json!({"version": "latest"}))),
         (200, Edit("d", json!({"downgradeFrom": null, "version": "1.30"}))),
@@ -415,16 +415,16 @@ fn history_13() {
         (0, Gke(Stockout(true))),
         (0, Edit("c", json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}))),
         (0, Edit("c", json!({"version": "1.33"}))),
-        (2500, Order("c", "rollback")),
+        (2500, NameVersion("c", "rollback")),
         (0, Annotate("c", "cancel", None)),
         (0, Edit("c", json!({"version": "1.34"}))),
-        (1400, Order("c", "complete")),
+        (1400, NameVersion("c", "complete")),
     ];
     assert_eq!(play(BusyWording::PleaseWait, &on, None, &events), "Stalled");
 }
 
 #[test]
-fn history_14() {
+fn a_replaced_pool_with_two_objects_is_released_when_both_go() {
     let on = [PoolVersionFlipsAtStart, RefuseBreakingSkew, AutoscalerRewritesInitialCount, LegacyErrors];
     let events = [
         (
@@ -458,7 +458,7 @@ fn history_14() {
 }
 
 #[test]
-fn history_15() {
+fn a_failed_step_does_not_stay_on_show_behind_an_invalid_annotation() {
     let on = [
         StatusShowsOperations,
         LightOperationsOverlap,
@@ -477,7 +477,7 @@ fn history_15() {
         (0, Edit("a", json!({"autoscaling": {"enabled": false}, "deletionPolicy": "Delete", "nodeCount": 2}))),
         (700, Edit("c", json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}))),
         (0, Edit("c", json!({"version": "1.34"}))),
-        (800, Order("c", "rollback")),
+        (800, NameVersion("c", "rollback")),
         (30, FailCalls { writes: false, fault: Status(403), count: 2 }),
         (0, Edit("a", json!({"config": {"preemptible": false}, "replacement": "CreateBeforeDelete"}))),
         (1, Gke(FailNext(CreateNodePool, Quota))),
@@ -486,10 +486,10 @@ fn history_15() {
         (0, Edit("c", json!({"version": "1.35"}))),
         (1, Edit("c", json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}))),
         (0, Edit("c", json!({"version": "1.34"}))),
-        (1700, Order("c", "complete")),
+        (1700, NameVersion("c", "complete")),
         (0, Edit("b", json!({"upgradeSettings": {"strategy": "BLUE_GREEN"}}))),
         (0, Edit("c", json!({"version": "1.30"}))),
-        (3300, Order("b", "complete")),
+        (3300, NameVersion("b", "complete")),
         (1, Annotate("c", "cancel", Some("soon"))),
         (
             30,
@@ -506,7 +506,7 @@ fn history_15() {
 }
 
 #[test]
-fn history_16() {
+fn a_held_step_that_comes_to_wait_for_a_window_writes_nothing_more() {
     let on = [AutoscalingLocksCluster];
     let existing = Some(
         json!({"currentMasterVersion": "1.32", "name": "c", "nodePools": [{"initialNodeCount": 1, "name": "a", "version": "1.29"}, {"initialNodeCount": 1, "name": "b", "version": "1.29"}]}),
@@ -533,7 +533,7 @@ fn history_16() {
 }
 
 #[test]
-fn history_17() {
+fn a_group_that_is_resized_while_its_cluster_is_created_is_noticed() {
     let on = [StatusShowsOperations, AutoscalingLocksCluster, PoolVersionFlipsAtStart];
     let events = [
         (
@@ -556,7 +556,7 @@ fn history_17() {
 }
 
 #[test]
-fn history_18() {
+fn a_refused_downgrade_is_looked_at_again_when_the_versions_change() {
     let on = [LightOperationsOverlap, PoolVersionFlipsAtStart, RefuseBreakingSkew, CancellationIsAnError, LegacyErrors];
     let existing = Some(
         json!({"currentMasterVersion": "1.33", "name": "c", "nodePools": [{"initialNodeCount": 1, "name": "a", "version": "1.33"}, {"initialNodeCount": 1, "name": "b", "version": "1.30"}]}),
@@ -583,7 +583,7 @@ fn history_18() {
 }
 
 #[test]
-fn history_19() {
+fn a_second_object_takes_over_a_pool_behind_a_wave_after_a_lost_answer() {
     let on = [PoolVersionFlipsAtStart, RefuseBreakingSkew, RefuseNewerNodePatch, MergeMessages];
     let events = [
         (
@@ -593,7 +593,7 @@ fn history_19() {
         (0, Edit("a", json!({"autoscaling": {"enabled": false}, "deletionPolicy": "Orphan", "nodeCount": 0}))),
         (0, Gke(UpgradeControlPlane { minor: false, soak: false })),
         (0, Edit("twin", json!({"deletionPolicy": "Orphan", "name": "a"}))),
-        (0, Retry),
+        (0, Retry("retry")),
         (30, Gke(Autoscale("a", 5))),
         (
             700,
@@ -613,7 +613,7 @@ fn history_19() {
 }
 
 #[test]
-fn history_20() {
+fn a_replacement_behind_a_wave_goes_on_after_its_version_is_withdrawn() {
     let on = [StatusShowsOperations, LightOperationsOverlap, RefuseNewerNodePatch, CancellationIsAnError];
     let events = [
         (

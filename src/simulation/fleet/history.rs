@@ -8,12 +8,12 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::api_server::{CLUSTERS, Name, POOLS};
-use crate::simulation::store::owner;
+use crate::simulation::{
+    objects::{CLUSTERS, Name, POOLS, annotation_key, owner},
+    world::LOCATION,
+};
 
 pub const FLEET: [&str; 3] = ["dev", "prod", "far"];
-pub const LOCATION: &str = "us-east4-a";
-pub const STRANGER: &str = "stranger";
 pub const GRACE_SECONDS: u64 = 15;
 
 #[derive(Debug, Clone)]
@@ -42,6 +42,12 @@ pub enum Event {
     /// Merges this into the object, if it exists.
     Edit(Name, Value),
     Delete(Name),
+    /// Sets this annotation to the id of the plan that the cluster's status shows.
+    NamePlan(&'static str, &'static str),
+    /// Asks for a pool to go down from what it runs.
+    Downgrade(Name, &'static str),
+    /// A webhook in the cluster loses its backend, or gets it back.
+    BreakWebhook(&'static str, bool),
     /// Applies a `Delete` pool for the stranger while its project is down, and withdraws it before the outage ends.
     Blind(Duration),
     /// A cluster's objects are lost, and come back without status: the cluster at once, its pools after this long.
@@ -96,11 +102,11 @@ pub fn project(cluster: &str) -> &'static str {
     if cluster == "far" { "q" } else { "p" }
 }
 
-fn cluster(name: &str) -> Name {
+pub fn cluster(name: &str) -> Name {
     (CLUSTERS, name.to_owned())
 }
 
-fn pool(cluster: &str, name: &str) -> Name {
+pub fn pool(cluster: &str, name: &str) -> Name {
     (POOLS, format!("{cluster}-{name}"))
 }
 
@@ -108,19 +114,19 @@ pub fn pool_object(cluster: &str, name: &str) -> Value {
     json!({"spec": {"clusterRef": {"name": cluster}, "name": name, "deletionPolicy": "Delete"}})
 }
 
-fn cluster_object(name: &str) -> Value {
+pub fn cluster_object(name: &str) -> Value {
     json!({
         "metadata": {"labels": {"shard": if name == "dev" { "a" } else { "b" }}},
         "spec": {"project": project(name), "location": LOCATION, "name": name, "deletionPolicy": "Delete"},
     })
 }
 
-fn spec(name: Name, spec: Value) -> Event {
+pub fn spec(name: Name, spec: Value) -> Event {
     Event::Edit(name, Value::from_iter([("spec", spec)]))
 }
 
-fn annotate(name: Name, key: &str, value: &str) -> Event {
-    Event::Edit(name, json!({"metadata": {"annotations": {format!("gke-operator.dev/{key}"): value}}}))
+pub fn annotate(name: Name, key: &str, value: &str) -> Event {
+    Event::Edit(name, json!({"metadata": {"annotations": {annotation_key(key): value}}}))
 }
 
 impl History {
@@ -136,6 +142,10 @@ impl History {
             events.extend(episode);
         }
         Self { seed, sharded, capped, follows, events }
+    }
+
+    pub fn breaks(&self) -> bool {
+        self.events.iter().any(|(_, event)| matches!(event, Event::Break(_)))
     }
 
     /// The objects at the start, when they match GKE.

@@ -6,15 +6,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    driver::Driver,
+    driver::{Driver, key},
     history::{CLUSTER, Event, Happening, Setup},
-    store::{Object, is, reason},
 };
-use crate::plan::memory::Memory;
+use crate::{
+    api::{GkeClusterStatus, GkeNodePoolStatus},
+    plan::memory::Memory,
+    simulation::objects::{annotations, is, reason},
+};
 
 const DAY: i64 = 24 * 3600;
 
-/// The objects at `time`, and the calls that had brought GKE to its state.
+/// The objects at `time`, and the calls that had brought GKE to its world.
 #[derive(Deserialize)]
 struct Stored {
     time: Timestamp,
@@ -42,9 +45,9 @@ impl Resumed {
         let path = format!("{}/tests/released/v1alpha1/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
         let stored: Stored = serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
         let mut driver = Driver::new(&Setup { switches: Switches::default(), existing: None }, true);
-        let state = driver.state();
+        let world = driver.world();
         for mut call in stored.calls {
-            for (stored, replayed) in stored.operations.iter().zip(state.gke.operations()) {
+            for (stored, replayed) in stored.operations.iter().zip(world.gke.operations()) {
                 call.path = call.path.replace(stored, &replayed.name);
             }
             // The stored run's emulator made up other etags.
@@ -52,28 +55,31 @@ impl Resumed {
                 call.body.pointer_mut(place).and_then(Value::as_object_mut).map(|fields| fields.remove("etag"));
             }
             let request = Request::new(Method::named(&call.method).unwrap(), call.path, call.body);
-            assert_eq!(state.gke.handle(call.time, request).status, 200);
+            assert_eq!(world.gke.handle(call.time, request).status, 200);
         }
-        state.advance(stored.time);
+        world.advance(stored.time);
 
         // The emulator makes up its identifiers, so those of this run take the place of the stored ones.
         let cluster_id = stored.objects[0]["status"]["memory"]["clusterId"].as_str().unwrap();
-        let live = state.gke.cluster_json(CLUSTER).unwrap();
+        let live = world.gke.cluster_json(CLUSTER).unwrap();
         let mut objects = stored.objects.to_string().replace(cluster_id, live["id"].as_str().unwrap());
-        for (stored, replayed) in stored.operations.iter().zip(state.gke.operations()) {
+        for (stored, replayed) in stored.operations.iter().zip(world.gke.operations()) {
             objects = objects.replace(stored, &replayed.name);
         }
         for (name, object) in [CLUSTER, "a", "b"].into_iter().zip(serde_json::from_str::<Vec<Value>>(&objects).unwrap())
         {
-            state.store.objects.insert(name, decode_whole(&object));
+            assert_decodes_whole(&object);
+            world.api.apply(&key(name), &object, stored.time);
         }
-        let cluster = state.store.cluster().unwrap();
-        if let Some(approved) = cluster.annotation("approve") {
-            let steps = cluster.cluster_status.clone().unwrap().plan.unwrap().steps;
-            state.facts.shown.insert(approved.to_owned(), steps);
+        let cluster = world.api.objects[&key(CLUSTER)].clone();
+        for approved in annotations(&cluster, "approve") {
+            world
+                .facts
+                .shown
+                .insert(approved.to_owned(), cluster["status"]["plan"]["steps"].as_array().unwrap().clone());
         }
-        state.facts.seen_running = true;
-        let operations_before = state.gke.operations().len();
+        world.facts.seen_running.insert(cluster["metadata"]["uid"].as_str().unwrap().to_owned());
+        let operations_before = world.gke.operations().len();
         driver.apply(&Event::Annotate(CLUSTER, "wake", Some("now")));
         Self { driver, operations_before }
     }
@@ -81,35 +87,31 @@ impl Resumed {
     /// The operations that the operator has started by the end of a day.
     fn started_within_a_day(&mut self) -> Vec<String> {
         self.driver.wait(DAY).unwrap();
-        let started = self.driver.state().gke.operations()[self.operations_before..].iter();
+        let started = self.driver.world().gke.operations()[self.operations_before..].iter();
         let ours = started.filter(|operation| operation.started_by == Actor::Client);
         ours.map(|operation| format!("{:?} {}", operation.kind, operation.pool.as_deref().unwrap_or(CLUSTER))).collect()
     }
 
-    fn object(&mut self, name: &str) -> &Object {
-        &self.driver.state().store.objects[name]
+    fn object(&mut self, name: &str) -> &Value {
+        self.driver.object(name).unwrap()
     }
 
     fn all_are_ready(&mut self) -> bool {
-        self.driver.state().store.objects.values().all(|object| is(object, "Ready"))
+        self.driver.world().api.objects.values().all(|object| is(object, "Ready"))
     }
 }
 
 /// Fails if any of the status is lost or changed on the way in.
-fn decode_whole(stored: &Value) -> Object {
-    let (metadata, status) = (Deserialize::deserialize(&stored["metadata"]).unwrap(), &stored["status"]);
-    let mut object = Object { metadata, spec: stored["spec"].clone(), ..Object::default() };
-    if stored["kind"] == "GkeCluster" {
-        object.cluster_status = Deserialize::deserialize(status).unwrap();
-        let decoded = object.cluster_status.clone().unwrap();
+fn assert_decodes_whole(object: &Value) {
+    let status = &object["status"];
+    if object["kind"] == "GkeCluster" {
+        let decoded = GkeClusterStatus::deserialize(status).unwrap();
         let memory = Memory::of(&decoded);
         assert_eq!(json!(memory), status["memory"]);
         assert_eq!(json!(memory.stored_in(decoded)), *status);
     } else {
-        object.pool_status = Deserialize::deserialize(status).unwrap();
-        assert_eq!(json!(object.pool_status), *status);
+        assert_eq!(json!(GkeNodePoolStatus::deserialize(status).unwrap()), *status);
     }
-    object
 }
 
 #[test]
@@ -124,10 +126,10 @@ fn an_approved_upgrade_goes_on_under_its_approval_and_repeats_no_step() {
 #[test]
 fn a_replaced_pool_is_found_under_its_new_name_and_left_alone() {
     let mut resumed = Resumed::from("replaced");
-    let name = resumed.object("a").pool_status.clone().unwrap().pool_name;
-    assert_ne!(name.as_deref(), Some("a"));
+    let name = resumed.object("a")["status"]["poolName"].clone();
+    assert!(name.as_str().unwrap().starts_with("a-"));
     assert_eq!(resumed.started_within_a_day(), [""; 0]);
-    assert_eq!(resumed.object("a").pool_status.clone().unwrap().pool_name, name);
+    assert_eq!(resumed.object("a")["status"]["poolName"].clone(), name);
     assert!(resumed.all_are_ready());
 }
 
@@ -152,8 +154,8 @@ fn the_pools_follow_once_the_control_plane_has_soaked() {
 fn a_deletion_under_way_is_not_sent_again_and_its_object_goes() {
     let mut resumed = Resumed::from("terminating");
     assert_eq!(resumed.started_within_a_day(), [""; 0]);
-    let state = resumed.driver.state();
-    assert!(state.store.cluster().is_none() && state.gke.cluster(CLUSTER).is_none());
+    let world = resumed.driver.world();
+    assert!(world.api.objects.get(&key(CLUSTER)).is_none() && world.gke.cluster(CLUSTER).is_none());
 }
 
 #[test]
@@ -169,13 +171,13 @@ fn a_verification_under_way_settles_for_the_rest_of_its_time() {
 fn what_was_stopped_stays_stopped_until_a_person_lets_it_go_on() {
     let approve = Event::NamePlan { annotation: "approve", by_version: false };
     for (name, why, release, rest) in [
-        ("harmed", "VerificationFailed", Event::Retry, &["UpgradeNodes b"][..]),
+        ("harmed", "VerificationFailed", Event::Retry("retry"), &["UpgradeNodes b"][..]),
         ("halted", "UpgradeHalted", Event::Annotate(CLUSTER, "cancel", None), &["UpgradeNodes a", "UpgradeNodes b"]),
         ("held", "Held", Event::Annotate(CLUSTER, "hold", None), &["UpgradeNodes b"]),
         ("gated", "WaitingForApproval", approve, &["UpgradeMaster c", "UpgradeNodes a", "UpgradeNodes b"]),
     ] {
         let mut resumed = Resumed::from(name);
-        let plan_id = |resumed: &mut Resumed| resumed.object(CLUSTER).cluster_status.clone().unwrap().plan.unwrap().id;
+        let plan_id = |resumed: &mut Resumed| resumed.object(CLUSTER)["status"]["plan"]["id"].clone();
         let stored_id = plan_id(&mut resumed);
         assert_eq!(resumed.started_within_a_day(), [""; 0], "{name}");
         assert_eq!(reason(resumed.object(CLUSTER)), why);
@@ -192,8 +194,7 @@ fn what_was_stopped_stays_stopped_until_a_person_lets_it_go_on() {
 #[test]
 fn a_history_is_kept_and_added_to() {
     let mut resumed = Resumed::from("with-history");
-    let history =
-        |resumed: &mut Resumed| json!(resumed.object(CLUSTER).cluster_status)["history"].as_array().unwrap().clone();
+    let history = |resumed: &mut Resumed| resumed.object(CLUSTER)["status"]["history"].as_array().unwrap().clone();
     let stored = history(&mut resumed);
     resumed.driver.apply(&Event::Edit(CLUSTER, json!({"version": "1.34"})));
     assert_eq!(resumed.started_within_a_day().len(), 3);

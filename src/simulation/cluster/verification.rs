@@ -10,10 +10,11 @@ use serde_json::json;
 use super::{
     driver::Driver,
     history::{CLUSTER, Event, History, POOLS, Setup},
+};
+use crate::simulation::{
+    objects::{CLUSTERS, is, reason},
     runner,
-    state::State,
-    store::{is, reason},
-    violation::{Violation, require},
+    world::{Violation, World, require},
 };
 
 const SETTLE: SignedDuration = SignedDuration::from_mins(4);
@@ -26,38 +27,37 @@ fn run(seed: u64, trace: bool) -> Result<&'static str, Violation> {
     let mut driver = Driver::new(&Setup { existing: None, ..History::generate(seed).setup }, trace);
     // The short rolls end before the timeout, and are undone by a downgrade. The long ones are cancelled.
     let roll = Duration::from_secs(rng.choice([100, 600]).unwrap());
-    driver.state().gke.config.durations =
+    driver.world().gke.config.durations =
         Durations::uniform(Duration::from_secs(100)).with(OperationKind::UpgradeNodes, roll);
-    driver.state().facts.workloads.bad_minor = is_bad.then_some(33);
+    driver.world().facts.of_mut(CLUSTER).workloads.bad_minor = is_bad.then_some(33);
     let verify = json!({"settle": "4m", "timeout": "5m", "onFailure": if rolls_back { "Rollback" } else { "Halt" }});
     for pool in POOLS {
         driver.apply(&Event::Edit(pool, json!({})));
     }
     driver.apply(&Event::Edit(CLUSTER, json!({"version": "1.32", "rollout": {"verify": verify}})));
     driver.wait(3600)?;
-    require(driver.state().facts.workloads.reads == 0, "7: no cluster is read at rest", String::new)?;
+    require(driver.world().facts.of(CLUSTER).workloads.reads == 0, "7: no cluster is read at rest", String::new)?;
 
     driver.apply(&Event::Edit(CLUSTER, json!({"version": "1.33"})));
     for _ in 0..rng.u8(..8) {
-        let now = driver.state().now;
         match rng.u8(..4) {
-            0 => driver.state().facts.workloads.outages.push((now, now + SignedDuration::from_secs(rng.i64(1..400)))),
+            0 => driver.apply(&Event::Unreadable(rng.i64(1..400))),
             1 => driver.apply(&Event::FailCalls { writes: true, fault: Fault::LostAnswer, count: 1 }),
             _ => driver.apply(&Event::Crash(rng.u32(..40))),
         }
         driver.wait(rng.i64(1..400))?;
     }
     driver.wait(3 * 3600)?;
-    let reads = driver.state().facts.workloads.reads;
+    let reads = driver.world().facts.of(CLUSTER).workloads.reads;
     driver.wait(24 * 3600)?;
-    require(driver.state().facts.workloads.reads == reads, "7: no cluster is read at rest", String::new)?;
-    check(driver.state(), is_bad, rolls_back)
+    require(driver.world().facts.of(CLUSTER).workloads.reads == reads, "7: no cluster is read at rest", String::new)?;
+    check(driver.world(), is_bad, rolls_back)
 }
 
-fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, Violation> {
+fn check(world: &World, is_bad: bool, rolls_back: bool) -> Result<&'static str, Violation> {
     let is_upgrade =
         |operation: &&Operation| matches!(operation.kind, OperationKind::UpgradeMaster | OperationKind::UpgradeNodes);
-    let ours: Vec<_> = state
+    let ours: Vec<_> = world
         .gke
         .operations()
         .iter()
@@ -74,7 +74,7 @@ fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, 
                 .collect::<Vec<_>>()
         )
     };
-    let outages = &state.facts.workloads.outages;
+    let outages = &world.facts.of(CLUSTER).workloads.outages;
     let observed = |from: jiff::Timestamp, until: jiff::Timestamp| {
         let seconds =
             (from.as_second()..=until.as_second()).map(|second| jiff::Timestamp::from_second(second).unwrap());
@@ -95,7 +95,7 @@ fn check(state: &State, is_bad: bool, rolls_back: bool) -> Result<&'static str, 
     };
     require(!upgrades.iter().any(is_blind), "7: no step starts unseen", said)?;
 
-    let (cluster, live) = (state.store.cluster().unwrap(), state.gke.cluster(CLUSTER).unwrap());
+    let (cluster, live) = (world.api.get(CLUSTERS, CLUSTER).unwrap(), world.gke.cluster(CLUSTER).unwrap());
     if !is_bad {
         require(is(cluster, "Ready") && upgrades.len() == 4 && undos.is_empty(), "7: there is no false alarm", said)?;
         return Ok("Ready");

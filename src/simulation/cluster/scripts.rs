@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use super::{
     driver::Driver,
     history::{CLUSTER, Event, Happening, Setup},
-    store::{conditions, is, reason},
 };
-use crate::reconcile::SlotNeed;
+use crate::{
+    reconcile::SlotNeed,
+    simulation::objects::{is, message, reason},
+};
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
@@ -37,12 +39,12 @@ impl Script {
     #[track_caller]
     fn after(&mut self, seconds: i64, name: &str) -> (&str, bool) {
         self.0.wait(seconds).unwrap();
-        let object = &self.0.state().store.objects[name];
+        let object = self.0.object(name).unwrap();
         (reason(object), is(object, "Stalled"))
     }
 
     fn message(&mut self, name: &str) -> &str {
-        &conditions(&self.0.state().store.objects[name])[0].message
+        message(self.0.object(name).unwrap())
     }
 
     fn keeps_its_slot(&self) -> bool {
@@ -50,7 +52,7 @@ impl Script {
     }
 
     fn control_plane_minor(&mut self) -> u32 {
-        self.0.state().gke.cluster(CLUSTER).unwrap().version.minor
+        self.0.world().gke.cluster(CLUSTER).unwrap().version.minor
     }
 }
 
@@ -69,8 +71,8 @@ fn a_change_of_zones_stalls_for_a_pool_that_keeps_its_own_and_not_for_one_that_c
 fn an_outage_does_not_use_up_the_patience_owed_to_a_refusal_that_follows_it() {
     let mut script = Script::with_pool(json!({}));
     let answer = |script: &mut Script, status| {
-        script.0.state().gke.clear_faults();
-        script.0.state().gke.inject(Calls::reads(), Fault::Status(status), u32::MAX);
+        script.0.world().gke.clear_faults();
+        script.0.world().gke.inject(Calls::reads(), Fault::Status(status), u32::MAX);
         script.0.apply(&Event::Annotate(CLUSTER, "wake", Some("now")));
     };
     answer(&mut script, 503);
@@ -89,9 +91,9 @@ fn someone_elses_failed_change_of_settings_does_not_pass_for_a_half_upgraded_poo
     assert_eq!(script.after(HOUR, "a"), ("UpToDate", false));
 
     script.fail_next(OperationKind::UpgradeNodes);
-    let (state, path) = (script.0.state(), "/v1/projects/p/locations/us-east4-a/clusters/c/nodePools/a");
+    let (world, path) = (script.0.world(), "/v1/projects/p/locations/us-east4-a/clusters/c/nodePools/a");
     let request = Request::new(Method::Put, path, json!({"machineType": "n2-standard-4"}));
-    assert_eq!(state.gke.handle(state.now, request).status, 200);
+    assert_eq!(world.gke.handle(world.now, request).status, 200);
     assert_eq!(script.after(HOUR, "a"), ("UpgradeUnfinished", false));
     // Nodes of mixed versions in a pool that may not be rolled would hold this step.
     script.edit(CLUSTER, json!({"version": "1.34"}));
@@ -129,7 +131,7 @@ fn a_replacement_keeps_its_place_under_the_cap_until_the_old_pool_is_drained() {
     script.edit("a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
     while !script
         .0
-        .state()
+        .world()
         .gke
         .running_operations(CLUSTER)
         .any(|operation| operation.kind == OperationKind::DeleteNodePool)

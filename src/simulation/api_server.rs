@@ -1,18 +1,11 @@
-//! As much of an API server as the controller can tell apart: versions, generations, finalizers, selectors and watches.
+//! As much of an API server as the operator can tell apart: versions, generations, finalizers, selectors and watches.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::simulation::store::{NAMESPACE, merge};
-
-pub const CLUSTERS: &str = "gkeclusters";
-pub const POOLS: &str = "gkenodepools";
-
-/// A resource's plural, and an object's name.
-pub type Name = (&'static str, String);
-pub type Objects = BTreeMap<Name, Arc<Value>>;
+use super::objects::{CLUSTERS, NAMESPACE, Name, Objects, is_deleted, merge};
 
 /// One write. Its position in the log, from 1, is its resource version.
 pub struct Change {
@@ -30,10 +23,6 @@ pub struct ApiServer {
     pub log: Vec<Change>,
     /// Until when the watches of each resource show nothing new.
     pub watches_late_until: BTreeMap<&'static str, Timestamp>,
-}
-
-pub fn is_deleted(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
 }
 
 /// Whether the object fits a request's `labelSelector` and `fieldSelector`, each of one `key=value`.

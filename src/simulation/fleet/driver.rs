@@ -7,36 +7,37 @@ use std::{
 };
 
 use futures::{FutureExt, future::pending};
-use gke_emulator::{Calls, Config, Durations, Operations};
+use gke_emulator::{Calls, Durations, Operations, Switches};
 use jiff::SignedDuration;
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::{
-    sync::watch,
     task::JoinSet,
     time::{Instant, sleep, timeout},
 };
 
 use super::{
-    api_server::{ApiServer, CLUSTERS, Name, POOLS, is_deleted},
-    history::{
-        Event, FLEET, Fault, GRACE_SECONDS, Happening, History, LOCATION, Pause, STRANGER, pool_object, project,
-    },
-    liveness,
-    network::{Google, kube_client},
-    state::{Facts, Faults, State, WARM_UP, World},
+    history::{Event, FLEET, Fault, GRACE_SECONDS, Happening, History, Pause, pool_object, project},
+    network::{Clusters, Google, kube_client},
+    shared::{Faults, Shared, State},
 };
 use crate::{
     controller::{self, Context, Options},
     model::Installation,
     simulation::{
-        history::START,
-        store::{merge, owner},
-        violation::Violation,
+        checker,
+        facts::Facts,
+        objects::{CLUSTERS, Name, OWNER_LABEL, POOLS, STRANGER, annotations, is_deleted, merge, owner},
+        world::{LOCATION, Violation, World},
     },
     workloads::Prometheus,
 };
 
+/// How long the operator gets to take up the fleet before a history begins.
+const WARM_UP: Duration = Duration::from_secs(2);
+/// Its reads may be slow, or hang until they time out.
+const SLOWEST_RECONCILE: SignedDuration = SignedDuration::from_secs(45);
+/// A watch may be 40 seconds late, and a slow reconcile may begin just before it catches up.
+const STALEST_CACHE: SignedDuration = SignedDuration::from_secs(85);
 const DRIFT_INTERVAL: Duration = Duration::from_secs(40);
 /// Longer than the longest backoff and the time after which a slot is given up, together.
 const MAX_TIME_TO_REST: Duration = Duration::from_mins(45);
@@ -46,7 +47,7 @@ static NO_PROMETHEUS: LazyLock<Arc<Prometheus>> =
 
 struct Driver<'a> {
     history: &'a History,
-    world: Arc<World>,
+    shared: Arc<Shared>,
     operators: JoinSet<anyhow::Result<()>>,
 }
 
@@ -55,9 +56,15 @@ pub fn run(history: &History, trace: bool) -> Result<Vec<&'static str>, Violatio
     fastrand::seed(history.seed);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
     runtime.block_on(async {
-        let mut driver = Driver { history, world: Arc::new(new_world(history, trace)), operators: JoinSet::new() };
+        let mut driver = Driver {
+            history,
+            shared: Arc::new(Shared::new(new_world(history), history.seed)),
+            operators: JoinSet::new(),
+        };
         driver.start();
         sleep(WARM_UP).await;
+        // Every history begins alike.
+        driver.shared.lock().world.trace = trace;
         for (pause, event) in &history.events {
             driver.pause(*pause).await;
             driver.play(event).await;
@@ -66,37 +73,35 @@ pub fn run(history: &History, trace: bool) -> Result<Vec<&'static str>, Violatio
     })
 }
 
-fn new_world(history: &History, trace: bool) -> World {
-    let (now, durations) = (START.parse().unwrap(), Durations::uniform(Duration::from_secs(6)));
-    let mut gke =
-        gke_emulator::Gke::new(Config { durations, sparse_defaults: true, log_calls: false, ..Config::synthetic() });
-    gke.advance(now);
+fn new_world(history: &History) -> World {
+    let facts = Facts {
+        grace_period: Duration::from_secs(GRACE_SECONDS).try_into().unwrap(),
+        check_age: SignedDuration::from_millis(1100),
+        slowest_reconcile: SLOWEST_RECONCILE,
+        runs_the_controller: true,
+        capped: history.capped && !history.sharded,
+        ..Facts::default()
+    };
+    let mut world = World::new(Durations::uniform(Duration::from_secs(6)), Switches::default(), facts, false);
     for name in FLEET {
         let pool = |name, version| json!({"name": name, "version": version, "initialNodeCount": 1});
         let mut pools = vec![pool("a", "1.32"), pool("b", if history.follows { "1.31" } else { "1.32" })];
         pools.extend((name == "dev").then(|| pool(STRANGER, "1.32")));
-        let labels = json!({"gke-operator-owner": owner(name)});
+        let labels = json!({OWNER_LABEL: owner(name)});
         let cluster =
             json!({"name": name, "currentMasterVersion": "1.32", "resourceLabels": labels, "nodePools": pools});
-        gke.seed_cluster(project(name), LOCATION, cluster).unwrap();
+        world.gke.seed_cluster(project(name), LOCATION, cluster).unwrap();
     }
-    let mut api = ApiServer::default();
-    history.objects().iter().for_each(|(name, object)| api.apply(name, object, now));
-    let facts = Facts {
-        capped: history.capped && !history.sharded,
-        past: vec![(now, api.objects.clone())],
-        ..Facts::default()
-    };
-    let (origin, rng) = ((now, Instant::now()), fastrand::Rng::with_seed(history.seed));
-    let state = State { origin, api, gke, rng, faults: Faults::default(), facts, violation: None, trace };
-    World { state: Mutex::new(state), calls: watch::Sender::new(0), written: watch::Sender::new(()) }
+    history.objects().iter().for_each(|(name, object)| world.api.apply(name, object, world.now));
+    world.facts.past.push((world.now, world.api.objects.clone()));
+    world
 }
 
 impl Driver<'_> {
     fn start(&mut self) {
-        let (start, began) = self.world.state.lock().origin;
         let selectors: &[_] = if self.history.sharded { &[Some("shard=a"), Some("shard=b")] } else { &[None] };
         for selector in selectors {
+            let shared = self.shared.clone();
             let grace_period = Duration::from_secs(GRACE_SECONDS).try_into().unwrap();
             let options = Options {
                 installation: Installation { grace_period, ..Installation::default() },
@@ -107,13 +112,14 @@ impl Driver<'_> {
                 max_concurrent_rollouts: self.history.capped.then_some(1),
                 writes_per_minute: 500,
                 argocd_namespace: None,
+                clusters: Arc::new(Clusters(shared.clone())),
                 prometheus: NO_PROMETHEUS.clone(),
                 notifier: None,
-                clock: Arc::new(move || start + began.elapsed()),
+                clock: Arc::new(move || shared.now()),
             };
-            let world = &self.world;
+            let shared = &self.shared;
             let context =
-                Context::new(options, kube_client(world.clone()), None, |_, _| Arc::new(Google(world.clone())));
+                Context::new(options, kube_client(shared.clone()), None, |_, _| Arc::new(Google(shared.clone())));
             self.operators.spawn(controller::act(context, pending().boxed()));
         }
     }
@@ -123,7 +129,7 @@ impl Driver<'_> {
             Pause::Time(Duration::ZERO) => {}
             Pause::Time(time) => sleep(time).await,
             Pause::Calls(count) => {
-                let mut calls = self.world.calls.subscribe();
+                let mut calls = self.shared.calls.subscribe();
                 let goal = *calls.borrow() + count;
                 drop(timeout(Duration::from_secs(20), calls.wait_for(|count| *count >= goal)).await);
             }
@@ -132,20 +138,22 @@ impl Driver<'_> {
 
     /// Makes a change as a person or as GKE would, and lets the checker and the watches know.
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let state = &mut *self.world.state.lock();
-        let now = state.now();
-        state.gke.advance(now);
+        let state = &mut *self.shared.lock();
+        let (now, writes) = (state.world.now, state.world.api.log.len());
         // The operator's own removals of objects since the last edit belong to the time before this one.
-        state.facts.past.push((now, state.api.objects.clone()));
+        state.world.facts.past.push((now, state.world.api.objects.clone()));
         let outcome = change(state);
-        state.facts.past.push((now, state.api.objects.clone()));
-        state.facts.last_write = Some(now);
-        self.world.written.send_replace(());
+        state.world.facts.past.push((now, state.world.api.objects.clone()));
+        if state.world.api.log.len() > writes {
+            state.world.facts.cache_is_stale_until = Some(now + STALEST_CACHE);
+        }
+        state.last_write = Some(now);
+        self.shared.written.send_replace(());
         outcome
     }
 
     async fn play(&mut self, event: &Event) {
-        self.world.state.lock().say(|| format!("{event:?}"));
+        self.shared.lock().world.say(|| format!("{event:?}"));
         match *event {
             Event::Crash(downtime) => {
                 self.operators.shutdown().await;
@@ -155,11 +163,11 @@ impl Driver<'_> {
             Event::Blind(lifetime) => {
                 // No read that began before the outage may still be out.
                 let (name, lead) = ((POOLS, "dev-blind".to_owned()), Duration::from_secs(15));
-                self.change(|state| state.faults.outage_until = Some(state.now() + lead + lifetime + lead * 4));
+                self.change(|state| state.faults.outage_until = Some(state.world.now + lead + lifetime + lead * 4));
                 sleep(lead).await;
-                self.change(|state| state.api.apply(&name, &pool_object("dev", STRANGER), state.now()));
+                self.change(|state| state.world.api.apply(&name, &pool_object("dev", STRANGER), state.world.now));
                 sleep(lifetime).await;
-                self.change(|state| delete(state, &name));
+                self.change(|state| state.world.confirm_and_delete(&name));
                 sleep(lead * 4).await;
             }
             Event::Restore(cluster, gap) => {
@@ -167,7 +175,7 @@ impl Driver<'_> {
                 for (resource, pause) in [(CLUSTERS, Duration::from_secs(1)), (POOLS, gap)] {
                     sleep(pause).await;
                     for (name, object) in lost.iter().filter(|(name, _)| name.0 == resource) {
-                        self.change(|state| state.api.apply(name, object, state.now()));
+                        self.change(|state| state.world.api.apply(name, object, state.world.now));
                     }
                 }
             }
@@ -176,88 +184,64 @@ impl Driver<'_> {
     }
 
     async fn come_to_rest(&mut self) -> Result<Vec<&'static str>, Violation> {
-        // What people have stopped stays stopped at first: no status may then say Ready wrongly.
         self.change(|state| {
-            state.gke.clear_faults();
+            state.world.gke.clear_faults();
             state.faults = Faults { breakage: state.faults.breakage, ..Faults::default() };
         });
-        if self.change(open_gates_would_change_something) {
-            self.rest(false).await?;
-            self.change(open_gates);
-        }
-        self.rest(true).await?;
-        Ok(self.world.state.lock().facts.sent.iter().copied().collect())
+        // What people have stopped stays stopped at first: no status may then say Ready wrongly.
+        self.rest(checker::check_ready_at_rest).await?;
+        self.change(|state| {
+            state.world.open_gates();
+            FLEET.iter().for_each(|name| state.world.facts.of_mut(name).workloads.webhook_broken_since = None);
+        });
+        self.rest(checker::check_at_rest).await?;
+        Ok(self.shared.lock().sent.iter().copied().collect())
     }
 
-    async fn rest(&mut self, gates_are_open: bool) -> Result<(), Violation> {
+    async fn rest(&mut self, check: fn(&World) -> Result<(), Violation>) -> Result<(), Violation> {
         let began = Instant::now();
         loop {
             sleep(DRIFT_INTERVAL).await;
             if let Some(ended) = self.operators.try_join_next() {
                 return Err(("6: the process keeps running", format!("{ended:?}")));
             }
-            let state = &mut *self.world.state.lock();
-            state.violation.take().map_or(Ok(()), Err)?;
-            state.gke.advance(state.now());
-            if approve_what_waits(state) {
-                self.world.written.send_replace(());
-            }
-            let is_quiet =
-                state.facts.last_write < Some(state.now() - SignedDuration::from_secs(100)) && state.gke.is_idle();
-            let verdict = if is_quiet {
-                liveness::check(state, gates_are_open)
-            } else {
-                Err(("4: the operator comes to rest", String::new()))
+            let verdict = {
+                let State { world, last_write, .. } = &mut *self.shared.lock();
+                world.violation.take().map_or(Ok(()), Err)?;
+                let is_quiet = *last_write < Some(world.now - SignedDuration::from_secs(100)) && world.gke.is_idle();
+                if is_quiet { check(world) } else { Err(("4: the operator comes to rest", String::new())) }
             };
             if verdict.is_ok() || began.elapsed() > MAX_TIME_TO_REST {
                 return verdict;
+            }
+            // A new object that would shrink or replace its pool needs approval under any policy.
+            let waiting = self.shared.lock().world.awaiting_approval();
+            for name in waiting.iter().filter(|name| !(name.1.starts_with("far") && self.history.breaks())) {
+                self.change(|state| approve(&mut state.world, name));
             }
         }
     }
 }
 
-/// Returns whether there was any such plan.
-fn approve_what_waits(state: &mut State) -> bool {
-    let waits = |object: &Value| !object["status"]["plan"]["approvalRequestedTime"].is_null();
-    let waiting: Vec<_> =
-        state.api.objects.iter().filter(|(_, object)| waits(object)).map(|(name, _)| name.clone()).collect();
-    for name in &waiting {
-        state.api.update(name, state.now(), |object| {
-            let id = object["status"]["plan"]["id"].clone();
-            let approval = &mut object["metadata"]["annotations"]["gke-operator.dev/approve"];
-            // An id that is there already has been used, and must be removed before it counts again.
-            *approval = if *approval == id { json!("") } else { id };
-        });
-    }
-    !waiting.is_empty()
-}
-
-fn opened(object: &Value) -> Value {
-    let mut opened = object.clone();
-    merge(&mut opened["spec"], &json!({"suspend": null}));
-    if let Some(annotations) = opened["metadata"].get_mut("annotations") {
-        merge(annotations, &json!({"gke-operator.dev/cancel": null, "gke-operator.dev/rollback": null}));
-    }
-    opened
-}
-
-fn open_gates_would_change_something(state: &mut State) -> bool {
-    state.api.objects.values().any(|object| opened(object) != **object)
-}
-
-fn open_gates(state: &mut State) {
-    for name in state.api.objects.keys().cloned().collect::<Vec<_>>() {
-        state.api.update(&name, state.now(), |object| *object = opened(object));
+fn approve(world: &mut World, name: &Name) {
+    let object = world.api.objects[name].clone();
+    // An id that is there already has been used, and must be removed before it counts again.
+    if annotations(&object, "approve").any(|value| object["status"]["plan"]["id"] == value) {
+        world.annotate(name, "approve", None);
+        world.annotate(name, "live.approve", None);
+    } else {
+        world.name_plan(&name.1, "approve", false);
     }
 }
 
 /// Returns the objects as a backup has them. It leaves out those that were being deleted.
 fn lose(state: &mut State, cluster: &str) -> Vec<(Name, Value)> {
-    disturb(state, cluster);
+    state.world.facts.lose_status(cluster);
     let is_its = |name: &Name, object: &Value| name.1 == cluster || object["spec"]["clusterRef"]["name"] == cluster;
-    let lost: Vec<_> = state.api.objects.clone().into_iter().filter(|(name, object)| is_its(name, object)).collect();
+    let lost: Vec<_> =
+        state.world.api.objects.clone().into_iter().filter(|(name, object)| is_its(name, object)).collect();
     for (name, _) in &lost {
-        state.api.lose(name, state.now());
+        state.world.api.lose(name, state.world.now);
     }
     let backup = |(name, object): (Name, Arc<Value>)| {
         let [labels, annotations, finalizers] =
@@ -268,48 +252,45 @@ fn lose(state: &mut State, cluster: &str) -> Vec<(Name, Value)> {
     lost.into_iter().filter(|(_, object)| !is_deleted(object)).map(backup).collect()
 }
 
-/// With its memory gone, a `take-over` that still stands is good once more.
-fn disturb(state: &mut State, cluster: &str) {
-    state.facts.disturbed.insert(cluster.to_owned());
-    state.facts.forgetful.insert(cluster.to_owned());
-    state.facts.take_overs_allowed += i32::from(state.facts.take_overs_allowed > 0);
-}
-
 fn happen(state: &mut State, event: &Event) {
-    let now = state.now();
+    let (now, world) = (state.world.now, &mut state.world);
     match event {
-        Event::Create(name, object) if !state.api.objects.contains_key(name) => {
-            state.facts.disturbed.extend(name.1.strip_suffix("-twin").map(str::to_owned));
-            state.api.apply(name, object, now);
+        Event::Create(name, object) if !world.api.objects.contains_key(name) => {
+            if let Some(cluster) = name.1.strip_suffix("-twin") {
+                world.facts.of_mut(cluster).contested = true;
+            }
+            world.api.apply(name, object, now);
         }
         Event::Edit(name, patch) => {
-            let metadata = &patch["metadata"];
-            state.facts.take_overs_allowed +=
-                i32::from(!metadata["annotations"]["gke-operator.dev/take-over"].is_null());
-            state.api.update(name, now, |object| merge(object, patch));
+            world.facts.take_overs_allowed += annotations(patch, "take-over").count();
+            world.edit(name, patch);
         }
-        Event::Delete(name) => delete(state, name),
-        Event::Tamper(name) => drop(state.api.update(&(CLUSTERS, (*name).to_owned()), now, tamper)),
+        Event::Delete(name) => world.confirm_and_delete(name),
+        Event::NamePlan(cluster, annotation) => world.name_plan(cluster, annotation, false),
+        Event::Downgrade(name, to) => world.downgrade(name, to),
+        Event::BreakWebhook(cluster, is_broken) => {
+            world.facts.of_mut(cluster).workloads.webhook_broken_since = is_broken.then_some(now);
+        }
+        Event::Tamper(name) => drop(world.api.update(&(CLUSTERS, (*name).to_owned()), now, tamper)),
         Event::OldStatus(name) => {
-            if let Some(backup) = state.facts.backups.get(name).cloned() {
-                disturb(state, name.1.split('-').next().unwrap());
-                state.api.update(name, now, |object| object["status"] = backup);
+            if let Some(backup) = world.facts.backups.get(name).cloned() {
+                world.facts.lose_status(name.1.split('-').next().unwrap());
+                world.api.update(name, now, |object| object["status"] = backup);
             }
         }
         Event::Fault(fault) => arm(state, fault),
         Event::Gke(cluster, happening) => {
-            state.facts.changed_in_gke.insert(cluster, now);
-            happen_in_gke(&mut state.gke, cluster, *happening);
+            let facts = world.facts.of_mut(cluster);
+            facts.unseen_until = Some(now + SLOWEST_RECONCILE);
+            facts.drifted = true;
+            happen_in_gke(&mut world.gke, cluster, *happening);
         }
-        Event::Break(breakage) => state.faults.breakage = Some(*breakage),
+        Event::Break(breakage) => {
+            state.faults.breakage = Some(*breakage);
+            world.facts.of_mut("far").broken = true;
+        }
         Event::Create(..) | Event::Blind(_) | Event::Restore(..) | Event::Crash(_) => {}
     }
-}
-
-fn delete(state: &mut State, name: &Name) {
-    let confirmation = json!({"metadata": {"annotations": {"gke-operator.dev/confirm-deletion": "true"}}});
-    state.api.update(name, state.now(), |object| merge(object, &confirmation));
-    state.api.delete(name, state.now());
 }
 
 fn tamper(object: &mut Value) {
@@ -320,9 +301,9 @@ fn tamper(object: &mut Value) {
 }
 
 fn arm(state: &mut State, fault: &Fault) {
-    let (now, faults) = (state.now(), &mut state.faults);
+    let (now, faults) = (state.world.now, &mut state.faults);
     match *fault {
-        Fault::LateWatch(resource, time) => drop(state.api.watches_late_until.insert(resource, now + time)),
+        Fault::LateWatch(resource, time) => drop(state.world.api.watches_late_until.insert(resource, now + time)),
         Fault::SlowReads(time) => faults.slow_reads = Some((now + Duration::from_secs(30), time)),
         Fault::SlowApi(time)
             if faults.slow_api.is_empty() && faults.last_slow_api < Some(now - Duration::from_mins(2)) =>
@@ -332,13 +313,13 @@ fn arm(state: &mut State, fault: &Fault) {
         Fault::SlowApi(_) => {}
         Fault::ApiErrors(count) => faults.api_errors = count,
         Fault::GkeErrors { writes, status, count } => {
-            state.gke.inject(
+            state.world.gke.inject(
                 if writes { Calls::writes() } else { Calls::reads() },
                 gke_emulator::Fault::Status(status),
                 count,
             );
         }
-        Fault::LostAnswer => state.gke.inject(Calls::writes(), gke_emulator::Fault::LostAnswer, 1),
+        Fault::LostAnswer => state.world.gke.inject(Calls::writes(), gke_emulator::Fault::LostAnswer, 1),
         Fault::LateCreate(time) => faults.late_create = Some(time),
     }
 }

@@ -1,6 +1,7 @@
 //! Runs seeded histories on all cores.
 //!
-//! `SIMULATION_HISTORIES` says how many, and `SIMULATION_SEED` which is the first.
+//! `SIMULATION_HISTORIES` says how many, and `SIMULATION_SEED` which is the first. By default a short run is made, and
+//! with `LONG_SIMULATIONS`, which CI sets, a long one.
 
 use std::{
     cell::Cell,
@@ -19,9 +20,10 @@ use super::world::Violation;
 
 /// Returns how many ran, and the seeds that break each rule.
 pub fn run_seeds(
-    default_count: u64,
+    (short, long): (u64, u64),
     run: impl Fn(u64) -> Result<(), Violation> + Sync,
 ) -> (u64, BTreeMap<&'static str, Vec<u64>>) {
+    let default_count = if std::env::var_os("LONG_SIMULATIONS").is_some() { long } else { short };
     let number = |name, default| std::env::var(name).map_or(default, |value: String| value.parse::<u64>().expect(name));
     let (first, count) = (number("SIMULATION_SEED", 0), number("SIMULATION_HISTORIES", default_count));
     let (next, failures) = (AtomicU64::new(first), Mutex::new(BTreeMap::<_, Vec<u64>>::new()));

@@ -4,14 +4,14 @@ use serde_json::json;
 
 use super::fixture::{Fixture, Planned};
 use crate::{
-    api::{self, Condition},
+    api::{self, Condition, UndoStatus},
     plan::Step,
 };
 
 pub fn golden(fixture: &Fixture) -> String {
     let Planned { plan, report } = fixture.plan();
     let mut lines = vec![format!("## {}", fixture.name)];
-    lines.extend(report.cluster.plan.map(|status| format!("plan {}", status.id)));
+    lines.extend(report.cluster.plan.as_ref().map(|status| format!("plan {}", status.id)));
     lines.extend(plan.steps.iter().zip(1..).flat_map(|(step, number)| step_lines(step, number)));
     lines.extend(plan.finished.iter().map(|finished| {
         format!(
@@ -22,6 +22,10 @@ pub fn golden(fixture: &Fixture) -> String {
     }));
     lines.extend(plan.annotations.ignored.iter().map(|(_, why)| format!("warns: {why}")));
     lines.extend(plan.warnings.iter().map(|warning| format!("warns: {warning}")));
+    lines.extend(report.cluster.undo.iter().map(undo));
+    lines.extend(
+        report.cluster.failures.iter().map(|failure| format!("retry covers {} of {}", failure.reason, failure.target)),
+    );
     lines.push(ready("cluster", &report.cluster.conditions));
     let pools = fixture.pool_names().zip(&report.pools);
     lines.extend(pools.filter_map(|(name, status)| Some(ready(&format!("pool {name}"), &status.as_ref()?.conditions))));
@@ -55,6 +59,13 @@ fn step_lines(step: &Step, number: usize) -> Vec<String> {
     lines
         .extend(step.last_failure.as_ref().map(|failure| format!("   failed {}: {}", failure.reason, failure.message)));
     lines
+}
+
+fn undo(status: &UndoStatus) -> String {
+    let upgrades =
+        status.upgrades.iter().map(|upgrade| format!("{} {:?} as {}", upgrade.target, upgrade.state, upgrade.named_as));
+    let [cancel, rollback] = [&status.cancel, &status.rollback].map(|value| value.as_deref().unwrap_or("nothing"));
+    format!("cancel names {cancel}, rollback {rollback}: {}", upgrades.collect::<Vec<_>>().join(", "))
 }
 
 fn ready(subject: &str, conditions: &[Condition]) -> String {

@@ -159,7 +159,11 @@ pub fn earlier_wave_is_behind(world: &World, cluster: &Value) -> bool {
     let goal = floor(cluster).max(live.map(|live| live.version)).map_or(0, |version| version.minor);
     let has_led_the_way = |earlier: &Value| {
         let mut pools = world.gke.cluster(name_in_gke(earlier)).into_iter().flat_map(|live| &live.pools);
-        is(earlier, "Converged") && !is(earlier, "Stalled") && pools.any(|pool| pool.oldest_node().minor >= goal)
+        let has_gone_back = pools_of(&world.api.objects, earlier).any(|pool| !pool["spec"]["downgradeFrom"].is_null());
+        !has_gone_back
+            && is(earlier, "Converged")
+            && !is(earlier, "Stalled")
+            && pools.any(|pool| pool.oldest_node().minor >= goal)
     };
     !cluster["spec"]["rollout"]["after"].is_null()
         && world.facts.peer.is_none()

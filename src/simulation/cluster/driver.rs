@@ -133,12 +133,20 @@ impl Driver {
     fn come_to_rest(&mut self) -> Result<(), Violation> {
         let mut idle_reconciles = 0;
         loop {
+            let reads = self.world().facts.of(CLUSTER).workloads.reads;
             let enough = if self.next.deadline.is_some() { 16 } else { 3 };
             let at_rest = idle_reconciles >= enough && self.world().gke.next_event_time().is_none();
             if at_rest || !self.step(Timestamp::MAX)? {
                 return Ok(());
             }
-            idle_reconciles = if self.world().gke.is_idle() { idle_reconciles + 1 } else { 0 };
+            let steps = self.object(CLUSTER).and_then(|cluster| cluster["status"]["plan"]["steps"].as_array());
+            // Pre-flight looks again and again while a step waits for its time to come.
+            let waits_for_a_time = steps
+                .into_iter()
+                .flatten()
+                .any(|step| matches!(step["waitingReason"].as_str(), Some("WaitingForWindow" | "WaitingForSoak")));
+            let is_checking = waits_for_a_time && self.world().facts.of(CLUSTER).workloads.reads > reads;
+            idle_reconciles = if self.world().gke.is_idle() { idle_reconciles + u32::from(!is_checking) } else { 0 };
             if idle_reconciles >= 3 {
                 // More polls would show the same.
                 self.due = self.next.deadline;

@@ -11,6 +11,7 @@ use crate::simulation::{objects::STRANGER, world::START};
 /// The GkeCluster's name. Any other name is a GkeNodePool's.
 pub const CLUSTER: &str = "c";
 pub const POOLS: [&str; 3] = ["a", "b", "d"];
+const STOPS: [&str; 4] = ["cancel", "rollback", "live.cancel", "live.rollback"];
 /// The emulator's switches that a history sets at random.
 pub const VARIED_SWITCHES: [Switch; 13] = [
     Switch::CancellationIsAborted,
@@ -223,13 +224,14 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
                 fault(rng, pool),
                 opening(rng),
                 Event::Gke(Happening::CancelRoll),
-                Event::NameVersion(either, pick(rng, &["cancel", "rollback"])),
+                Event::NameVersion(either, pick(rng, &STOPS)),
             ];
             return vec![(0, upgrade), (0, machine), (midway, pick(rng, &then))];
         }
         0 if rng.bool() => upgrade,
         0 => Event::Edit(CLUSTER, cluster_edit(rng)),
         1 => Event::Edit(pool, pool_edit(rng)),
+        2 if rng.u8(..3) == 0 => return held(rng, either, upgrade, midway),
         2 if rng.bool() => return vec![(0, Event::Edit(CLUSTER, gate(rng))), (0, upgrade), (midway, opening(rng))],
         2 if rng.bool() => Event::Edit(CLUSTER, gate(rng)),
         2 => opening(rng),
@@ -237,19 +239,25 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
             let two_step = Event::Edit(CLUSTER, json!({"rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"}}));
             let blue_green = Event::Edit(pool, json!({"upgradeSettings": {"strategy": "BLUE_GREEN"}}));
             let (slowly, ordered) = pick(rng, &[(two_step, CLUSTER), (blue_green, pool)]);
-            let order = Event::NameVersion(ordered, pick(rng, &["rollback", "complete"]));
+            let order = Event::NameVersion(ordered, pick(rng, &["rollback", "live.rollback", "complete"]));
             return vec![(0, slowly), (0, upgrade), (pick(rng, &[800, 1700, 2500, 3300]), order)];
         }
         3 if rng.bool() => {
             return vec![
                 (0, upgrade),
-                (midway, Event::NameVersion(either, pick(rng, &["cancel", "rollback", "complete"]))),
+                (
+                    midway,
+                    Event::NameVersion(
+                        either,
+                        pick(rng, &["cancel", "rollback", "complete", "live.cancel", "live.rollback"]),
+                    ),
+                ),
             ];
         }
         3 => match rng.u8(..4) {
-            0 => Event::Annotate(either, pick(rng, &["cancel", "rollback"]), pick(rng, &[None, None, Some("soon")])),
+            0 => Event::Annotate(either, pick(rng, &STOPS), pick(rng, &[None, None, Some("soon")])),
             1 => Event::Downgrade(pool, pick(rng, &["1.30", "1.31", "1.32", "1.33"])),
-            2 => Event::Retry("retry"),
+            2 => Event::Retry(pick(rng, &["retry", "live.retry"])),
             _ => replace(rng, pool),
         },
         4 => Event::Gke(happening(rng, pool)),
@@ -275,6 +283,27 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
         }
     };
     vec![(0, event)]
+}
+
+/// A change meets a hold, or something that pre-flight finds, which may go away again.
+fn held(rng: &mut Rng, object: &'static str, upgrade: Event, midway: i64) -> Vec<(i64, Event)> {
+    let changes = [upgrade.clone(), upgrade, replace(rng, "a"), Event::Edit("a", pool_edit(rng))];
+    let (change, hold) = (pick(rng, &changes), pick(rng, &["hold", "live.hold"]));
+    let checked = Event::Edit(CLUSTER, json!({"rollout": {"preflight": {}}}));
+    let (mut events, release) = match rng.u8(..4) {
+        0 | 1 => (vec![(0, Event::Annotate(object, hold, Some("a sale")))], Event::Annotate(object, hold, None)),
+        2 => (vec![(0, checked), (0, Event::BreakWebhook(true))], Event::BreakWebhook(false)),
+        _ => (vec![(0, checked), (0, Event::Unreadable(rng.i64(1..3000)))], opening(rng)),
+    };
+    // The gate closes before the change, or in the middle of it.
+    if rng.bool() {
+        events.push((0, change));
+    } else {
+        events[0].0 = midway;
+        events.insert(0, (0, change));
+    }
+    events.push((pick(rng, &[100, 1500, 3000]), release));
+    events
 }
 
 fn replace(rng: &mut Rng, pool: &'static str) -> Event {
@@ -328,8 +357,8 @@ fn gate(rng: &mut Rng) -> Value {
 
 fn opening(rng: &mut Rng) -> Event {
     match rng.u8(..7) {
-        0..=2 => Event::NamePlan { annotation: "approve", by_version: rng.u8(..3) == 0 },
-        3 => Event::NamePlan { annotation: "run-now", by_version: rng.bool() },
+        0..=2 => Event::NamePlan { annotation: pick(rng, &["approve", "live.approve"]), by_version: rng.u8(..3) == 0 },
+        3 => Event::NamePlan { annotation: pick(rng, &["run-now", "live.run-now"]), by_version: rng.bool() },
         4 | 5 => Event::Peer(pick(rng, &["1.31.13-gke.1040000", "1.33.11-gke.1013000", "1.34.9-gke.1131000"])),
         _ => Event::FleetBusy(rng.bool()),
     }

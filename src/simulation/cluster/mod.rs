@@ -24,7 +24,7 @@ fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>), V
 #[test]
 fn every_history_is_safe_and_comes_to_rest() {
     let (endings, actions) = (Mutex::new(BTreeMap::<_, u64>::new()), Mutex::new(BTreeMap::<_, u64>::new()));
-    let (count, failures) = runner::run_seeds(2000, |seed| {
+    let (count, failures) = runner::run_seeds((150, 2000), |seed| {
         let (ending, taken) = run(&History::generate(seed), false)?;
         *endings.lock().entry(ending).or_default() += 1;
         for action in taken {

@@ -116,8 +116,9 @@ fn check(world: &World, is_bad: bool, rolls_back: bool) -> Result<&'static str, 
 #[test]
 fn every_history_stops_at_the_first_harm_and_at_nothing_else() {
     let endings = parking_lot::Mutex::new(std::collections::BTreeMap::<_, u64>::new());
-    let (count, failures) =
-        runner::run_seeds(40, |seed| run(seed, false).map(|ending| *endings.lock().entry(ending).or_default() += 1));
+    let (count, failures) = runner::run_seeds((10, 40), |seed| {
+        run(seed, false).map(|ending| *endings.lock().entry(ending).or_default() += 1)
+    });
     for seeds in failures.values() {
         println!("\nSIMULATION_SEED={} SIMULATION_HISTORIES=1:\n{:?}", seeds[0], run(seeds[0], true));
     }

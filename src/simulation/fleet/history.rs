@@ -198,7 +198,7 @@ fn episode(rng: &mut Rng) -> Vec<(Pause, Event)> {
     let create_twin = Event::Create(cluster(&twin), twin_object);
     let take_over = |by: &str, from: &str| annotate(cluster(by), "take-over", &owner(from));
 
-    match rng.u8(..14) {
+    match rng.u8(..20) {
         0 => vec![(first, upgrade("prod")), (AT_ONCE, upgrade("dev")), (AT_ONCE, upgrade("far"))],
         1 => vec![
             (first, Event::Delete(cluster(name))),
@@ -245,7 +245,11 @@ fn episode(rng: &mut Rng) -> Vec<(Pause, Event)> {
                 (first, upgrade("dev")),
                 (
                     Pause::Time(Duration::from_secs(5) + seconds(rng, 15)),
-                    annotate(stopped, rng.choice(["cancel", "rollback", "rollback"]).unwrap(), "1.33"),
+                    annotate(
+                        stopped,
+                        rng.choice(["cancel", "rollback", "live.cancel", "live.rollback"]).unwrap(),
+                        "1.33",
+                    ),
                 ),
                 (pause(rng), spec(pool("dev", "a"), json!({"version": "1.32"}))),
                 (pause(rng), spec(pool("dev", "b"), json!({"version": "1.31"}))),
@@ -285,12 +289,46 @@ fn episode(rng: &mut Rng) -> Vec<(Pause, Event)> {
                 (pause(rng), spec(pool(name, "a"), json!({"nodeCount": 2}))),
             ]
         }
-        _ => {
+        13 => {
             let deleted = rng.choice([cluster(name), pool(name, "b")]).unwrap();
             let orphan = spec(deleted.clone(), json!({"deletionPolicy": "Orphan"}));
             let lag = if deleted.0 == CLUSTERS { cluster_lag } else { pool_lag };
             vec![(first, Event::Delete(deleted)), (pause(rng), lag), (around_the_grace, orphan)]
         }
+        _ => steered(rng, name, first),
+    }
+}
+
+/// A disruptive change, and what people do to let it through or keep it back.
+fn steered(rng: &mut Rng, name: &'static str, first: Pause) -> Vec<(Pause, Event)> {
+    let upgrade = spec(cluster(name), json!({"version": "1.33"}));
+    let replace = spec(pool(name, "a"), json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
+    let resize_machines = spec(pool(name, "b"), json!({"config": {"machineType": "n2-standard-4"}}));
+    let change = rng.choice([upgrade.clone(), upgrade.clone(), replace.clone()]).unwrap();
+    let (object, a_while) = (rng.choice([cluster(name), pool(name, "a")]).unwrap(), Pause::Time(seconds(rng, 120)));
+    match rng.u8(..6) {
+        0 | 1 => vec![
+            (first, spec(cluster(name), json!({"rollout": {"approval": "Manual"}}))),
+            (pause(rng), change),
+            (pause(rng), Event::NamePlan(name, rng.choice(["approve", "live.approve"]).unwrap())),
+            (pause(rng), resize_machines),
+        ],
+        2 => {
+            let key = rng.choice(["hold", "live.hold"]).unwrap();
+            let release =
+                Event::Edit(object.clone(), json!({"metadata": {"annotations": {annotation_key(key): null}}}));
+            vec![(first, change), (pause(rng), annotate(object, key, "a sale")), (a_while, release)]
+        }
+        3 => vec![(first, replace), (pause(rng), rng.choice([upgrade, Event::Delete(object)]).unwrap())],
+        4 => {
+            vec![(first, upgrade), (a_while, Event::Downgrade(pool(name, "a"), rng.choice(["1.31", "1.32"]).unwrap()))]
+        }
+        _ => vec![
+            (first, spec(cluster(name), json!({"rollout": {"preflight": {}}}))),
+            (pause(rng), Event::BreakWebhook(name, true)),
+            (a_while, change),
+            (a_while, Event::BreakWebhook(name, false)),
+        ],
     }
 }
 

@@ -20,7 +20,7 @@ fn run(history: &History, trace: bool) -> Result<Vec<&'static str>, Violation> {
 #[test]
 fn every_history_of_a_fleet_keeps_the_promises() {
     let sent = Mutex::new(BTreeMap::<_, u64>::new());
-    let (count, failures) = runner::run_seeds(300, |seed| {
+    let (count, failures) = runner::run_seeds((30, 300), |seed| {
         run(&History::generate(seed), false)?.into_iter().for_each(|kind| *sent.lock().entry(kind).or_default() += 1);
         Ok(())
     });

@@ -339,7 +339,8 @@ fn retry_names_harm_that_another_stall_hides() {
     scene.stalled(CLUSTER, "c", "InvalidSpec");
     drop(operator);
     let mut status = scene.status(CLUSTER, "c");
-    status["memory"]["verification"] = json!({"harm": {"message": "shop/web is down", "recovery": "Impossible"}});
+    status["failures"] =
+        json!([{"target": "cluster/c", "reason": "VerificationFailed", "message": "shop/web is down"}]);
     scene.replace_status(CLUSTER, "c", &status);
     let shown = order(&scene, "retry c --dry-run");
     assert!(

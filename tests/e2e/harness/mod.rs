@@ -43,7 +43,7 @@ impl Scene {
 
     pub fn on(plane: Arc<Plane>, config: Config) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        let namespace = format!("test-{}", COUNT.fetch_add(1, Ordering::Relaxed));
+        let namespace = format!("test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         plane.create_namespace(&namespace);
         Self { plane, namespace, emulator: RUNTIME.block_on(Emulator::start(config)).unwrap() }
     }

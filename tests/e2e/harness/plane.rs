@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use gke_rig::ControlPlane;
+use gke_rig::{ControlPlane, SharedPlane};
 use kube::{
     Api, Client,
     api::{ApiResource, DynamicObject, GroupVersionKind, PostParams},
@@ -25,7 +25,7 @@ pub struct Plane {
 
 impl Plane {
     pub fn shared() -> Arc<Self> {
-        static SHARED: LazyLock<Arc<Plane>> = LazyLock::new(Plane::start);
+        static SHARED: LazyLock<Arc<Plane>> = LazyLock::new(|| Plane::of(SharedPlane::Objects));
         SHARED.clone()
     }
 
@@ -35,13 +35,15 @@ impl Plane {
     }
 
     pub fn on(rig: ControlPlane) -> Arc<Self> {
-        rig.kubectl(&["apply", "-k", concat!(env!("CARGO_MANIFEST_DIR"), "/deploy")], "").unwrap().success().unwrap();
-        rig.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"], "")
-            .unwrap()
-            .success()
-            .unwrap();
-        // kubectl has cached what was served before the CRDs, and would not know the category `gke`.
-        rig.kubectl(&["api-resources"], "").unwrap().success().unwrap();
+        rig.install_operator().unwrap();
+        Self::connect(rig)
+    }
+
+    pub fn of(shared: SharedPlane) -> Arc<Self> {
+        Self::connect(shared.get().unwrap())
+    }
+
+    fn connect(rig: ControlPlane) -> Arc<Self> {
         let admin = RUNTIME.block_on(async {
             let kubeconfig = Kubeconfig::read_from(rig.kubeconfig()).unwrap();
             Client::try_from(

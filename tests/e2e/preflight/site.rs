@@ -6,27 +6,20 @@ use std::{
 };
 
 use gke_emulator::{Config, Grant};
-use gke_rig::Output;
+use gke_rig::{Output, SharedPlane};
 use serde_json::{Value, json};
 
 use crate::harness::{Operator, PROJECT, Plane, Scene};
 
 pub const ZONE: &str = "us-east4-a";
 
-/// Nodes and webhooks have no namespace, so tests take turns.
-static PLANE: LazyLock<Mutex<(Arc<Plane>, String)>> = LazyLock::new(|| Mutex::new(with_token(Plane::start())));
-
-fn with_token(plane: Arc<Plane>) -> (Arc<Plane>, String) {
-    let role = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/verify/rbac.yaml");
-    plane.rig.kubectl(&["apply", "-f", role], "").unwrap().success().unwrap();
-    let token = plane.rig.token_with_role("google", "gke-operator-verify").unwrap();
-    (plane, token)
-}
+/// Nodes and webhooks have no namespace, so tests take turns: here within a process, and in a group of nextest's.
+static PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(Plane::of(SharedPlane::Planted)));
 
 pub struct Site {
     scene: Scene,
     pub token: String,
-    _turn: Option<MutexGuard<'static, (Arc<Plane>, String)>>,
+    _turn: Option<MutexGuard<'static, Arc<Plane>>>,
 }
 
 impl Deref for Site {
@@ -42,15 +35,16 @@ impl Site {
         let turn = PLANE.lock().unwrap_or_else(PoisonError::into_inner);
         let kinds = "validatingwebhookconfigurations,replicasets,daemonsets,pdb,pods,nodes";
         let args = ["delete", kinds, "--all", "--all-namespaces", "--force", "--grace-period=0", "--wait=false"];
-        turn.0.rig.kubectl(&args, "").unwrap().success().unwrap();
+        turn.rig.kubectl(&args, "").unwrap().success().unwrap();
         Self::at(turn.clone(), Some(turn))
     }
 
     pub fn on(plane: Arc<Plane>) -> Self {
-        Self::at(with_token(plane), None)
+        Self::at(plane, None)
     }
 
-    fn at((plane, token): (Arc<Plane>, String), turn: Option<MutexGuard<'static, (Arc<Plane>, String)>>) -> Self {
+    fn at(plane: Arc<Plane>, turn: Option<MutexGuard<'static, Arc<Plane>>>) -> Self {
+        let token = plane.rig.reader_token().unwrap();
         let scene = Scene::on(plane, Config::synthetic());
         scene.gke().add_token(&token, Grant::to("operator"));
         let site = Self { scene, token, _turn: turn };

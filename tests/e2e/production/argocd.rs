@@ -130,7 +130,7 @@ fn the_actions_take_an_upgrade_through_suspension_approval_and_a_freeze() {
     assert_eq!(health(&scene, CLUSTER, "c")["status"], "Healthy");
     scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
     waits("Suspended", "Suspended");
-    assert_eq!(offered(&scene, CLUSTER, "c"), ["approve", "hold", "resume", "retry", "run-now"]);
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["approve", "cancel", "hold", "resume", "retry", "rollback", "run-now"]);
     act(&scene, CLUSTER, "c", "resume");
     waits("WaitingForApproval", "Progressing");
     act(&scene, CLUSTER, "c", "approve");
@@ -185,17 +185,12 @@ fn a_second_object_for_a_pool_passes_for_a_rename_only_while_it_is_new() {
 }
 
 #[test]
-fn rollback_names_a_new_minor_whole_and_a_patch_exactly() {
-    for (from, to, expected) in
-        [(V32, V33, "1.33"), ("1.33.5-gke.100", V33, V33), ("1.9.1-gke.1", "1.10.1-gke.1", "1.10")]
-    {
-        let step = |to, result| json!({"action": "UpgradePool", "from": from, "to": to, "result": result});
-        let mut object = cluster("c", json!({}));
-        object["status"] = json!({"history": [step(to, "Running"), step(V32, "Succeeded")]});
-        assert_eq!(
-            edited_by("rollback", &object)["metadata"]["annotations"],
-            json!({"live.gke-operator.dev/rollback": expected})
-        );
+fn cancel_and_rollback_copy_what_status_names() {
+    let mut object = cluster("c", json!({}));
+    object["status"] = json!({"undo": {"cancel": V33, "rollback": "1.33", "upgrades": []}});
+    for (action, expected) in [("cancel", V33), ("rollback", "1.33")] {
+        let annotations = json!({format!("live.gke-operator.dev/{action}"): expected});
+        assert_eq!(edited_by(action, &object)["metadata"]["annotations"], annotations);
     }
 }
 
@@ -219,19 +214,12 @@ fn rollback_undoes_a_roll_that_was_cancelled_from_git() {
 
 #[test]
 fn an_action_refuses_to_guess() {
-    let roll = |to| json!({"action": "UpgradePool", "from": "1.31.1-gke.1", "to": to, "result": "Running"});
+    let roll = |pool, to| json!({"target": pool, "to": to, "state": "Running", "namedAs": to});
     let mut object = cluster("c", json!({}));
     object["metadata"]["generation"] = 2.into();
     let plan = json!({"id": "p00000000000", "steps": []});
-    object["status"] = json!({"observedGeneration": 1, "plan": plan, "history": [roll(V33), roll(V32)]});
-    assert!(refusal("rollback", &object).contains(&format!("on the way to 1.33 and {V32}")));
+    let undo = json!({"upgrades": [roll("nodePool/a", V33), roll("nodePool/b", V32)]});
+    object["status"] = json!({"observedGeneration": 1, "plan": plan, "undo": undo});
+    assert!(refusal("rollback", &object).contains(&format!("nodePool/a to {V33} and nodePool/b to {V32}")));
     assert!(refusal("approve", &object).contains("has not planned for the present spec"));
-}
-
-#[test]
-fn rollback_names_a_pools_running_roll_and_not_the_one_that_failed_before_it() {
-    let roll = json!({"action": "UpgradePool", "target": "nodePool/a", "from": V32, "to": V33, "result": "Running"});
-    let mut object = cluster("c", json!({}));
-    object["status"] = json!({"history": [roll], "memory": {"unfinished": {"a": {"version": "1.32.99-gke.1"}}}});
-    assert_eq!(edited_by("rollback", &object)["metadata"]["annotations"]["live.gke-operator.dev/rollback"], "1.33");
 }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use gke_emulator::{Config, Fate, Grant, Nodes};
+use gke_rig::SharedPlane;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use serde_json::{Value, json};
 
@@ -18,20 +19,14 @@ use crate::{
 pub const READER: &str = "system:serviceaccount:default:google";
 const SETTLE: Duration = Duration::from_secs(2);
 
-/// With a token that has the shipped role, and stands for Google's. Nodes have no namespace, so tests take turns.
-static PLANE: LazyLock<Mutex<(Arc<Plane>, String)>> = LazyLock::new(|| {
-    let plane = Plane::start();
-    plane.rig.start_workload_controllers().unwrap();
-    let role = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/verify/rbac.yaml");
-    plane.rig.kubectl(&["apply", "-f", role], "").unwrap().success().unwrap();
-    let token = plane.rig.token_with_role("google", "gke-operator-verify").unwrap();
-    Mutex::new((plane, token))
-});
+/// Nodes have no namespace, so tests take turns: here within a process, and in a group of nextest's across processes.
+static PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(Plane::of(SharedPlane::Workloads)));
 
 pub struct Stage {
     _nodes: Nodes,
     scene: Scene,
-    lock: MutexGuard<'static, (Arc<Plane>, String)>,
+    token: String,
+    _turn: Option<MutexGuard<'static, Arc<Plane>>>,
 }
 
 impl Deref for Stage {
@@ -49,8 +44,26 @@ impl Stage {
         flags: &[&str],
         fate: impl Fn(&Pod, &Node) -> Fate + Send + Sync + 'static,
     ) -> (Self, Operator) {
-        let plane = PLANE.lock().unwrap_or_else(PoisonError::into_inner);
-        let scene = Scene::on(plane.0.clone(), Config::synthetic());
+        let turn = PLANE.lock().unwrap_or_else(PoisonError::into_inner);
+        Self::on(turn.clone(), Some(turn), a, flags, fate)
+    }
+
+    /// Likewise, for a test that breaks its control plane.
+    pub fn alone(a: Value, fate: impl Fn(&Pod, &Node) -> Fate + Send + Sync + 'static) -> (Self, Operator) {
+        let plane = Plane::start();
+        plane.rig.start_workload_controllers().unwrap();
+        Self::on(plane, None, a, &[], fate)
+    }
+
+    fn on(
+        plane: Arc<Plane>,
+        turn: Option<MutexGuard<'static, Arc<Plane>>>,
+        a: Value,
+        flags: &[&str],
+        fate: impl Fn(&Pod, &Node) -> Fate + Send + Sync + 'static,
+    ) -> (Self, Operator) {
+        let token = plane.rig.reader_token().unwrap();
+        let scene = Scene::on(plane, Config::synthetic());
         for kinds in [
             "validatingwebhookconfigurations",
             "deployments,statefulsets,daemonsets,jobs,replicasets,pdb",
@@ -60,9 +73,9 @@ impl Stage {
             let args = ["delete", kinds, "--all", "--all-namespaces", "--force", "--grace-period=0", "--wait=false"];
             scene.plane.rig.kubectl(&args, "").unwrap().success().unwrap();
         }
-        scene.gke().add_token(&plane.1, Grant::to("operator"));
+        scene.gke().add_token(&token, Grant::to("operator"));
         let nodes = RUNTIME.block_on(Nodes::start(&scene.emulator, "c", scene.plane.rig.kubeconfig(), fate)).unwrap();
-        let stage = Self { _nodes: nodes, scene, lock: plane };
+        let stage = Self { _nodes: nodes, scene, token, _turn: turn };
         let operator = stage.start(flags);
         let mut cluster = regular("c", json!({"location": "us-east4-a"}));
         cluster["metadata"]["labels"] = json!({"stage": "dev"});
@@ -74,7 +87,7 @@ impl Stage {
 
     pub fn start(&self, flags: &[&str]) -> Operator {
         Operator::start(self, |command| {
-            command.env("GOOGLE_OAUTH_ACCESS_TOKEN", &self.lock.1).args(["--namespace", &self.namespace]).args(flags);
+            command.env("GOOGLE_OAUTH_ACCESS_TOKEN", &self.token).args(["--namespace", &self.namespace]).args(flags);
         })
     }
 

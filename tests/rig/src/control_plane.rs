@@ -1,29 +1,45 @@
 //! The servers put together, and the ways to reach them.
 
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::scratch::Scratch;
 use crate::server::{AUDIT_LOG, Server};
 use crate::{AuditEntry, Output, Port, Program, Proxy, audit, credentials, run};
 
-/// etcd and kube-apiserver with RBAC on. Dropping it stops them and removes their files.
+/// etcd and kube-apiserver with RBAC on. Dropping it stops them and removes their files, if it started them.
 pub struct ControlPlane {
-    // Fields drop in this order: clients before servers, and servers before their ports and files.
+    // Fields drop in this order: servers before their files.
+    servers: Option<Servers>,
+    address: SocketAddr,
+    kubeconfig: PathBuf,
+    scratch: Scratch,
+}
+
+struct Servers {
+    // Clients before servers, and servers before their ports.
     controller_manager: Mutex<Option<Server>>,
     for_workloads: Mutex<Vec<Server>>,
     api_server: Mutex<Server>,
     _etcd: Server,
     api_program: Program,
-    api_port: Port,
+    _api_port: Port,
     etcd_port: Port,
     _etcd_peer_port: Port,
+}
+
+/// How another process reaches a control plane.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Handle {
+    address: SocketAddr,
     kubeconfig: PathBuf,
-    scratch: Scratch,
+    folder: PathBuf,
 }
 
 impl ControlPlane {
@@ -40,24 +56,52 @@ impl ControlPlane {
 
         let mut etcd = Server::etcd(&scratch, etcd_port.address(), etcd_peer_port.address())?;
         etcd.wait_until(|| Ok(TcpStream::connect(etcd_port.address()).is_ok()))?;
-        let plane = Self {
+        let address = api_port.address();
+        let servers = Servers {
             controller_manager: Mutex::new(None),
             for_workloads: Mutex::default(),
-            api_server: Mutex::new(Server::api_server(api_program, &scratch, api_port.address(), etcd_port.address())?),
+            api_server: Mutex::new(Server::api_server(api_program, &scratch, address, etcd_port.address())?),
             _etcd: etcd,
             api_program,
-            api_port,
+            _api_port: api_port,
             etcd_port,
             _etcd_peer_port: etcd_peer_port,
-            kubeconfig: credentials::write_kubeconfig(&scratch, &url, &token, "default")?,
-            scratch,
         };
-        plane.api_server.lock().unwrap().wait_until(|| plane.is_ready())?;
+        let kubeconfig = credentials::write_kubeconfig(&scratch, &url, &token, "default")?;
+        let plane = Self { servers: Some(servers), address, kubeconfig, scratch };
+        plane.servers()?.api_server.lock().unwrap().wait_until(|| plane.is_ready())?;
         Ok(plane)
     }
 
+    pub(crate) fn handle(&self) -> Handle {
+        Handle { address: self.address, kubeconfig: self.kubeconfig.clone(), folder: self.scratch.path("") }
+    }
+
+    pub(crate) fn attach(Handle { address, kubeconfig, folder }: Handle) -> Self {
+        Self { servers: None, address, kubeconfig, scratch: Scratch::Borrowed(folder) }
+    }
+
+    fn servers(&self) -> Result<&Servers> {
+        self.servers.as_ref().context("this control plane is shared: start one of your own")
+    }
+
+    /// Installs all that `kubectl apply -k deploy` does.
+    pub fn install_operator(&self) -> Result<()> {
+        self.kubectl(&["apply", "-k", concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy")], "")?.success()?;
+        self.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"], "")?.success()?;
+        // kubectl has cached what was served before the CRDs, and would not know the category `gke`.
+        self.kubectl(&["api-resources"], "")?.success().map(drop)
+    }
+
+    /// A token with the shipped role for looking into a cluster. It stands for Google's.
+    pub fn reader_token(&self) -> Result<String> {
+        let role = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/verify/rbac.yaml");
+        self.kubectl(&["apply", "-f", role], "")?.success()?;
+        self.token_with_role("google", "gke-operator-verify")
+    }
+
     pub fn url(&self) -> String {
-        format!("https://{}", self.api_port.address())
+        format!("https://{}", self.address)
     }
 
     /// The kubeconfig of the user `admin`, who may do anything.
@@ -100,17 +144,17 @@ impl ControlPlane {
 
     /// Kills the API server, and returns once a new one serves the same data at the same address.
     pub fn restart_api_server(&self) -> Result<()> {
-        let mut server = self.api_server.lock().unwrap();
+        let servers = self.servers()?;
+        let mut server = servers.api_server.lock().unwrap();
         server.kill()?;
-        *server =
-            Server::api_server(self.api_program, &self.scratch, self.api_port.address(), self.etcd_port.address())?;
+        *server = Server::api_server(servers.api_program, &self.scratch, self.address, servers.etcd_port.address())?;
         server.wait_until(|| self.is_ready())
     }
 
     /// Turns on garbage collection, namespace deletion and role aggregation, unless they are on.
     /// Install CRDs first: the collector takes half a minute to notice later ones.
     pub fn start_controller_manager(&self) -> Result<()> {
-        let mut running = self.controller_manager.lock().unwrap();
+        let mut running = self.servers()?.controller_manager.lock().unwrap();
         if running.is_none() {
             let mut server = Server::controller_manager(&self.scratch, &self.kubeconfig)?;
             // The built-in role `view` is empty until the controllers run.
@@ -123,24 +167,22 @@ impl ControlPlane {
 
     /// Turns on the scheduler, and the controllers that make pods. They take a few seconds to begin.
     pub fn start_workload_controllers(&self) -> Result<()> {
-        self.for_workloads.lock().unwrap().extend(Server::for_workloads(&self.scratch, &self.kubeconfig)?);
+        self.servers()?.for_workloads.lock().unwrap().extend(Server::for_workloads(&self.scratch, &self.kubeconfig)?);
         Ok(())
     }
 
-    /// A token of a new ServiceAccount in `default` that has this ClusterRole.
+    /// A token of a ServiceAccount in `default` that has this ClusterRole.
     pub fn token_with_role(&self, name: &str, role: &str) -> Result<String> {
-        let kubectl = |args: &[&str]| self.kubectl(args, "")?.success();
-        kubectl(&["create", "serviceaccount", name])?;
-        kubectl(&[
-            "create",
-            "clusterrolebinding",
-            name,
-            "--clusterrole",
-            role,
-            "--serviceaccount",
-            &format!("default:{name}"),
-        ])?;
-        Ok(kubectl(&["create", "token", name, "--duration=24h"])?.trim().to_owned())
+        let objects = json!({"apiVersion": "v1", "kind": "List", "items": [
+            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}},
+            {
+                "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": name},
+                "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role},
+                "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": name}],
+            },
+        ]});
+        self.kubectl(&["apply", "--server-side", "--validate=false", "-f", "-"], &objects.to_string())?.success()?;
+        Ok(self.kubectl(&["create", "token", name, "--duration=24h"], "")?.success()?.trim().to_owned())
     }
 
     /// Every request so far, oldest first. An entry may be logged just after its client has the answer.
@@ -150,14 +192,12 @@ impl ControlPlane {
 
     /// Opens another path to the API server.
     pub fn proxy(&self) -> Result<Proxy> {
-        Proxy::start(self.api_port.address())
+        Proxy::start(self.address)
     }
 
     fn is_ready(&self) -> Result<bool> {
         let serves =
             |path| self.kubectl(&["get", "--request-timeout=5s", "--raw", path], "").map(|o| o.status.success());
-        Ok(TcpStream::connect(self.api_port.address()).is_ok()
-            && serves("/readyz")?
-            && serves("/api/v1/namespaces/default")?)
+        Ok(TcpStream::connect(self.address).is_ok() && serves("/readyz")? && serves("/api/v1/namespaces/default")?)
     }
 }

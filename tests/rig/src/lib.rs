@@ -13,6 +13,7 @@ mod program;
 mod proxy;
 mod scratch;
 mod server;
+mod shared;
 
 pub use audit::AuditEntry;
 pub use control_plane::ControlPlane;
@@ -21,3 +22,4 @@ pub use port::Port;
 pub use process::{Process, spawn};
 pub use program::Program;
 pub use proxy::Proxy;
+pub use shared::SharedPlane;

@@ -9,9 +9,13 @@ use tempfile::TempDir;
 
 /// Statics are not dropped and killed runs drop nothing, yet etcd's files take over 100 MB. So a shell waits on a
 /// pipe that closes when this process ends, and then removes the folder.
-pub struct Scratch {
-    folder: TempDir,
-    janitor: Child,
+pub enum Scratch {
+    Owned {
+        folder: TempDir,
+        janitor: Child,
+    },
+    /// Another process removes it.
+    Borrowed(PathBuf),
 }
 
 impl Scratch {
@@ -27,17 +31,22 @@ impl Scratch {
             // Out of reach of Ctrl-C.
             .process_group(0)
             .spawn()?;
-        Ok(Self { folder, janitor })
+        Ok(Self::Owned { folder, janitor })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        match self {
+            Self::Owned { folder, .. } => folder.path().join(name),
+            Self::Borrowed(folder) => folder.join(name),
+        }
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // Waiting closes the pipe first.
-        let _ = self.janitor.wait();
+        if let Self::Owned { janitor, .. } = self {
+            // Waiting closes the pipe first.
+            let _ = janitor.wait();
+        }
     }
 }

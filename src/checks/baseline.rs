@@ -70,7 +70,7 @@ fn well_replicas(workload: &Workload, since: i64) -> usize {
     let is_well = |pod: &&Pod| pod.phase == Phase::Ready && pod.since <= since && pod.last_restart < Some(since);
     let is_broken =
         |pod: &Pod| pod.created <= since && (pod.phase == Phase::Unready || pod.last_restart >= Some(since));
-    // One of a DaemonSet's pods is down wherever a node is, and the others are judged node by node.
+    // A down node takes its DaemonSet pod with it, so judge these by node.
     let is_unwell = workload.refusal.is_some() || (!workload.is_daemon_set && workload.pods.iter().any(is_broken));
     if is_unwell { 0 } else { workload.pods.iter().filter(is_well).count() }
 }

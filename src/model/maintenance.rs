@@ -108,7 +108,7 @@ impl Maintenance {
             }
         }
         let exclusion = self.exclusion_at(now, disruption).map(|exclusion| exclusion.name.clone());
-        (time != Some(now)).then_some(Hold { exclusion, until: time.filter(|_| settled) })
+        (time != Some(now)).then_some(Hold { exclusion, until: if settled { time } else { None } })
     }
 
     /// Whether an exclusion keeps GKE's own upgrades of this kind away.

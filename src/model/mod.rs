@@ -17,7 +17,7 @@ mod upgrade_path;
 pub use self::{
     desired::{
         Desired,
-        annotations::{Annotations, Order},
+        annotations::{Annotation, Annotations},
         cluster::{ClusterSpec, DesiredCluster, RolloutPolicy},
         pool::{DesiredPool, PoolSpec},
         preflight::Preflight,

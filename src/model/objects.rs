@@ -42,7 +42,7 @@ pub trait Managed: Resource<DynamicType = ()> + Sized {
 
     /// When the object was deleted, if that is to delete its resource in GKE.
     fn deletion_time(&self) -> Option<Timestamp> {
-        self.meta().deletion_timestamp.as_ref().filter(|_| !self.is_released()).map(|time| time.0)
+        if self.is_released() { None } else { self.meta().deletion_timestamp.as_ref().map(|time| time.0) }
     }
 
     /// Being deleted, with nothing left for us to do.

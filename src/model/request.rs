@@ -80,7 +80,10 @@ impl Request {
 
     /// Compute's record of the cluster's region, which has the quotas.
     pub fn region(id: &ClusterId) -> Self {
-        let region = id.location.rsplit_once('-').filter(|_| id.is_zonal()).map_or(&*id.location, |(region, _)| region);
+        let region = match id.location.rsplit_once('-') {
+            Some((region, _)) if id.is_zonal() => region,
+            _ => &id.location,
+        };
         let path = format!("projects/{}/regions/{}", segment(&id.project), segment(region));
         Self { service: Service::Compute, ..Self::get(("regions", "get"), path) }
     }

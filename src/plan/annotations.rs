@@ -43,10 +43,12 @@ pub fn check(input: &Input, plan: &Plan) -> AnnotationCheck {
 /// All but `retry` and `hold`, which take any value. The value of an unknown key does not matter.
 fn entries(annotations: &Annotations) -> impl Iterator<Item = (&str, String)> {
     let Annotations { approve, run_now, take_over, cancel, rollback, complete, unknown, .. } = annotations;
-    let grants = approve.iter().chain(run_now).map(|order| (&*order.key, order.value.clone()));
+    let grants = approve.iter().chain(run_now).map(|annotation| (&*annotation.key, annotation.value.clone()));
     let take_over = take_over.clone().map(|value| (annotation::TAKE_OVER, value));
-    let versions =
-        [cancel, rollback, complete].into_iter().flatten().map(|order| (&*order.key, order.value.to_string()));
+    let versions = [cancel, rollback, complete]
+        .into_iter()
+        .flatten()
+        .map(|annotation| (&*annotation.key, annotation.value.to_string()));
     let unknown = unknown.iter().take(MAX_UNKNOWN_KEYS).map(|key| (&**key, String::new()));
     grants.chain(take_over).chain(versions).filter(|(_, value)| !value.is_empty()).chain(unknown)
 }

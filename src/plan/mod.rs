@@ -8,7 +8,6 @@ mod gates;
 mod graph;
 mod input;
 pub mod memory;
-mod order;
 mod outcome;
 pub mod pool_name;
 mod problem;
@@ -16,6 +15,7 @@ mod proposal;
 mod propose;
 mod reads;
 mod schedule;
+mod sequence;
 mod step;
 mod step_kind;
 #[cfg(test)]

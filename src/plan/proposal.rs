@@ -8,9 +8,8 @@ use super::{
     gates::Gates,
     input::Input,
     memory::{self, Memory},
-    order,
     outcome::Plan,
-    propose, schedule,
+    propose, schedule, sequence,
 };
 use crate::model::{Desired, Observed};
 
@@ -42,7 +41,7 @@ impl Proposal {
         let checked = memory::check_path(&mut memory, desired, observed, &self.plan, now);
 
         let (input, gates) = (Input { desired, observed, memory: &memory, now }, Gates::new());
-        let plan = order::arrange(&input, Plan { approvals, checked, ..self.plan.clone() });
+        let plan = sequence::arrange(&input, Plan { approvals, checked, ..self.plan.clone() });
         let plan = gates.hold(&input, plan);
         let plan = combine::combine_rolls(&input, &gates, plan);
         let mut plan = schedule::schedule(&input, &gates, plan);

@@ -67,7 +67,7 @@ pub fn required_reads<'a>(
         if !live.is_autopilot() && last_roll_is_unclear(pool, is_steered, observed, memory) {
             reads.last_upgrades.push(pool);
         }
-        let hint = object.filter(|_| spec.is_some()).and_then(|object| size_hint(object, pool, observed, memory));
+        let hint = object.zip(spec).and_then(|(object, _)| size_hint(object, pool, observed, memory));
         reads.sizes.extend(hint.map(|hint| (pool, if as_created { SizeHint::AsCreated } else { hint })));
     }
     reads

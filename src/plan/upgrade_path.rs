@@ -44,8 +44,9 @@ impl Plan {
             .steps
             .iter()
             .any(|step| sets(step, "nodePoolAutoConfig.linuxNodeConfig.cgroupMode", |mode| mode != "CGROUP_MODE_V1"))
+            && live.is_autopilot()
         {
-            leaving_cgroup_v1.extend(live.pools.iter().filter(|_| live.is_autopilot()).map(|pool| pool.name.clone()));
+            leaving_cgroup_v1.extend(live.pools.iter().map(|pool| pool.name.clone()));
         }
         Some(UpgradePath {
             control_plane,

@@ -226,11 +226,8 @@ impl Reporter<'_> {
         };
         // Each step of progress would otherwise be written to every pool that waits for it.
         let is_its_own = |pool: &PoolOutcome| pool.members.iter().any(|member| operation.is_on(member));
-        let progress = self
-            .progress(operation)
-            .filter(|_| self.pool.is_none_or(is_its_own))
-            .map(|progress| format!(", {progress}"))
-            .unwrap_or_default();
+        let progress = if self.pool.is_none_or(is_its_own) { self.progress(operation) } else { None };
+        let progress = progress.map(|progress| format!(", {progress}")).unwrap_or_default();
         let to_come = match steps.iter().filter(|step| ours.is_none_or(|attempt| !step.repeats(attempt))).count() {
             0 => String::new(),
             1 => "; 1 more step".to_owned(),
@@ -241,7 +238,7 @@ impl Reporter<'_> {
 
     pub fn progress(self, operation: &Operation) -> Option<String> {
         let pool = self.observed.cluster.as_ref().zip(operation.pool.as_ref()).and_then(|(live, name)| live.pool(name));
-        let phase = pool.and_then(|pool| pool.blue_green_phase()).filter(|_| operation.may_roll_nodes());
+        let phase = if operation.may_roll_nodes() { pool.and_then(|pool| pool.blue_green_phase()) } else { None };
         [operation.progress.as_deref(), phase]
             .into_iter()
             .flatten()

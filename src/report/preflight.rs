@@ -13,7 +13,8 @@ pub fn condition(record: Option<&PreflightRecord>) -> ConditionValue {
     };
     let unknown = |reason, message| ConditionValue { holds: None, reason, message };
     let [blocking, warnings, accepted] = record.counts;
-    let counts = format!("Findings: {blocking} blocking, {warnings} to warn of, {accepted} accepted");
+    let plural = if warnings == 1 { "" } else { "s" };
+    let counts = format!("Findings: {blocking} blocking, {warnings} warning{plural}, {accepted} accepted");
     match &record.unknown {
         _ if blocking > 0 => {
             let worst = record.findings.iter().filter(|finding| finding.severity == Severity::Blocking).take(5);

@@ -166,13 +166,12 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         failures: undo::failures(reporter),
         undecoded_history: before.map(|status| status.undecoded_history.clone()).unwrap_or_default(),
         node_pools: pools().map(summary).collect(),
-        operations: observed
-            .running()
-            .filter(|_| visible)
-            .map(|operation| {
-                operations::status(reporter, operation, before.map_or(&[], |status| &status.operations), now)
-            })
-            .collect(),
+        operations: if visible {
+            let earlier = before.map_or(&[][..], |status| &status.operations);
+            observed.running().map(|operation| operations::status(reporter, operation, earlier, now)).collect()
+        } else {
+            Vec::new()
+        },
         outlook: live.and_then(|live| {
             let gated_until = plan
                 .memory

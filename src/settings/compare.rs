@@ -22,8 +22,10 @@ pub fn satisfies(node: &Node, wanted: &Value, live: &Value) -> bool {
         Some(Collection::Map) => same_map(field, compare, wanted, live),
         None => {
             let default = node.traits.absent.map(Value::from);
-            let [wanted, live] =
-                [wanted, live].map(|value| default.as_ref().filter(|_| is_empty(field, value)).unwrap_or(value));
+            let [wanted, live] = [wanted, live].map(|value| match &default {
+                Some(default) if is_empty(field, value) => default,
+                _ => value,
+            });
             same_scalar(field, compare, wanted, live)
         }
     }

@@ -130,7 +130,8 @@ pub fn required_node_count(pool: &Object) -> Option<u64> {
     let least = autoscaling_minimum(pool, 1);
     let wanted = !path::is_true(pool, "autoscaling.enabled") || least > Some(0);
     let size = machine(pool).slice_size(path::text(pool, "placementPolicy.tpuTopology"));
-    size.filter(|_| wanted).or(least).or(Some(0))
+    let size = if wanted { size } else { None };
+    size.or(least).or(Some(0))
 }
 
 /// In each zone.
@@ -152,10 +153,15 @@ pub fn bootstrap_pool<'a>(cluster: &Object, pools: impl Iterator<Item = &'a Obje
 
     let keeps_machine = !machine(model).has_accelerators();
     let keeps_image = ["COS", "UBUNTU"].iter().any(|linux| path::text(model, "config.imageType").starts_with(linux));
-    let copied = COPIED.iter().chain(COPIED_WITH_MACHINE.iter().filter(|_| keeps_machine));
-    let copied = copied.chain(COPIED_FROM_LINUX.iter().filter(|_| keeps_machine && !is_windows(model)));
+    let mut copied = COPIED.to_vec();
+    if keeps_machine {
+        copied.extend(COPIED_WITH_MACHINE);
+        if !is_windows(model) {
+            copied.extend(COPIED_FROM_LINUX);
+        }
+    }
     let mut pool = Object::new();
-    for field in copied.chain(keeps_image.then_some(&"config.imageType")) {
+    for field in copied.into_iter().chain(keeps_image.then_some("config.imageType")) {
         if let Some(value) = Some(path::get(model, field)).filter(|value| !value.is_null()) {
             path::set(&mut pool, field, value.clone());
         }

@@ -7,7 +7,7 @@ use super::{
     change::{Change, Difference},
     compare::{leaves_the_choice, satisfies},
     constraints::Constraints,
-    mirrors, order, overlay, path,
+    mirrors, overlay, path, prerequisites,
     rule::{Class, Group, Impact},
     schema,
     tree::{Children, Kind, Node, Unit},
@@ -62,7 +62,7 @@ pub fn compare(kind: Kind, spec: &Object, live: &Object) -> Comparison {
             overlay::align_boot_disk(&mut change.fields, &spec, &live);
         }
     }
-    order::sort(kind, &mut comparison.changes);
+    prerequisites::sort(kind, &mut comparison.changes);
     comparison
 }
 

@@ -13,10 +13,10 @@ mod machine;
 mod mirrors;
 mod object;
 mod openapi;
-mod order;
 mod overlay;
 pub mod path;
 mod pool_rules;
+mod prerequisites;
 mod replacement;
 mod rule;
 mod schema;
@@ -40,11 +40,11 @@ pub use self::{
     mirrors::MIRRORS,
     object::{OWN_EXCLUSION, OWNER_LABEL, Object},
     openapi::{ClusterSettings, PoolSettings},
-    order::{
+    overlay::settable,
+    prerequisites::{
         POD_RANGES, cluster_settings_needed_by, given_up_with, goes_with_version, precedes_cluster_change,
         precedes_minor,
     },
-    overlay::settable,
     replacement::inherit,
     rule::{Impact, Method},
     secrets::{hide_secrets, remove_secrets},

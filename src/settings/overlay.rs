@@ -198,7 +198,8 @@ fn updated_leaf(node: &Node, wanted: &Value, live: Value) -> Value {
             into_object(live).into_iter().filter(|(key, _)| kept(key)).chain(ours).collect::<Object>().into()
         }
         // GKE may take an empty string for "no change".
-        _ => node.traits.absent.filter(|_| wanted == "").map_or_else(|| wanted.clone(), Value::from),
+        _ if wanted == "" => node.traits.absent.map_or_else(|| wanted.clone(), Value::from),
+        _ => wanted.clone(),
     }
 }
 

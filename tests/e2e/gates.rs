@@ -29,7 +29,12 @@ fn the_plan_shows_the_whole_path_and_its_id_approves_exactly_that() {
     let id = plan_id(&scene, "c");
     let approval = format!("approval: gke-operator.dev/approve={id}");
     assert!(message.contains(&approval), "{message}");
-    let step = |action, target, from, to, impact| json!({"action": action, "target": target, "from": from, "to": to, "impact": impact, "waitingFor": approval});
+    let step = |action, target, from, to, impact| {
+        json!({
+            "action": action, "target": target, "from": from, "to": to, "impact": impact,
+            "waitingFor": approval, "waitingReason": "WaitingForApproval", "needsApproval": true,
+        })
+    };
     let path = json!([
         step("UpgradeControlPlane", "cluster/c", V32, V33, "ControlPlane"),
         step("UpgradeControlPlane", "cluster/c", V33, V34, "ControlPlane"),

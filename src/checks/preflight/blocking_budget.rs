@@ -47,8 +47,7 @@ fn coverage<'a>(facts: &Facts<'a>) -> BTreeMap<u32, Covered<'a>> {
         app.pods.iter().flat_map(|pod| pod.budgets).flatten().for_each(|index| *counts.entry(index).or_default() += 1);
         for (index, count) in counts {
             // A budget may select only some of an app's pods, such as a database's primary.
-            let missing =
-                app.desired.filter(|_| count == app.pods.len()).map_or(0, |wanted| wanted.saturating_sub(count));
+            let missing = if count == app.pods.len() { app.desired.unwrap_or(0).saturating_sub(count) } else { 0 };
             let covered = all.entry(index).or_default();
             covered.replicas += count + missing;
             covered.has_scalable_app |= app.desired.is_some();

@@ -33,7 +33,7 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         );
     }
     let has_claims = facts.apps.iter().flat_map(App::drained_specs).any(|(spec, _)| !spec.claims.is_empty());
-    let unread = facts.details.filter(|_| has_claims).and_then(|details| details.volumes.as_ref().err());
+    let unread = if has_claims { facts.details.and_then(|details| details.volumes.as_ref().err()) } else { None };
     found.extend(unread.map(|why| {
         Found::unread(
             Check::DormantChange,

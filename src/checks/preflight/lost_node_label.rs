@@ -45,7 +45,8 @@ fn new_value<'a>(key: &str, old: &'a Node, roll: &'a Roll) -> Option<&'a str> {
         }
         "node.kubernetes.io/instance-type" | "beta.kubernetes.io/instance-type" => Some(machine),
         "cloud.google.com/machine-family" => machine.split('-').next(),
-        _ => old.labels.get(key).map(String::as_str).filter(|_| is_set_by_the_system(key)),
+        _ if is_set_by_the_system(key) => old.labels.get(key).map(String::as_str),
+        _ => None,
     };
     path::get(&roll.settings, "config.labels")[key].as_str().or(given)
 }

@@ -104,9 +104,8 @@ fn free_blocks(facts: &Facts, roll: &Roll) -> Option<f64> {
     let prefix: i32 = range.split_once('/')?.1.parse().ok()?;
     // A node's block has at least twice as many addresses as the node may have pods.
     let max_pods = path::text(&roll.settings, "maxPodsConstraint.maxPodsPerNode").parse::<u16>().ok();
-    let new_block = max_pods
-        .filter(|_| roll.successor.is_some())
-        .map(|pods| 32 - i64::from((2 * u32::from(pods)).next_power_of_two().ilog2()));
+    let of_successor = if roll.successor.is_some() { max_pods } else { None };
+    let new_block = of_successor.map(|pods| 32 - i64::from((2 * u32::from(pods)).next_power_of_two().ilog2()));
     let block = i32::try_from(new_block.or(path::get(old, "podIpv4CidrSize").as_i64())?).ok()?;
     // GKE rounds the fraction.
     Some((2_f64.powi(block.checked_sub(prefix)?) * (1.0 - used.as_f64()?)).round().max(0.0))

@@ -22,8 +22,8 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         Found::blocking(Check::RemovedFeature, object, fact, advice, Bearing::Upgrades)
     };
     let git_repo = |app: &App| {
-        let everywhere =
-            app.pods.iter().filter(|_| upgrade.control_plane_enters(NO_GIT_REPO)).filter_map(|pod| pod.spec.as_deref());
+        let refused = if upgrade.control_plane_enters(NO_GIT_REPO) { &app.pods[..] } else { &[] };
+        let everywhere = refused.iter().filter_map(|pod| pod.spec.as_deref());
         let rolled = app.drained_specs().filter(|(_, node)| upgrade.nodes_enter(&node.pool, NO_GIT_REPO));
         let volume = everywhere.chain(rolled.map(|(spec, _)| spec)).find_map(|spec| spec.git_repo_volume.as_ref())?;
         Some(found(app.object, &format!("{} has the gitRepo volume {volume}", app.kind), GIT_REPO))

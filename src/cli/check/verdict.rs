@@ -113,8 +113,9 @@ async fn destination(
     to: Option<VersionRequest>,
 ) -> Result<(LiveCluster, Option<Version>), String> {
     let live = gke.cluster(id).await.map_err(|failure| failure.message)?.ok_or("it no longer exists")?;
-    let current =
-        live.version.filter(|_| live.state.is_serving()).ok_or_else(|| format!("it is {}", live.text("status")))?;
+    let (Some(current), true) = (live.version, live.state.is_serving()) else {
+        return Err(format!("it is {}", live.text("status")));
+    };
     let available = gke.versions(id).await.map_err(|failure| failure.message)?;
     let offered = |request: VersionRequest| {
         available.versions(live.channel()).iter().copied().rfind(|version| request.matches(*version))

@@ -50,7 +50,7 @@ impl State {
         if let Some(error) = undecodable {
             return Self::new(Phase::Broken, "Unreadable", Some(&format!("Cannot decode the status: {error}")));
         }
-        let Some(ready) = api::condition(conditions, api::READY).filter(|_| seen == object.metadata.generation) else {
+        let (Some(ready), true) = (api::condition(conditions, api::READY), seen == object.metadata.generation) else {
             return Self::new(Phase::Waiting, "Pending", Some("The operator has not seen this spec yet"));
         };
         let having = |type_, status| api::condition(conditions, type_).filter(|condition| condition.status == status);

@@ -121,7 +121,7 @@ fn missing(list: &Value, other: &Value) -> Vec<Value> {
 /// The other half of a swap. GKE replaces a setting whole, so it loses the live fields that the request leaves out.
 fn displaced(step: &Step, Resource { kind, spec, live }: Resource) -> Vec<Change> {
     let is_update = matches!(step.action(), Action::UpdateCluster | Action::UpdatePool | Action::UpgradePool);
-    let Some(body) = step.request.body.as_ref().filter(|_| is_update && !step.differences.is_empty()) else {
+    let (Some(body), true) = (&step.request.body, is_update && !step.differences.is_empty()) else {
         return Vec::new();
     };
     // A request has its own names for a setting, but not for the fields within it.

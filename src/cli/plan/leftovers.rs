@@ -111,7 +111,9 @@ fn dropped_from_pool<'a>(
     let resource = Resource { kind: Kind::Pool, spec: &new.settings, live: &pool.settings };
     let mut fields = dropped(&old.settings, resource, &changes(Some(&pool.name)));
     let is_sized = new.node_count.is_some() || path::is_true(&new.settings, "autoscaling.enabled");
-    fields.extend(old.node_count.filter(|_| !is_sized).map(|count| format!("nodeCount: {count}")));
+    if !is_sized {
+        fields.extend(old.node_count.map(|count| format!("nodeCount: {count}")));
+    }
     stays(&format!("pool {}", pool.name), &fields)
 }
 

@@ -95,7 +95,10 @@ impl Group<'_> {
     /// Names have been checked to be plain.
     fn names(&self, most: usize, with_ids: bool) -> String {
         let name = |preview: &&Preview| {
-            let id = preview.id.as_ref().filter(|_| with_ids).map(|id| format!(" ({id})")).unwrap_or_default();
+            let id = match &preview.id {
+                Some(id) if with_ids => format!(" ({id})"),
+                _ => String::new(),
+            };
             format!("`{}/{}`{id}", preview.namespace, preview.name)
         };
         let names = text::list(self.members.iter().take(most).map(name));

@@ -97,7 +97,7 @@ pub fn of_patch(desired: &Desired, observed: &Observed, plan: &Plan) -> Vec<Stri
     });
     let is_rushed = !desired.cluster.annotations.run_now.is_empty()
         && plan.steps.iter().any(|step| matches!(step.action(), Action::UpgradeControlPlane | Action::UpgradePool));
-    let Some((live, target)) = observed.cluster.as_ref().zip(plan.target).filter(|_| names_a_patch || is_rushed) else {
+    let (Some(live), Some(target), true) = (&observed.cluster, plan.target, names_a_patch || is_rushed) else {
         return Vec::new();
     };
     let passed_over = plan.pools.iter().filter(|pool| !pool.following).filter_map(|outcome| {

@@ -85,7 +85,7 @@ fn style(state: &State) -> Style {
 }
 
 fn versions(row: &Row) -> String {
-    let next = row.target_version.filter(|_| row.target_version != row.version).map(|target| format!(" -> {target}"));
+    let next = row.target_version.filter(|target| Some(*target) != row.version).map(|target| format!(" -> {target}"));
     format!("{}{}", row.version.unwrap_or("-"), next.unwrap_or_default())
 }
 

@@ -1,6 +1,6 @@
 //! `approve`: names the plan that status shows.
 
-use super::order::{Decision, Order, Target, describe};
+use super::target::{Decision, Order, Target, describe};
 use crate::api::{Impact, annotation};
 
 #[derive(clap::Args)]
@@ -48,12 +48,11 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     }
     write.used_grant = plan.id_used.then(|| plan.id.clone());
 
-    let takes = plan
-        .estimated_duration
-        .as_ref()
-        .filter(|_| target.pool.is_none())
-        .map(|duration| format!(", about {duration}"));
-    let (label, mut lines) = (Some(format!("plan {}{}", plan.id, takes.unwrap_or_default())), Vec::new());
+    let takes = match (&plan.estimated_duration, target.pool) {
+        (Some(duration), None) => format!(", about {duration}"),
+        _ => String::new(),
+    };
+    let (label, mut lines) = (Some(format!("plan {}{takes}", plan.id)), Vec::new());
     for step in target.steps() {
         lines.push(describe(step));
         lines.extend(step.note.iter().map(|note| format!("  note: {note}")));

@@ -7,8 +7,8 @@ use kube::ResourceExt;
 
 use super::{
     listing::{self, name, report},
-    order::{ByCluster, Decision, Target},
     rounds::carry_out,
+    target::{ByCluster, Decision, Target},
 };
 use crate::{
     cli::{

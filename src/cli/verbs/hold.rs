@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 
-use super::order::{Decision, Order, Target, Write, pool_of};
+use super::target::{Decision, Order, Target, Write, pool_of};
 use crate::{
     api::annotation::{self, CANCEL, HOLD, ROLLBACK},
     text,

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, io::Write};
 
-use super::order::{ByCluster, Order};
+use super::target::{ByCluster, Order};
 use crate::{
     cli::style::{BOLD, DIM, inert, paint},
     text,

@@ -4,17 +4,17 @@ mod approve;
 mod flow;
 mod hold;
 mod listing;
-mod order;
 mod retry;
 mod rounds;
 mod send;
+mod target;
 mod undo;
 
 use std::process::ExitCode;
 
 use self::{
     flow::{Common, Manner, run},
-    order::Target,
+    target::Target,
 };
 use super::fleet::Kinds;
 use crate::api::annotation;

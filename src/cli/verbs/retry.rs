@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::order::{Decision, Order, Target, pool_of};
+use super::target::{Decision, Order, Target, pool_of};
 use crate::{
     api::{Reason, annotation},
     cli::fleet::{state::State, stored::Pool},

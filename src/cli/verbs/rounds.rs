@@ -6,8 +6,8 @@ use futures::{StreamExt, stream};
 
 use super::{
     listing::name,
-    order::{ByCluster, Decision, Order},
     send::{self, Unsent},
+    target::{ByCluster, Decision, Order},
 };
 use crate::cli::fleet::Fleet;
 

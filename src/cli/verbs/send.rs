@@ -8,7 +8,7 @@ use kube::{
 };
 use serde_json::json;
 
-use super::order::{Order, Write};
+use super::target::{Order, Write};
 use crate::{
     api::{GkeCluster, GkeNodePool, annotation},
     cli::kubernetes::explain,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::order::{Decision, Order, Target, pool_of};
+use super::target::{Decision, Order, Target, pool_of};
 use crate::{
     api::{
         Action, StepResult, UpgradeState, UpgradeStatus,

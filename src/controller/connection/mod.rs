@@ -70,8 +70,11 @@ impl Connector<'_> {
             }
             written.retain(|name| name != stale);
         }
-        let rendered =
-            live.filter(|_| !names.is_empty()).map(|live| render::render(cluster, live, &owner, self.argocd_namespace));
+        let rendered = if names.is_empty() {
+            None
+        } else {
+            live.map(|live| render::render(cluster, live, &owner, self.argocd_namespace))
+        };
         for wanted in rendered.transpose().map_err(|why| anyhow!(why))?.into_iter().flatten() {
             let name = format!("{}/{}", wanted.kind, wanted.key);
             match self.apply(cluster, wanted, &owner).await {
@@ -97,8 +100,9 @@ impl Connector<'_> {
         wanted.labels.insert(OWNER.to_owned(), owner.to_owned());
         let home = Key::of(&cluster.metadata);
         let mut object = DynamicObject::new(&wanted.key.name, &resource).data(json!({"data": data}));
-        object.metadata.owner_references =
-            cluster.owner_ref(&()).filter(|_| wanted.key.namespace == home.namespace).map(|owner| vec![owner]);
+        if wanted.key.namespace == home.namespace {
+            object.metadata.owner_references = cluster.owner_ref(&()).map(|owner| vec![owner]);
+        }
 
         let existing = call(api.get(&wanted.key.name)).await?;
         let (labels, annotations) =

@@ -139,7 +139,9 @@ impl DriftPoller {
                     FailureKind::RateLimited => state.failures.is_multiple_of(MAX_FAILURES),
                     kind => kind.stall_after().is_some() || state.failures >= MAX_FAILURES,
                 };
-                clusters.iter().filter(|_| reads_each).for_each(|(key, _)| queue.wake(key));
+                if reads_each {
+                    clusters.iter().for_each(|(key, _)| queue.wake(key));
+                }
                 return;
             }
         };

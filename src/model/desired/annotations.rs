@@ -7,9 +7,9 @@ use crate::{
     version::{Version, VersionRequest},
 };
 
-/// An order under one of its two keys.
+/// An annotation under one of its two keys.
 #[derive(Debug, Clone)]
-pub struct Order<T> {
+pub struct Annotation<T> {
     pub key: String,
     pub value: T,
 }
@@ -17,15 +17,15 @@ pub struct Order<T> {
 /// Each list has the plain key's value, then the live key's.
 #[derive(Debug, Clone, Default)]
 pub struct Annotations {
-    pub approve: Vec<Order<String>>,
-    pub run_now: Vec<Order<String>>,
-    pub retry: Vec<Order<String>>,
-    pub hold: Vec<Order<String>>,
+    pub approve: Vec<Annotation<String>>,
+    pub run_now: Vec<Annotation<String>>,
+    pub retry: Vec<Annotation<String>>,
+    pub hold: Vec<Annotation<String>>,
     pub take_over: Option<String>,
     pub confirms_deletion: bool,
-    pub cancel: Vec<Order<VersionRequest>>,
-    pub rollback: Vec<Order<VersionRequest>>,
-    pub complete: Vec<Order<VersionRequest>>,
+    pub cancel: Vec<Annotation<VersionRequest>>,
+    pub rollback: Vec<Annotation<VersionRequest>>,
+    pub complete: Vec<Annotation<VersionRequest>>,
     /// The keys that have our prefix and no meaning.
     pub unknown: Vec<String>,
 }
@@ -36,16 +36,16 @@ impl Annotations {
         let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
         let texts = |key: &str| -> Vec<_> {
             let keys = [key.to_owned(), annotation::live(key)];
-            keys.into_iter().filter_map(|key| Some(Order { value: text(&key)?, key })).collect()
+            keys.into_iter().filter_map(|key| Some(Annotation { value: text(&key)?, key })).collect()
         };
         let mut problem = None;
         let mut targets = |key: &str| {
-            let parse = |Order { key, value }: Order<String>| {
+            let parse = |Annotation { key, value }: Annotation<String>| {
                 let value = VersionRequest::parse(&value).unwrap_or_else(|invalid| {
                     problem = Some(format!("annotation {key}: {invalid}"));
                     None
                 })?;
-                Some(Order { key, value })
+                Some(Annotation { key, value })
             };
             texts(key).into_iter().filter_map(parse).collect()
         };
@@ -70,19 +70,19 @@ impl Annotations {
 
     /// The key of the annotation that stands against the upgrade to `version`.
     pub fn halts(&self, version: Version) -> Option<&str> {
-        self.stops().find(|order| order.value.matches(version)).map(|order| &*order.key)
+        self.stops().find(|annotation| annotation.value.matches(version)).map(|annotation| &*annotation.key)
     }
 
     pub fn rolls_back(&self, version: Version) -> bool {
-        self.rollback.iter().any(|order| order.value.matches(version))
+        self.rollback.iter().any(|annotation| annotation.value.matches(version))
     }
 
     pub fn completes(&self, version: Version) -> bool {
-        self.complete.iter().any(|order| order.value.matches(version))
+        self.complete.iter().any(|annotation| annotation.value.matches(version))
     }
 
     /// Each `rollback`, then each `cancel`.
-    pub fn stops(&self) -> impl Iterator<Item = &Order<VersionRequest>> {
+    pub fn stops(&self) -> impl Iterator<Item = &Annotation<VersionRequest>> {
         self.rollback.iter().chain(&self.cancel)
     }
 

@@ -80,12 +80,17 @@ impl RolloutPolicy {
 }
 
 impl DesiredCluster {
+    /// The spec, if it is valid and the cluster is to stay.
+    fn active_spec(&self) -> Option<&ClusterSpec> {
+        if self.deleted.is_some() { None } else { self.spec.as_ref().ok() }
+    }
+
     pub fn verify(&self) -> Option<&Verify> {
-        self.spec.as_ref().ok().filter(|_| self.deleted.is_none())?.verify.as_ref()
+        self.active_spec()?.verify.as_ref()
     }
 
     pub fn preflight(&self) -> Option<&Preflight> {
-        self.spec.as_ref().ok().filter(|_| self.deleted.is_none())?.preflight.as_ref()
+        self.active_spec()?.preflight.as_ref()
     }
 
     pub fn is_gated(&self) -> bool {
@@ -101,7 +106,7 @@ impl DesiredCluster {
             id: object.id(),
             owner: installation.owner(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any()),
             // An undecodable spec may hold a `suspend` or an approval that we cannot see.
-            deleted: object.deletion_time().filter(|_| decoded.undecodable.is_none()),
+            deleted: if decoded.undecodable.is_some() { None } else { object.deletion_time() },
             grace_period: installation.grace_period,
             adopt: spec.adopt == Some(true),
             suspended: match (installation.read_only, spec.suspend) {

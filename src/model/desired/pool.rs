@@ -85,7 +85,7 @@ impl DesiredPool {
 
     /// The spec, if it is valid and the pool is to stay.
     pub fn active_spec(&self) -> Option<&PoolSpec> {
-        self.valid_spec().filter(|_| self.deleted.is_none())
+        if self.deleted.is_some() { None } else { self.valid_spec() }
     }
 }
 

@@ -27,7 +27,7 @@ impl Gate for Approval {
             // The id covers the whole plan, not only this step.
             destruction: self.destruction.get_or_init(|| plan.destruction()).clone(),
             take_over: [step].into_iter().chain(&plan.steps).find_map(|step| step.takes_over.clone()),
-            is_used_up: cluster.annotations.approve.iter().any(|order| order.value == plan.id),
+            is_used_up: cluster.annotations.approve.iter().any(|annotation| annotation.value == plan.id),
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::stored::Memory;
 use crate::{
-    model::{Annotations, Desired, Order},
+    model::{Annotation, Annotations, Desired},
     plan::{Plan, Step, Wait, input::Input},
     version::VersionRequest,
 };
@@ -15,12 +15,12 @@ use crate::{
 /// Returns the values of `approve` that have only now come to cover something.
 pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<String> {
     let all = [&desired.cluster.annotations].into_iter().chain(desired.pools.iter().map(|pool| &pool.annotations));
-    let approvals = all.clone().flat_map(|annotations| &annotations.approve).map(|order| &order.value);
+    let approvals = all.clone().flat_map(|annotations| &annotations.approve).map(|annotation| &annotation.value);
     let unmatched: BTreeSet<_> = approvals.filter(|value| !memory.grants.contains_key(*value)).collect();
     let named: Vec<_> = all
         .flat_map(|annotations| [&annotations.approve, &annotations.run_now])
         .flatten()
-        .map(|order| &order.value)
+        .map(|annotation| &annotation.value)
         .collect();
     memory.grants.retain(|id, _| named.contains(&id));
     for (value, limit) in named.iter().filter_map(|value| Some((*value, version_limit(value)?))) {
@@ -42,18 +42,18 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<
         .collect()
 }
 
-type Orders = fn(&Annotations) -> &Vec<Order<String>>;
+type Values = fn(&Annotations) -> &Vec<Annotation<String>>;
 
 /// Whether that annotation, on the cluster or on the step's own pool, covers the step.
-pub fn is_granted(input: &Input, step: &Step, annotation: Orders) -> bool {
+pub fn is_granted(input: &Input, step: &Step, annotation: Values) -> bool {
     grant(input.desired, input.memory, step, annotation).is_some()
 }
 
 /// The value with which it does.
-pub(super) fn grant<'a>(desired: &'a Desired, memory: &Memory, step: &Step, annotation: Orders) -> Option<&'a String> {
+pub(super) fn grant<'a>(desired: &'a Desired, memory: &Memory, step: &Step, annotation: Values) -> Option<&'a String> {
     let pool = step.object.as_ref().and_then(|object| desired.pool(object));
     let all = [&desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
-    all.flat_map(annotation).map(|order| &order.value).find(|value| covers(memory, value, step))
+    all.flat_map(annotation).map(|annotation| &annotation.value).find(|value| covers(memory, value, step))
 }
 
 pub fn covers(memory: &Memory, value: &str, step: &Step) -> bool {

@@ -30,8 +30,10 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
     let details = StepDetails {
         from: side(&from),
         to: side(&to),
-        changes: side(&text::list(&step.differences))
-            .filter(|_| matches!(step.action(), Action::UpgradePool | Action::ReplacePool)),
+        changes: match step.action() {
+            Action::UpgradePool | Action::ReplacePool => side(&text::list(&step.differences)),
+            _ => None,
+        },
         approval: grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve).cloned(),
         accepted: accepted.take(MAX_ACCEPTED).collect(),
     };

@@ -25,7 +25,7 @@ impl Memory {
         let metadata = &cluster.metadata;
         // The cluster's own annotations count at once. Its pools' are known only through its status.
         let (annotations, _) = Annotations::new(cluster);
-        let own = annotations.stops().map(|order| (order.value, order.key.clone()));
+        let own = annotations.stops().map(|annotation| (annotation.value, annotation.key.clone()));
         let of_pools = self.halted.iter();
         let of_pools = of_pools.filter_map(|(version, by)| Some((VersionRequest::parse(version).ok()??, by.clone())));
         // A newer patch does not mend what a minor broke.

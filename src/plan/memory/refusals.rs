@@ -7,8 +7,7 @@ impl Attempt {
     /// Whether GKE refused the request, for a reason that a step with this action on this pool might remove.
     pub(in crate::plan) fn may_be_cured_by(&self, action: Action, pool: Option<&str>) -> bool {
         use Action::{CreatePool, DeletePool, ReplacePool, ResizePool};
-        let Some(refusal) = self.last_failure.as_ref().filter(|_| self.operation.is_none() && !self.is_running())
-        else {
+        let (Some(refusal), None, false) = (&self.last_failure, &self.operation, self.is_running()) else {
             return false;
         };
         let changes_the_set_of_pools = |action| matches!(action, CreatePool | ReplacePool | DeletePool);

@@ -12,7 +12,7 @@ use crate::{
 /// This needs nothing from GKE, so an outage cannot keep a stop from the later waves.
 pub fn record_halts(memory: &mut Memory, desired: &Desired) {
     let of_pools = desired.pools.iter().flat_map(|pool| {
-        let annotations = pool.annotations.stops().map(|order| (order.value.to_string(), &*order.key));
+        let annotations = pool.annotations.stops().map(|annotation| (annotation.value.to_string(), &*annotation.key));
         let downgrade = pool.downgrade_from.map(|version| (version.to_string(), "downgradeFrom"));
         annotations.chain(downgrade).map(|(version, by)| (version, format!("{by} on GkeNodePool {}", pool.object)))
     });
@@ -20,7 +20,7 @@ pub fn record_halts(memory: &mut Memory, desired: &Desired) {
 }
 
 pub(super) fn record_undeclared(memory: &mut Memory, desired: &Desired, observed: &Observed, now: Timestamp) {
-    let live = observed.cluster.iter().filter(|_| desired.cluster.rollout.undeclared_follow);
+    let live = if desired.cluster.rollout.undeclared_follow { observed.cluster.as_slice() } else { &[] }.iter();
     let since = |pool: &LivePool| (pool.name.clone(), memory.undeclared_since.get(&pool.name).copied().unwrap_or(now));
     let undeclared = live.flat_map(|live| &live.pools).filter(|pool| !is_declared(desired, &pool.name));
     memory.undeclared_since = undeclared.map(since).collect();

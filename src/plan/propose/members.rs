@@ -56,5 +56,5 @@ fn current<'a>(context: &Context, desired: &DesiredPool, members: &[&'a LivePool
     let successor = pool_name::successor(spec);
     let found =
         staying().find(|pool| pool.name == successor).or_else(|| best(desired, staying().filter(fits), observed));
-    found.or_else(|| any().filter(|_| !desired.replaceable))
+    if desired.replaceable { found } else { found.or_else(any) }
 }

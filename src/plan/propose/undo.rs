@@ -98,8 +98,10 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
     }
     // In Git, a pool's own `cancel` exempts it from its cluster's `rollback`. A live `rollback` overrides that `cancel`.
     let of_cluster = &context.desired.cluster.annotations;
-    let is_live =
-        of_cluster.rollback.iter().any(|order| order.key != annotation::ROLLBACK && order.value.matches(target));
+    let is_live = of_cluster
+        .rollback
+        .iter()
+        .any(|annotation| annotation.key != annotation::ROLLBACK && annotation.value.matches(target));
     let own = pool.desired.map(|desired| &desired.annotations).filter(|desired| desired.halts(target).is_some());
     if is_live || own.unwrap_or(of_cluster).rolls_back(target) {
         // After a cancelled upgrade, this is what the pause was for. After a cancelled rollback, it is that roll again.

@@ -27,7 +27,10 @@ fn store(scene: &Scene, object: &Value, mut status: Value) {
 }
 
 fn upgrade(action: &str, target: &str, impact: &str, waiting_for: &str) -> Value {
-    json!({"action": action, "target": target, "impact": impact, "from": OLD, "to": NEW, "waitingFor": waiting_for})
+    json!({
+        "action": action, "target": target, "impact": impact, "from": OLD, "to": NEW,
+        "waitingFor": waiting_for, "needsApproval": waiting_for == "approval",
+    })
 }
 
 fn past(action: &str, target: &str, minute: usize, result: &str, by: &str) -> Value {
@@ -61,12 +64,17 @@ fn add(scene: &Scene, stage: &str, index: usize) {
         ];
         status["conditions"] = conditions(reason, &format!("Waiting for {what}"), false);
         status["plan"] = json!({"id": format!("p{index:011}"), "steps": steps, "estimatedDuration": "45m"});
+        let planned =
+            [&own, general].map(|target| json!({"target": target, "to": NEW, "state": "Planned", "namedAs": "1.34"}));
+        status["undo"] = json!({"cancel": "1.34", "rollback": "1.34", "upgrades": planned});
     }
     match &*name {
         "dev-01" => {
             status["conditions"] = conditions("Upgrading", "Upgrading pool general", false);
             status["operations"] =
                 json!([{"name": "op", "type": "UPGRADE_NODES", "target": general, "progress": "3/9 nodes"}]);
+            let roll = json!({"target": general, "to": NEW, "state": "Running", "namedAs": "1.34"});
+            status["undo"] = json!({"cancel": "1.34", "rollback": "1.34", "upgrades": [roll]});
             let mut running = past("UpgradePool", general, 20, "Running", "Operator");
             running["approval"] = "1.34".into();
             running.as_object_mut().unwrap().remove("endTime");

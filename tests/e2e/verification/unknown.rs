@@ -35,7 +35,7 @@ fn a_cluster_that_cannot_be_reached_holds_a_due_step_until_run_now() {
 
 #[test]
 fn a_cluster_that_denies_us_or_restarts_is_neither_passed_nor_rolled_back() {
-    let (stage, _operator) = Stage::new(nodes(1), &[], on_the_new_version(Fate::Waits("CrashLoopBackOff")));
+    let (stage, _operator) = Stage::alone(nodes(1), on_the_new_version(Fate::Waits("CrashLoopBackOff")));
     stage.deploy(&workload("Deployment", "web", 1));
     let bind = |subjects| {
         stage.kubectl_here(&[

@@ -78,9 +78,9 @@ fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<V
     step.warning = if to == pool.goal.version { pool.goal.warning.clone() } else { None };
     let waits = [
         undo::halt(context, state.desired, to)
-            .or_else(|| undo::halt_of_mixed_pool(context, state).filter(|_| pool.mixed)),
-        route::soak(context).filter(|_| context.live.emulated.is_some_and(|emulated| to.minor > emulated)),
-        undo::pause_after_cancel(context, state.name).filter(|_| pool.last_roll.is_none()),
+            .or_else(|| if pool.mixed { undo::halt_of_mixed_pool(context, state) } else { None }),
+        if context.live.emulated.is_some_and(|emulated| to.minor > emulated) { route::soak(context) } else { None },
+        if pool.last_roll.is_none() { undo::pause_after_cancel(context, state.name) } else { None },
     ];
     step.asked_by(state.object()).held(waits.into_iter().flatten())
 }

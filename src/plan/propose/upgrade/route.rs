@@ -66,7 +66,10 @@ pub fn find(
     let (mut hops, mut at, mut in_new_channel) = (Vec::new(), current, false);
     while at < target {
         in_new_channel |= new_channel.is_some_and(|channel| has_minor(available, channel, at));
-        let channel = new_channel.filter(|_| in_new_channel).unwrap_or(live.channel());
+        let channel = match new_channel {
+            Some(channel) if in_new_channel => channel,
+            _ => live.channel(),
+        };
         let wanted = if at.minor.behind(target.minor) > 1 { VersionRequest::Minor(at.minor.next()) } else { request };
         let to = resolve::rushed(wanted, current, channel, available)
             .map(Resolved::from)

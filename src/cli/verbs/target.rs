@@ -63,7 +63,8 @@ pub fn pool_of(target: &str) -> Option<&str> {
 /// A step on one line that does not name its cluster.
 pub fn describe(step: &StepStatus) -> String {
     let pool = pool_of(&step.target).map(|pool| format!(" {pool}")).unwrap_or_default();
-    let sides = [&step.from, &step.to].into_iter().flatten().filter(|_| step.action != Action::AdoptCluster);
+    let sides =
+        if step.action == Action::AdoptCluster { [&None, &None] } else { [&step.from, &step.to] }.into_iter().flatten();
     let sides = text::non_empty(&sides.map(|side| text::clip(side, 300)).collect::<Vec<_>>().join(" -> "));
     let impact = match step.impact {
         Impact::None => "",

@@ -30,6 +30,7 @@ pub enum OnFailure {
 
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[expect(clippy::struct_field_names, reason = "users write these names")]
 pub struct Query {
     /// What status calls it.
     pub name: String,

@@ -54,7 +54,7 @@ impl UpgradePath {
         let roll = |pool: &LivePool| Roll { to: target.or(live.version).max(pool.version), ..Roll::of(pool) };
         Self {
             control_plane: live.effective_minor().zip(target),
-            rolls: if live.is_autopilot() { Default::default() } else { live.pools.iter().map(roll).collect() },
+            rolls: if live.is_autopilot() { Vec::new() } else { live.pools.iter().map(roll).collect() },
             rolls_all_nodes: live.is_autopilot(),
             ..Self::default()
         }

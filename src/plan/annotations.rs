@@ -90,7 +90,7 @@ impl Scope<'_> {
             ));
         }
         let destruction = self.plan.destruction().map(|what| format!("The plan {what}. ")).unwrap_or_default();
-        let upgrade = self.steps().filter_map(|step| step.version()).max();
+        let upgrade = self.steps().filter_map(Step::version).max();
         let upgrade = upgrade.map(|to| format!(", or for the upgrades alone {} or {to}", to.minor)).unwrap_or_default();
         Some(format!("{destruction}It takes the plan's id, {}{upgrade}", self.plan.id))
     }

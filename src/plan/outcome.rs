@@ -19,6 +19,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Plan {
     /// A digest of the steps that have an impact, so it stays the same while the others run.
     pub id: String,
@@ -86,6 +87,7 @@ pub struct Assessment {
 }
 
 #[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct PoolOutcome {
     pub object: String,
     /// The live pools that are this object's: two, during a replacement.

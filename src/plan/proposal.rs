@@ -41,7 +41,7 @@ impl Proposal {
         let checked = memory::check_path(&mut memory, desired, observed, &self.plan, now);
 
         let (input, gates) = (Input { desired, observed, memory: &memory, now }, Gates::new());
-        let plan = sequence::arrange(&input, Plan { approvals, checked, ..self.plan.clone() });
+        let plan = sequence::arrange(&input, Plan { checked, approvals, ..self.plan.clone() });
         let plan = gates.hold(&input, plan);
         let plan = combine::combine_rolls(&input, &gates, plan);
         let mut plan = schedule::schedule(&input, &gates, plan);

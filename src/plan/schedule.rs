@@ -131,7 +131,7 @@ fn running(input: &Input, plan: &Plan) -> Vec<Lock> {
         let (ours, target) = (input.memory.attempt_behind(operation), input.id().target(operation.pool.as_deref()));
         Lock {
             // A pool's autoscaling is changed through the cluster, under the cluster's lock.
-            pool: if operation.kind != OperationKind::UpdateCluster { operation.pool.clone() } else { None },
+            pool: if operation.kind == OperationKind::UpdateCluster { None } else { operation.pool.clone() },
             rolls_nodes: operation.pool.is_some()
                 && ours.map_or(operation.may_roll_nodes(), |attempt| attempt.impact != Impact::None),
             gates: Vec::new(),

@@ -19,7 +19,7 @@ impl Plan {
         let disruptive = || self.steps.iter().filter(|step| step.is_disruptive());
         disruptive().next()?;
         let hops = disruptive().filter(|step| step.action() == Action::UpgradeControlPlane);
-        let control_plane = live.effective_minor().zip(hops.filter_map(|step| step.version()).max());
+        let control_plane = live.effective_minor().zip(hops.filter_map(Step::version).max());
         let rolls_every_pool = disruptive().any(|step| step.pool.is_none() && step.impact() == Impact::Nodes);
         let rolled = live
             .pools

@@ -9,7 +9,6 @@ use crate::{
 };
 
 impl Display for Wait {
-    #[expect(clippy::too_many_lines, reason = "it is a table, with one arm for each kind of wait")]
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Confirmation { resource } => write!(

@@ -7,7 +7,10 @@ use super::not_ready::Reporter;
 use crate::{
     api::{Action, FailureStatus, Reason, UndoStatus, UpgradeState, UpgradeStatus},
     model::LiveCluster,
-    plan::{StepKind, memory::PoolRoll},
+    plan::{
+        StepKind,
+        memory::{Attempt, PoolRoll},
+    },
     text,
     version::{Version, VersionRequest},
 };
@@ -64,7 +67,7 @@ fn upgrades<'a>(reporter: Reporter<'a>, live: &'a LiveCluster) -> Vec<Upgrade<'a
     for step in &reporter.plan.steps {
         let (StepKind::UpgradeControlPlane { to, .. } | StepKind::UpgradePool { to, .. }) = step.kind else { continue };
         let pool = step.pool.as_deref();
-        if pool.is_none() && memory.attempt_at(step).is_some_and(|attempt| attempt.is_open()) {
+        if pool.is_none() && memory.attempt_at(step).is_some_and(Attempt::is_open) {
             upgrades.push(Upgrade { pool, to, state: UpgradeState::Running });
         } else if listed.insert(pool) {
             upgrades.push(Upgrade { pool, to, state: UpgradeState::Planned });

@@ -100,7 +100,7 @@ pub fn floor(object: &Value) -> Option<Version> {
 
 /// Whether an annotation's value is this version, or its minor.
 pub fn names_version(value: &str, version: Version) -> bool {
-    value == version.to_string() || value == format!("1.{}", version.minor)
+    version == value || value == format!("1.{}", version.minor)
 }
 
 /// Whether the pool is to move with its control plane. `object` is null for a pool that has none.

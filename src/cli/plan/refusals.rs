@@ -53,7 +53,7 @@ fn sent(step: &Step) -> Object {
     match step.kind {
         StepKind::CreateCluster { .. } => sent.extend(created("cluster").unwrap_or_default()),
         StepKind::CreatePool { .. } | StepKind::ReplacePool { .. } => {
-            sent.extend(created("nodePool").unwrap_or_default())
+            sent.extend(created("nodePool").unwrap_or_default());
         }
         StepKind::ResizePool { to, .. } => path::set(&mut sent, "nodeCount", to.into()),
         _ => step

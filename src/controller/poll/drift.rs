@@ -140,7 +140,9 @@ impl DriftPoller {
                     kind => kind.stall_after().is_some() || state.failures >= MAX_FAILURES,
                 };
                 if reads_each {
-                    clusters.iter().for_each(|(key, _)| queue.wake(key));
+                    for (key, _) in &clusters {
+                        queue.wake(key);
+                    }
                 }
                 return;
             }

@@ -35,7 +35,7 @@ impl Window {
         match self.policy.get_or_init(|| policy(input)) {
             Ok(policy) => policy
                 .hold(input.now, disruption)
-                .map(|hold| Wait::Window { exclusion: hold.exclusion.map(Into::into), until: hold.until }),
+                .map(|hold| Wait::Window { exclusion: hold.exclusion, until: hold.until }),
             Err(problem) => Some(Wait::UnreadablePolicy(problem.clone())),
         }
     }

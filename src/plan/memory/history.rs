@@ -79,7 +79,7 @@ pub(super) fn close(memory: &mut Memory, operation: &Operation, cancelled: bool)
     let Some(entry) = memory.history.iter_mut().find(|entry| entry.operation.as_ref() == Some(&operation.name)) else {
         return;
     };
-    let failure = if !cancelled { operation.failure.as_ref() } else { None };
+    let failure = if cancelled { None } else { operation.failure.as_ref() };
     entry.end_time = operation.end.map(whole_second);
     entry.message = failure.map(|failure| text::clip(&failure.message, 200));
     entry.result = match failure {

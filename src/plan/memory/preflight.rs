@@ -33,7 +33,7 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
     let is_stale = record.basis != basis || record.next_read <= Some(now);
     let read = observed.inspection.as_ref().and_then(|inspection| Some((inspection, plan.upgrade_path(live)?)));
     let Some((inspection, path)) = read else {
-        record.next_read = if !is_stale { record.next_read } else { None };
+        record.next_read = if is_stale { None } else { record.next_read };
         return if is_stale && !is_running && plan.owned && live.state.is_serving() {
             Checked::Outdated
         } else {

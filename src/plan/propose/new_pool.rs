@@ -33,7 +33,7 @@ pub fn step(id: &ClusterId, spec: &PoolSpec, version: Resolved, spelling: Option
     let content = Value::from(body.clone()).to_string();
     let request = Request::create_pool(id, settings::with_defaults(Kind::Pool, body));
     let mut step = Step::new(StepKind::CreatePool { version: text, origin: origin(spec) }, Some(&spec.name), request);
-    step.warning = if spec.version != Some(VersionRequest::Latest) { version.warning } else { None };
+    step.warning = if spec.version == Some(VersionRequest::Latest) { None } else { version.warning };
     step.identified_by(&content).asked_by(Some(&spec.object))
 }
 

@@ -83,11 +83,10 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
     let is_completed = pool.desired.is_some_and(|desired| desired.annotations.completes(target));
     let mut cancel = None;
     match roll {
-        PoolRoll::Running { operation, .. } | PoolRoll::Soaking { operation, .. } if is_halted => {
-            if operation.state != OperationState::Aborting {
-                cancel =
-                    Some(builder.push(undo_steps::cancel(context, operation, Some(target)).asked_by(pool.object())));
-            }
+        PoolRoll::Running { operation, .. } | PoolRoll::Soaking { operation, .. }
+            if is_halted && operation.state != OperationState::Aborting =>
+        {
+            cancel = Some(builder.push(undo_steps::cancel(context, operation, Some(target)).asked_by(pool.object())));
         }
         PoolRoll::Soaking { operation, .. } if is_completed => {
             let kind = StepKind::CompletePoolUpgrade { operation: operation.name.clone(), upgrade: target };

@@ -74,9 +74,10 @@ impl Write<'_> {
             (_, Some(machine)) => ["to", "note"].iter().any(|field| step[field].to_string().contains(machine)),
             _ => (self.request.method == Method::Delete) == step["to"].is_null(),
         };
-        annotations(self.cluster, annotation).any(|value| match Version::parse(value) {
-            Some(limit) => self.sent_version().is_some_and(|version| version <= limit),
-            None => {
+        annotations(self.cluster, annotation).any(|value| {
+            if let Some(limit) = Version::parse(value) {
+                self.sent_version().is_some_and(|version| version <= limit)
+            } else {
                 let mut shown = self.world.facts.shown.get(value).into_iter().flatten();
                 shown.any(|step| step["target"] == target && shows_it(step))
             }

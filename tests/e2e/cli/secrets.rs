@@ -57,11 +57,11 @@ fn status_events_and_the_log_hide_a_header_that_gke_quotes() {
     scene.gke().fail_next(Operations::any(), Failure::Generic(format!("At the end: {quote}")));
     scene.edit(POOL, "a", json!({"config": bearer("s3cret-token")}));
     scene.says(POOL, "a", "At the end: Invalid value \"Bearer (hidden)\"");
-    let mut said = format!("{} {}", scene.status(POOL, "a"), scene.status(crate::harness::CLUSTER, "c"));
+    let said = format!("{} {}", scene.status(POOL, "a"), scene.status(crate::harness::CLUSTER, "c"));
 
     scene.gke().inject(Calls::writes(), Fault::Error(ApiError::new(400, format!("At once: {quote}"))), ALWAYS);
     scene.edit(POOL, "a", json!({"config": bearer("s3cret-token-2")}));
     eventually(|| scene.events().concat(), |events| events.contains("At once"));
-    said += &format!("{} {:?} {:?}", scene.status(POOL, "a"), scene.events(), operator.log());
+    let said = format!("{said} {} {:?} {:?}", scene.status(POOL, "a"), scene.events(), operator.log());
     assert!(!said.contains("s3cret"), "{said}");
 }

@@ -155,7 +155,7 @@ fn a_deletion_under_way_is_not_sent_again_and_its_object_goes() {
     let mut resumed = Resumed::from("terminating");
     assert_eq!(resumed.started_within_a_day(), [""; 0]);
     let world = resumed.driver.world();
-    assert!(world.api.objects.get(&key(CLUSTER)).is_none() && world.gke.cluster(CLUSTER).is_none());
+    assert!(!world.api.objects.contains_key(&key(CLUSTER)) && world.gke.cluster(CLUSTER).is_none());
 }
 
 #[test]

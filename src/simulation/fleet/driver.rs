@@ -192,7 +192,9 @@ impl Driver<'_> {
         self.rest(checker::check_ready_at_rest).await?;
         self.change(|state| {
             state.world.open_gates();
-            FLEET.iter().for_each(|name| state.world.facts.of_mut(name).workloads.webhook_broken_since = None);
+            for name in FLEET {
+                state.world.facts.of_mut(name).workloads.webhook_broken_since = None;
+            }
         });
         self.rest(checker::check_at_rest).await?;
         Ok(self.shared.lock().sent.iter().copied().collect())

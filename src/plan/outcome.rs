@@ -84,6 +84,8 @@ pub struct Assessment {
     pub behind: Vec<String>,
     /// The pools that GKE reports as busy, though it lists no operation for them.
     pub unexplained: Vec<String>,
+    /// The pools whose rolls `cancel` and `rollback` leave alone.
+    pub unstoppable: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]

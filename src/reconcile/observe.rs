@@ -1,4 +1,4 @@
-//! Reads all that the planner needs. A cluster's own API is read only when a verification or a step is due.
+//! Reads all that the planner needs. A cluster's own API is read only when pre-flight or verification asks for that.
 
 use std::sync::Arc;
 

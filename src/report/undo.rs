@@ -54,7 +54,8 @@ fn upgrades<'a>(reporter: Reporter<'a>, live: &'a LiveCluster) -> Vec<Upgrade<'a
     if let (Some(to), Some(_)) = (live.version, live.emulated) {
         upgrades.push(Upgrade { pool: None, to, state: UpgradeState::Soaking });
     }
-    for pool in &live.pools {
+    let unstoppable = reporter.plan.assessment.as_ref().map_or(&[][..], |assessment| &assessment.unstoppable);
+    for pool in live.pools.iter().filter(|pool| !unstoppable.contains(&pool.name)) {
         let (to, state) = match memory.roll_of(pool, reporter.observed) {
             PoolRoll::Running { upgrade: Some(to), .. } => (to, UpgradeState::Running),
             PoolRoll::Soaking { upgrade: Some(to), .. } => (to, UpgradeState::Soaking),

@@ -57,6 +57,11 @@ impl ApiServer {
         self.objects.get(&(resource, name.to_owned()))
     }
 
+    /// The object of this name as it last was, even if it has gone.
+    pub fn last_known(&self, name: &str) -> Option<&Value> {
+        self.log.iter().rev().map(|change| &*change.after).find(|object| object["metadata"]["name"] == name)
+    }
+
     /// Changes the object if it exists, and returns it.
     pub fn update(&mut self, name: &Name, now: Timestamp, change: impl FnOnce(&mut Value)) -> Option<Arc<Value>> {
         let before = self.objects.get(name)?.clone();

@@ -1,6 +1,6 @@
 //! `approve`: names the plan that status shows.
 
-use super::target::{Decision, Order, Target, describe};
+use super::target::{Decision, OLDER_OPERATOR, Order, Target, describe};
 use crate::api::{Impact, annotation};
 
 #[derive(clap::Args)]
@@ -30,6 +30,9 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
     };
     if flags.plan.as_ref().is_some_and(|expected| *expected != plan.id) {
         return Decision::Refuse(format!("its plan is now {}", plan.id));
+    }
+    if target.steps().any(|step| step.waiting_for.is_some() && step.waiting_reason.is_none()) {
+        return Decision::Refuse(OLDER_OPERATOR.to_owned());
     }
     let is_set = |key| target.annotation(&annotation::live(key)) == Some(&plan.id);
     let approves = target.steps().any(|step| step.needs_approval) && (plan.id_used || !is_set(annotation::APPROVE));

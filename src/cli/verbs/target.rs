@@ -14,6 +14,8 @@ use crate::{
     text,
 };
 
+pub const OLDER_OPERATOR: &str = "the operator or its CRD is older than this command; set the annotation with kubectl";
+
 /// A cluster, or under `--pool` one of its pools.
 #[derive(Clone, Copy)]
 pub struct Target<'a> {

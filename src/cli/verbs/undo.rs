@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::target::{Decision, Order, Target, pool_of};
+use super::target::{Decision, OLDER_OPERATOR, Order, Target, pool_of};
 use crate::{
     api::{
         Action, StepResult, UpgradeState, UpgradeStatus,
@@ -102,7 +102,7 @@ fn why_not(target: Target, upgrades: &[&UpgradeStatus], goes_back: bool) -> Stri
     if status.undo.is_none()
         && target.steps().any(|step| matches!(step.action, Action::UpgradeControlPlane | Action::UpgradePool))
     {
-        return "its status has no `undo`, as the operator or its CRD is older than this command; set the annotation with kubectl".to_owned();
+        return OLDER_OPERATOR.to_owned();
     }
     let is_upgrading =
         status.operations.iter().any(|operation| operation.type_ == OperationKind::UpgradeMaster.to_string());

@@ -1,4 +1,4 @@
-//! `status.memory` as it is stored: what cannot be read back from GKE. No other file knows its JSON.
+//! `status.memory` as it is stored: what cannot be read back from GKE. Only this and `model::evidence` know its JSON.
 //!
 //! Users store this, so later releases must read it: add fields with defaults, and rename none.
 

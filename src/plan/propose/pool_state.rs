@@ -42,6 +42,11 @@ impl<'a> PoolState<'a> {
         Self { name, desired, live, version, mode, is_current: false, after: Vec::new(), rolls: Vec::new() }
     }
 
+    /// A declared pool's roll can be stopped even where we may not start one, as with an invalid spec.
+    pub fn may_be_stopped(&self) -> bool {
+        self.desired.map_or(self.mode == Mode::Following, |desired| desired.deleted.is_none())
+    }
+
     pub fn object(&self) -> Option<&'a str> {
         self.desired.map(|desired| &*desired.object)
     }

@@ -16,10 +16,7 @@ use crate::{
 
 pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) {
     propose_for_control_plane(context, builder);
-    // A declared pool's roll can be stopped even where we may not start one, as with an invalid spec.
-    let may_stop =
-        |pool: &&PoolState| pool.desired.map_or(pool.mode == Mode::Following, |desired| desired.deleted.is_none());
-    for pool in pools.iter().filter(may_stop) {
+    for pool in pools.iter().filter(|pool| pool.may_be_stopped()) {
         if let Some(live) = pool.live {
             propose_for_pool(context, builder, pool, live);
         }
@@ -88,7 +85,7 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
         {
             cancel = Some(builder.push(undo_steps::cancel(context, operation, Some(target)).asked_by(pool.object())));
         }
-        PoolRoll::Soaking { operation, .. } if is_completed => {
+        PoolRoll::Soaking { operation, .. } if is_completed && !is_halted => {
             let kind = StepKind::CompletePoolUpgrade { operation: operation.name.clone(), upgrade: target };
             let request = Request::call_pool(context.id, &live.name, "completeUpgrade", json!({}));
             builder.push(Step::new(kind, Some(&live.name), request).asked_by(pool.object()));

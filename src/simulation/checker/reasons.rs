@@ -26,7 +26,7 @@ impl NotReady<'_> {
             || self.world.gke.operations().iter().any(|operation| operation.error().is_some());
         let retry_waits_for =
             |what| has_failed && message(self.object).contains(&format!("The next try waits for {what}"));
-        if retry_waits_for("pool") && self.has_an_immovable_pool() {
+        if retry_waits_for("pool") && self.has_a_pool_in_the_way() {
             return true;
         }
         if has_failed
@@ -39,7 +39,7 @@ impl NotReady<'_> {
             return self.stall_is_true();
         }
         match reason(self.object) {
-            "WaitingForPool" | "UpgradeUnfinished" => self.has_an_immovable_pool(),
+            "WaitingForPool" | "UpgradeUnfinished" => self.has_a_pool_in_the_way(),
             "WaitingForCluster" => is_pool(self.object) && !is(self.cluster, "Ready"),
             "WaitingForWave" => earlier_wave_is_behind(self.world, self.cluster),
             _ => false,
@@ -136,8 +136,20 @@ impl NotReady<'_> {
     }
 
     /// Such a pool holds the control plane back, and the other pools with it.
-    fn has_an_immovable_pool(&self) -> bool {
-        self.pools().any(|pool| {
+    pub fn has_a_pool_in_the_way(&self) -> bool {
+        let is_an_obstacle = |pool: &&Pool| {
+            let is_at_the_limit_of_skew =
+                self.live.is_some_and(|live| pool.oldest_node().minor + 2 <= live.version.minor);
+            let is_refused =
+                self.manager_of(pool).is_some_and(is_invalid) && Some(pool.oldest_node()) < floor(self.cluster);
+            let is_a_successor = pool.name.contains('-');
+            is_at_the_limit_of_skew
+                || is_refused
+                || is_a_successor
+                || self.was_cut_short(pool)
+                || self.is_in_error(pool)
+        };
+        self.pools().filter(is_an_obstacle).any(|pool| {
             let Some(manager) = self.manager_of(pool) else {
                 let is_followed = self.cluster["spec"]["rollout"]["undeclaredPools"] == "Follow";
                 return !is_followed || !follows(&Value::Null, pool) || self.is_in_error(pool);

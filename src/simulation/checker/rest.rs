@@ -10,7 +10,7 @@ use super::{
 use crate::simulation::{
     objects::{
         CLUSTERS, all, cluster_of, condition, declared, follows, has_current_status, is, is_deleted, is_pool,
-        manager_of, name_in_gke, name_of,
+        manager_of, message, name_in_gke, name_of,
     },
     world::{LOCATION, Violation, World, require},
 };
@@ -34,9 +34,12 @@ pub fn check_at_rest(world: &World) -> Result<(), Violation> {
         let said = || format!("{}: {}", name_of(object), condition(object, "Ready"));
         require(has_current_status(object), "4: every generation gets a status", said)?;
         let live = world.gke.cluster(name_in_gke(cluster));
+        if world.facts.runs_the_controller {
+            require(!is_deleted(object), "4: a deleted object goes", said)?;
+            require(!message(object).contains("--max-concurrent-rollouts"), "6: a broken cluster keeps no slot", said)?;
+        }
         match live {
-            Some(live) if is(object, "Ready") && !is_pool(object) => check_convergence(world, cluster, live)?,
-            Some(_) if is(object, "Ready") => require(!is_deleted(object), "4: a deleted object goes", said)?,
+            Some(live) if is(object, "Ready") => check_convergence(world, object, cluster, live)?,
             _ => require(NotReady { world, object, cluster, live }.is_true(), "4: no wait is endless", said)?,
         }
     }
@@ -45,15 +48,16 @@ pub fn check_at_rest(world: &World) -> Result<(), Violation> {
     check_take_overs(world)
 }
 
-fn check_convergence(world: &World, cluster: &Value, live: &Cluster) -> Result<(), Violation> {
+fn check_convergence(world: &World, ready: &Value, cluster: &Value, live: &Cluster) -> Result<(), Violation> {
     let newest = world.gke.catalogue(LOCATION).channel(live.channel()).versions.iter().max().copied();
-    require(cluster["spec"]["version"] != "latest" || Some(live.version) >= newest, "latest is tracked", || {
-        format!("{} is not {newest:?}", live.version)
-    })?;
-    if earlier_wave_is_behind(world, cluster) {
+    let is_behind = !is_pool(ready) && cluster["spec"]["version"] == "latest" && Some(live.version) < newest;
+    require(!is_behind, "latest is tracked", || format!("{} is not {newest:?}", live.version))?;
+    let is_held = NotReady { world, object: cluster, cluster, live: Some(live) }.has_a_pool_in_the_way();
+    if earlier_wave_is_behind(world, cluster) || (is_pool(ready) && (is_held || !world.facts.runs_the_controller)) {
         return Ok(());
     }
-    for (object, pool) in declared(&world.api.objects, cluster, live) {
+    let vouched_for = |(object, _): &(&Value, _)| !is_pool(ready) || name_of(object) == name_of(ready);
+    for (object, pool) in declared(&world.api.objects, cluster, live).filter(vouched_for) {
         let is_in_error = world.status_in_gke(live.name.short(), Some(&pool.name)).contains("ERROR");
         let has_converged = pool.oldest_node() >= live.version || !follows(object, pool) || is_in_error;
         require(has_converged, "1: nodes converge with the control plane", || name_of(object).to_owned())?;

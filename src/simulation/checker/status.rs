@@ -122,9 +122,10 @@ fn check_finalizers(world: &World, before: &Value, after: &Value) -> Result<(), 
 
 /// An Event that says that nothing is deleted must be true.
 pub fn check_event(world: &mut World, subject: &str, reason: &str) {
-    let object = world.api.objects.values().find(|object| name_of(object) == subject);
-    let Some(object) = object.filter(|_| reason == "Orphaned") else { return };
-    let Some(cluster) = cluster_of(&world.api.objects, object).map(name_in_gke) else { return };
+    // The Event comes after the finalizer has gone, and with it the object.
+    let (Some(object), "Orphaned") = (world.api.last_known(subject), reason) else { return };
+    let home = object["spec"]["clusterRef"]["name"].as_str().unwrap_or(subject);
+    let Some(cluster) = world.api.last_known(home).map(name_in_gke) else { return };
     let is_deleting = world.operations_on(cluster, is_pool(object).then(|| name_in_gke(object))).any(|operation| {
         matches!(operation.kind, OperationKind::DeleteCluster | OperationKind::DeleteNodePool) && !operation.is_done()
     });

@@ -30,6 +30,7 @@ fn upgrade(action: &str, target: &str, impact: &str, waiting_for: &str) -> Value
     json!({
         "action": action, "target": target, "impact": impact, "from": OLD, "to": NEW,
         "waitingFor": waiting_for, "needsApproval": waiting_for == "approval",
+        "waitingReason": if waiting_for == "approval" { "WaitingForApproval" } else { "WaitingForWave" },
     })
 }
 

@@ -33,7 +33,8 @@ pub fn assess(
     versions: Option<&Versions>,
     mut outcomes: Vec<PoolOutcome>,
 ) -> (Assessment, Vec<PoolOutcome>) {
-    let mut assessment = Assessment { unexplained: unexplained(context), ..Assessment::default() };
+    let unstoppable = pools.iter().filter(|pool| !pool.may_be_stopped()).map(|pool| pool.name.to_owned()).collect();
+    let mut assessment = Assessment { unexplained: unexplained(context), unstoppable, ..Assessment::default() };
     let Some(Versions { current, floor, goals, .. }) = versions else { return (assessment, outcomes) };
     let meets =
         |version: Option<Version>| floor.is_none_or(|floor| version.is_some_and(|version| floor.is_met_by(version)));

@@ -77,6 +77,11 @@ impl Version {
         text.split('+').next()?.parse().ok()
     }
 
+    /// Below every version of its minor.
+    pub fn start_of_minor(self) -> Self {
+        Self { minor: self.minor, patch: 0, build: 0 }
+    }
+
     /// Whether nodes of this version may run under that control plane.
     pub fn within_skew_of(self, control_plane: Self) -> bool {
         self.minor.behind(control_plane.minor) <= MAX_SKEW

@@ -27,6 +27,15 @@ pub enum Action {
     DeletePool,
     /// Renews the exclusion of `autoUpgrades: Gated`. No plan shows it.
     SetExclusion,
+    /// Writes or removes the label that records a failed verification. No plan shows it.
+    SetHaltLabel,
+}
+
+impl Action {
+    /// Whether it only keeps our own marks on the cluster current. Such a step needs no approval, and is no news.
+    pub(crate) fn is_housekeeping(self) -> bool {
+        matches!(self, Self::SetExclusion | Self::SetHaltLabel)
+    }
 }
 
 impl Impact {

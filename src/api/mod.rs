@@ -35,7 +35,7 @@ pub(crate) use self::{
     },
     stored::{decode_leniently, put_back},
     undo::{FailureStatus, UndoStatus, UpgradeState, UpgradeStatus},
-    verify::{Down, OnFailure, Query, QueryValue, VerificationStatus, Verify},
+    verify::{Down, NotJudged, OnFailure, Query, QueryValue, VerificationStatus, Verify},
 };
 pub use self::{cluster::GkeCluster, pool::GkeNodePool, status::GkeClusterStatus};
 pub(crate) use crate::settings::Impact;

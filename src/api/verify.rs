@@ -49,7 +49,7 @@ pub struct Query {
 pub struct VerificationStatus {
     /// The steps, or GKE's own operations, that are being verified.
     pub steps: Vec<String>,
-    /// What was well before and is down now, longest first. At most three replicas of a workload are listed.
+    /// What is down and may be the steps' doing, longest first. At most three replicas of a workload are listed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub down: Vec<Down>,
     /// The budgets that keep a node from being drained, each with a pod that it holds there.
@@ -57,6 +57,22 @@ pub struct VerificationStatus {
     pub blocked_drains: Vec<Down>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub queries: Vec<QueryValue>,
+    /// How many of the workloads that the steps have touched were judged.
+    #[serde(default)]
+    pub judged: usize,
+    /// How many of them could not be.
+    #[serde(default)]
+    pub not_judged_count: usize,
+    /// The first 20 of those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_judged: Vec<NotJudged>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct NotJudged {
+    /// Such as "Deployment shop/web".
+    pub object: String,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

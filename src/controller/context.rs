@@ -19,6 +19,7 @@ use super::{
     notify::Notifier,
     poll::{drift::DriftPoller, operations::OperationPoller, read_cache::ReadCache},
     server::{metrics::Metrics, probes::Health},
+    watches::Watches,
 };
 use crate::{
     gke::{Observer, Transport},
@@ -51,6 +52,7 @@ pub struct Context {
     pub read_cache: Arc<ReadCache>,
     pub drift_poller: Arc<DriftPoller>,
     pub operation_poller: Arc<OperationPoller>,
+    pub watches: Arc<Watches>,
     pub limiter: ConcurrencyLimiter,
     pub rollout_slots: RolloutSlots,
     pub write_quotas: WriteQuotas,
@@ -92,6 +94,7 @@ impl Context {
                 read_cache.clone(),
                 options.clock.clone(),
             ),
+            watches: Watches::new(cache.clone(), tenants.clone(), options.prometheus.clone()),
             rollout_slots: RolloutSlots::new(options.max_concurrent_rollouts, cache.clone()),
             kube: KubeClient::new(client, cache, options.namespace.clone(), identity),
             election,
@@ -132,6 +135,7 @@ impl Context {
     pub fn forget(&self, key: &Key) {
         self.operation_poller.forget(key);
         self.read_cache.forget(key);
+        self.watches.forget(key);
         self.rollout_slots.forget(key);
         self.options.notifier.iter().for_each(|notifier| notifier.forget(key));
     }

@@ -1,6 +1,6 @@
 //! The environment of a real reconcile: the API server, Google and the limits that clusters share.
 
-use std::sync::OnceLock;
+use std::{collections::BTreeMap, sync::OnceLock, time::Duration};
 
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
@@ -8,7 +8,6 @@ use kube::api::ObjectMeta;
 use super::{
     context::Context,
     fleet::{concurrency::ReconcileSlot, rollout_slots::SlotGuard, waves::Waves},
-    inspect::inspect,
     kube::{cached_object::Key, leader::Election},
     poll::cached_gke::CachedGke,
 };
@@ -26,6 +25,9 @@ use crate::{
     settings::Kind,
     workloads,
 };
+
+/// How soon an edit, such as a `cancel`, ends the wait for a read of the cluster.
+const EDIT_POLL: Duration = Duration::from_millis(250);
 
 pub struct ClusterEnvironment<'a> {
     context: &'a Context,
@@ -46,6 +48,22 @@ impl<'a> ClusterEnvironment<'a> {
         let tenant = (context.tenants.find(&key.namespace, &id.project).map(|tenant| (tenant, gke(tenant))))
             .ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
         Self { context, key, id, tenant, slot, rollout_slot: context.rollout_slots.guard(key), peers: OnceLock::new() }
+    }
+
+    /// Each object's generation and annotations, which hold all that people can ask for.
+    fn wishes(&self) -> Vec<(Option<i64>, Option<BTreeMap<String, String>>)> {
+        let cache = &self.context.kube.cache;
+        let wish = |metadata: &ObjectMeta| (metadata.generation, metadata.annotations.clone());
+        let of_pools = cache.pools_of(self.key).into_iter().map(|pool| wish(&pool.metadata));
+        cache.cluster(self.key).map(|cluster| wish(&cluster.metadata)).into_iter().chain(of_pools).collect()
+    }
+
+    /// Ends once the cluster or one of its pools has been edited.
+    async fn edited(&self) {
+        let before = self.wishes();
+        while self.wishes() == before {
+            tokio::time::sleep(EDIT_POLL).await;
+        }
     }
 
     /// Subscribes the cluster to all that `requeue` waits for, other than time.
@@ -175,7 +193,7 @@ impl Connections for ClusterEnvironment<'_> {
 }
 
 impl Workloads for ClusterEnvironment<'_> {
-    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Inspection {
+    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Result<Inspection, Error> {
         let (_, gke) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
         let read = async {
             let token = gke.shared.token().await.map_err(|failure| failure.message);
@@ -189,13 +207,22 @@ impl Workloads for ClusterEnvironment<'_> {
             )
             .await
         };
-        self.slot.wait_for(Box::pin(read)).await
+        let read = async {
+            tokio::select! {
+                biased;
+                inspection = Box::pin(read) => Ok(inspection),
+                () = self.edited() => Err(Error::Outdated),
+            }
+        };
+        self.slot.wait_for_cluster(read).await
     }
 
-    async fn read_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading {
+    fn latest_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading {
         let (tenant, _) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
-        self.slot
-            .wait_for(Box::pin(inspect(self.context, self.context.tenants.get(*tenant), self.id, live, verify)))
-            .await
+        self.context.watches.latest(self.key, *tenant, self.id, live, verify)
+    }
+
+    fn stop_watching(&self) {
+        self.context.watches.forget(self.key);
     }
 }

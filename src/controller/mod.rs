@@ -6,13 +6,13 @@ mod connection;
 mod context;
 mod environment;
 mod fleet;
-mod inspect;
 mod kube;
 mod notify;
 mod orphans;
 mod poll;
 mod server;
 mod supervisor;
+mod watches;
 
 use std::{future::pending, sync::Arc, time::Duration};
 

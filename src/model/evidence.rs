@@ -6,23 +6,34 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::api::Finding;
+use crate::api::{Finding, NotJudged};
 
-/// What was well before the steps.
+/// What the workloads were like before the steps, and what has happened to them since.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Baseline {
-    /// The second in which the newest object was created, by the cluster's own clock. Whatever is younger is new.
-    pub newest: i64,
-    /// A packed table: see `checks::baseline`.
-    pub workloads: String,
+    /// Packed: see `checks::verification::baseline`.
+    pub table: Option<String>,
+    /// The table has taken in all that happened until then.
+    pub read_at: Option<Timestamp>,
     /// The table is full, so a workload that it lacks may have been well.
     pub is_partial: bool,
-    /// The pools whose replicas the table has counted.
-    pub pools: Vec<String>,
-    /// The lost nodes whose replicas have been taken out of it.
-    pub lost_nodes: Vec<u32>,
+    /// The fields of the first stored format, until the next read turns them into a table.
+    #[serde(flatten)]
+    pub first_format: Map<String, Value>,
+}
+
+/// Which of the workloads that the steps have touched could be judged.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Coverage {
+    pub judged: usize,
+    pub not_judged: usize,
+    /// The first few that were not.
+    pub named: Vec<NotJudged>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,13 +57,32 @@ pub struct Symptom {
     /// How much of that has passed since a pod that is Ready just now last restarted.
     #[serde(default)]
     pub respite_millis: i64,
+    /// How much of it a startup probe, or a grace period, has allowed.
+    #[serde(default)]
+    pub allowed_millis: i64,
+    /// What only the read that found it needs.
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Origin {
+    /// The pool of the step that it belongs to, or empty for the cluster's. `None` if it could be any step's.
+    pub step: Option<String>,
+    pub workload: Option<u32>,
+    /// It may have been so before the step, so nothing is undone for it.
+    pub is_doubtful: bool,
+    /// A startup probe or a grace period still allows it.
+    pub is_allowed: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SymptomKind {
     Down,
-    /// A new node, or a DaemonSet on one. Every node that an autoscaler adds begins so.
+    /// A new node or pod that shows no error yet. Autoscalers and CronJobs add these all the time.
     Starting,
+    /// A failure that comes and goes has come a second time.
+    Recurring,
     Query,
     BlockedDrain,
 }

@@ -24,6 +24,6 @@ impl<'a> Input<'a> {
 
     /// Whether the step takes back a change of settings that failed its verification.
     pub fn reverts_harm(&self, step: &Step) -> bool {
-        self.memory.verification().is_some_and(|record| record.is_reverted_by(step))
+        self.memory.is_revert(step, self.observed)
     }
 }

@@ -135,9 +135,9 @@ impl Plan {
         &self.steps[id.0]
     }
 
-    /// All but the renewal of our exclusion, which is housekeeping.
+    /// All but the housekeeping.
     pub fn shown_steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| step.action() != Action::SetExclusion)
+        self.steps.iter().filter(|step| !step.action().is_housekeeping())
     }
 
     pub fn startable(&self) -> impl Iterator<Item = &Step> {
@@ -213,12 +213,12 @@ impl Plan {
         })
     }
 
-    /// Whether it was made without a read of the workloads that is due.
-    pub fn lacks_workloads(&self, now: Timestamp) -> bool {
-        self.memory.wants_workloads(now) || self.triggers().any(|trigger| trigger == Trigger::Workloads)
+    /// Whether a verification, or a step that is due, needs a view of the workloads.
+    pub fn needs_workloads(&self) -> bool {
+        (self.owned && self.memory.is_watching()) || self.triggers().any(|trigger| trigger == Trigger::Workloads)
     }
 
-    /// Likewise, for pre-flight.
+    /// Whether it was made without a read for pre-flight that is due.
     pub fn lacks_inspection(&self) -> bool {
         matches!(self.checked, Checked::Outdated) || self.triggers().any(|trigger| trigger == Trigger::Inspection)
     }

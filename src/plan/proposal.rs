@@ -19,9 +19,10 @@ pub struct Proposal {
     has_seen_harm: bool,
 }
 
-/// Whether a verification is due to read the workloads. That comes first, since its verdict can add steps.
+/// Whether a verification is watching the workloads. Their latest view is taken first, since its verdict can add steps.
 pub fn needs_workloads(desired: &Desired, observed: &Observed, stored: &Memory, now: Timestamp) -> bool {
-    memory::sync(stored, desired, observed, now).0.wants_workloads(now)
+    let is_ours = observed.cluster.as_ref().is_some_and(|live| live.owner() == Some(&desired.cluster.owner));
+    is_ours && memory::sync(stored, desired, observed, now).0.is_watching()
 }
 
 impl Proposal {

@@ -38,9 +38,9 @@ pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
     let mut stuck = vec![false; plan.steps.len()];
     // The rolls that pre-flight holds. They take no lock, but no pool of a higher `rolloutOrder` overtakes them.
     let mut blocked = Vec::new();
-    // The renewal of our exclusion goes first, so that no long plan lets that lapse.
+    // Housekeeping goes first, so that no long plan lets our exclusion lapse.
     let mut order: Vec<_> = (0..plan.steps.len()).collect();
-    order.sort_by_key(|index| plan.steps[*index].action() != Action::SetExclusion);
+    order.sort_by_key(|index| !plan.steps[*index].action().is_housekeeping());
     for index in order {
         let (id, step) = (StepId(index), &plan.steps[index]);
         let attempt = input.memory.attempt_at(step);
@@ -80,7 +80,11 @@ pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
             stuck[index] = true;
             blocked.extend(step.acts_on_pool().map(str::to_owned));
         } else if is_next && step.starts_operation() {
-            let wait = if step.action() == Action::SetExclusion { Wait::ExclusionRenewal } else { Wait::Step(id) };
+            let wait = match step.action() {
+                Action::SetExclusion => Wait::ExclusionRenewal,
+                Action::SetHaltLabel => Wait::HaltLabel,
+                _ => Wait::Step(id),
+            };
             let pool = if step.locks_cluster() { None } else { step.pool.clone() };
             locks.push(Lock { pool, rolls_nodes: step.rolls_nodes(), gates: closed, wait });
         }

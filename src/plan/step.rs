@@ -7,7 +7,7 @@ use super::{
 use crate::{
     api::{Action, Impact, Reason},
     model::{ClusterId, Request, RolloutPolicy},
-    settings::{Change, Difference, Method},
+    settings::{Change, Difference, HALT_LABEL, Method},
     text,
     version::Version,
 };
@@ -121,6 +121,7 @@ impl Step {
             | StepKind::CompletePoolUpgrade { upgrade, .. }
             | StepKind::RollBackPool { upgrade } => (upgrade.to_string(), none),
             StepKind::RenewExclusion { from, to } => (from.to_string(), to.to_string()),
+            StepKind::SetHaltLabel(value) => (none, value.clone().unwrap_or_default()),
             kind => kind.versions().map(|(from, to)| (from.to_string(), to.to_string())).unwrap_or_default(),
         }
     }
@@ -221,6 +222,8 @@ impl Step {
             StepKind::RollBackPool { .. } => format!("roll pool {pool} back"),
             StepKind::DeletePool(_) => format!("delete pool {pool}"),
             StepKind::RenewExclusion { to, .. } => format!("renew the maintenance exclusion until {to}"),
+            StepKind::SetHaltLabel(Some(_)) => format!("record the failed verification in the label {HALT_LABEL}"),
+            StepKind::SetHaltLabel(None) => format!("remove the label {HALT_LABEL}"),
         }
     }
 }

@@ -83,6 +83,8 @@ pub enum StepKind {
         from: Timestamp,
         to: Timestamp,
     },
+    /// `None` removes it.
+    SetHaltLabel(Option<String>),
 }
 
 /// Why a pool is deleted.
@@ -115,6 +117,7 @@ impl StepKind {
             Self::RollBackPool { .. } => Action::RollBackPool,
             Self::DeletePool(_) => Action::DeletePool,
             Self::RenewExclusion { .. } => Action::SetExclusion,
+            Self::SetHaltLabel(_) => Action::SetHaltLabel,
         }
     }
 
@@ -197,7 +200,7 @@ impl Action {
     pub(crate) fn reason(self) -> Reason {
         match self {
             Self::CreateCluster | Self::CreatePool => Reason::Creating,
-            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool | Self::SetExclusion => Reason::Updating,
+            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool | Self::SetExclusion | Self::SetHaltLabel => Reason::Updating,
             Self::UpgradeControlPlane
             | Self::UpgradePool
             | Self::CompleteControlPlaneUpgrade

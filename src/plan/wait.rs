@@ -95,6 +95,7 @@ pub enum Wait {
     },
     Step(StepId),
     ExclusionRenewal,
+    HaltLabel,
     Operation {
         name: String,
         kind: OperationKind,
@@ -225,7 +226,7 @@ impl Wait {
             Self::Halt { .. } | Self::CancelledInGke { .. } => Reason::UpgradeHalted,
             Self::UnclearRollback(_) => Reason::UpgradeUnfinished,
             Self::ControlPlaneSoak { .. } => Reason::WaitingForSoak,
-            Self::AutoUpgradeHold | Self::FailureLimit(_) | Self::Step(_) | Self::ExclusionRenewal => {
+            Self::AutoUpgradeHold | Self::FailureLimit(_) | Self::Step(_) | Self::ExclusionRenewal | Self::HaltLabel => {
                 Reason::WaitingForStep
             }
             Self::EndOfSupport => Reason::GkeUnavailable,

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::wait::{Obstacle, StepId, Unverifiable, Wait, WaveCause};
-use crate::{
+use crate::{settings::HALT_LABEL,
     api::annotation::{APPROVE, CONFIRM_DELETION, RETRY, ROLLBACK},
     text,
 };
@@ -38,6 +38,7 @@ impl Display for Wait {
             Self::AutoUpgradeHold => write!(f, "GKE's auto-upgrade to be held"),
             Self::EndOfSupport => write!(f, "GKE to say when the version's support ends"),
             Self::ExclusionDue { .. } | Self::ExclusionRenewal => write!(f, "the exclusion's renewal"),
+            Self::HaltLabel => write!(f, "the cluster's label {HALT_LABEL} to be brought up to date"),
             Self::Suspension { by } => write!(f, "the end of {by}"),
             Self::Harm => write!(f, "the end of the cluster's failed verification"),
             Self::Hold { annotation, why } if why.is_empty() => write!(f, "the removal of {annotation}"),

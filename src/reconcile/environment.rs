@@ -97,9 +97,14 @@ pub trait Connections {
 
 /// What runs inside the cluster in GKE.
 pub trait Workloads {
-    async fn read_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading;
+    /// What has been seen so far, with no waiting. The first call starts a watch, which ends when the calls do.
+    fn latest_workloads(&self, live: &LiveCluster, verify: &Verify) -> Reading;
 
-    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Inspection;
+    /// Ends it at once.
+    fn stop_watching(&self);
+
+    /// An edit of the cluster or of a pool cuts this short, with `Outdated`.
+    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Result<Inspection, Error>;
 }
 
 /// The controller provides the real one, and the simulation a model.

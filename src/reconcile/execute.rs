@@ -156,7 +156,7 @@ async fn prepare<E: Environment>(
     (step, before): (&Step, &Memory),
 ) -> Result<Result<(), String>, Error> {
     memory::record_intent(&mut plan.memory, step, observed, env.now());
-    memory::record_start(plan, step, desired, observed);
+    memory::record_start(plan, step, desired, observed, env.now());
     memory::record_details(plan, step, desired);
     for _ in 0..MAX_CHECKS {
         let began = env.now();

@@ -38,7 +38,7 @@ pub async fn reconcile(env: &impl Environment, mut objects: ClusterObjects) -> R
     // 3. Plan: propose every step from here to the specs, and find what each waits for.
     let began = std::time::Instant::now();
     let proposal = plan::Proposal::new(&desired, &observed, &memory, env.now());
-    let plan = observe::admit(env, &proposal, &desired, &mut observed, &memory).await;
+    let plan = observe::admit(env, &proposal, &desired, &mut observed, &memory).await?;
     tracing::debug!(steps = plan.steps.len(), micros = began.elapsed().as_micros(), "planned");
 
     // 4. Execute: for each step that waits for nothing, check the specs again, store the intent, and send.

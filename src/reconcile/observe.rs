@@ -34,7 +34,10 @@ pub async fn observe(
     if let (Some(verify), Some(live)) = (desired.cluster.verify(), &observed.cluster)
         && plan::needs_workloads(desired, &observed, memory, env.now())
     {
-        observed.workloads = Some(Arc::new(env.read_workloads(live, verify).await));
+        observed.workloads = Some(Arc::new(env.latest_workloads(live, verify)));
+    }
+    if desired.cluster.verify().is_none() {
+        env.stop_watching();
     }
     Ok(Ok(observed))
 }
@@ -46,21 +49,23 @@ pub async fn admit(
     desired: &Desired,
     observed: &mut Observed,
     memory: &Memory,
-) -> Plan {
+) -> Result<Plan, Error> {
     loop {
         let plan = proposal.admit(desired, observed, memory, env.now());
-        let Some(live) = &observed.cluster else { return plan };
+        let Some(live) = &observed.cluster else { return Ok(plan) };
+        // What can be sent, such as a cancel, does not wait for a read. The next reconcile makes that.
+        let lacks_inspection = plan.lacks_inspection() && plan.startable().next().is_none();
         if let (Some(preflight), None, true) =
-            (desired.cluster.preflight(), &observed.inspection, plan.lacks_inspection())
+            (desired.cluster.preflight(), &observed.inspection, lacks_inspection)
             && let Some(path) = plan.upgrade_path(live)
         {
-            observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await));
+            observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await?));
         } else if let (Some(verify), None, true) =
-            (desired.cluster.verify(), &observed.workloads, plan.lacks_workloads(env.now()))
+            (desired.cluster.verify(), &observed.workloads, plan.needs_workloads())
         {
-            observed.workloads = Some(Arc::new(env.read_workloads(live, verify).await));
+            observed.workloads = Some(Arc::new(env.latest_workloads(live, verify)));
         } else {
-            return plan;
+            return Ok(plan);
         }
     }
 }

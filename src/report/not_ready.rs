@@ -36,13 +36,13 @@ impl Reporter<'_> {
     pub fn of_cluster(self) -> Option<NotReady> {
         let plan = self.plan;
         let bears_on_it = |step: &Step| match (&step.pool, &step.object) {
-            (None, _) => step.action() != Action::SetExclusion,
+            (None, _) => !step.action().is_housekeeping(),
             (Some(_), None) => step.action() == Action::DeletePool,
             (Some(_), Some(_)) if step.action() == Action::UpgradePool => !plan.meets_version() || self.is_due(step),
             (Some(_), Some(_)) => step.action().reason() == Reason::RollingBack,
         };
         let busies_it = |operation: &Operation| match (&operation.pool, plan.memory.attempt_behind(operation)) {
-            (None, Some(attempt)) => attempt.pool.is_none() && attempt.action != Action::SetExclusion,
+            (None, Some(attempt)) => attempt.pool.is_none() && !attempt.action.is_housekeeping(),
             (None, None) => matches!(
                 &operation.kind,
                 OperationKind::CreateCluster | OperationKind::DeleteCluster | OperationKind::UpgradeMaster
@@ -258,7 +258,7 @@ impl Reporter<'_> {
     fn verifying(self) -> Option<NotReady> {
         let record = self.plan.memory.verification().filter(|record| record.is_settling() && !record.settled)?;
         let is_its = |object: Option<&String>| self.pool.is_none_or(|pool| object == Some(&pool.object));
-        let step = record.steps.iter().find(|step| step.holds_ready && is_its(step.object.as_ref()))?;
+        let step = record.open_steps().find(|step| step.holds_ready && is_its(step.object.as_ref()))?;
         // A pool's status is not written again for each second that passes.
         let message = match self.pool {
             Some(_) => format!("Verifying \"{}\"", step.summary),

@@ -7,7 +7,7 @@ use kube::ResourceExt;
 
 use super::{events, status::Report};
 use crate::{
-    api::{self, Action, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, notice::Notice},
+    api::{self, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, notice::Notice},
     model::{ClusterObjects, whole_second},
     plan::{
         Finished,
@@ -51,7 +51,7 @@ pub fn queue_notices(
 type News = (&'static str, String);
 
 fn running(memory: &Memory) -> impl Iterator<Item = &Attempt> {
-    memory.attempts().iter().filter(|attempt| attempt.is_running() && attempt.action != Action::SetExclusion)
+    memory.attempts().iter().filter(|attempt| attempt.is_running() && !attempt.action.is_housekeeping())
 }
 
 fn is_same(one: &Attempt, other: &Attempt) -> bool {

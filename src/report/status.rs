@@ -135,7 +135,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         converged,
         available: available(serving, "control plane"),
         verified: verifies
-            .then(|| verification::condition(plan.memory.verification(), observed, desired.cluster.is_gated())),
+            .then(|| verification::condition(plan, observed)),
         upgradeable: object.spec.rollout.as_ref().and_then(|rollout| rollout.preflight.as_ref()).map(|_| {
             match &not_ready {
                 Some(not_ready) if desired.cluster.spec.is_err() => ConditionValue::of(None, not_ready),
@@ -277,11 +277,10 @@ pub fn unreachable_status(
     let mut cluster = memory.stored_in(objects.cluster.object.status.clone().unwrap_or_default());
     if !briefly || cluster.observed_generation != generation {
         // A failure stands, whatever has become of GKE.
-        let is_gated = cluster.outlook.as_ref().is_some_and(|outlook| outlook.gated_until.is_some());
-        let failure = memory.verification().and_then(|record| record.failure(is_gated));
+        let failure = |condition: &api::Condition| (condition.status == "False").then(|| condition.message.clone());
         let upgradeable =
             api::condition(&cluster.conditions, api::UPGRADEABLE).map(|_| ConditionValue::of(None, not_ready));
-        let verified = api::condition(&cluster.conditions, api::VERIFIED).map(|_| match failure {
+        let verified = api::condition(&cluster.conditions, api::VERIFIED).map(|before| match failure(before) {
             Some(message) => ConditionValue::new(false, Reason::VerificationFailed, message),
             None => ConditionValue::of(None, not_ready),
         });

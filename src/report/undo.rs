@@ -109,9 +109,9 @@ pub fn failures(reporter: Reporter) -> Vec<FailureStatus> {
     for pool in memory.unfinished_pools() {
         found.push((Some(pool), Reason::UpgradeUnfinished, format!("The last roll of pool {pool} did not finish")));
     }
-    if let Some((record, harm)) = memory.verification().and_then(|record| Some((record, record.harm.as_ref()?))) {
-        let pools = record.steps.iter().map(|step| step.pool.as_deref()).chain([None]);
-        found.extend(pools.map(|pool| (pool, Reason::VerificationFailed, harm.message.clone())));
+    for failed in memory.failed_steps() {
+        let pools = [failed.pool.as_deref(), None];
+        found.extend(pools.map(|pool| (pool, Reason::VerificationFailed, failed.message.clone())));
     }
     let mut listed = BTreeSet::new();
     found.retain(|(pool, reason, _)| listed.insert((*pool, *reason)));

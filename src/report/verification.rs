@@ -5,43 +5,72 @@ use crate::{
     api::{Down, QueryValue, Reason, VerificationStatus},
     model::{
         Observed,
-        evidence::{Symptom, SymptomKind},
+        evidence::{Coverage, Symptom, SymptomKind},
     },
-    plan::memory::Verification,
+    plan::{Plan, memory::Verification},
+    text,
 };
 
-pub fn condition(record: Option<&Verification>, observed: &Observed, is_gated: bool) -> ConditionValue {
+/// How many of the workloads that were not judged the condition names.
+const NAMED: usize = 3;
+
+pub fn condition(plan: &Plan, observed: &Observed) -> ConditionValue {
     let unknown = |reason, message| ConditionValue { holds: None, reason, message };
-    if let Some(message) = record.and_then(|record| record.failure(is_gated)) {
-        return ConditionValue::new(false, Reason::VerificationFailed, message);
+    if let Some(failure) = plan.problems.iter().find(|problem| problem.reason == Reason::VerificationFailed) {
+        return ConditionValue::new(false, Reason::VerificationFailed, &failure.message);
     }
-    let Some(record) = record.filter(|record| !record.steps.is_empty() && !record.settled) else {
-        return ConditionValue::new(true, Reason::Verified, "No step has harmed the workloads");
-    };
-    match &record.unknown {
-        Some(cause) if cause.is_query => unknown(Reason::QueryFailed, format!("No answer to {}", cause.message)),
-        Some(cause) => unknown(Reason::ClusterUnreachable, format!("Cannot read the cluster: {}", cause.message)),
-        None => unknown(Reason::Verifying, progress(record, observed)),
+    let default = Verification::default();
+    let record = plan.memory.verification().unwrap_or(&default);
+    if record.open_steps().next().is_some() || record.is_settling() {
+        return match &record.unknown {
+            Some(cause) if cause.is_query => unknown(Reason::QueryFailed, format!("No answer to {}", cause.message)),
+            Some(cause) => unknown(Reason::ClusterUnreachable, format!("Cannot read the cluster: {}", cause.message)),
+            None => unknown(Reason::Verifying, progress(record, observed)),
+        };
     }
+    if let Some(steps) = &record.given_up {
+        return unknown(Reason::ClusterUnreachable, format!("\"{steps}\" was never verified: the cluster could not be read"));
+    }
+    let mut sentences = vec![match plan.memory.failed_steps().first() {
+        None => "No step has harmed the workloads".to_owned(),
+        Some(failed) => format!("Nothing runs the result of \"{}\" any more. It stays failed until a retry", failed.summary),
+    }];
+    sentences.extend(record.coverage.as_ref().map(describe));
+    sentences.extend(record.unknown.as_ref().map(|cause| format!("Not seen at present: {}", cause.message)));
+    ConditionValue::new(true, Reason::Verified, sentences.join(". "))
+}
+
+fn describe(coverage: &Coverage) -> String {
+    let judged = format!("Workloads judged: {}", coverage.judged);
+    if coverage.not_judged == 0 {
+        return judged;
+    }
+    let named = coverage.named.iter().take(NAMED).map(|workload| format!("{} ({})", workload.object, workload.reason));
+    let more = coverage.not_judged.saturating_sub(NAMED);
+    let more = if more > 0 { format!(", and {more} more") } else { String::new() };
+    format!("{judged}. Not judged: {}{more}", text::list(named))
 }
 
 pub fn status(record: &Verification) -> Option<VerificationStatus> {
-    let down = |symptom: &Symptom| Down {
-        object: symptom.object.clone(),
-        reason: symptom.reason.clone(),
-        seconds: symptom.millis / 1000,
+    let listed = |is_drain| {
+        let mut all = Vec::<Down>::new();
+        let fits = |symptom: &&Symptom| (symptom.kind == SymptomKind::BlockedDrain) == is_drain;
+        for Symptom { object, reason, millis, .. } in record.symptoms.iter().filter(fits) {
+            // A replica may have its workload's clock as well as its own.
+            if !all.iter().any(|down| (&down.object, &down.reason) == (object, reason)) {
+                all.push(Down { object: object.clone(), reason: reason.clone(), seconds: millis / 1000 });
+            }
+        }
+        all
     };
-    let symptoms = |is_drain| {
-        record.symptoms.iter().filter(move |symptom| (symptom.kind == SymptomKind::BlockedDrain) == is_drain)
-    };
+    let coverage = record.coverage.clone().unwrap_or_default();
     record.is_watching().then(|| VerificationStatus {
-        steps: record.steps.iter().map(|step| step.summary.clone()).collect(),
-        down: symptoms(false).map(down).collect(),
-        blocked_drains: symptoms(true).map(down).collect(),
-        queries: record
-            .values
-            .iter()
-            .map(|(name, value)| QueryValue { name: name.clone(), value: value.clone() })
-            .collect(),
+        steps: record.shown_steps().map(|step| step.summary.clone()).collect(),
+        down: listed(false),
+        blocked_drains: listed(true),
+        queries: record.values.iter().map(|(name, value)| QueryValue { name: name.clone(), value: value.clone() }).collect(),
+        judged: coverage.judged,
+        not_judged_count: coverage.not_judged,
+        not_judged: coverage.named,
     })
 }

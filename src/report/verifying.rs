@@ -9,7 +9,7 @@ use crate::{
 /// Such as `Verifying "upgrade pool a to …", 2/3 nodes. Down for 40s: …`.
 pub fn progress(record: &Verification, observed: &Observed) -> String {
     let steps = record.summaries();
-    let rolling = record.steps.iter().filter(|step| step.progress == Progress::Running);
+    let rolling = record.open_steps().filter(|step| step.progress == Progress::Running);
     let nodes = rolling.filter_map(|step| observed.roll_of(step.pool.as_ref()?)?.progress.as_ref());
     let mut sentences = vec![text::list([format!("Verifying \"{steps}\"")].iter().chain(nodes))];
     for (is_drain, words) in [(false, "Down"), (true, "Blocking a drain")] {

@@ -1,7 +1,7 @@
 //! The rules for a cluster's settings. Updates are made in the order of this table, unless `order` says otherwise.
 
 use super::{
-    OWNER_LABEL,
+    HALT_LABEL, OWNER_LABEL,
     rule::{
         Compare::{
             AnyCase, Cidr, EmptyChooses, Exclusions, FilledIn, Injected, Literal, Project, ReadsAs, Recurrence,
@@ -92,7 +92,7 @@ pub const RULES: &[Rule] = &[
     Rule::fixed("userManagedKeysConfig.etcdPeerCa"),
     Rule::fixed("userManagedKeysConfig.gkeopsEtcdBackupEncryptionKey"),
 
-    call("resourceLabels", "setResourceLabels", "resourceLabels", QUIET).compared(Injected(&["goog-", OWNER_LABEL])),
+    call("resourceLabels", "setResourceLabels", "resourceLabels", QUIET).compared(Injected(&["goog-", OWNER_LABEL, HALT_LABEL])),
     update("releaseChannel", "desiredReleaseChannel", QUIET).compared(Literal),
     update("gkeAutoUpgradeConfig", "gkeAutoUpgradeConfig", QUIET).compared(Literal),
     update("notificationConfig", "desiredNotificationConfig", QUIET),

@@ -38,7 +38,7 @@ pub use self::{
     display::display,
     machine::Machine,
     mirrors::MIRRORS,
-    object::{OWN_EXCLUSION, OWNER_LABEL, Object},
+    object::{HALT_LABEL, OWN_EXCLUSION, OWNER_LABEL, Object},
     openapi::{ClusterSettings, PoolSettings},
     overlay::settable,
     prerequisites::{

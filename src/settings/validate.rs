@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    OWNER_LABEL, Object,
+    HALT_LABEL, OWNER_LABEL, Object,
     compare::{integer, is_empty, seconds},
     display::{display, excerpt},
     mirrors, path,
@@ -48,8 +48,8 @@ pub fn validate(kind: Kind, spec: &Object) -> Result<Object, Invalid> {
             return Err(Invalid::new(service, format!("cannot be set together with {components}")));
         }
     }
-    if !path::get(&settings, "resourceLabels")[OWNER_LABEL].is_null() {
-        return Err(Invalid::new(format!("resourceLabels.{OWNER_LABEL}"), "is set by the operator"));
+    if let Some(ours) = [OWNER_LABEL, HALT_LABEL].iter().find(|key| !path::get(&settings, "resourceLabels")[key].is_null()) {
+        return Err(Invalid::new(format!("resourceLabels.{ours}"), "is set by the operator"));
     }
     Ok(settings)
 }

@@ -69,8 +69,6 @@ pub struct ClusterFacts {
 /// The truth about what runs in a cluster.
 #[derive(Clone, Default)]
 pub struct WorkloadFacts {
-    /// Pods fail on nodes of this minor.
-    pub bad_minor: Option<u32>,
     /// The times, from and until, at which the cluster's own API cannot be read.
     pub outages: Vec<(Timestamp, Timestamp)>,
     /// Since when a webhook that fails closed has had no backend.

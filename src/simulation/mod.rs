@@ -10,6 +10,7 @@ mod facts;
 mod fleet;
 mod objects;
 mod people;
+mod pods;
 mod runner;
 mod workloads;
 mod world;

@@ -1,15 +1,16 @@
-//! Workloads as a model: each pool has one Deployment, whose one pod is on the first node that a roll replaces.
+//! What a read of a cluster gives. Unless the world has `pods`, each pool has one Deployment that is well,
+//! whose one pod is on the first node that a roll replaces.
 
 use std::collections::BTreeMap;
 
-use gke_emulator::{Operation, Pool};
+use gke_emulator::{Operation, Pool, Version};
 use jiff::SignedDuration;
 
 use super::world::World;
 use crate::{
     model::{
         inspection::{DeprecatedCalls, Details, Webhook, WebhookBackend, WebhookRule},
-        workloads::{Node, Phase, Pod, Snapshot, Workload},
+        workloads::{Node, Pod, Revision, Snapshot, Workload},
     },
     text,
 };
@@ -20,14 +21,21 @@ pub fn snapshot(world: &mut World, cluster: &str) -> Result<Snapshot, String> {
     if facts.is_unreadable(world.now) {
         return Err("no answer".to_owned());
     }
+    if let Some(pods) = &mut world.pods {
+        // After an outage, the pods are listed again.
+        let back = facts.outages.iter().map(|(_, until)| *until).filter(|until| *until <= world.now);
+        pods.listed = back.fold(pods.listed, Ord::max);
+        return Ok(pods.snapshot());
+    }
     for pool in world.gke.cluster(cluster).into_iter().flat_map(|live| &live.pools) {
-        let (created, minor) = first_node(world, cluster, pool);
+        let (created, version) = first_node(world, cluster, pool);
         let id = text::hash([&*pool.name, &created.to_string()]);
-        let phase = if facts.bad_minor == Some(minor) { Phase::Unready } else { Phase::Ready };
-        let pods = vec![Pod { id, node: Some(id), created, since: created, phase, ..Pod::default() }];
-        snapshot.nodes.push(Node { id, pool: pool.name.clone(), created, ..Node::default() });
+        let pods = vec![Pod { id, node: Some(id), created, since: created, ..Pod::default() }];
+        let version = version.to_string().parse().ok();
+        snapshot.nodes.push(Node { id, boot: id, pool: pool.name.clone(), version, since: created, ..Node::default() });
         let (id, name) = (text::hash([&*pool.name]), format!("Deployment {}", pool.name));
-        snapshot.workloads.push(Workload { id, name, desired: 1, pods, ..Workload::default() });
+        let revisions = vec![Revision { controller: id, ..Revision::default() }];
+        snapshot.workloads.push(Workload { id, name, desired: Some(1), revisions, pods, ..Workload::default() });
     }
     Ok(snapshot)
 }
@@ -47,11 +55,11 @@ pub fn in_detail(world: &mut World, cluster: &str) -> Result<(Snapshot, Details)
     Ok((snapshot(world, cluster)?, Details { webhooks: vec![webhook], volumes: Ok(BTreeMap::new()), deprecated_calls }))
 }
 
-/// When it was created, and its minor.
-fn first_node(world: &World, cluster: &str, pool: &Pool) -> (i64, u32) {
+/// When it was created, and its version.
+fn first_node(world: &World, cluster: &str, pool: &Pool) -> (i64, Version) {
     // A roll takes a tenth of its time to begin.
     let has_begun = |roll: &&Operation| roll.is_done() || world.now >= roll.start + SignedDuration::from_secs(10);
     let last = world.operations_on(cluster, Some(&pool.name)).filter(|roll| roll.replaces_nodes).rfind(has_begun);
     let target = last.and_then(|roll| roll.versions).map(|(_, to)| to).filter(|to| pool.node_versions.contains(to));
-    (last.map_or(0, |roll| roll.start.as_second() + 10), target.unwrap_or(pool.oldest_node()).minor)
+    (last.map_or(0, |roll| roll.start.as_second() + 10), target.unwrap_or(pool.oldest_node()))
 }

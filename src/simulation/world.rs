@@ -3,7 +3,7 @@
 use gke_emulator::{Config, Durations, Gke, Method, Operation, Switches};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{api_server::ApiServer, facts::Facts, objects::Objects};
+use super::{api_server::ApiServer, facts::Facts, objects::Objects, pods::Pods};
 use crate::{
     gke,
     model::{Failure, FailureKind, Request, Service, Verb},
@@ -24,6 +24,8 @@ pub struct World {
     pub api: ApiServer,
     pub gke: Gke,
     pub facts: Facts,
+    /// Those of the first cluster, where a history needs more than `workloads` has.
+    pub pods: Option<Pods>,
     /// The first rule that was broken.
     pub violation: Option<Violation>,
     pub trace: bool,
@@ -33,7 +35,7 @@ impl World {
     pub fn new(durations: Durations, switches: Switches, facts: Facts, trace: bool) -> Self {
         let gke =
             Gke::new(Config { durations, switches, sparse_defaults: true, log_calls: false, ..Config::synthetic() });
-        let mut world = Self { now: Timestamp::MIN, api: ApiServer::default(), gke, facts, violation: None, trace };
+        let mut world = Self { now: Timestamp::MIN, api: ApiServer::default(), gke, facts, pods: None, violation: None, trace };
         world.advance(START.parse().unwrap());
         world
     }
@@ -46,6 +48,11 @@ impl World {
 
     pub fn advance(&mut self, to: Timestamp) {
         self.now = self.now.max(to);
+        while let Some(pods) = self.pods.as_mut().filter(|pods| pods.now < self.now.as_second()) {
+            self.gke.advance(Timestamp::from_second(pods.now + 1).unwrap());
+            let cluster = self.gke.clusters().next().map(|live| live.name.short().to_owned());
+            pods.tick(&self.gke, &cluster.unwrap_or_default());
+        }
         self.gke.advance(self.now);
     }
 

@@ -16,7 +16,7 @@ const TRIES_A_REPLICA: usize = 4;
 pub async fn read(address: &Address<'_>, token: &str, replicas: usize) -> Result<DeprecatedCalls, String> {
     let mut calls = DeprecatedCalls::default();
     for _ in 0..replicas * TRIES_A_REPLICA {
-        let (replica, counts) = parse(&ClusterClient::new(address, token).await?.text("/metrics").await?)?;
+        let (replica, counts) = parse(&ClusterClient::with_token(address, token)?.text("/metrics").await?)?;
         calls.replicas.insert(replica, counts);
         calls.is_complete = calls.replicas.len() >= replicas;
         if calls.is_complete {

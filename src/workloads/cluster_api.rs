@@ -2,7 +2,7 @@
 
 use futures::future::BoxFuture;
 
-use super::snapshot;
+use super::details;
 use crate::{
     api::Endpoint,
     model::{LiveCluster, inspection::Details, workloads::Snapshot},
@@ -29,6 +29,6 @@ impl ClusterApi for RealClusters {
         token: &'a str,
         replicas: usize,
     ) -> BoxFuture<'a, Result<(Snapshot, Details), String>> {
-        Box::pin(snapshot::read_in_detail(live, endpoint, token, replicas))
+        Box::pin(details::read(live, endpoint, token, replicas))
     }
 }

@@ -1,20 +1,32 @@
-//! Reads what only pre-flight judges. A source that only one check needs may fail alone.
+//! The one read of a cluster that pre-flight makes. A source that only one check needs may fail alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-use kube::{
-    api::ListParams,
-    core::{Selector, SelectorExt},
-};
+use kube::core::{Selector, SelectorExt};
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    client::ClusterClient,
-    objects::{Object, ServiceName, WebhookConfiguration},
+    api_calls,
+    client::{ClusterClient, address, parse},
+    kind::Kind,
+    memory::Charge,
+    objects::{EndpointSlice, Object, ServiceName, WebhookConfiguration},
     pod_spec::{PERSISTENT_DISK, Source},
+    records::SERVICE_NAME,
+    snapshot,
+    store::Store,
 };
-use crate::model::inspection::{DeprecatedCalls, Details, Volume, Webhook, WebhookBackend};
+use crate::{
+    api::Endpoint,
+    model::{
+        LiveCluster,
+        inspection::{Details, Volume, Webhook, WebhookBackend},
+        workloads::Snapshot,
+    },
+    text,
+};
 
 const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
 
@@ -37,16 +49,77 @@ struct ServiceSpec {
     type_: String,
 }
 
-/// `has_endpoint` has each webhook's Service.
+/// `replicas` is how many of the API server's are to be asked for their counts of calls.
 pub async fn read(
+    live: &LiveCluster,
+    endpoint: Option<Endpoint>,
+    token: &str,
+    replicas: usize,
+) -> Result<(Snapshot, Details), String> {
+    let address = address(live, endpoint)?;
+    let client = ClusterClient::with_token(&address, token)?;
+    let details = async {
+        let mut charge = Charge::new(&client.share);
+        let configurations = configurations(&client, &mut charge).await?;
+        let has_endpoint = endpoints(&client, &configurations).await?;
+        let (webhooks, volumes, deprecated_calls) = tokio::join!(
+            webhooks(&client, configurations, &has_endpoint),
+            volumes(&client),
+            api_calls::read(&address, token, replicas)
+        );
+        Ok(Details { webhooks, volumes, deprecated_calls })
+    };
+    tokio::try_join!(biased; pods_and_nodes(&client), details)
+}
+
+async fn pods_and_nodes(client: &ClusterClient) -> Result<Snapshot, String> {
+    let mut store = Store::new(BTreeSet::new(), true, Charge::new(&client.share));
+    // The nodes go last, or a pod on a node that has only just come would seem to have lost it.
+    for kind in [Kind::ReplicaSet, Kind::StatefulSet, Kind::DaemonSet, Kind::Budget, Kind::Pod, Kind::Node] {
+        let filter = [("fieldSelector", if kind == Kind::Pod { "status.phase!=Succeeded" } else { "" })];
+        let keep = |object: &[u8]| store.apply(kind, object, false, Timestamp::UNIX_EPOCH).map(drop);
+        let listed = client.list_text(kind.path(), &filter, keep).await;
+        listed.map_err(|error| client.describe_list("list", kind.path(), &error))?;
+    }
+    Ok(snapshot::take(&store, Timestamp::UNIX_EPOCH))
+}
+
+async fn configurations(client: &ClusterClient, charge: &mut Charge) -> Result<Vec<WebhookConfiguration>, String> {
+    let (mut configurations, mut bytes) = (Vec::new(), 0);
+    for kind in [Kind::ValidatingWebhooks, Kind::MutatingWebhooks] {
+        let keep = |object: &[u8]| {
+            configurations.push(parse(object)?);
+            // Parsed, a rule's short names take several times their text.
+            bytes += 4 * object.len();
+            Ok(charge.set(bytes)?)
+        };
+        let listed = client.list_text(kind.path(), &[], keep).await;
+        listed.map_err(|error| client.describe_list("list", kind.path(), &error))?;
+    }
+    Ok(configurations)
+}
+
+/// Whether each webhook's Service has a ready endpoint.
+async fn endpoints(
     client: &ClusterClient,
-    configurations: Vec<WebhookConfiguration>,
-    has_endpoint: &BTreeMap<ServiceName, bool>,
-    deprecated_calls: impl Future<Output = Result<DeprecatedCalls, String>>,
-) -> Details {
-    let (webhooks, volumes, deprecated_calls) =
-        tokio::join!(webhooks(client, configurations, has_endpoint), volumes(client), deprecated_calls);
-    Details { webhooks, volumes, deprecated_calls }
+    configurations: &[WebhookConfiguration],
+) -> Result<BTreeMap<ServiceName, bool>, String> {
+    let webhooks = configurations.iter().flat_map(|configuration| &configuration.webhooks);
+    let services = webhooks.filter_map(|webhook| webhook.client_config.service.clone());
+    let mut is_up: BTreeMap<_, _> =
+        services.filter(|service| text::is_object_name(&service.name)).map(|service| (service, false)).collect();
+    let names: BTreeSet<_> = is_up.keys().map(|service| &*service.name).filter(|name| name.len() <= 63).collect();
+    if names.is_empty() {
+        return Ok(is_up);
+    }
+    let selector = format!("{SERVICE_NAME} in ({})", text::list(&names));
+    let keep = |EndpointSlice { mut metadata, endpoints }| {
+        let name = metadata.labels.remove(SERVICE_NAME).unwrap_or_default();
+        let is_ready = endpoints.iter().flatten().any(|endpoint| endpoint.conditions.ready != Some(false));
+        is_up.entry(ServiceName { name, namespace: metadata.namespace }).and_modify(|is_up| *is_up |= is_ready);
+    };
+    client.list(Kind::EndpointSlice.path(), &[("labelSelector", &selector)], keep).await?;
+    Ok(is_up)
 }
 
 async fn volumes(client: &ClusterClient) -> Result<BTreeMap<String, Volume>, String> {
@@ -56,7 +129,7 @@ async fn volumes(client: &ClusterClient) -> Result<BTreeMap<String, Volume>, Str
         let volume = Volume { driver, is_local: spec.local.or(spec.host_path).is_some() };
         volumes.extend(spec.claim_ref.map(|claim| (format!("{}/{}", claim.namespace, claim.name), volume)));
     };
-    client.list("/api/v1/persistentvolumes", ListParams::default(), keep).await?;
+    client.list("/api/v1/persistentvolumes", &[], keep).await?;
     Ok(volumes)
 }
 
@@ -106,10 +179,10 @@ async fn system_namespaces(client: &ClusterClient) -> BTreeMap<String, Labels> {
     const NAME: &str = "kubernetes.io/metadata.name";
     let mut found =
         BTreeMap::from(SYSTEM_NAMESPACES.map(|name| (name.to_owned(), [(NAME.to_owned(), name.to_owned())].into())));
-    let params = ListParams::default().labels(&format!("{NAME} in ({})", SYSTEM_NAMESPACES.join(",")));
+    let selector = format!("{NAME} in ({})", SYSTEM_NAMESPACES.join(","));
     let keep =
         |Object { metadata, .. }: Object<IgnoredAny, IgnoredAny>| drop(found.insert(metadata.name, metadata.labels));
-    drop(client.list("/api/v1/namespaces", params, keep).await);
+    drop(client.list("/api/v1/namespaces", &[("labelSelector", &selector)], keep).await);
     found
 }
 
@@ -123,6 +196,6 @@ async fn service_types(
         let service = ServiceName { namespace: metadata.namespace, name: metadata.name };
         types.extend(wanted.contains_key(&service).then_some((service, spec.type_)));
     };
-    client.list("/api/v1/services", ListParams::default(), keep).await.ok()?;
+    client.list("/api/v1/services", &[], keep).await.ok()?;
     Some(types)
 }

@@ -22,10 +22,13 @@ pub struct Metadata {
     pub name: String,
     pub namespace: String,
     pub uid: String,
+    pub resource_version: String,
     pub labels: BTreeMap<String, String>,
     pub annotations: Annotations,
-    creation_timestamp: Timestamp,
-    pub deletion_timestamp: Option<IgnoredAny>,
+    creation_timestamp: Option<Timestamp>,
+    /// When its grace period ends.
+    pub deletion_timestamp: Option<Timestamp>,
+    pub deletion_grace_period_seconds: i64,
     owner_references: Vec<Owner>,
 }
 
@@ -39,6 +42,8 @@ pub struct Annotations {
     pub safe_to_evict: String,
     #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes")]
     pub scratch_volumes: String,
+    #[serde(rename = "components.gke.io/component-name")]
+    pub gke_component: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,7 +57,7 @@ pub struct Owner {
 
 impl Metadata {
     pub fn created(&self) -> i64 {
-        self.creation_timestamp.as_second()
+        self.creation_timestamp.map_or(0, Timestamp::as_second)
     }
 
     pub fn controller(&self) -> Option<&Owner> {
@@ -100,6 +105,17 @@ pub struct Status {
     pub disruptions_allowed: i64,
     pub expected_pods: usize,
     pub observed_generation: i64,
+    pub node_info: NodeInfo,
+    pub completion_time: Option<Timestamp>,
+    pub last_successful_time: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct NodeInfo {
+    #[serde(rename = "bootID")]
+    pub boot_id: String,
+    pub kubelet_version: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -116,9 +132,42 @@ pub struct Taint {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct ControllerSpec {
     pub replicas: Option<usize>,
+    pub template: WithSpec<Images>,
+    pub job_template: WithSpec<JobSpec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WithSpec<Spec: Default> {
+    pub spec: Spec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct JobSpec {
+    pub template: WithSpec<Images>,
+}
+
+/// Of a pod's template.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Images {
+    containers: Vec<Image>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Image {
+    image: String,
+}
+
+impl Images {
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        self.containers.iter().map(|container| &*container.image)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -176,8 +225,9 @@ pub struct EndpointSlice {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct EndpointState {
+    pub node_name: Option<String>,
     pub conditions: Readiness,
 }
 

@@ -10,10 +10,15 @@ use crate::model::workloads::{LabelNeed, PodSpec};
 /// The driver that Kubernetes hands a `gcePersistentDisk` to.
 pub const PERSISTENT_DISK: &str = "pd.csi.storage.gke.io";
 
+/// Each term repeats the whole node selector, so one pod could otherwise take gigabytes.
+const MAX_NODE_TERMS: usize = 50;
+
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Spec {
     pub node_name: String,
+    pub restart_policy: String,
+    pub scheduling_gates: Vec<IgnoredAny>,
     node_selector: BTreeMap<String, String>,
     affinity: Affinity,
     volumes: Vec<Volume>,
@@ -79,6 +84,8 @@ pub struct Source {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Container {
+    name: String,
+    image: String,
     volume_mounts: Vec<Mount>,
     liveness_probe: Probe,
     readiness_probe: Probe,
@@ -93,12 +100,38 @@ struct Mount {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 struct Probe {
     exec: Option<IgnoredAny>,
+    // The API server fills in the last two, so all are zero only if there is no such probe.
+    initial_delay_seconds: i32,
+    period_seconds: i32,
+    failure_threshold: i32,
+}
+
+impl PodSpec {
+    /// About what it takes on the heap.
+    pub(super) fn bytes(&self) -> usize {
+        let needs = self.node_terms.iter().flatten().flat_map(|need| need.values.iter().chain([&need.key]));
+        let single = [&self.git_repo_volume, &self.local_volume, &self.runtime_socket].into_iter().flatten();
+        200 + needs.chain(single).chain(&self.claims).chain(&self.drivers).map(|text| 64 + text.len()).sum::<usize>()
+    }
 }
 
 impl Spec {
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        self.containers.iter().map(|container| &*container.image)
+    }
+
+    /// For how many seconds each container's startup probe lets it take to start.
+    pub fn startup_allowances(&self) -> BTreeMap<&str, i64> {
+        let allowance = |probe: &Probe| {
+            i64::from(probe.initial_delay_seconds) + i64::from(probe.period_seconds) * i64::from(probe.failure_threshold)
+        };
+        let all = self.all_containers().map(|container| (&*container.name, allowance(&container.startup_probe)));
+        all.filter(|(_, seconds)| *seconds > 0).collect()
+    }
+
     pub fn summarise(&self, annotations: &Annotations) -> PodSpec {
         let volumes = || self.volumes.iter();
         let is_scratch = |volume: &Volume| {
@@ -153,7 +186,8 @@ impl Spec {
             "In" => Some(LabelNeed { key: key.clone(), values: values.clone() }),
             _ => Some(LabelNeed { key: key.clone(), values: Vec::new() }),
         };
-        match &*self.affinity.node_affinity.required.node_selector_terms {
+        let terms = &self.affinity.node_affinity.required.node_selector_terms;
+        match &terms[..terms.len().min(MAX_NODE_TERMS)] {
             [] if self.node_selector.is_empty() => Vec::new(),
             [] => vec![selected().collect()],
             terms => terms

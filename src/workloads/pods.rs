@@ -1,16 +1,64 @@
 //! From a pod as the API server has it to what is judged of it.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{
     objects::{Condition, Object, explain},
     pod_spec::Spec,
+    records::{self, Owner},
+    selectors::Labels,
 };
 use crate::{
-    model::workloads::{Phase, Pod},
+    model::workloads::{IncidentKind, Phase, Pod},
     text,
 };
+
+/// What a store keeps of a pod.
+pub struct PodRecord {
+    /// With neither its template nor its budgets, which depend on other objects.
+    pub pod: Pod,
+    pub family: Arc<Family>,
+    pub node_name: Option<Arc<str>>,
+    /// When its deletion was asked for.
+    pub deleted: Option<i64>,
+    pub succeeded: Option<i64>,
+    pub disruption: Option<Disruption>,
+    /// The latest of its own.
+    pub failure: Option<Box<Failure>>,
+    /// It waits in a queue, and the scheduler does not see it yet.
+    pub is_gated: bool,
+}
+
+/// What the pods of one template have in common.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Family {
+    pub namespace: Arc<str>,
+    pub owner: Option<Owner>,
+    pub labels: Labels,
+    /// Its template, by its controller's label and by its images.
+    pub revision: Option<u16>,
+    pub images: u16,
+    pub runs_once: bool,
+    pub is_addon: bool,
+}
+
+/// Why Kubernetes stops a pod from outside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Disruption {
+    Eviction,
+    Preemption,
+    NodeLoss,
+}
+
+pub struct Failure {
+    pub kind: IncidentKind,
+    /// From when until when it ran.
+    pub span: (i64, i64),
+    pub reason: String,
+}
 
 pub type PodObject = Object<Spec, Status>;
 
@@ -28,6 +76,8 @@ pub struct Status {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Container {
+    name: String,
+    started: Option<bool>,
     restart_count: u32,
     state: ContainerState,
     last_state: ContainerState,
@@ -37,6 +87,7 @@ struct Container {
 #[serde(default)]
 struct ContainerState {
     waiting: Option<Detail>,
+    running: Option<Detail>,
     terminated: Option<Detail>,
 }
 
@@ -45,10 +96,83 @@ struct ContainerState {
 struct Detail {
     reason: String,
     message: String,
+    exit_code: i32,
+    started_at: Option<Timestamp>,
     finished_at: Option<Timestamp>,
 }
 
-pub fn summarise(object: &PodObject, budgets: [Option<u32>; 2]) -> Pod {
+impl Family {
+    pub fn bytes(&self) -> usize {
+        250 + self.labels.bytes() + self.owner.as_ref().map_or(0, |owner| owner.kind.len() + owner.name.len())
+    }
+}
+
+impl PodRecord {
+    /// With its copy in a snapshot.
+    pub fn bytes(&self) -> usize {
+        let failure = self.failure.as_ref().map_or(0, |failure| 300 + 2 * failure.reason.len());
+        let texts = [&self.pod.reason, &self.node_name].into_iter().flatten().map(|text| text.len());
+        size_of::<Self>() + size_of::<Pod>() / 2 + failure + texts.sum::<usize>()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.pod.is_live() && self.succeeded.is_none()
+    }
+
+    pub fn has_finished(&self) -> bool {
+        self.pod.phase != Phase::Terminating && !self.is_live()
+    }
+
+    pub fn is_a_jobs(&self) -> bool {
+        self.family.owner.as_ref().is_some_and(|owner| &*owner.kind == "Job")
+    }
+
+    pub fn fails_more_than(&self, old: Option<&Self>) -> bool {
+        let is_unschedulable = |record: &Self| record.pod.node.is_none() && record.pod.reason.is_some() && !record.is_gated;
+        let fails = |record: &Self| record.pod.has_error || is_unschedulable(record);
+        let turned_unready = self.is_live() && self.pod.phase == Phase::Unready && old.is_some_and(|old| old.pod.phase == Phase::Ready);
+        turned_unready || (self.pod.phase != Phase::Terminating && fails(self) && !old.is_some_and(fails))
+    }
+}
+
+pub fn family(Object { metadata, spec, .. }: &PodObject) -> Family {
+    // A DaemonSet's status does not give the hash that its pods have, but it does have their generation.
+    let revision = ["pod-template-generation", "controller-revision-hash"].iter().find_map(|key| metadata.labels.get(*key));
+    Family {
+        namespace: metadata.namespace.as_str().into(),
+        owner: records::owner(metadata),
+        labels: Labels::new(&metadata.labels),
+        revision: revision.map(|revision| records::template([&**revision])),
+        images: records::template(spec.images()),
+        runs_once: matches!(&*spec.restart_policy, "Never" | "OnFailure"),
+        is_addon: records::is_addon(metadata),
+    }
+}
+
+pub fn record(object: &PodObject, family: Arc<Family>) -> PodRecord {
+    let (metadata, status) = (&object.metadata, &object.status);
+    let (pod, disruption) = (summarise(object), disruption(status));
+    let stopped = containers(status).filter_map(|container| container.state.terminated.as_ref()?.finished_at).max();
+    let stopped = stopped.map_or(pod.since, Timestamp::as_second);
+    let failure = if pod.phase == Phase::Failed && disruption.is_none() {
+        let reason = pod.reason.as_deref().unwrap_or("it failed").to_owned();
+        Some(Failure { kind: IncidentKind::FailedPod, span: (pod.created, stopped), reason })
+    } else {
+        containers(status).filter_map(restart).max_by_key(|failure| failure.span.1)
+    };
+    PodRecord {
+        pod,
+        family,
+        node_name: (!object.spec.node_name.is_empty()).then(|| object.spec.node_name.as_str().into()),
+        deleted: metadata.deletion_timestamp.map(|end| end.as_second().saturating_sub(metadata.deletion_grace_period_seconds)),
+        succeeded: (status.phase == "Succeeded" && metadata.deletion_timestamp.is_none()).then_some(stopped),
+        disruption,
+        failure: failure.map(Box::new),
+        is_gated: !object.spec.scheduling_gates.is_empty(),
+    }
+}
+
+fn summarise(object: &PodObject) -> Pod {
     let (metadata, status) = (&object.metadata, &object.status);
     let ready = Condition::find(&status.conditions, "Ready");
     let phase = if metadata.deletion_timestamp.is_some() {
@@ -63,19 +187,62 @@ pub fn summarise(object: &PodObject, budgets: [Option<u32>; 2]) -> Pod {
     // One restart, while something that the pod needs is itself on the move, is ordinary.
     let restarting = containers(status).filter(|container| container.restart_count > 1);
     let last_restart = restarting.filter_map(|container| container.last_state.terminated.as_ref()?.finished_at).max();
+    let has_error = |container: &Container| {
+        let waiting = container.state.waiting.as_ref().map(|waiting| &*waiting.reason);
+        container.restart_count > 0
+            || container.state.terminated.as_ref().is_some_and(|ended| ended.exit_code != 0)
+            || waiting.is_some_and(|reason| !matches!(reason, "" | "ContainerCreating" | "PodInitializing"))
+    };
+    let has_run = |container: &Container| {
+        container.restart_count > 0 || container.state.running.is_some() || container.state.terminated.is_some()
+    };
+    let is_unwell = matches!(phase, Phase::Unready | Phase::Failed) || last_restart.is_some();
     Pod {
         id: text::hash([&*metadata.uid]),
-        name: text::clip(&metadata.name, 100).into(),
+        name: metadata.name.as_str().into(),
         node: (!object.spec.node_name.is_empty()).then(|| text::hash([&*object.spec.node_name])),
         created: metadata.created(),
         phase,
         since: ready.and_then(|ready| ready.last_transition_time).map_or(metadata.created(), Timestamp::as_second),
+        has_run: containers(status).any(has_run),
+        has_error: is_unwell && (phase == Phase::Failed || containers(status).any(has_error)),
+        allowed_until: match phase {
+            Phase::Terminating => metadata.deletion_timestamp.map(Timestamp::as_second),
+            Phase::Unready => end_of_first_start(object),
+            _ => None,
+        },
         last_restart: last_restart.map(Timestamp::as_second),
-        reason: reason(status)
-            .filter(|_| matches!(phase, Phase::Unready | Phase::Failed) || last_restart.is_some())
-            .map(Into::into),
-        budgets,
-        spec: None,
+        reason: is_unwell.then(|| reason(status)).flatten().map(Into::into),
+        ..Pod::default()
+    }
+}
+
+/// `None` unless a container is running for the first time, and its startup probe has yet to pass.
+fn end_of_first_start(PodObject { metadata, spec, status }: &PodObject) -> Option<i64> {
+    let allowances = spec.startup_allowances();
+    let starting = containers(status).filter(|container| container.restart_count == 0 && container.started != Some(true));
+    let ends = starting.filter_map(|container| {
+        let began = container.state.running.as_ref()?.started_at.map_or(metadata.created(), Timestamp::as_second);
+        Some(began.saturating_add(*allowances.get(&*container.name)?))
+    });
+    ends.max()
+}
+
+fn restart(container: &Container) -> Option<Failure> {
+    let last = container.last_state.terminated.as_ref().filter(|_| container.restart_count > 0)?;
+    let ended = last.finished_at?.as_second();
+    let kind = if last.reason == "OOMKilled" { IncidentKind::OutOfMemory } else { IncidentKind::Restart };
+    let span = (last.started_at.map_or(ended, Timestamp::as_second), ended);
+    Some(Failure { kind, span, reason: explain("restarted", &last.reason) })
+}
+
+fn disruption(status: &Status) -> Option<Disruption> {
+    match &*Condition::find(&status.conditions, "DisruptionTarget").filter(|condition| condition.holds())?.reason {
+        "EvictionByEvictionAPI" => Some(Disruption::Eviction),
+        "PreemptionByScheduler" => Some(Disruption::Preemption),
+        // The kubelet evicts for lack of memory or disk, which a new version can cause.
+        "TerminationByKubelet" if status.reason == "Evicted" => None,
+        _ => Some(Disruption::NodeLoss),
     }
 }
 
@@ -98,10 +265,15 @@ fn reason(status: &Status) -> Option<String> {
             .find_map(|container| container.state.waiting.as_ref())
             .map(|waiting| explain(&waiting.reason, &waiting.message))
     };
+    let exited = || {
+        let ended = containers(status).find_map(|container| container.state.terminated.as_ref().filter(|ended| ended.exit_code != 0))?;
+        Some(explain(&ended.reason, &format!("exit code {}", ended.exit_code)))
+    };
     let refused = (!status.reason.is_empty()).then(|| explain(&status.reason, &status.message));
     refused
         .or_else(|| unmet("PodScheduled"))
         .or(crashed)
+        .or_else(exited)
         .or_else(waiting)
         .or_else(|| unmet("Ready"))
         .filter(|reason| !reason.is_empty())

@@ -3,8 +3,8 @@
 use axum::http::StatusCode;
 
 use super::{
-    client::{ClusterClient, Refusal},
-    snapshot::address,
+    client::{ClusterClient, Refusal, address},
+    kind::Kind,
 };
 use crate::{api::Endpoint, model::LiveCluster};
 
@@ -17,16 +17,19 @@ pub enum ProbeFailure {
 
 pub async fn probe(live: &LiveCluster, endpoint: Option<Endpoint>, token: &str) -> Result<(), ProbeFailure> {
     let address = address(live, endpoint).map_err(ProbeFailure::Unreachable)?;
-    let client = ClusterClient::new(&address, token).await.map_err(ProbeFailure::Unreachable)?;
-    for path in ["/api/v1/nodes?limit=1", "/api/v1/pods?limit=1"] {
-        client.get(path).await.map_err(|error| {
-            let cause = client.describe(&format!("get {path}"), &error);
-            match error.downcast_ref::<Refusal>().map(|refusal| refusal.status) {
-                Some(StatusCode::UNAUTHORIZED) => ProbeFailure::Unauthenticated(cause),
-                Some(StatusCode::FORBIDDEN) => ProbeFailure::Forbidden(cause),
-                _ => ProbeFailure::Unreachable(cause),
-            }
-        })?;
+    let client = ClusterClient::with_token(&address, token).map_err(ProbeFailure::Unreachable)?;
+    let failure = |verb, kind: Kind, error: anyhow::Error| {
+        let cause = client.describe_list(verb, kind.path(), &error);
+        match error.downcast_ref::<Refusal>().map(|refusal| refusal.status) {
+            Some(StatusCode::UNAUTHORIZED) => ProbeFailure::Unauthenticated(cause),
+            Some(StatusCode::FORBIDDEN) => ProbeFailure::Forbidden(cause),
+            _ => ProbeFailure::Unreachable(cause),
+        }
+    };
+    // A role from an earlier release lacks the Jobs, and RBAC's lacks the watch.
+    for kind in [Kind::Node, Kind::Pod, Kind::Job] {
+        client.get(kind.path(), &[("limit", "1")]).await.map_err(|error| failure("list", kind, error))?;
     }
+    client.open_watch(Kind::Node, "0").await.map_err(|error| failure("watch", Kind::Node, error))?;
     Ok(())
 }

@@ -90,12 +90,11 @@ fn apps<'a>(snapshot: &'a Snapshot, path: &UpgradePath) -> Vec<App<'a>> {
     let drained = snapshot.nodes.iter().filter(|node| path.drains(&node.pool));
     let drained: HashMap<_, _> = drained.map(|node| (node.id, node)).collect();
     let mut apps = BTreeMap::new();
-    let counted = snapshot.workloads.iter().map(|workload| (workload, Some(workload.desired)));
-    for (workload, desired) in counted.chain(snapshot.others.iter().map(|workload| (workload, None))) {
+    for workload in &snapshot.workloads {
         let (kind, object) = workload.name.split_once(' ').unwrap_or_default();
         let app = App { kind, object, desired: None, pods: Vec::new(), drained: Vec::new() };
         let app = apps.entry(&workload.name).or_insert(app);
-        app.desired = app.desired.into_iter().chain(desired).reduce(usize::saturating_add);
+        app.desired = app.desired.into_iter().chain(workload.desired).reduce(usize::saturating_add);
         for pod in workload.pods.iter().filter(|pod| pod.is_live()) {
             app.pods.push(pod);
             app.drained.extend(pod.node.and_then(|id| drained.get(&id)).map(|node| (pod, *node)));

@@ -14,13 +14,16 @@ const TOTAL: usize = 64;
 /// A reconcile that has waited this long for one answer from Google no longer counts against the others.
 const STUCK: Duration = Duration::from_secs(3);
 
+/// The same, for a read of a cluster. Memory for those has a budget of its own.
+const SLOW_CLUSTER: Duration = Duration::from_millis(250);
+
 pub struct ConcurrencyLimiter {
     by_location: Mutex<HashMap<String, Arc<Semaphore>>>,
     total: Arc<Semaphore>,
 }
 
 pub struct ReconcileSlot {
-    _in_location: OwnedSemaphorePermit,
+    in_location: Mutex<Option<OwnedSemaphorePermit>>,
     in_total: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
@@ -37,7 +40,7 @@ impl ConcurrencyLimiter {
         };
         let in_location = in_location.acquire_owned().await.expect("it is never closed");
         let in_total = self.total.clone().acquire_owned().await.expect("it is never closed");
-        ReconcileSlot { _in_location: in_location, in_total: Mutex::new(Some(in_total)) }
+        ReconcileSlot { in_location: Mutex::new(Some(in_location)), in_total: Mutex::new(Some(in_total)) }
     }
 }
 
@@ -50,6 +53,17 @@ impl ReconcileSlot {
         }
         self.in_total.lock().take();
         call.await
+    }
+
+    /// Likewise for a read of one cluster. That it hangs says nothing about its neighbours, so they get the place too.
+    pub async fn wait_for_cluster<T>(&self, read: impl Future<Output = T>) -> T {
+        let mut read = pin!(read);
+        if let Ok(answer) = tokio::time::timeout(SLOW_CLUSTER, &mut read).await {
+            return answer;
+        }
+        self.in_total.lock().take();
+        self.in_location.lock().take();
+        read.await
     }
 }
 

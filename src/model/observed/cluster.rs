@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::unparsed::Unparsed;
 use crate::{
     model::{FailureKind, NO_CHANNEL},
-    settings::{OWNER_LABEL, Object, path},
+    settings::{HALT_LABEL, OWNER_LABEL, Object, path},
     text,
     version::{Minor, Version, VersionRequest},
 };
@@ -119,6 +119,10 @@ impl LiveCluster {
 
     pub fn owner(&self) -> Option<&str> {
         path::get(&self.settings, "resourceLabels")[OWNER_LABEL].as_str()
+    }
+
+    pub fn halt_label(&self) -> Option<&str> {
+        path::get(&self.settings, "resourceLabels")[HALT_LABEL].as_str()
     }
 
     pub fn is_autopilot(&self) -> bool {

@@ -41,9 +41,9 @@ pub struct Observed {
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
     /// By operation, for those of others that the history is to describe.
     pub upgrade_records: BTreeMap<String, LastUpgrade>,
-    /// Read only for `rollout.verify`, and then only when that is due.
+    /// The latest view, if `rollout.verify` is watching or a step is due.
     pub workloads: Option<Arc<workloads::Reading>>,
-    /// Likewise, for `rollout.preflight`.
+    /// Read only for `rollout.preflight`, and then only when that is due.
     pub inspection: Option<Arc<inspection::Inspection>>,
     pub wave: Wave,
     /// The other clusters that hold the slots of `--max-concurrent-rollouts`, if none is free.

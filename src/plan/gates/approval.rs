@@ -18,7 +18,7 @@ impl Gate for Approval {
         let cluster = &input.desired.cluster;
         let step = deletion_prepared_by(input, plan, step).unwrap_or(step);
         let is_asked_for = cluster.rollout.needs_approval(step.impact()) || step.takes_over.is_some();
-        let needed = is_asked_for && step.action() != Action::SetExclusion && !step.undoes();
+        let needed = is_asked_for && !step.action().is_housekeeping() && !step.undoes();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;
         }

@@ -1,4 +1,6 @@
-//! Once a step has harmed the workloads, no other disruptive step starts.
+//! What has harmed the workloads is not tried again. While the harm stands, no other disruptive step starts either.
+
+use std::{cell::OnceCell, collections::BTreeSet};
 
 use super::gate::Gate;
 use crate::{
@@ -7,62 +9,74 @@ use crate::{
     plan::{
         Plan, Problem, Step, Subject, Wait,
         input::Input,
-        memory::{Progress, Recovery, Verification},
+        memory::{FailedStep, Progress, Recovery, Verification},
     },
     text,
 };
 
-pub struct Harm;
+#[derive(Default)]
+pub struct Harm {
+    is_halted: OnceCell<bool>,
+}
 
 impl Gate for Harm {
-    fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
-        (input.memory.has_harm() && step.is_disruptive() && !input.reverts_harm(step)).then_some(Wait::Harm)
+    fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
+        let is_halted = || input.memory.has_harm() || input.memory.standing_failures(input.observed, plan).next().is_some();
+        let is_held = step.is_disruptive() && *self.is_halted.get_or_init(is_halted) && !input.reverts_harm(step);
+        (is_held || input.memory.failed_steps().iter().any(|failed| failed.forbids(step))).then_some(Wait::Harm)
     }
 
     /// For the cluster, and for each pool whose step it was.
-    fn problems(&self, input: &Input, _: &Plan) -> Vec<Problem> {
-        let Some(record) = input.memory.verification() else { return Vec::new() };
-        let Some(message) = record.failure(input.desired.cluster.is_gated()) else { return Vec::new() };
-        let pools = record.steps.iter().filter_map(|step| step.object.clone()).map(Subject::Pool);
-        pools
-            .chain([Subject::Cluster])
-            .map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message))
-            .collect()
+    fn problems(&self, input: &Input, plan: &Plan) -> Vec<Problem> {
+        let memory = input.memory;
+        let record = memory.verification().filter(|record| record.harm.is_some());
+        let standing: Vec<_> = memory.standing_failures(input.observed, plan).collect();
+        let failures = if standing.is_empty() && record.is_some() { memory.failed_steps().iter().collect() } else { standing };
+        let (Some(last), true) = (failures.last(), input.observed.cluster.is_some()) else { return Vec::new() };
+
+        let steps = text::clip(&text::list(failures.iter().map(|failed| &failed.summary)), 200);
+        let cause = record.and_then(|record| record.harm.as_ref()).map_or(&last.message, |harm| &harm.message);
+        let state = record.map_or(HALTED.to_owned(), |record| state(input, record, &failures));
+        let message = format!("Verification of \"{steps}\" failed: {}. {state}. {}", text::clip(cause, 1000), ways_on(&failures));
+        let pools: BTreeSet<_> = failures.iter().filter_map(|failed| failed.object.clone()).collect();
+        let subjects = pools.into_iter().map(Subject::Pool).chain([Subject::Cluster]);
+        subjects.map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message)).collect()
     }
 }
 
-impl Verification {
-    /// What happened, what has been done about it, and how to go on.
-    pub(crate) fn failure(&self, is_gated: bool) -> Option<String> {
-        let harm = self.harm.as_ref()?;
-        let steps = self.summaries();
-        let blocked = self.symptoms.iter().find(|symptom| symptom.kind == SymptomKind::BlockedDrain);
-        let delay =
-            blocked.map(|symptom| format!(", delayed by {} ({})", symptom.object, symptom.reason)).unwrap_or_default();
-        let state = match harm.recovery {
-            Recovery::Impossible | Recovery::NotAskedFor => "The rollout is halted".to_owned(),
-            Recovery::Undoing => format!("Going back{delay}"),
-            Recovery::Watching => "It has been undone, and it remains to be seen whether that helps".to_owned(),
-            Recovery::Helped => "It has been undone, and all is well again".to_owned(),
-            Recovery::DidNotHelp => {
-                "It has been undone, but going back did not help: the version is not the cause".to_owned()
-            }
-        };
-        let has_old_nodes = self.steps.iter().any(|step| step.progress == Progress::Undone && step.pool.is_some());
-        let warning = if has_old_nodes && !is_gated {
-            ". GKE may upgrade those nodes again, unless a maintenance exclusion stops it"
-        } else {
-            ""
-        };
-        let other_way = if self.steps.iter().any(|step| step.action.is_some()) {
-            ", or have the spec ask for what was there before"
-        } else {
-            ""
-        };
-        Some(format!(
-            "Verification of \"{steps}\" failed: {}. {state}{warning}. To go on, set {} to a new value{other_way}",
-            text::clip(&harm.message, 1000),
-            annotation::RETRY
-        ))
+const HALTED: &str = "The rollout is halted";
+
+/// What has been done about the harm.
+fn state(input: &Input, record: &Verification, failures: &[&FailedStep]) -> String {
+    let still_runs = failures.iter().any(|failed| failed.is_running(input.memory, input.observed));
+    let state = match record.harm.as_ref().map(|harm| harm.recovery) {
+        None | Some(Recovery::Impossible | Recovery::NotAskedFor) => HALTED.to_owned(),
+        Some(Recovery::Undoing) => {
+            let blocked = record.symptoms.iter().find(|symptom| symptom.kind == SymptomKind::BlockedDrain);
+            let delay = blocked.map(|symptom| format!(", delayed by {} ({})", symptom.object, symptom.reason));
+            format!("Going back{}", delay.unwrap_or_default())
+        }
+        Some(Recovery::Watching) => "It has been undone, and it remains to be seen whether that helps".to_owned(),
+        Some(Recovery::Helped) => "It has been undone, and all is well again".to_owned(),
+        Some(Recovery::DidNotHelp) if still_runs => {
+            "It has been undone, but going back did not help; part of the cluster still runs what it brought".to_owned()
+        }
+        Some(Recovery::DidNotHelp) => {
+            "It has been undone, but going back did not help: the version is not the cause".to_owned()
+        }
+    };
+    let has_old_nodes = record.steps.iter().any(|step| step.progress == Progress::Undone && step.pool.is_some());
+    if has_old_nodes && !input.desired.cluster.is_gated() {
+        return format!("{state}. GKE may upgrade those nodes again, unless a maintenance exclusion stops it");
     }
+    state
+}
+
+fn ways_on(failures: &[&FailedStep]) -> String {
+    let other_way = match (failures.iter().any(|failed| failed.is_opaque), failures.iter().any(|failed| failed.floor.is_some())) {
+        (true, _) => "",
+        (_, true) => ", or take everything off that version and have no spec ask for it",
+        (_, false) => ", or put the exact old value back in the spec",
+    };
+    format!("To go on, set {} to a new value{other_way}", annotation::RETRY)
 }

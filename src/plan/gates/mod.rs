@@ -35,7 +35,7 @@ impl Gates {
     pub fn new() -> Self {
         Self(vec![
             (Asked::Always, Box::new(suspend::Suspend)),
-            (Asked::Always, Box::new(harm::Harm)),
+            (Asked::Always, Box::new(harm::Harm::default())),
             (Asked::Always, Box::new(hold::Hold)),
             (Asked::Always, Box::new(grace_period::GracePeriod)),
             (Asked::Always, Box::new(approval::Approval::default())),

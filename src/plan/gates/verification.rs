@@ -5,12 +5,12 @@ use jiff::SignedDuration;
 use super::gate::Gate;
 use crate::{
     api::Action,
-    checks,
+    checks::verification,
     model::{LivePool, Size, evidence::Unknown, workloads::Snapshot},
     plan::{
         Plan, Problem, Step, Subject, Wait,
         input::Input,
-        memory::{self, Progress},
+        memory::{self, Progress, VerifiedStep},
         pool_name,
         wait::Unverifiable,
     },
@@ -31,23 +31,20 @@ impl Gate for Verification {
             return Some(wait);
         }
         let Some(reading) = &input.observed.workloads else { return Some(Wait::Baseline) };
-        if memory::is_granted(input, step, |annotations| &annotations.run_now) {
-            return None;
+        if reading.is_pending() && !input.reverts_harm(step) {
+            return Some(Wait::Baseline);
         }
         let out_of_bounds = || {
             let mut answers = verify.queries.iter().zip(&reading.queries);
-            let symptom = answers.find_map(|(query, answer)| checks::out_of_bounds(query, *answer.as_ref().ok()?))?;
+            let symptom = answers.find_map(|(query, answer)| verification::out_of_bounds(query, *answer.as_ref().ok()?))?;
             Some(Unverifiable::OutOfBounds { query: symptom.object, value: symptom.reason })
         };
-        let of_reading = if input.reverts_harm(step) {
-            None
-        } else {
-            reading.unknown(&verify.queries).as_ref().map(unreadable).or_else(out_of_bounds)
-        };
+        let unknown = if is_rushed(input, step) { None } else { reading.unknown(&verify.queries) };
+        let of_reading = if input.reverts_harm(step) { None } else { unknown.as_ref().map(unreadable).or_else(out_of_bounds) };
         let cause = of_reading.or_else(|| unready_successor(input, reading.snapshot.as_ref().ok()?, step))?;
         // Pre-flight reads the cluster again with each look.
         let pause = if input.observed.inspection.is_some() { RECHECK * 6 } else { RECHECK };
-        Some(Wait::Unverifiable { cause, until: Some(input.now + pause.min(verify.timeout).max(reading.took * 3)) })
+        Some(Wait::Unverifiable { cause, until: Some(input.now + pause.min(verify.timeout)) })
     }
 
     /// What cannot be read stalls the cluster only if a step, or Ready, is waiting for it.
@@ -55,8 +52,8 @@ impl Gate for Verification {
         let of_ready = || {
             let record = input.desired.cluster.verify().and(input.memory.verification())?;
             let has_ended = record.steps.iter().all(|step| step.progress != Progress::Running);
-            let holds_ready = record.is_settling() && has_ended && record.steps.iter().any(|step| step.holds_ready);
-            let cause = unreadable(record.unknown.as_ref()?);
+            let holds_ready = record.is_settling() && has_ended && record.open_steps().any(|step| step.holds_ready);
+            let cause = unreadable(record.unknown.as_ref().filter(|unknown| !(unknown.is_query && record.is_rushed))?);
             holds_ready.then_some(Wait::Unverifiable { cause, until: None })
         };
         let of_steps = plan.steps.iter().filter_map(Step::wait).find(|wait| matches!(wait, Wait::Unverifiable { .. }));
@@ -69,13 +66,23 @@ impl Gate for Verification {
 
 /// The wait for the step before this one to settle.
 pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
-    let record = input.memory.verification()?;
-    if !record.is_settling() || record.is_reverted_by(step) || record.steps.iter().any(|own| own.parts == step.parts) {
+    let (verify, record) = (input.desired.cluster.verify()?, input.memory.verification()?);
+    // After a retry, the pool that was harmed may have to be rolled again before it can be well.
+    let goes_on = |own: &VerifiedStep| own.parts == step.parts || (own.is_retried && own.pool == step.pool);
+    if !record.is_settling() || input.reverts_harm(step) || record.open_steps().any(goes_on) {
         return None;
     }
-    let Some(unknown) = &record.unknown else { return Some(Wait::Settling { steps: record.summaries() }) };
-    let is_rushed = memory::is_granted(input, step, |annotations| &annotations.run_now);
-    (!is_rushed).then(|| Wait::Unverifiable { cause: unreadable(unknown), until: None })
+    let wait = Wait::Settling { steps: record.summaries() };
+    match &record.unknown {
+        None => Some(wait),
+        Some(unknown) if !is_rushed(input, step) => Some(Wait::Unverifiable { cause: unreadable(unknown), until: None }),
+        Some(unknown) => (unknown.is_query && !record.has_been_quiet(verify)).then_some(wait),
+    }
+}
+
+/// `run-now` passes what cannot be read, and nothing that can.
+fn is_rushed(input: &Input, step: &Step) -> bool {
+    memory::is_granted(input, step, |annotations| &annotations.run_now)
 }
 
 fn unreadable(unknown: &Unknown) -> Unverifiable {
@@ -93,7 +100,7 @@ fn unready_successor(input: &Input, snapshot: &Snapshot, step: &Step) -> Option<
         |pool: &&LivePool| Some(&pool.name) != step.pool.as_ref() && pool_name::belongs(&pool.name, &object.name);
     let successor = input.observed.cluster.as_ref()?.pools.iter().find(is_successor)?;
     let nodes_of = |pool: Option<&String>| {
-        snapshot.nodes.iter().filter(|node| Some(&node.pool) == pool && !node.preempted).collect::<Vec<_>>()
+        snapshot.nodes.iter().filter(|node| Some(&node.pool) == pool && !node.is_lost).collect::<Vec<_>>()
     };
     let (new, old) = (nodes_of(Some(&successor.name)), nodes_of(step.pool.as_ref()));
     let is_meant_to_be_empty = Size::as_created(successor).targets.iter().all(|target| *target == 0);

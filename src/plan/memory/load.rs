@@ -2,11 +2,20 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::stored::Memory;
-use crate::{api::GkeCluster, model::Managed};
+use super::{stored::Memory, verification};
+use crate::{api::{GkeCluster, GkeClusterStatus}, model::Managed};
 
 /// Further ahead than any backoff, and than clocks differ. Such a time would be an endless wait, or overflow.
 const IMPLAUSIBLE: SignedDuration = SignedDuration::from_hours(2);
+
+impl Memory {
+    /// Whichever release has stored it.
+    pub fn of(status: &GkeClusterStatus) -> Self {
+        let mut memory = Self::decode(status);
+        verification::migrate(&mut memory);
+        memory
+    }
+}
 
 pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
     let mut memory = cluster.status.as_ref().map(Memory::of).unwrap_or_default();
@@ -25,7 +34,11 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
         .chain(&mut memory.operations_seen_until)
         .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
         .chain(of_attempts)
-        .chain(memory.verification.iter_mut().filter_map(|verification| verification.next_read.as_mut()))
+        .chain(memory.verification.iter_mut().flat_map(|record| {
+            let of_steps = record.steps.iter_mut().flat_map(|step| [&mut step.began, &mut step.passed]);
+            let of_baseline = record.baseline.iter_mut().map(|baseline| &mut baseline.read_at);
+            of_steps.chain(of_baseline).chain([&mut record.next_read, &mut record.ignores_until]).flatten()
+        }))
         .chain(memory.preflight.iter_mut().flat_map(|record| {
             record.removed_apis.values_mut().map(|usage| &mut usage.since).chain(&mut record.next_read)
         }))

@@ -5,8 +5,10 @@
 mod attempts;
 mod combined;
 mod convergence;
+mod failed_steps;
 mod failures;
 mod grants;
+mod halt_label;
 mod history;
 mod load;
 mod lost_creates;
@@ -36,7 +38,7 @@ pub use self::{
     problems::{record_check, record_connection},
     roll::PoolRoll,
     specs::record_halts,
-    stored::{Attempt, Memory, Progress, Recovery, Verification, VerifiedStep},
+    stored::{Attempt, Blame, FailedStep, Memory, Progress, Recovery, Verification, VerifiedStep},
     verification::record_start,
 };
 pub(super) use self::{
@@ -83,7 +85,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
         observed.operations.iter().filter(|operation| operation.is_done()).filter(is_unprocessed).collect();
     ended.sort_by_key(|operation| operation.end);
     let mut finished = Vec::new();
-    for operation in ended {
+    for &operation in &ended {
         unfinished::record_end(&mut memory, desired, observed, operation, now);
         let cancelled = unfinished::was_cancelled(&memory, observed, operation);
         history::close(&mut memory, operation, cancelled);
@@ -98,7 +100,8 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     specs::record_undeclared(&mut memory, desired, observed, now);
     specs::record_take_over(&mut memory, desired, observed);
     memory.unfinished.retain(|pool, _| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some()));
-    verification::sync(&mut memory, desired, observed);
+    halt_label::read(&mut memory, desired, observed);
+    verification::sync(&mut memory, desired, observed, &ended, now);
     (memory, finished)
 }
 
@@ -113,11 +116,11 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     memory.attempts.retain(|attempt| {
         attempt.is_running() || has_invalid_spec(attempt) || plan.steps.iter().any(|step| step.repeats(attempt))
     });
-    let is_idle = memory.attempts.iter().all(|attempt| attempt.action == Action::SetExclusion);
+    let is_idle = memory.attempts.iter().all(|attempt| attempt.action.is_housekeeping());
     if plan.shown_steps().next().is_none() && is_idle && plan.problems.is_empty() {
         memory.grants.values_mut().for_each(Vec::clear);
     }
-    verification::prune(memory, plan);
+    verification::prune(memory, desired, observed, plan);
     if let Some(checked) = &plan.annotations.checked {
         memory.annotations_checked.clone_from(checked);
     }

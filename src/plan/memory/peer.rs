@@ -1,6 +1,6 @@
 //! A cluster as the later waves see it.
 
-use super::stored::Memory;
+use super::stored::{Memory, Verification};
 use crate::{
     api::{self, Action, GkeCluster, GkeClusterStatus, PoolSummary},
     model::{Annotations, ClusterId, OperationKind, Peer},
@@ -16,7 +16,7 @@ impl Memory {
             Some("is stalled")
         } else if !api::is_true(&status.conditions, api::CONVERGED) {
             Some("has not converged")
-        } else if self.verification.as_ref().is_some_and(|record| !record.steps.is_empty() && !record.settled) {
+        } else if self.verification.as_ref().is_some_and(|record| record.open_steps().next().is_some()) {
             let is_unknown = self.verification.iter().any(|verification| verification.unknown.is_some());
             Some(if is_unknown { "cannot be verified" } else { "is being verified" })
         } else {
@@ -29,14 +29,13 @@ impl Memory {
         let of_pools = self.halted.iter();
         let of_pools = of_pools.filter_map(|(version, by)| Some((VersionRequest::parse(version).ok()??, by.clone())));
         // A newer patch does not mend what a minor broke.
-        let harmful = self.verification.iter().filter(|record| record.harm.is_some()).flat_map(|record| &record.steps);
-        let harmful = harmful.filter_map(|step| step.to);
+        let harmful = self.failed_steps.iter().filter_map(|failed| failed.floor);
         let harmful = harmful.map(|version| (VersionRequest::Minor(version.minor), "a failed verification".to_owned()));
         let halted: Vec<_> = own.chain(of_pools).chain(harmful).collect();
         let is_undoing = self.attempts.iter().any(|attempt| {
             matches!(attempt.action, Action::RollBackControlPlane | Action::RollBackPool | Action::DowngradePool)
         });
-        let has_failed = self.has_harm();
+        let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.is_opaque);
         Peer {
             node_minor: node_minor(self, status),
             ready_since: if status.observed_generation == metadata.generation { status.ready_since } else { None },
@@ -65,7 +64,7 @@ fn node_minor(memory: &Memory, status: &GkeClusterStatus) -> Option<Minor> {
         let target = ClusterId::default().target(Some(&pool.name));
         let mut operations = status.operations.iter().filter(|operation| operation.target == target);
         let mut unverified =
-            memory.verification.iter().filter(|record| !record.settled).flat_map(|record| &record.steps);
+            memory.verification.iter().flat_map(Verification::open_steps);
         !unverified.any(|step| step.pool.as_ref() == Some(&pool.name))
             && !memory.unfinished.contains_key(&pool.name)
             && !operations.any(|operation| {

@@ -76,7 +76,7 @@ impl Memory {
     /// Whether a disruptive step of ours runs or settles. It may have left the plan, as GKE shows its version at once.
     pub fn is_rolling_out(&self, desired: &Desired) -> bool {
         let settles = |record: &Verification| {
-            record.is_settling() && record.unknown.is_none() && record.steps.iter().any(|step| step.action.is_some())
+            record.is_settling() && record.unknown.is_none() && record.open_steps().any(|step| step.action.is_some())
         };
         self.attempts.iter().any(|attempt| attempt.is_running() && attempt.impact.is_disruptive())
             || desired.cluster.verify().and(self.verification.as_ref()).is_some_and(settles)
@@ -166,7 +166,7 @@ impl Attempt {
         let kinds: &[Kind] = match self.action {
             Action::CreateCluster => &[Kind::CreateCluster],
             Action::DeleteCluster => &[Kind::DeleteCluster],
-            Action::AdoptCluster | Action::UpdateCluster | Action::SetExclusion => &[Kind::UpdateCluster],
+            Action::AdoptCluster | Action::UpdateCluster | Action::SetExclusion | Action::SetHaltLabel => &[Kind::UpdateCluster],
             Action::UpgradeControlPlane | Action::RollBackControlPlane | Action::CompleteControlPlaneUpgrade => {
                 &[Kind::UpgradeMaster]
             }

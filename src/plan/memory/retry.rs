@@ -20,7 +20,10 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
             let value = text::digest([&*order.value], 12);
             if memory.retries.get(&key) != Some(&value) {
                 forget_failures(memory, object, pool);
-                verification::retry(memory, pool.map(|_| object));
+                // A value that an object arrives with was set before whatever has failed.
+                if pool.is_none() || desired.pool(object).is_some_and(|pool| !pool.is_new) {
+                    verification::retry(memory, pool.map(|_| object), observed);
+                }
                 forget_unrepairable(memory, desired, observed, pool);
                 // This lets a cluster that vanished be created again.
                 if pool.is_none() && observed.cluster.is_none() {

@@ -12,7 +12,7 @@ use crate::{
     api::{self, Action, GkeClusterStatus, HistoryEntry, Impact},
     model::{
         FailureKind,
-        evidence::{Baseline, PreflightRecord, Symptom, Unknown},
+        evidence::{Baseline, Coverage, PreflightRecord, Symptom, Unknown},
     },
     version::Version,
 };
@@ -68,6 +68,11 @@ pub struct Memory {
     /// A digest of each annotation that has been checked for matching nothing, so that it gets one warning at most.
     pub(super) annotations_checked: BTreeSet<String>,
     pub(super) verification: Option<Verification>,
+    /// The steps that have failed their verification. Only a retry removes one.
+    pub(super) failed_steps: Vec<FailedStep>,
+    /// A retry has removed some that the label in GKE may still record.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) lifts_halt_label: bool,
     pub(super) preflight: Option<PreflightRecord>,
     /// The live exclusion named `gke-operator` is our work, so `autoUpgrades: Allow` removes it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -88,14 +93,14 @@ pub struct Memory {
 
 impl Memory {
     /// With the parts that are stored where users read them.
-    pub fn of(status: &GkeClusterStatus) -> Self {
+    pub(super) fn decode(status: &GkeClusterStatus) -> Self {
         let (mut memory, undecoded) = api::decode_leniently::<Self>(&status.memory).unwrap_or_default();
         (memory.undecoded, memory.history) = (undecoded, status.history.clone());
         memory.preflight.iter_mut().for_each(|record| record.findings.clone_from(&status.findings));
         memory
     }
 
-    /// The reverse of [`Self::of`].
+    /// The reverse of [`Self::decode`].
     pub fn stored_in(&self, status: GkeClusterStatus) -> GkeClusterStatus {
         let mut memory = json!(self);
         api::put_back(&mut memory, &self.undecoded);
@@ -211,37 +216,55 @@ pub struct StepDetails {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Verification {
-    /// Steps that run together are verified together.
+    /// Oldest first. Those that run together are verified together. One that has passed stays, since pods move to its nodes.
     pub steps: Vec<VerifiedStep>,
     /// `None` until the cluster could be read.
     pub baseline: Option<Baseline>,
     /// When the cluster was last read, unless a later read has failed.
     pub read_at: Option<Timestamp>,
-    /// `None` for at once.
     pub next_read: Option<Timestamp>,
     pub unknown: Option<Unknown>,
     /// What will be harm if it lasts, longest first.
     pub symptoms: Vec<Symptom>,
+    pub coverage: Option<Coverage>,
     /// Each query's last value.
     pub values: BTreeMap<String, String>,
     /// For how long all has been seen to be well since the steps, or their undoing, ended.
     pub quiet_millis: Option<i64>,
+    /// How much of that time some query had no answer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unanswered_millis: i64,
     /// For how long they have been seen since then, well or not.
     pub ended_millis: i64,
-    /// The queries that have been within their bounds. One that never was shows nothing about the steps.
+    /// How often each object has gone down in that time.
+    pub relapses: BTreeMap<String, u32>,
+    /// The queries that have been within their bounds. Nothing is undone for one that never was.
     pub queries_met: BTreeSet<String>,
-    /// The steps have passed, and are watched further only because one of them soaks.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// `run-now` has started a step, so a query that has no answer does not keep the steps from passing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_rushed: bool,
+    /// All the steps have passed.
+    #[serde(skip_serializing_if = "is_default")]
     pub settled: bool,
+    /// Until then they are still watched, for failures that take longer to show.
+    pub watch_until: Option<Timestamp>,
     pub harm: Option<Harm>,
-    /// The GkeNodePools whose harmful setting is being changed again. The cluster's entry is empty.
-    pub reverting: Vec<String>,
+    /// The operations that had ended by then are not to be verified.
+    pub ignores_until: Option<Timestamp>,
+    /// The steps that a retry gave up on, since the cluster could never be read.
+    pub given_up: Option<String>,
 }
 
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct VerifiedStep {
-    /// `None` for an operation that we did not start.
+    /// `None` for an operation that we did not start, or whose intent we have forgotten.
     pub action: Option<Action>,
     /// That operation's name, or else the step's digests.
     pub parts: Vec<String>,
@@ -251,15 +274,72 @@ pub struct VerifiedStep {
     /// The pool that takes over, if the step is part of a replacement.
     pub successor: Option<String>,
     pub object: Option<String>,
-    /// Both are set only for an upgrade, and `from` only for one of ours.
+    /// Of the control plane, or of the pool's nodes, as far as they are known.
     pub from: Option<Version>,
     pub to: Option<Version>,
-    /// The settings that it changes, and a digest of what the spec had for them.
+    /// The paths of the settings that it changes, and their values.
     pub settings: Vec<String>,
-    pub asked_as: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, Values>,
     /// An edit asked for it, so `Ready` waits for it to settle.
     pub holds_ready: bool,
     pub progress: Progress,
+    pub began: Option<Timestamp>,
+    /// No read has yet noted how things stood for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lacks_baseline: bool,
+    pub passed: Option<Timestamp>,
+    /// The watch after it has ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_past: bool,
+    pub blame: Option<Blame>,
+    /// It did harm, and a person has said to go on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_retried: bool,
+    /// It is a blue-green roll that evicts nothing just now.
+    #[serde(skip)]
+    pub is_cordoning: bool,
+    /// It takes back a setting that did harm.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_revert: bool,
+}
+
+/// A digest of each. A setting may be large, or secret.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Values {
+    pub old: String,
+    pub new: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Blame {
+    /// Enough to halt.
+    Likely,
+    /// Enough to undo it.
+    Certain,
+}
+
+/// A version or a setting that has done harm.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct FailedStep {
+    pub summary: String,
+    /// What went wrong.
+    pub message: String,
+    pub pool: Option<String>,
+    pub object: Option<String>,
+    pub successor: Option<String>,
+    /// No node is taken to this version or a later one: the first of a minor, if the step led to a new one.
+    pub floor: Option<Version>,
+    /// Nor is the control plane.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_of_control_plane: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, Values>,
+    /// It changed something that is not known, so nothing shows when that has been taken back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_opaque: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -308,7 +388,7 @@ mod tests {
         let stored = json!({"channel": "REGULAR", "history": [1], "memory": stored_memory, "plan": plan});
 
         let status = GkeClusterStatus::from_stored(&stored.to_string()).unwrap();
-        let memory = Memory::of(&status);
+        let memory = Memory::decode(&status);
         assert_eq!(memory.cluster_id.as_deref(), Some("id-1"));
         assert_eq!((memory.attempts.len(), memory.problems.len()), (1, 1));
         assert_eq!(

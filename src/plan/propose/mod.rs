@@ -35,7 +35,7 @@ use super::{
     step::Step,
 };
 use crate::{
-    api::{Action, Reason},
+    api::Reason,
     model::{DesiredCluster, DesiredPool, NotRead},
     text,
 };
@@ -93,6 +93,7 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
     pools::propose_rolls(context, builder, &pools, &survey.outcomes)?;
     // GKE validates a maintenance policy against the version, so it goes last.
     builder.extend(deferred.maintenance.into_iter().chain(renewal));
+    recover::propose_label(context, builder);
 
     let (assessment, mut outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
     claim::review(context, builder, &pools, &mut outcomes);
@@ -108,7 +109,7 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
 fn plan_id(cluster: &DesiredCluster, steps: &[Step]) -> String {
     let is_covered = |step: &Step| step.is_covered_by_id(&cluster.rollout);
     let covers_any = steps.iter().any(is_covered);
-    let named = steps.iter().filter(|step| step.action() != Action::SetExclusion && (!covers_any || is_covered(step)));
+    let named = steps.iter().filter(|step| !step.action().is_housekeeping() && (!covers_any || is_covered(step)));
     let cluster = cluster.id.to_string();
     let words = named.flat_map(|step| step.parts.iter().cloned().chain([step.sides().0]));
     let words: Vec<_> = [cluster].into_iter().chain(words).collect();

@@ -1,13 +1,17 @@
-//! After a failed verification: stops the roll that did the harm and, under `onFailure: Rollback`, undoes it.
+//! After a failed verification: stops our rolls, undoes those that did the harm under `onFailure: Rollback`, and
+//! records the failure in GKE.
+
+use serde_json::json;
 
 use super::{context::Context, undo_steps};
 use crate::{
     api::Action,
-    model::{LivePool, OperationState},
+    model::{LivePool, OperationState, Request},
+    settings::{HALT_LABEL, path},
     plan::{
-        Step,
+        Step, StepKind,
         builder::PlanBuilder,
-        memory::{Progress, Recovery, VerifiedStep},
+        memory::{Blame, Progress, Recovery, VerifiedStep},
     },
 };
 
@@ -17,12 +21,16 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder) {
         return;
     };
     // Nothing of GKE's own is cancelled or undone.
-    for step in record.steps.iter().filter(|step| step.action.is_some() && step.progress != Progress::Undone) {
+    for step in record.open_steps().filter(|step| step.action.is_some() && step.progress != Progress::Undone) {
+        // A step that began under the halt takes a harmful setting back.
+        if step.blame.is_none() && step.is_revert {
+            continue;
+        }
         let is_undone_by_hand = builder
             .find(|other| other.undoes() && other.action() != Action::CancelPoolUpgrade && other.pool == step.pool)
             .next()
             .is_some();
-        let undoes = harm.recovery == Recovery::Undoing && !is_undone_by_hand;
+        let undoes = harm.recovery == Recovery::Undoing && step.blame == Some(Blame::Certain) && !is_undone_by_hand;
         match &step.pool {
             Some(pool) => {
                 context.live.pool(pool).into_iter().for_each(|pool| for_pool(context, builder, step, pool, undoes));
@@ -31,6 +39,20 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder) {
             None => {}
         }
     }
+}
+
+/// The call locks the whole cluster, so it waits for any cancel or undo that has not failed.
+pub fn propose_label(context: &Context, builder: &mut PlanBuilder) {
+    let (wanted, live) = (context.memory.halt_label(), context.live);
+    let is_undoing = builder.find(|step| step.undoes() && step.waits.is_empty() && !context.memory.has_failed(step)).next().is_some();
+    if wanted.as_deref() == live.halt_label() || is_undoing {
+        return;
+    }
+    let mut labels = path::get(&live.settings, "resourceLabels").as_object().cloned().unwrap_or_default();
+    labels.remove(HALT_LABEL);
+    labels.extend(wanted.clone().map(|value| (HALT_LABEL.to_owned(), value.into())));
+    let body = json!({"resourceLabels": labels, "labelFingerprint": live.text("labelFingerprint")});
+    builder.push(Step::new(StepKind::SetHaltLabel(wanted), None, Request::call_cluster(context.id, "setResourceLabels", body)));
 }
 
 fn for_pool(context: &Context, builder: &mut PlanBuilder, harmful: &VerifiedStep, pool: &LivePool, undoes: bool) {

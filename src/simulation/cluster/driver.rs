@@ -201,6 +201,9 @@ impl Driver {
             Some(None) => "the process died".to_owned(),
             None => "there is no GkeCluster".to_owned(),
         });
+        if let (Some(None), Some(pods)) = (&outcome, &mut world.pods) {
+            pods.listed = world.now;
+        }
         // The real cache catches up and tells of objects that went, and the drift poller sees what a reconcile could not.
         let mut again = stale_view.is_some() || world.api.objects.len() != count || world.has_changed_unseen(CLUSTER);
         let facts = world.facts.of_mut(CLUSTER);
@@ -343,6 +346,6 @@ fn decode(objects: &Objects) -> Option<ClusterObjects> {
 
 fn summary(objects: &Objects) -> String {
     let line =
-        |object: &Value| format!("{}={} ({})", name_of(object), reason(object), text::clip(message(object), 130));
+        |object: &Value| format!("{}={} ({})", name_of(object), reason(object), text::clip(message(object), 330));
     text::list(objects.values().map(|object| line(object)))
 }

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeSet, future::pending};
 
 use gke_emulator::Method;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use kube::api::ObjectMeta;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ use crate::{
     gke::{self, Gke},
     model::{
         ClusterId, Failure, Installation, LiveCluster, Peer, Preflight, Request, UpgradePath, Verify, Wave,
-        inspection::Inspection, workloads::Reading,
+        inspection::Inspection, workloads::{Reading, Unread},
     },
     plan::memory::Memory,
     reconcile::{
@@ -101,6 +101,10 @@ impl State {
             let error = &response.body["error"]["message"];
             format!("  {:?} {path} {} -> {} {error}", request.method, request.body, response.status)
         });
+        let pool = world.gke.operations().get(operations).and_then(|operation| operation.pool.as_ref());
+        if let Some((pods, pool)) = world.pods.as_mut().zip(pool) {
+            pods.note_request(pool, request);
+        }
         self.writes += u64::from(world.gke.operations().len() > operations || response.status == 200);
         world.facts.of_mut(CLUSTER).refused |= response.status != 200;
         // GKE's etags would hide such a fault from the other rules, though not every call has one.
@@ -282,15 +286,20 @@ impl Connections for Simulated {
 }
 
 impl Workloads for Simulated {
-    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, _: &Preflight) -> Inspection {
+    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, _: &Preflight) -> Result<Inspection, Error> {
         let id = ClusterId { project: "p".to_owned(), location: LOCATION.to_owned(), name: CLUSTER.to_owned() };
         let capacity = gke::read_capacity(self, &id, live, path).await;
         let inside = self.side_effect(|state| workloads::in_detail(&mut state.world, CLUSTER)).await;
-        Inspection { inside, capacity, paused_reasons: Ok(Vec::new()) }
+        Ok(Inspection { inside, capacity, paused_reasons: Ok(Vec::new()) })
     }
 
-    async fn read_workloads(&self, _: &LiveCluster, _: &Verify) -> Reading {
-        let snapshot = self.side_effect(|state| workloads::snapshot(&mut state.world, CLUSTER)).await;
-        Reading { at: self.now(), took: SignedDuration::ZERO, snapshot, queries: Vec::new() }
+    fn latest_workloads(&self, _: &LiveCluster, _: &Verify) -> Reading {
+        let snapshot = workloads::snapshot(&mut self.state.borrow_mut().world, CLUSTER);
+        Reading { at: self.now(), snapshot: snapshot.map_err(Unread::Failed), queries: Vec::new() }
+    }
+
+    fn stop_watching(&self) {
+        let world = &mut self.state.borrow_mut().world;
+        world.pods.iter_mut().for_each(|pods| pods.listed = world.now);
     }
 }

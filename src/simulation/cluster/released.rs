@@ -101,14 +101,30 @@ impl Resumed {
     }
 }
 
+/// A migration may add fields.
+fn is_within(stored: &Value, decoded: &Value) -> bool {
+    match (stored, decoded) {
+        (Value::Object(fields), _) => fields.iter().all(|(key, value)| is_within(value, &decoded[key])),
+        (Value::Array(items), Value::Array(others)) => {
+            items.len() == others.len() && items.iter().zip(others).all(|(item, other)| is_within(item, other))
+        }
+        _ => stored == decoded,
+    }
+}
+
 /// Fails if any of the status is lost or changed on the way in.
 fn assert_decodes_whole(object: &Value) {
     let status = &object["status"];
     if object["kind"] == "GkeCluster" {
         let decoded = GkeClusterStatus::deserialize(status).unwrap();
         let memory = Memory::of(&decoded);
-        assert_eq!(json!(memory), status["memory"]);
-        assert_eq!(json!(memory.stored_in(decoded)), *status);
+        let mut stored = status.clone();
+        // A digest that only told whether the spec had changed.
+        for step in stored.pointer_mut("/memory/verification/steps").and_then(Value::as_array_mut).into_iter().flatten() {
+            step.as_object_mut().unwrap().remove("askedAs");
+        }
+        assert!(is_within(&stored["memory"], &json!(memory)), "{}", json!(memory));
+        assert!(is_within(&stored, &json!(memory.stored_in(decoded))));
     } else {
         assert_eq!(json!(GkeNodePoolStatus::deserialize(status).unwrap()), *status);
     }

@@ -1,125 +1,113 @@
 //! Times each symptom, and the quiet after a step. Only time that was observed counts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::SignedDuration;
 
-use super::steps::scope;
+use super::{queries::millis, scope, verdict};
 use crate::{
-    checks::{self, baseline},
+    checks::verification as checks,
     model::{
-        Verify,
+        Desired, Verify,
         evidence::{Symptom, SymptomKind},
         workloads::Reading,
     },
-    plan::memory::stored::{Harm, Progress, Recovery, Verification},
+    plan::memory::stored::{FailedStep, Progress, Recovery, Verification},
 };
 
 const MAX_SYMPTOMS: usize = 40;
-const MAX_FOR_ONE_OBJECT: usize = 3;
-/// A step that has not settled after this many times `settle` and `timeout` together never will.
-const MAX_TRIES: i64 = 3;
-/// How many of them a failure's message names.
-const NAMED: usize = 4;
+const MAX_FOR_ONE_OBJECT: usize = 4;
 
-pub(super) fn advance(record: &mut Verification, verify: &Verify, reading: &Reading) {
+pub(super) fn advance(
+    record: &mut Verification,
+    failed_steps: &mut Vec<FailedStep>,
+    desired: &Desired,
+    verify: &Verify,
+    reading: &Reading,
+) {
+    let pause = interval(record, verify);
     // The plan that follows a send is made from the same reading.
     if record.read_at == Some(reading.at) {
-        record.next_read = record.next_read.or(Some(reading.at + interval(record, verify, reading)));
+        record.next_read = record.next_read.filter(|next| *next < reading.at + pause).or(Some(reading.at + pause));
         return;
     }
-    let interval = interval(record, verify, reading);
     // A longer gap means that the operator was down, or could not read GKE.
     let gap = record.read_at.map(|last| reading.at.duration_since(last));
-    let observed = gap.filter(|gap| !gap.is_negative()).map_or(0, |gap| millis(gap.min(interval * 2 + reading.took)));
+    let observed = gap.filter(|gap| !gap.is_negative()).map_or(0, |gap| millis(gap.min(pause * 2)));
     let was_all_known = record.unknown.is_none();
-    record.unknown = reading.unknown(&verify.queries);
-    record.next_read = Some(reading.at + interval);
-    let Ok(snapshot) = &reading.snapshot else {
-        record.read_at = None;
-        return;
-    };
+    if !reading.is_pending() {
+        record.unknown = reading.unknown(&verify.queries);
+    }
+    (record.read_at, record.next_read) = (None, Some(reading.at + pause));
+    let Ok(snapshot) = &reading.snapshot else { return };
     record.read_at = Some(reading.at);
 
-    let (now, scope) = (reading.at.as_second(), scope(record));
-    if record.baseline.is_none() {
-        // Whatever goes wrong from here on cannot be laid to a step that ended unseen, so none is undone for it.
-        record.steps.iter_mut().filter(|step| step.progress == Progress::Ended).for_each(|step| step.from = None);
-    }
-    let baseline = record.baseline.get_or_insert_with(|| baseline::take(snapshot, verify.settle, now));
-    baseline::update(baseline, snapshot, &scope);
-    let restart_window = verify.settle.min(verify.timeout / 2).max(SignedDuration::from_secs(2));
+    scope::take_baselines(record, (desired, verify), (snapshot, reading.at), true);
+    let scope = scope::of(record, desired, verify, reading.at);
+    let judgement = checks::judge(record.baseline.get_or_insert_default(), snapshot, &scope);
     let answered_before = std::mem::take(&mut record.values);
     let mut found = judge_queries(record, verify, reading);
-    found.extend(checks::symptoms(
-        snapshot,
-        record.baseline.as_ref().expect("it was just set"),
-        &scope,
-        restart_window,
-        now,
-    ));
-    let is_all_known = was_all_known && record.unknown.is_none();
+    found.retain(|_| scope.steps.iter().any(checks::StepScope::is_open));
+    found.extend(judgement.symptoms);
     let is_observed = |symptom: &Symptom| {
         let query = verify.queries.iter().find(|query| checks::is_symptom_of(query, symptom));
         query.is_none_or(|query| answered_before.contains_key(&query.name) && record.values.contains_key(&query.name))
     };
-    record.symptoms = time_symptoms(&record.symptoms, found, |symptom| if is_observed(symptom) { observed } else { 0 });
+    let timed = time_symptoms(&record.symptoms, found, |symptom| if is_observed(symptom) { observed } else { 0 });
+    let earlier = std::mem::replace(&mut record.symptoms, timed);
+    record.coverage = Some(judgement.coverage);
 
-    let is_undoing = record.harm.as_ref().is_some_and(|harm| harm.recovery == Recovery::Undoing);
-    let has_ended = !scope.is_rolling && !is_undoing;
-    let counted = if is_all_known { observed } else { 0 };
-    record.ended_millis = if has_ended { record.ended_millis + counted } else { 0 };
-    record.quiet_millis = match (record.quiet_millis, record.symptoms.is_empty()) {
-        _ if !has_ended || record.symptoms.iter().any(|symptom| symptom.kind != SymptomKind::Starting) => None,
-        (earlier, true) => Some(earlier.map_or(0, |quiet| quiet + counted)),
-        // A node that is starting only stops the clock, or a busy autoscaler would keep a step from ever settling.
-        (earlier, false) => earlier,
-    };
-    conclude(record, verify);
+    time_quiet(record, verify, &earlier, judgement.has_new_strike, observed);
+    let unanswered = if was_all_known && record.unknown.is_none() { 0 } else { observed };
+    record.unanswered_millis = record.quiet_millis.map_or(0, |quiet| quiet.min(record.unanswered_millis + unanswered));
+    verdict::conclude(record, failed_steps, verify, reading.at);
 
     // The verdict must not wait for the next regular read.
-    let to_harm = record.symptoms.iter().map(|symptom| millis(verify.timeout) - symptom.lasted());
+    let to_harm = record.symptoms.iter().filter(|symptom| !symptom.origin.is_allowed).map(|symptom| millis(verify.timeout) - symptom.lasted());
     let to_settle = record.quiet_millis.filter(|_| !record.settled).map(|quiet| millis(verify.settle) - quiet);
-    let soonest = to_harm.chain(to_settle).filter(|left| *left > 0 && record.unknown.is_none()).min();
-    record.next_read =
-        Some(reading.at + soonest.map_or(interval, |left| SignedDuration::from_millis(left.max(100)).min(interval)));
+    let soonest = to_harm.chain(to_settle).filter(|left| *left > 0).min();
+    let pause = interval(record, verify);
+    record.next_read = Some(reading.at + soonest.map_or(pause, |left| SignedDuration::from_millis(left.max(100)).min(pause)));
 }
 
-/// A cluster that takes long to list is read for at most a quarter of the time.
-fn interval(record: &Verification, verify: &Verify, reading: &Reading) -> SignedDuration {
-    let longest = SignedDuration::from_secs(if record.settled { 60 } else { 8 });
-    let usual = (verify.settle.min(verify.timeout) / 10).clamp(SignedDuration::from_secs(1), longest);
-    if reading.snapshot.is_ok() { usual.max(reading.took * 3) } else { usual }
-}
-
-fn millis(duration: SignedDuration) -> i64 {
-    duration.as_millis().try_into().unwrap_or(i64::MAX)
+/// A pod that begins to fail brings on a reconcile by itself, so with no verdict to give they can be rare.
+fn interval(record: &Verification, verify: &Verify) -> SignedDuration {
+    let awaits_a_verdict = match &record.harm {
+        Some(harm) => matches!(harm.recovery, Recovery::Undoing | Recovery::Watching) || record.open_steps().any(|step| step.progress == Progress::Running),
+        None => !record.settled || record.is_settling(),
+    };
+    let (share, longest) = if awaits_a_verdict { (10, 8) } else { (1, 60) };
+    (verify.settle.min(verify.timeout) / share).clamp(SignedDuration::from_secs(1), SignedDuration::from_secs(longest))
 }
 
 /// A query that cannot be read stays as it last was.
 fn judge_queries(record: &mut Verification, verify: &Verify, reading: &Reading) -> Vec<Symptom> {
     let mut found = Vec::new();
     for (query, samples) in verify.queries.iter().zip(&reading.queries) {
+        let mut symptom = record.symptoms.iter().find(|symptom| checks::is_symptom_of(query, symptom)).cloned();
         if let Ok(samples) = *samples {
             record.values.insert(query.name.clone(), checks::describe_value(samples));
-            match checks::out_of_bounds(query, samples) {
-                Some(symptom) => found.extend(record.queries_met.contains(&query.name).then_some(symptom)),
-                None => drop(record.queries_met.insert(query.name.clone())),
-            }
-        } else {
-            found.extend(record.symptoms.iter().find(|symptom| checks::is_symptom_of(query, symptom)).cloned());
+            symptom = checks::out_of_bounds(query, samples);
+            record.queries_met.extend(symptom.is_none().then(|| query.name.clone()));
         }
+        symptom.iter_mut().for_each(|symptom| symptom.origin.is_doubtful = !record.queries_met.contains(&query.name));
+        found.extend(symptom);
     }
     found
 }
 
-/// Only the longest are kept. They are the ones that decide, and another's clock starts when one of them ends.
+/// Only those nearest to the timeout are kept. They decide, and another's clock starts when one of them ends.
 fn time_symptoms(earlier: &[Symptom], mut found: Vec<Symptom>, observed: impl Fn(&Symptom) -> i64) -> Vec<Symptom> {
-    let earlier: HashMap<_, _> = earlier.iter().map(|symptom| (symptom.key, symptom.millis)).collect();
+    let earlier: HashMap<_, _> = earlier.iter().map(|symptom| (symptom.key, symptom)).collect();
     for symptom in &mut found {
-        symptom.millis = earlier.get(&symptom.key).map_or(0, |millis| millis + observed(symptom));
+        let Some(before) = earlier.get(&symptom.key) else { continue };
+        let allowed = if symptom.origin.is_allowed { observed(symptom) } else { 0 };
+        (symptom.millis, symptom.allowed_millis) = (before.millis + observed(symptom), before.allowed_millis + allowed);
     }
-    found.sort_by_key(|symptom| std::cmp::Reverse(symptom.millis));
+    found.sort_by_key(|symptom| {
+        let is_harmless = symptom.kind == SymptomKind::Starting || symptom.origin.is_allowed;
+        (symptom.kind != SymptomKind::Recurring, is_harmless, std::cmp::Reverse(symptom.millis - symptom.allowed_millis))
+    });
     let mut counts = HashMap::<String, usize>::new();
     found.retain(|symptom| {
         *counts.entry(symptom.object.clone()).and_modify(|count| *count += 1).or_default() < MAX_FOR_ONE_OBJECT
@@ -128,62 +116,31 @@ fn time_symptoms(earlier: &[Symptom], mut found: Vec<Symptom>, observed: impl Fn
     found
 }
 
-fn conclude(record: &mut Verification, verify: &Verify) {
-    let timeout = millis(verify.timeout);
-    let has_lasted = |is_drain: bool, time: i64| {
-        record
-            .symptoms
-            .iter()
-            .any(|symptom| (symptom.kind == SymptomKind::BlockedDrain) == is_drain && symptom.lasted() >= time)
-    };
-    let is_down = has_lasted(false, timeout);
-    // A replica that is down spends its budget, and it is that replica which must decide.
-    let is_blocked = has_lasted(true, timeout) && !has_lasted(false, timeout / 2);
-    let keeps_relapsing = !record.settled
-        && !record.symptoms.is_empty()
-        && record.ended_millis >= MAX_TRIES * (millis(verify.settle) + timeout);
-    let has_settled =
-        record.unknown.is_none() && record.symptoms.is_empty() && record.quiet_millis >= Some(millis(verify.settle));
-    match &mut record.harm {
-        None if is_down || is_blocked || keeps_relapsing => {
-            let recovery = if is_down && !record.settled { Recovery::NotAskedFor } else { Recovery::Impossible };
-            let relapses =
-                if is_down || is_blocked { "" } else { "the workloads never stayed well for the time to settle: " };
-            record.harm = Some(Harm { message: format!("{relapses}{}", describe(&record.symptoms)), recovery });
-            record.settled = false;
+fn time_quiet(record: &mut Verification, verify: &Verify, earlier: &[Symptom], has_new_strike: bool, observed: i64) {
+    let is_undoing = record.harm.as_ref().is_some_and(|harm| harm.recovery == Recovery::Undoing);
+    if is_undoing || record.open_steps().any(|step| step.progress == Progress::Running) {
+        (record.ended_millis, record.quiet_millis) = (0, None);
+        return record.relapses.clear();
+    }
+    let is_down = |symptom: &&Symptom| symptom.kind != SymptomKind::Starting;
+    let objects = |symptoms: &[Symptom]| -> BTreeSet<_> { symptoms.iter().filter(is_down).map(|symptom| symptom.object.clone()).collect() };
+    for object in objects(&record.symptoms).difference(&objects(earlier)).filter(|_| !record.settled) {
+        if record.relapses.len() < MAX_SYMPTOMS || record.relapses.contains_key(object) {
+            *record.relapses.entry(object.clone()).or_default() += 1;
         }
-        None => record.settled |= has_settled && record.steps.iter().all(|step| step.progress != Progress::Running),
-        Some(harm) if harm.recovery != Recovery::Watching => {}
-        Some(harm) if is_down || keeps_relapsing => harm.recovery = Recovery::DidNotHelp,
-        Some(harm) if has_settled => harm.recovery = Recovery::Helped,
-        Some(_) => {}
     }
-}
-
-/// Each object once, longest first.
-fn describe(symptoms: &[Symptom]) -> String {
-    let is_first =
-        |(index, it): &(usize, &Symptom)| symptoms[..*index].iter().all(|earlier| earlier.object != it.object);
-    let all: Vec<_> = symptoms
-        .iter()
-        .enumerate()
-        .filter(is_first)
-        .map(|(_, symptom)| format!("{} ({})", symptom.object, symptom.reason))
-        .collect();
-    let more = all.len().checked_sub(NAMED).filter(|more| *more > 0).map(|more| format!("; and {more} more"));
-    format!("{}{}", all[..all.len().min(NAMED)].join("; "), more.unwrap_or_default())
-}
-
-impl Symptom {
-    /// A pod that restarted a few times as it came up, and has run since, does not reach the timeout.
-    fn lasted(&self) -> i64 {
-        self.millis - self.respite_millis
+    if !record.symptoms.iter().filter(is_down).any(|symptom| symptom.origin.is_allowed) {
+        record.ended_millis += observed;
     }
-}
-
-impl Verification {
-    pub(super) fn restart_clocks(&mut self) {
-        self.ended_millis = 0;
-        (self.symptoms, self.quiet_millis, self.read_at, self.next_read) = (Vec::new(), None, None, None);
-    }
+    // In a large cluster, some pod is always unready for a moment. One such moment does not start the time to settle again.
+    let is_a_moment = |symptom: &Symptom| {
+        symptom.millis < record.ended_millis.min(millis(scope::window(verify) / 5)) && record.relapses.get(&symptom.object) <= Some(&1)
+    };
+    let is_disturbed = has_new_strike || !record.symptoms.iter().filter(is_down).all(is_a_moment);
+    let is_starting = record.holding_symptoms().any(|symptom| symptom.kind == SymptomKind::Starting);
+    record.quiet_millis = match record.quiet_millis {
+        _ if is_disturbed => None,
+        earlier if is_starting => earlier,
+        earlier => Some(earlier.map_or(0, |quiet| quiet + observed)),
+    };
 }

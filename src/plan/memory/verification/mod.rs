@@ -1,68 +1,118 @@
 //! Verification from one reconcile to the next: which steps are watched, what has been wrong for how long, and the verdict.
+//!
+//! A step is open until all has been well for `settle` after it. It has then passed, and is watched for a while longer.
+//! On harm, the steps that it belongs to are blamed and become `FailedStep`s, and the rollout halts.
 
 mod clocks;
 mod queries;
 mod recovery;
+mod scope;
 mod steps;
+mod unannounced;
+mod verdict;
+
+use jiff::Timestamp;
 
 pub use self::steps::record_start;
 use crate::{
-    model::{Desired, Observed},
+    checks::verification as checks,
+    model::{Desired, Observed, Operation},
     plan::{
         Plan,
-        memory::stored::{Memory, Progress, Verification},
+        memory::stored::{Blame, FailedStep, Memory, Progress, Verification},
     },
 };
 
-pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed) {
-    // A spec that is invalid for a while must not wipe a failure.
-    if desired.cluster.spec.is_err() {
-        memory.verification.iter_mut().for_each(|record| record.next_read = None);
-        return;
-    }
+/// `ended` has the operations that have ended since the last plan.
+pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, ended: &[&Operation], now: Timestamp) {
     let mut record = memory.verification.take().unwrap_or_default();
     let live = observed.cluster.as_ref().filter(|live| live.owner() == Some(&desired.cluster.owner));
-    let (Some(verify), Some(live)) = (desired.cluster.verify(), live) else { return };
-
-    steps::follow(&mut record, memory, observed, live);
-    recovery::lift_if_withdrawn(&mut record, memory, desired, live);
-    steps::add_foreign(&mut record, memory, observed, &desired.cluster.id);
-    if record.is_watching()
-        && let Some(reading) = observed.workloads.as_ref()
-    {
-        clocks::advance(&mut record, verify, reading);
+    let verify = desired.cluster.verify();
+    if let (Some(live), Ok(_)) = (live, &desired.cluster.spec) {
+        steps::follow(&mut record, memory, observed, live);
+        if let Some(verify) = verify {
+            unannounced::add(&mut record, memory, (desired, observed), verify, ended, now);
+            steps::end_watch(&mut record, now);
+            if let (true, Some(reading)) = (record.is_watching(), &observed.workloads) {
+                clocks::advance(&mut record, &mut memory.failed_steps, desired, verify, reading);
+            }
+        }
+        recovery::follow(&mut record, memory, verify.is_some_and(|verify| verify.rolls_back), live);
+        if verify.is_none() && record.harm.is_none() {
+            record = Verification { baseline: record.baseline, ..Verification::default() };
+        }
+    } else if verify.is_some() && observed.cluster.is_some() && record.steps.is_empty() {
+        // What happened before the cluster was ours is no step of its rollout.
+        record.ignores_until = last_end(observed);
     }
-    recovery::follow(&mut record, memory, verify, live);
-
-    if !record.is_watching() {
-        (record.symptoms, record.unknown, record.next_read) = (Vec::new(), None, None);
+    if live.is_none() || verify.is_none() || !record.is_watching() {
+        (record.read_at, record.next_read, record.unknown) = (None, None, None);
     }
-    if record.harm.is_none() && !record.is_watching() {
-        record = Verification { reverting: record.reverting, ..Verification::default() };
+    if !record.is_watching() || (verify.is_none() && desired.cluster.spec.is_ok()) {
+        (record.symptoms, record.values) = Default::default();
+    }
+    if !record.is_watching() && memory.failed_steps.is_empty() {
+        record.baseline = None;
     }
     memory.verification = Some(record).filter(|record| *record != Verification::default());
 }
 
-/// Gives up on steps that were never seen. After harm the baseline stays, so that what the step has already harmed is
-/// not taken for broken beforehand.
-pub(super) fn retry(memory: &mut Memory, object: Option<&str>) {
-    memory.verification.take_if(|record| object.is_none() && record.harm.is_none() && record.baseline.is_none());
-    let concerns = |record: &&mut Verification| {
-        object.is_none() || record.steps.iter().any(|step| step.object.as_deref() == object)
-    };
-    if let Some(record) = memory.verification.as_mut().filter(|record| record.harm.is_some()).filter(concerns) {
-        record.harm = None;
-        record.restart_clocks();
-        record.steps.iter_mut().for_each(|step| step.progress = Progress::Ended);
+fn last_end(observed: &Observed) -> Option<Timestamp> {
+    observed.operations.iter().filter_map(|operation| operation.end).max()
+}
+
+/// Lifts the failures of one GkeNodePool, or with `None` all, and gives up on steps that were never seen.
+///
+/// The baseline stays, so that what a step has already harmed is not taken for broken beforehand.
+pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observed) {
+    let concerns = |owner: &Option<String>| object.is_none() || owner.as_deref() == object;
+    memory.lifts_halt_label |= memory.failed_steps.extract_if(.., |failed| concerns(&failed.object)).count() > 0;
+    let Some(record) = &mut memory.verification else { return };
+    if record.harm.is_some() {
+        let mut blamed = record.steps.iter_mut().filter(|step| step.blame.is_some() && concerns(&step.object)).peekable();
+        let has_any = blamed.peek().is_some();
+        blamed.for_each(|step| (step.blame, step.is_retried) = (None, true));
+        if (has_any || object.is_none()) && record.steps.iter().all(|step| step.blame.is_none()) {
+            end_halt(record);
+            record.restart_clocks();
+        }
+    } else if object.is_none() && record.unknown.is_some() && record.open_steps().any(|step| step.lacks_baseline) {
+        let given_up = Some(record.summaries());
+        *record = Verification { given_up, ignores_until: last_end(observed), ..Verification::default() };
     }
 }
 
-pub(super) fn prune(memory: &mut Memory, plan: &Plan) {
-    if plan.assessment.is_some()
-        && let Some(record) = memory.verification.as_mut()
-    {
-        record
-            .reverting
-            .retain(|object| plan.steps.iter().any(|step| step.is_disruptive() && queries::reverts(object, step)));
+/// Ends the halt once no failure stands and the workloads are well. The failures themselves stay until a retry.
+pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed, plan: &Plan) {
+    let stands = !memory.has_harm() || memory.standing_failures(observed, plan).next().is_some();
+    let Some(record) = memory.verification.as_mut().filter(|_| !stands && plan.assessment.is_some()) else { return };
+    let is_seen_well = record.read_at.is_some() && record.unknown.is_none() && record.holding_symptoms().next().is_none();
+    if is_seen_well || desired.cluster.verify().is_none() {
+        record.steps.iter_mut().for_each(|step| step.blame = None);
+        end_halt(record);
+    }
+}
+
+fn end_halt(record: &mut Verification) {
+    record.harm = None;
+    record.baseline.iter_mut().for_each(checks::forget_strikes);
+    for step in record.steps.iter_mut().filter(|step| step.progress == Progress::Undone) {
+        step.progress = Progress::Ended;
+    }
+}
+
+/// The first stored format had no times, blamed every step alike, and kept a failure nowhere else.
+pub(super) fn migrate(memory: &mut Memory) {
+    let Some(record) = &mut memory.verification else { return };
+    let newest = record.baseline.as_ref().and_then(|baseline| baseline.first_format.get("newest")?.as_i64());
+    let began = newest.and_then(|second| Timestamp::from_second(second.saturating_add(1)).ok());
+    for step in record.steps.iter_mut().filter(|step| step.began.is_none()) {
+        step.began = began.or(record.next_read).or(Some(Timestamp::UNIX_EPOCH));
+        step.lacks_baseline = record.baseline.is_none();
+        step.passed = record.settled.then(|| record.read_at.or(step.began)).flatten();
+        if let Some(harm) = &record.harm {
+            step.blame = Some(Blame::Certain);
+            memory.failed_steps.push(FailedStep::of(step, &harm.message));
+        }
     }
 }

@@ -1,18 +1,17 @@
-//! After harm: how far the undoing has come, and whether the spec still asks for what did the harm.
+//! After harm: how far the undoing has come.
 
-use super::steps::{asked_as, version_of};
+use super::steps::version_of;
 use crate::{
-    api::Action,
-    model::{Desired, LiveCluster, Verify},
-    plan::memory::stored::{Memory, Progress, Recovery, Verification, VerifiedStep},
-    settings::path,
-    version::{Version, VersionRequest},
+    checks::verification as checks,
+    model::LiveCluster,
+    plan::memory::stored::{Blame, Memory, Progress, Recovery, Verification, VerifiedStep},
+    version::Version,
 };
 
 impl VerifiedStep {
-    /// From and to, if it is an upgrade of ours.
+    /// From and to, if it is known to upgrade a control plane or a pool's nodes in place.
     pub(crate) fn versions(&self) -> Option<(Version, Version)> {
-        self.from.zip(self.to)
+        self.from.zip(self.to).filter(|_| self.successor.is_none())
     }
 
     fn is_unfinished(&self, memory: &Memory) -> bool {
@@ -21,19 +20,19 @@ impl VerifiedStep {
     }
 }
 
-pub(super) fn follow(record: &mut Verification, memory: &Memory, verify: &Verify, live: &LiveCluster) {
+pub(super) fn follow(record: &mut Verification, memory: &Memory, rolls_back: bool, live: &LiveCluster) {
     let Some(harm) =
         record.harm.as_mut().filter(|harm| matches!(harm.recovery, Recovery::NotAskedFor | Recovery::Undoing))
     else {
         return;
     };
     let mut is_undoable = false;
-    for step in &mut record.steps {
+    for step in record.steps.iter_mut().filter(|step| step.action.is_some() && step.blame == Some(Blame::Certain)) {
         let (Some((from, to)), Some(version)) = (step.versions(), version_of(live, step.pool.as_deref())) else {
             continue;
         };
         let is_over = !step.is_unfinished(memory) && step.progress != Progress::Soaking;
-        if is_over && version < to && verify.rolls_back {
+        if is_over && version < to && rolls_back {
             step.progress = Progress::Undone;
         }
         let can_be_downgraded = step.pool.is_some()
@@ -42,50 +41,14 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, verify: &Verify
             && live.version.is_some_and(|control_plane| from.within_skew_of(control_plane));
         is_undoable |= step.progress != Progress::Undone && (!is_over || can_be_downgraded);
     }
-    harm.recovery = match (is_undoable, verify.rolls_back) {
+    harm.recovery = match (is_undoable, rolls_back) {
         (true, true) => Recovery::Undoing,
         (true, false) => Recovery::NotAskedFor,
         (false, _) if record.steps.iter().any(|step| step.progress == Progress::Undone) => Recovery::Watching,
         (false, _) => Recovery::Impossible,
     };
     if harm.recovery == Recovery::Watching {
+        record.baseline.iter_mut().for_each(checks::forget_strikes);
         record.restart_clocks();
     }
-}
-
-/// Ends the failure if the spec no longer asks for the result of any of the steps.
-pub(super) fn lift_if_withdrawn(record: &mut Verification, memory: &Memory, desired: &Desired, live: &LiveCluster) {
-    if record.harm.is_none() {
-        return;
-    }
-    let has_changed = |step: &mut VerifiedStep| {
-        let changes_settings = !step.settings.is_empty() || step.successor.is_some();
-        changes_settings && asked_as(step, desired).is_some_and(|now| now != step.asked_as)
-    };
-    // A setting may be reverted even while another step keeps the failure standing.
-    record.reverting.extend(record.steps.extract_if(.., has_changed).map(|step| step.object.unwrap_or_default()));
-    if !record.steps.iter().any(|step| is_version_asked_for(step, memory, desired, live)) {
-        *record = Verification { reverting: std::mem::take(&mut record.reverting), ..Verification::default() };
-    }
-}
-
-/// True for all that is no upgrade of ours.
-fn is_version_asked_for(step: &VerifiedStep, memory: &Memory, desired: &Desired, live: &LiveCluster) -> bool {
-    let Some((from, to)) = step.versions() else { return true };
-    let asks = |request: VersionRequest| if from < to { !request.is_met_by(from) } else { request.reaches(to) };
-    if step.action == Some(Action::UpgradeControlPlane) {
-        return desired.cluster.spec.as_ref().is_ok_and(|spec| spec.version.is_some_and(asks));
-    }
-    if version_of(live, step.pool.as_deref()).is_none() {
-        return false;
-    }
-    // Whatever its spec says, a pool that was left half upgraded would be taken the rest of the way.
-    step.is_unfinished(memory)
-        || match step.object.as_ref().and_then(|object| desired.pool(object)) {
-            None => desired.cluster.rollout.undeclared_follow,
-            Some(pool) => pool.valid_spec().is_none_or(|spec| {
-                let is_excluded = path::is_true(&spec.settings, "maintenancePolicy.exclusionUntilEndOfSupport.enabled");
-                spec.version.map_or(!is_excluded, asks)
-            }),
-        }
 }

@@ -1,6 +1,6 @@
 //! PromQL queries against their bounds.
 
-use super::scope::symptom;
+use super::view::symptom;
 use crate::{
     api::Query,
     model::evidence::{Symptom, SymptomKind},
@@ -11,7 +11,7 @@ use crate::{
 pub fn out_of_bounds(query: &Query, (lowest, highest): (f64, f64)) -> Option<Symptom> {
     let above = query.max.filter(|max| highest > *max).map(|max| format!("{} is above {max}", short(highest)));
     let below = query.min.filter(|min| lowest < *min).map(|min| format!("{} is below {min}", short(lowest)));
-    Some(symptom(text::hash([&*object(query)]), SymptomKind::Query, &object(query), &above.or(below)?))
+    Some(symptom(text::hash([&*object(query)]), SymptomKind::Query, &object(query), &above.or(below)?, None))
 }
 
 pub fn is_symptom_of(query: &Query, symptom: &Symptom) -> bool {

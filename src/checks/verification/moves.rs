@@ -1,0 +1,183 @@
+//! Replicas that a drain took, and that have not come back.
+//!
+//! A pod does not say which pod it replaces, so this goes by numbers: no more are missing than were drained, and no more
+//! than the workload is short of.
+
+use super::{
+    baseline::{Entry, Moved, Trouble},
+    failures::{FAILS_ELSEWHERE, Failing, NEVER_READY},
+    scope::Stage,
+    view::{CLOCK_SKEW, Health, View, symptom},
+};
+use crate::model::{
+    evidence::{Symptom, SymptomKind},
+    workloads::{Cause, Departure, Phase, Pod, Shape, Workload},
+};
+
+const NOT_REPLACED: &str = "a drain ended one of its pods, which nothing is bound to replace";
+
+#[derive(Default)]
+pub struct Missing {
+    pub symptoms: Vec<Symptom>,
+    pub excuse: Option<&'static str>,
+}
+
+pub fn new_departures<'a>(view: &View, workload: &'a Workload) -> impl Iterator<Item = &'a Departure> {
+    workload.departures.iter().filter(|departure| departure.seen > view.last_read)
+}
+
+/// Its pods that are well on nodes that are still to be drained.
+pub fn on_old(view: &View, workload: &Workload) -> usize {
+    let places = workload.pods.iter().filter(|pod| view.is_well(pod)).filter_map(|pod| view.place(pod.node));
+    let old = places.filter(|place| place.new_in.is_none_or(|step| !step.is_open()));
+    old.filter(|place| view.scope.drainer_of(&place.node.pool).is_some()).count()
+}
+
+pub fn is_replacement(pod: &Pod, trouble: &Trouble) -> bool {
+    trouble.moved.as_ref().is_some_and(|moved| pod.created >= moved.since)
+}
+
+/// Whether the workload is short of a replica until this pod is well.
+pub fn is_owed(pod: &Pod, trouble: &Trouble) -> bool {
+    is_replacement(pod, trouble) && trouble.moved.as_ref().is_some_and(|moved| moved.missing > 0)
+}
+
+/// Takes in the pods that have gone since the last read, and counts those that are still missing.
+pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut Trouble) {
+    let on_old = on_old(view, workload);
+    if view.has_gap() {
+        count_unseen(view, workload, entry, entry.on_old.saturating_sub(on_old), trouble);
+    } else {
+        count_departures(view, workload, entry, trouble);
+    }
+    // A pod on a lost node is counted until it goes, and then its place goes with it.
+    let live = || workload.pods.iter().filter(|pod| pod.is_live()).filter_map(|pod| Some((pod, view.place(pod.node)?)));
+    if let Some(moved) = &mut trouble.moved {
+        let is_back = |pod: &Pod| pod.created < moved.since || view.is_well(pod);
+        let present = live().filter(|(pod, place)| place.is_lost || is_back(pod)).count();
+        moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX));
+        moved.missing = moved.size.saturating_sub(present).min(moved.count);
+        if workload.shape == Shape::Runs && workload.last_success >= Some(moved.since) {
+            moved.missing = 0;
+        }
+        let is_whole = moved.missing == 0 && live().all(|(pod, _)| pod.created < moved.since || view.is_steady(pod));
+        trouble.moved.take_if(|_| is_whole);
+    }
+    // An operator may add a pod before it takes one off a cordoned node. That one is no replica to expect.
+    let may_be_surging = workload.desired.is_none() && entry.size > 0 && live().any(|(_, place)| place.node.cordoned);
+    entry.size = if may_be_surging { live().count().min(entry.size) } else { live().count() };
+    entry.on_old = on_old;
+    keep_name(view, workload, trouble);
+}
+
+pub fn keep_name(view: &View, workload: &Workload, trouble: &mut Trouble) {
+    let has_no_controller = workload.desired.is_none() && workload.shape != Shape::Daemons;
+    let is_at_stake = trouble.moved.is_some() || (workload.shape == Shape::Replicas && on_old(view, workload) > 0);
+    trouble.name = (has_no_controller && is_at_stake).then(|| (workload.name.clone(), workload.shape == Shape::Runs));
+}
+
+fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &mut Trouble) {
+    let (mut drained, mut given_up) = (Vec::new(), 0);
+    for departure in new_departures(view, workload) {
+        let (pod, health) = (&departure.pod, view.health(&departure.pod));
+        let step = view.scope.drainer_of(&departure.pool).filter(|step| match departure.cause {
+            Cause::Evicted => true,
+            Cause::Cordoned => step.stage != Stage::Cordoning,
+            Cause::Lost => false,
+            // A controller that is read says how many replicas it wants, so a pod that it deletes must come back too.
+            Cause::Other => step.pool.is_none() && workload.desired.is_some(),
+        });
+        let was_counted = pod.node.is_some() && (health == Health::Well || !is_replacement(pod, trouble));
+        match (step, health) {
+            (Some(step), Health::Well) if workload.shape != Shape::Daemons => drained.push((step.key(), departure.at)),
+            (_, Health::Sick(way)) if was_counted && departure.cause != Cause::Lost => {
+                given_up += 1;
+                let was_sick_before = trouble.sick_before[way as usize] > 0;
+                trouble.sick_before[way as usize] -= usize::from(was_sick_before);
+                trouble.sick_moved[way as usize] += usize::from(was_sick_before);
+            }
+            (_, Health::Well) if departure.cause == Cause::Other && workload.desired.is_some() => {}
+            _ => given_up += usize::from(was_counted),
+        }
+    }
+    if let Some((step, since)) = drained.iter().copied().min_by_key(|(_, at)| *at) {
+        add(trouble, Moved { step: step.to_owned(), since, count: drained.len(), size: entry.size, ..Moved::default() });
+    }
+    if let Some(moved) = &mut trouble.moved {
+        moved.size = moved.size.saturating_sub(given_up);
+    }
+}
+
+/// With no word of how they went, pods that have left the old nodes are taken to have been drained.
+fn count_unseen(view: &View, workload: &Workload, entry: &Entry, count: usize, trouble: &mut Trouble) {
+    let open = view.scope.steps.iter().filter(|step| step.is_open() && step.drains(step.key()));
+    let (Some(step), true) = (open.clone().next_back(), count > 0 && workload.shape == Shape::Replicas) else { return };
+    let has_spot_nodes = view.places.iter().any(|place| place.node.is_spot && step.drains(&place.node.pool));
+    let is_doubtful = has_spot_nodes || workload.desired.is_none() || open.count() > 1;
+    let since = view.last_read.as_second() - CLOCK_SKEW;
+    add(trouble, Moved { step: step.key().to_owned(), since, count, size: entry.size, missing: 0, is_doubtful });
+}
+
+fn add(trouble: &mut Trouble, more: Moved) {
+    match &mut trouble.moved {
+        Some(moved) if moved.missing > 0 => moved.count += more.count,
+        _ => trouble.moved = Some(more),
+    }
+}
+
+/// `failing` has the pods that fail on new nodes, and `is_excused` picks those whose failure is not the steps'.
+pub fn missing(
+    view: &View,
+    workload: &Workload,
+    trouble: &Trouble,
+    failing: &Failing,
+    is_excused: impl Fn(&Pod) -> bool,
+) -> Missing {
+    let mut found = Missing::default();
+    let Some(moved) = trouble.moved.as_ref().filter(|moved| moved.missing > 0) else { return found };
+    let has_symptom = |pod: &Pod| failing.seen.contains(&pod.id);
+    let is_on_a_lost_node = |pod: &Pod| pod.node.is_some() && view.place(pod.node).is_none_or(|place| place.is_lost);
+    let replacements = || workload.pods.iter().filter(|pod| pod.is_live() && pod.created >= moved.since);
+    let mut unwell: Vec<_> = replacements().filter(|pod| !view.is_well(pod) && !is_on_a_lost_node(pod)).collect();
+    // The newest go first, so that a surplus replica is not timed for as long as a healthy roll has any on the move.
+    unwell.sort_by_key(|pod| (!has_symptom(pod), is_excused(pod), std::cmp::Reverse((pod.created, pod.id))));
+    let is_absent = unwell.len() < moved.missing;
+    unwell.truncate(moved.missing);
+
+    let on_a_new_node = unwell.first().and_then(|pod| failing.symptoms.iter().find(|symptom| symptom.key == pod.id));
+    for pod in unwell.into_iter().filter(|pod| !has_symptom(pod)) {
+        if is_excused(pod) {
+            found.excuse = Some(if trouble.outage == [None; 2] { NEVER_READY } else { FAILS_ELSEWHERE });
+        } else {
+            found.symptoms.push(view.symptom_of(workload, pod, SymptomKind::Down, &moved.step));
+        }
+    }
+    // One more clock runs until any replica is back, since pods that are made again and again each have their own.
+    let progress = replacements().filter(|pod| view.is_well(pod)).map(|pod| (pod.created, pod.id)).max();
+    let key = workload.id ^ progress.map_or(0, |(_, id)| id.rotate_left(1));
+    if workload.shape == Shape::Runs {
+        found.excuse = found.excuse.or(is_absent.then_some(NOT_REPLACED));
+    } else if is_absent {
+        found.symptoms.push(absent(view, workload, key, moved));
+    } else {
+        let first = on_a_new_node.or(found.symptoms.first());
+        found.symptoms.extend(first.map(|symptom| Symptom { key, ..symptom.clone() }));
+    }
+    found.symptoms.iter_mut().for_each(|symptom| symptom.origin.is_doubtful = moved.is_doubtful);
+    found
+}
+
+fn absent(view: &View, workload: &Workload, key: u32, moved: &Moved) -> Symptom {
+    let ended = |phase| workload.pods.iter().filter(move |pod| pod.phase == phase);
+    let ending = ended(Phase::Terminating).max_by_key(|pod| pod.allowed_until);
+    let failed = ended(Phase::Failed).filter(|pod| pod.created >= moved.since).max_by_key(|pod| pod.created);
+    let reason = match (&workload.refusal, failed, ending) {
+        (Some((_, refusal)), ..) => refusal.clone(),
+        (_, Some(pod), _) => format!("pod {}: {}", pod.name, pod.reason.as_deref().unwrap_or("it has failed")),
+        (.., Some(pod)) => format!("pod {} is still ending", pod.name),
+        _ => "its controller has not created a replica".to_owned(),
+    };
+    let mut found = symptom(key, SymptomKind::Down, &workload.name, &reason, Some(&moved.step));
+    found.origin.is_allowed = workload.refusal.is_none() && ending.is_some_and(|pod| view.is_allowed(pod));
+    found
+}

@@ -1,0 +1,93 @@
+//! Failures that come and go. They count from the second on the new nodes, where the old nodes have none of their kind.
+
+use super::{
+    baseline::Trouble,
+    failures::{FAILS_ELSEWHERE, NEVER_READY},
+    view::{CLOCK_SKEW, View, symptom},
+};
+use crate::{model::{
+    evidence::{Symptom, SymptomKind},
+    workloads::{Incident, IncidentKind, Workload},
+}, text};
+
+/// In seconds: a failure longer ago than this says nothing about one now.
+const MEMORY: i64 = 3 * 3600;
+
+/// Returns whether there was a new one.
+pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged: impl Fn(u16) -> bool) -> bool {
+    note_old(view, workload, trouble);
+    let strikes = &mut trouble.strikes;
+    // One attempt in several may fail at any time. A CronJob's failed run is more than an attempt.
+    let has_since_succeeded = strikes.count == 1 && strikes.is_attempt && workload.last_success > Some(strikes.last);
+    if strikes.last < view.now - MEMORY || has_since_succeeded {
+        strikes.count = 0;
+    }
+    let mut incidents: Vec<_> = workload.incidents.iter().filter(|incident| is_judged(incident.template)).collect();
+    incidents.sort_by_key(|incident| incident.ended);
+    let mut has_new = false;
+    for incident in incidents {
+        let step = step_of(view, incident).or(trouble.harmed_by.as_deref().filter(|_| strikes.last > 0));
+        let (Some(step), true) = (step, strikes.on_old & bit(incident) == 0) else { continue };
+        let is_attempt = incident.kind == IncidentKind::FailedPod;
+        if is_attempt && workload.last_success > Some(incident.ended) {
+            continue;
+        }
+        // Replicas that fail together are one failure, and so are the quick tries of a pod that is coming up.
+        let is_another = match incident.kind {
+            IncidentKind::OutOfMemory | IncidentKind::FailedPod => incident.ended >= strikes.last + view.scope.window,
+            IncidentKind::Restart => incident.ended >= incident.began.max(strikes.last) + view.scope.window,
+            IncidentKind::FailedRun => incident.began >= strikes.last && incident.ended > strikes.last,
+        };
+        has_new |= is_another || (is_attempt && incident.ended >= view.last_read.as_second());
+        if is_another {
+            strikes.count = strikes.count.saturating_add(1);
+            (strikes.last, strikes.is_attempt) = (incident.ended, is_attempt);
+            (strikes.step, strikes.reason) = (step.to_owned(), text::clip(&incident.reason, 150));
+        }
+    }
+    has_new
+}
+
+pub fn has_any_on_new_nodes(view: &View, workload: &Workload) -> bool {
+    workload.incidents.iter().any(|incident| step_of(view, incident).is_some())
+}
+
+/// Why its failures on the new nodes do not count, if it has any that do not.
+pub fn excuse(view: &View, workload: &Workload, trouble: &Trouble, is_judged: impl Fn(u16) -> bool) -> Option<&'static str> {
+    workload.incidents.iter().filter(|incident| step_of(view, incident).is_some()).find_map(|incident| {
+        let fails_elsewhere = trouble.strikes.on_old & bit(incident) != 0;
+        if is_judged(incident.template) { fails_elsewhere.then_some(FAILS_ELSEWHERE) } else { Some(NEVER_READY) }
+    })
+}
+
+/// Notes the kinds of failure that the workload has had of late with no step to cause them.
+pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
+    let first_began = view.scope.steps.iter().filter(|step| step.is_recent()).map(|step| step.began).min();
+    for incident in workload.incidents.iter().filter(|_| trouble.harmed_by.is_none()) {
+        let has_never_recovered = incident.kind == IncidentKind::FailedRun && workload.last_success < Some(incident.ended);
+        let is_on_an_old_node = view.place(incident.node).is_some_and(|place| !place.is_lost) && step_of(view, incident).is_none();
+        let is_old = is_on_an_old_node || Some(incident.ended) < first_began;
+        if is_old && (incident.ended > view.now - MEMORY || has_never_recovered) {
+            trouble.strikes.on_old |= bit(incident);
+        }
+    }
+}
+
+fn bit(incident: &Incident) -> u8 {
+    1 << incident.kind as u8
+}
+
+/// A control plane's step has no old nodes to compare with, and restarts every controller that holds a lease.
+fn step_of<'a>(view: &View<'a>, incident: &Incident) -> Option<&'a str> {
+    let place = view.place(incident.node).filter(|place| !place.is_lost)?;
+    let step = place.new_in.filter(|step| step.is_recent() && incident.began >= step.began - CLOCK_SKEW)?;
+    Some(step.key())
+}
+
+pub fn symptom_of(workload: &Workload, trouble: &Trouble) -> Option<Symptom> {
+    let strikes = &trouble.strikes;
+    (strikes.count >= 2).then(|| {
+        let reason = format!("{} failures on new nodes and none on old ones; the last was {}", strikes.count, strikes.reason);
+        symptom(!workload.id, SymptomKind::Recurring, &workload.name, &reason, Some(&strikes.step))
+    })
+}

@@ -1,0 +1,61 @@
+//! The steps as the checks need them, and the baseline for each.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    checks::verification::{self as checks, Scope, Stage, StepScope},
+    model::{Desired, Verify, workloads::Snapshot},
+    plan::memory::stored::{Progress, Verification, VerifiedStep},
+};
+
+/// See `Scope::window`.
+pub(super) fn window(verify: &Verify) -> SignedDuration {
+    verify.settle.min(verify.timeout / 2).max(SignedDuration::from_secs(2))
+}
+
+pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &Verify, now: Timestamp) -> Scope<'a> {
+    let of_step = |step: &VerifiedStep| StepScope {
+        pool: step.pool.clone(),
+        successor: step.successor.clone(),
+        upgrade_to: step.versions().filter(|(from, to)| from < to).map(|(_, to)| to),
+        began: step.began.map_or(0, Timestamp::as_second),
+        stage: match step.passed {
+            // What can still be rolled back is judged in full, until another step starts.
+            Some(_) if record.settled && step.progress == Progress::Soaking => Stage::Settling,
+            Some(at) => Stage::Passed { at: at.as_second(), is_recent: !step.is_past },
+            None if step.is_cordoning => Stage::Cordoning,
+            None if step.progress == Progress::Running => Stage::Draining,
+            None => Stage::Settling,
+        },
+    };
+    let steps = record.steps.iter().map(of_step).collect();
+    Scope { steps, now, window: window(verify).as_secs(), preflight: desired.cluster.preflight() }
+}
+
+/// Notes how things stand for each step that lacks that. It `is_late` unless the step is about to be sent.
+pub(super) fn take_baselines(
+    record: &mut Verification,
+    (desired, verify): (&Desired, &Verify),
+    (snapshot, now): (&Snapshot, Timestamp),
+    is_late: bool,
+) {
+    record.steps.iter_mut().filter(|step| step.passed.is_none()).for_each(|step| learn_versions(step, snapshot));
+    let scope = of(record, desired, verify, now);
+    for (step, own) in record.steps.iter_mut().zip(&scope.steps) {
+        if std::mem::take(&mut step.lacks_baseline) {
+            checks::begin(record.baseline.get_or_insert_default(), snapshot, &scope, own, is_late);
+        }
+    }
+}
+
+/// Nodes of two versions show where a roll comes from and leads, if GKE does not.
+fn learn_versions(step: &mut VerifiedStep, snapshot: &Snapshot) {
+    if step.from.is_some() && step.from != step.to || step.successor.is_some() || !step.settings.is_empty() {
+        return;
+    }
+    let nodes = snapshot.nodes.iter().filter(|node| step.pool.as_ref() == Some(&node.pool));
+    let (lowest, highest) = (nodes.clone().filter_map(|node| node.version).min(), nodes.filter_map(|node| node.version).max());
+    if lowest < highest {
+        (step.from, step.to) = (lowest, highest);
+    }
+}

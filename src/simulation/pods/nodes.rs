@@ -1,0 +1,66 @@
+//! GKE's part: rolls, one node at a time, and preemptions.
+
+use gke_emulator::{Gke, Pool, Request};
+
+use super::{Image, Node, Pods};
+use crate::model::workloads::Cause;
+
+/// In seconds: how long a preempted node's replicas find no room.
+const SHORTAGE: i64 = 70;
+
+pub fn image_of(pool: &Pool) -> Image {
+    let machine = pool.settings()["config"]["machineType"].as_str().unwrap_or_default().to_owned();
+    Image { version: pool.oldest_node(), machine }
+}
+
+impl Pods {
+    pub(super) fn new_node(&mut self, pool: &str, image: Image) -> Node {
+        Node { id: self.id(), boot: self.id(), pool: pool.to_owned(), image, since: self.now }
+    }
+
+    /// Call it for each request that has started an operation. The emulator shows a new machine type only at the end.
+    pub fn note_request(&mut self, pool: &str, request: &Request) {
+        self.last_request.clone_from(&request.path);
+        match request.body["machineType"].as_str() {
+            Some(machine) => self.asked_machines.insert(pool.to_owned(), machine.to_owned()),
+            None => self.asked_machines.remove(pool),
+        };
+    }
+
+    pub(super) fn roll(&mut self, gke: &Gke, cluster: &str) {
+        let Some(live) = gke.cluster(cluster) else { return };
+        for pool in &live.pools {
+            let roll = gke.running_operations(cluster).find(|roll| roll.replaces_nodes && roll.pool.as_ref() == Some(&pool.name));
+            let Some(roll) = roll else { continue };
+            let mut target = image_of(pool);
+            target.machine = self.asked_machines.get(&pool.name).cloned().unwrap_or(target.machine);
+            target.version = roll.versions.map_or(target.version, |(_, to)| to);
+            // Its three nodes go after a quarter, a half and three quarters of its time.
+            let quarter = gke.config.durations.of(roll.kind).as_secs().cast_signed() / 4;
+            let age = self.now - roll.start.as_second();
+            let stale = self.nodes.iter().position(|node| node.pool == pool.name && node.image != target);
+            if let (Some(stale), true) = (stale, !roll.cancelled && age > 0 && age % quarter == 0) {
+                self.replace(stale, target, Cause::Evicted);
+                self.last_replacement = self.now;
+            }
+        }
+    }
+
+    pub fn preempt(&mut self, pool: &str) {
+        let Some(node) = self.nodes.iter().position(|node| node.pool == pool) else { return };
+        self.replace(node, self.nodes[node].image.clone(), Cause::Lost);
+    }
+
+    fn replace(&mut self, position: usize, image: Image, cause: Cause) {
+        let (id, pool) = (self.nodes[position].id, self.nodes[position].pool.clone());
+        for app in 0..self.apps.len() {
+            while let Some(pod) = self.apps[app].pods.iter().position(|pod| pod.node == Some(id)) {
+                let slot = self.remove_pod(app, pod, cause);
+                self.apps[app].note_loss(slot, if cause == Cause::Lost { Err(self.now + SHORTAGE) } else { Ok(&pool) });
+            }
+        }
+        let node = self.new_node(&pool, image);
+        self.nodes.remove(position);
+        self.nodes.push(Node { id: if self.reuses_nodes { id } else { node.id }, ..node });
+    }
+}

@@ -1,0 +1,90 @@
+//! The memory that all reads of clusters may take together.
+
+use std::sync::{Arc, atomic::{AtomicUsize, Ordering::Relaxed}};
+
+/// Readers within their fair share may add as much again, which still leaves room under the shipped limit of 512 MiB.
+const LIMIT: usize = 160 << 20;
+
+pub static ALL: Pool = Pool::new(LIMIT);
+
+pub struct Pool {
+    limit: usize,
+    used: AtomicUsize,
+    readers: AtomicUsize,
+}
+
+/// What the reads of one cluster hold.
+pub struct Share {
+    pool: &'static Pool,
+    used: AtomicUsize,
+}
+
+/// A part of a share, which is given back when this is dropped.
+pub struct Charge {
+    share: Arc<Share>,
+    bytes: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "its objects take more than its share of the {} MiB that the operator has for reading clusters; upgrade fewer \
+     clusters at once, or add namespaces to rollout.verify.ignoreNamespaces",
+    .0 >> 20
+)]
+pub struct OverBudget(usize);
+
+impl Pool {
+    pub const fn new(limit: usize) -> Self {
+        Self { limit, used: AtomicUsize::new(0), readers: AtomicUsize::new(0) }
+    }
+
+    pub fn share(&'static self) -> Arc<Share> {
+        self.readers.fetch_add(1, Relaxed);
+        Share { pool: self, used: AtomicUsize::new(0) }.into()
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.pool.readers.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Charge {
+    pub fn new(share: &Arc<Share>) -> Self {
+        Self { share: share.clone(), bytes: 0 }
+    }
+
+    /// Once all is taken, only a reader with more than its share is refused, so one cluster cannot starve the rest.
+    pub fn set(&mut self, bytes: usize) -> Result<(), OverBudget> {
+        let (pool, grows) = (self.share.pool, bytes > self.bytes);
+        let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
+        let [own, all] = [&self.share.used, &pool.used].map(|used| used.fetch_add(change, Relaxed).wrapping_add(change));
+        if grows && all > pool.limit && own > pool.limit / pool.readers.load(Relaxed) {
+            return Err(OverBudget(pool.limit));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        drop(self.set(0));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_reader_may_take_what_is_free_and_is_the_one_refused_when_nothing_is() {
+        static POOL: Pool = Pool::new(100);
+        let (mut large, mut small) = (Charge::new(&POOL.share()), Charge::new(&POOL.share()));
+        assert!(large.set(90).is_ok());
+        assert!(small.set(40).is_ok());
+        assert!(large.set(91).is_err());
+        drop(large);
+        assert!(small.set(100).is_ok() && small.set(101).is_err());
+    }
+}

@@ -1,6 +1,6 @@
 # For `gcloud iam roles create --file`. What rollout.verify and rollout.preflight need, beside ../iam-role.yaml.
 title: GKE operator verification
-description: Lists the workloads of GKE clusters.
+description: Lists and watches the workloads of GKE clusters.
 stage: GA
 includedPermissions:
   # For a cluster's DNS endpoint.
@@ -10,10 +10,13 @@ includedPermissions:
   # For pre-flight's check of quota.
   - compute.machineTypes.get
   - compute.regions.get
-  # rbac.yaml can stand in for the rest.
+  # rbac.yaml can stand in for the rest. In IAM, the right to list is also the right to watch.
   - container.apiServices.list
+  - container.cronJobs.list
   - container.daemonSets.list
+  - container.deployments.list
   - container.endpointSlices.list
+  - container.jobs.list
   - container.mutatingWebhookConfigurations.list
   - container.namespaces.list
   - container.nodes.list

@@ -6,14 +6,15 @@ kind: ClusterRole
 metadata:
   name: gke-operator-verify
 rules:
-  - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
-  - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [list]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
-  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    verbs: [list]
-  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list]}
+    verbs: [list, watch]
+  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
   # Only for pre-flight.
   - {apiGroups: [""], resources: [namespaces, persistentvolumes, services], verbs: [list]}
   - {nonResourceURLs: [/metrics], verbs: [get]}

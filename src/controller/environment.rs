@@ -193,7 +193,12 @@ impl Connections for ClusterEnvironment<'_> {
 }
 
 impl Workloads for ClusterEnvironment<'_> {
-    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Result<Inspection, Error> {
+    async fn inspect(
+        &self,
+        live: &LiveCluster,
+        path: &UpgradePath,
+        preflight: &Preflight,
+    ) -> Result<Inspection, Error> {
         let (_, gke) = self.tenant.as_ref().expect("only a tenant can have read the live cluster");
         let read = async {
             let token = gke.shared.token().await.map_err(|failure| failure.message);

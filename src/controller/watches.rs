@@ -70,12 +70,22 @@ impl Watches {
     }
 
     /// Starts to watch the cluster if need be. It is woken when there is something new to see.
-    pub fn latest(self: &Arc<Self>, key: &Key, tenant: usize, id: &ClusterId, live: &LiveCluster, verify: &Verify) -> Reading {
+    pub fn latest(
+        self: &Arc<Self>,
+        key: &Key,
+        tenant: usize,
+        id: &ClusterId,
+        live: &LiveCluster,
+        verify: &Verify,
+    ) -> Reading {
         let address = workloads::address(live, verify.endpoint);
         let source = Source {
             tenant,
             cluster: live.text("id").to_owned(),
-            address: address.as_ref().map(|to| (to.host.to_owned(), to.authority.map(str::to_owned))).map_err(String::clone),
+            address: address
+                .as_ref()
+                .map(|to| (to.host.to_owned(), to.authority.map(str::to_owned)))
+                .map_err(String::clone),
             ignored: verify.ignored_namespaces.clone(),
         };
         let known = self.clusters.lock().get(key).cloned().filter(|watched| watched.lock().source == source);
@@ -132,12 +142,19 @@ impl Watches {
     fn poll(&self, key: &Key, tenant: usize, id: &ClusterId, verify: &Verify) -> Queries {
         let (answers, mut task) = (Arc::new(Mutex::new(verify.queries.is_empty().then(Vec::new))), JoinSet::new());
         let pause = (verify.settle.min(verify.timeout) / 10).unsigned_abs().clamp(QUERY_PAUSES.0, QUERY_PAUSES.1);
-        let (tenants, prometheus, tokens, wake) = (self.tenants.clone(), self.prometheus.clone(), self.tokens(tenant), self.waker(key));
+        let (tenants, prometheus, tokens, wake) =
+            (self.tenants.clone(), self.prometheus.clone(), self.tokens(tenant), self.waker(key));
         let (queries, id, latest) = (verify.queries.clone(), id.clone(), answers.clone());
         task.spawn(async move {
-            let ask = async |query: &Query| match query.source.as_ref().filter(|source| !tenants.get(tenant).may_query(source)) {
+            let ask = async |query: &Query| match query
+                .source
+                .as_ref()
+                .filter(|source| !tenants.get(tenant).may_query(source))
+            {
                 Some(source) => Err(format!("--tenants does not give this namespace the source {source:?}")),
-                None => prometheus.ask(query, &id, tokens().await.as_deref()).await.map_err(|why| text::clip(&why, 400)),
+                None => {
+                    prometheus.ask(query, &id, tokens().await.as_deref()).await.map_err(|why| text::clip(&why, 400))
+                }
             };
             while !queries.is_empty() {
                 let mut asked = Vec::new();

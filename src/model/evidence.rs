@@ -67,7 +67,7 @@ pub struct Symptom {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Origin {
-    /// The pool of the step that it belongs to, or empty for the cluster's. `None` if it could be any step's.
+    /// The key of the step that it belongs to. `None` if it could be any step's.
     pub step: Option<String>,
     pub workload: Option<u32>,
     /// It may have been so before the step, so nothing is undone for it.

@@ -200,7 +200,9 @@ impl Action {
     pub(crate) fn reason(self) -> Reason {
         match self {
             Self::CreateCluster | Self::CreatePool => Reason::Creating,
-            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool | Self::SetExclusion | Self::SetHaltLabel => Reason::Updating,
+            Self::AdoptCluster | Self::UpdateCluster | Self::UpdatePool | Self::SetExclusion | Self::SetHaltLabel => {
+                Reason::Updating
+            }
             Self::UpgradeControlPlane
             | Self::UpgradePool
             | Self::CompleteControlPlaneUpgrade

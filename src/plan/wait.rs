@@ -226,9 +226,11 @@ impl Wait {
             Self::Halt { .. } | Self::CancelledInGke { .. } => Reason::UpgradeHalted,
             Self::UnclearRollback(_) => Reason::UpgradeUnfinished,
             Self::ControlPlaneSoak { .. } => Reason::WaitingForSoak,
-            Self::AutoUpgradeHold | Self::FailureLimit(_) | Self::Step(_) | Self::ExclusionRenewal | Self::HaltLabel => {
-                Reason::WaitingForStep
-            }
+            Self::AutoUpgradeHold
+            | Self::FailureLimit(_)
+            | Self::Step(_)
+            | Self::ExclusionRenewal
+            | Self::HaltLabel => Reason::WaitingForStep,
             Self::EndOfSupport => Reason::GkeUnavailable,
             Self::ExclusionDue { .. } => Reason::Updating,
             Self::Suspension { .. } => Reason::Suspended,

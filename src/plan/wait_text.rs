@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::wait::{Obstacle, StepId, Unverifiable, Wait, WaveCause};
-use crate::{settings::HALT_LABEL,
+use crate::{
     api::annotation::{APPROVE, CONFIRM_DELETION, RETRY, ROLLBACK},
+    settings::HALT_LABEL,
     text,
 };
 

@@ -104,7 +104,8 @@ pub trait Workloads {
     fn stop_watching(&self);
 
     /// An edit of the cluster or of a pool cuts this short, with `Outdated`.
-    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight) -> Result<Inspection, Error>;
+    async fn inspect(&self, live: &LiveCluster, path: &UpgradePath, preflight: &Preflight)
+    -> Result<Inspection, Error>;
 }
 
 /// The controller provides the real one, and the simulation a model.

@@ -46,8 +46,8 @@ pub async fn report<E: Environment>(
         observed
     };
 
-    let lacks_a_read =
-        plan.lacks_inspection() || (desired.cluster.verify().is_some() && observed.workloads.is_none() && plan.needs_workloads());
+    let lacks_a_read = plan.lacks_inspection()
+        || (desired.cluster.verify().is_some() && observed.workloads.is_none() && plan.needs_workloads());
     let rollout_slot = slot_need(&plan, took_rollout_slot);
     writer.write(report::report(&writer.objects, desired, &observed, &plan, env.now())).await?;
     Ok(Requeue {

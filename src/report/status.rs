@@ -134,8 +134,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         ready,
         converged,
         available: available(serving, "control plane"),
-        verified: verifies
-            .then(|| verification::condition(plan, observed)),
+        verified: verifies.then(|| verification::condition(plan, observed)),
         upgradeable: object.spec.rollout.as_ref().and_then(|rollout| rollout.preflight.as_ref()).map(|_| {
             match &not_ready {
                 Some(not_ready) if desired.cluster.spec.is_err() => ConditionValue::of(None, not_ready),

@@ -29,11 +29,16 @@ pub fn condition(plan: &Plan, observed: &Observed) -> ConditionValue {
         };
     }
     if let Some(steps) = &record.given_up {
-        return unknown(Reason::ClusterUnreachable, format!("\"{steps}\" was never verified: the cluster could not be read"));
+        return unknown(
+            Reason::ClusterUnreachable,
+            format!("\"{steps}\" was never verified: the cluster could not be read"),
+        );
     }
     let mut sentences = vec![match plan.memory.failed_steps().first() {
         None => "No step has harmed the workloads".to_owned(),
-        Some(failed) => format!("Nothing runs the result of \"{}\" any more. It stays failed until a retry", failed.summary),
+        Some(failed) => {
+            format!("Nothing runs the result of \"{}\" any more. It stays failed until a retry", failed.summary)
+        }
     }];
     sentences.extend(record.coverage.as_ref().map(describe));
     sentences.extend(record.unknown.as_ref().map(|cause| format!("Not seen at present: {}", cause.message)));
@@ -68,7 +73,11 @@ pub fn status(record: &Verification) -> Option<VerificationStatus> {
         steps: record.shown_steps().map(|step| step.summary.clone()).collect(),
         down: listed(false),
         blocked_drains: listed(true),
-        queries: record.values.iter().map(|(name, value)| QueryValue { name: name.clone(), value: value.clone() }).collect(),
+        queries: record
+            .values
+            .iter()
+            .map(|(name, value)| QueryValue { name: name.clone(), value: value.clone() })
+            .collect(),
         judged: coverage.judged,
         not_judged_count: coverage.not_judged,
         not_judged: coverage.named,

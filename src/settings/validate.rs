@@ -48,7 +48,9 @@ pub fn validate(kind: Kind, spec: &Object) -> Result<Object, Invalid> {
             return Err(Invalid::new(service, format!("cannot be set together with {components}")));
         }
     }
-    if let Some(ours) = [OWNER_LABEL, HALT_LABEL].iter().find(|key| !path::get(&settings, "resourceLabels")[key].is_null()) {
+    if let Some(ours) =
+        [OWNER_LABEL, HALT_LABEL].iter().find(|key| !path::get(&settings, "resourceLabels")[key].is_null())
+    {
         return Err(Invalid::new(format!("resourceLabels.{ours}"), "is set by the operator"));
     }
     Ok(settings)

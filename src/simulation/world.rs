@@ -35,7 +35,8 @@ impl World {
     pub fn new(durations: Durations, switches: Switches, facts: Facts, trace: bool) -> Self {
         let gke =
             Gke::new(Config { durations, switches, sparse_defaults: true, log_calls: false, ..Config::synthetic() });
-        let mut world = Self { now: Timestamp::MIN, api: ApiServer::default(), gke, facts, pods: None, violation: None, trace };
+        let mut world =
+            Self { now: Timestamp::MIN, api: ApiServer::default(), gke, facts, pods: None, violation: None, trace };
         world.advance(START.parse().unwrap());
         world
     }

@@ -136,8 +136,12 @@ impl ClusterClient {
 
     pub(super) async fn open_watch(&self, kind: Kind, version: &str) -> anyhow::Result<Response> {
         let seconds = WATCH_TIME.as_secs().to_string();
-        let query =
-            [("watch", "true"), ("allowWatchBookmarks", "true"), ("resourceVersion", version), ("timeoutSeconds", &seconds)];
+        let query = [
+            ("watch", "true"),
+            ("allowWatchBookmarks", "true"),
+            ("resourceVersion", version),
+            ("timeoutSeconds", &seconds),
+        ];
         self.send(kind.path(), &query, &accept(kind.path(), "PartialObjectMetadata")).await
     }
 
@@ -155,11 +159,16 @@ impl ClusterClient {
     }
 
     pub(super) async fn get(&self, path: &str, query: &[(&str, &str)]) -> anyhow::Result<String> {
-        let (mut response, mut body, mut charge) = (self.send(path, query, "*/*").await?, Vec::new(), Charge::new(&self.share));
+        let (mut response, mut body, mut charge) =
+            (self.send(path, query, "*/*").await?, Vec::new(), Charge::new(&self.share));
         while let Some(chunk) = in_time(TIMEOUT, response.chunk()).await? {
             body.extend_from_slice(&chunk);
             charge.set(body.capacity())?;
-            anyhow::ensure!(body.len() <= MAX_TEXT_BYTES, "the answer is over the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+            anyhow::ensure!(
+                body.len() <= MAX_TEXT_BYTES,
+                "the answer is over the limit of {} MiB",
+                MAX_TEXT_BYTES >> 20
+            );
         }
         Ok(String::from_utf8(body)?)
     }
@@ -232,5 +241,7 @@ async fn refusal(response: Response) -> Refusal {
 
 async fn in_time<T>(limit: Duration, read: impl Future<Output = reqwest::Result<T>>) -> anyhow::Result<T> {
     let answer = tokio::time::timeout(limit, read).await.ok();
-    Ok(answer.context("no answer; check the authorized networks, and connection.endpoint")?.map_err(reqwest::Error::without_url)?)
+    Ok(answer
+        .context("no answer; check the authorized networks, and connection.endpoint")?
+        .map_err(reqwest::Error::without_url)?)
 }

@@ -42,7 +42,8 @@ impl Departures {
     /// `node` is the pod's, unless that has gone.
     pub fn note_pod(&mut self, old: PodRecord, new: &PodRecord, is_deleted: bool, node: Option<&Node>, now: Timestamp) {
         self.forget_old(now);
-        let was_stopped = new.pod.phase == Phase::Terminating || (new.pod.phase == Phase::Failed && new.disruption.is_some());
+        let was_stopped =
+            new.pod.phase == Phase::Terminating || (new.pod.phase == Phase::Failed && new.disruption.is_some());
         if old.is_live() && (is_deleted || was_stopped) {
             let gone = || self.nodes.iter().rev().map(|(node, _)| node).find(|node| Some(node.id) == old.pod.node);
             let Some(place) = node.or_else(gone) else { return };

@@ -33,9 +33,11 @@ struct Grouping<'a> {
 
 pub fn workloads<'a>(store: &'a Store, budgets: &Index<'a>) -> Vec<Workload> {
     let controllers = || {
-        CONTROLLERS.into_iter().flat_map(|kind| store.records(kind)).filter_map(|((namespace, name), record)| match record {
-            Record::Controller(controller) => Some((&**namespace, &**name, &**controller)),
-            _ => None,
+        CONTROLLERS.into_iter().flat_map(|kind| store.records(kind)).filter_map(|((namespace, name), record)| {
+            match record {
+                Record::Controller(controller) => Some((&**namespace, &**name, &**controller)),
+                _ => None,
+            }
         })
     };
     let mut grouping = Grouping {
@@ -56,7 +58,9 @@ pub fn workloads<'a>(store: &'a Store, budgets: &Index<'a>) -> Vec<Workload> {
         if record.succeeded.is_none() && !record.is_gated {
             let family = &*record.family;
             let find = || budgets.covering(&family.namespace, &family.labels);
-            workload.pods.push(Pod { budgets: *covering.entry(std::ptr::from_ref(family)).or_insert_with(find), ..pod });
+            workload
+                .pods
+                .push(Pod { budgets: *covering.entry(std::ptr::from_ref(family)).or_insert_with(find), ..pod });
         }
     }
     for ended in &store.departures.pods {
@@ -94,7 +98,8 @@ impl<'a> Grouping<'a> {
     fn add_controller(&mut self, namespace: &'a str, name: &'a str, controller: &'a Controller) {
         let named = |owner: &'a Owner| (&*owner.kind, namespace, &*owner.name);
         let own = (controller.kind.into(), namespace, name);
-        let parent = controller.owner.as_ref().and_then(|owner| self.controllers.get(&owner.uid)).map(|(_, parent)| *parent);
+        let parent =
+            controller.owner.as_ref().and_then(|owner| self.controllers.get(&owner.uid)).map(|(_, parent)| *parent);
         // Each template has a ReplicaSet of its own, and each run a Job.
         let is_short_lived = matches!(controller.kind, Kind::ReplicaSet | Kind::Job);
         let unit = controller.owner.as_ref().filter(|_| is_short_lived).map_or(own, named);
@@ -118,7 +123,10 @@ impl<'a> Grouping<'a> {
         };
         // Of the ReplicaSets that want no pod, only the newest counts, and only if none wants any.
         let is_idle = workload.desired == Some(0);
-        if controller.desired != Some(0) || workload.revisions.is_empty() || (is_idle && workload.revisions[0].created < revision.created) {
+        if controller.desired != Some(0)
+            || workload.revisions.is_empty()
+            || (is_idle && workload.revisions[0].created < revision.created)
+        {
             workload.revisions.retain(|_| !is_idle);
             workload.revisions.push(revision);
         }
@@ -168,7 +176,8 @@ impl<'a> Grouping<'a> {
             self.job_nodes.entry(job.uid).and_modify(|last| *last = place.max(*last)).or_insert(place);
         }
         let node = record.node_name.as_deref().unwrap_or_default();
-        let position = known.map_or_else(|| self.position_by_owner(family, &record.pod, node), |(position, _)| position);
+        let position =
+            known.map_or_else(|| self.position_by_owner(family, &record.pod, node), |(position, _)| position);
         let workload = &mut self.workloads[position];
         workload.is_addon |= family.is_addon;
 
@@ -180,7 +189,9 @@ impl<'a> Grouping<'a> {
             let kind = match job {
                 // A CronJob's run counts once, however many pods it took.
                 Some(job) if failure.kind == IncidentKind::FailedPod && is_scheduled(job) => None,
-                Some(job) if failure.kind == IncidentKind::FailedPod && job.failure.is_some() => Some(IncidentKind::FailedRun),
+                Some(job) if failure.kind == IncidentKind::FailedPod && job.failure.is_some() => {
+                    Some(IncidentKind::FailedRun)
+                }
                 _ => Some(failure.kind),
             };
             workload.incidents.extend(kind.map(|kind| incident(kind, &pod, failure.span, Some(&failure.reason))));
@@ -205,7 +216,9 @@ impl<'a> Grouping<'a> {
         for workload in &mut self.workloads {
             workload.pods.shrink_to_fit();
             if workload.shape == Shape::Runs {
-                workload.revisions.sort_by_key(|revision| (revision.template, revision.has_succeeded, revision.created));
+                workload
+                    .revisions
+                    .sort_by_key(|revision| (revision.template, revision.has_succeeded, revision.created));
                 workload.revisions.dedup_by_key(|revision| (revision.template, revision.has_succeeded));
             }
         }

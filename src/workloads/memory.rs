@@ -1,6 +1,9 @@
 //! The memory that all reads of clusters may take together.
 
-use std::sync::{Arc, atomic::{AtomicUsize, Ordering::Relaxed}};
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 /// Readers within their fair share may add as much again, which still leaves room under the shipped limit of 512 MiB.
 const LIMIT: usize = 160 << 20;
@@ -59,7 +62,8 @@ impl Charge {
     pub fn set(&mut self, bytes: usize) -> Result<(), OverBudget> {
         let (pool, grows) = (self.share.pool, bytes > self.bytes);
         let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
-        let [own, all] = [&self.share.used, &pool.used].map(|used| used.fetch_add(change, Relaxed).wrapping_add(change));
+        let [own, all] =
+            [&self.share.used, &pool.used].map(|used| used.fetch_add(change, Relaxed).wrapping_add(change));
         if grows && all > pool.limit && own > pool.limit / pool.readers.load(Relaxed) {
             return Err(OverBudget(pool.limit));
         }

@@ -126,7 +126,8 @@ impl Spec {
     /// For how many seconds each container's startup probe lets it take to start.
     pub fn startup_allowances(&self) -> BTreeMap<&str, i64> {
         let allowance = |probe: &Probe| {
-            i64::from(probe.initial_delay_seconds) + i64::from(probe.period_seconds) * i64::from(probe.failure_threshold)
+            i64::from(probe.initial_delay_seconds)
+                + i64::from(probe.period_seconds) * i64::from(probe.failure_threshold)
         };
         let all = self.all_containers().map(|container| (&*container.name, allowance(&container.startup_probe)));
         all.filter(|(_, seconds)| *seconds > 0).collect()

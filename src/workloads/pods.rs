@@ -128,16 +128,19 @@ impl PodRecord {
     }
 
     pub fn fails_more_than(&self, old: Option<&Self>) -> bool {
-        let is_unschedulable = |record: &Self| record.pod.node.is_none() && record.pod.reason.is_some() && !record.is_gated;
+        let is_unschedulable =
+            |record: &Self| record.pod.node.is_none() && record.pod.reason.is_some() && !record.is_gated;
         let fails = |record: &Self| record.pod.has_error || is_unschedulable(record);
-        let turned_unready = self.is_live() && self.pod.phase == Phase::Unready && old.is_some_and(|old| old.pod.phase == Phase::Ready);
+        let turned_unready =
+            self.is_live() && self.pod.phase == Phase::Unready && old.is_some_and(|old| old.pod.phase == Phase::Ready);
         turned_unready || (self.pod.phase != Phase::Terminating && fails(self) && !old.is_some_and(fails))
     }
 }
 
 pub fn family(Object { metadata, spec, .. }: &PodObject) -> Family {
     // A DaemonSet's status does not give the hash that its pods have, but it does have their generation.
-    let revision = ["pod-template-generation", "controller-revision-hash"].iter().find_map(|key| metadata.labels.get(*key));
+    let revision =
+        ["pod-template-generation", "controller-revision-hash"].iter().find_map(|key| metadata.labels.get(*key));
     Family {
         namespace: metadata.namespace.as_str().into(),
         owner: records::owner(metadata),
@@ -164,7 +167,9 @@ pub fn record(object: &PodObject, family: Arc<Family>) -> PodRecord {
         pod,
         family,
         node_name: (!object.spec.node_name.is_empty()).then(|| object.spec.node_name.as_str().into()),
-        deleted: metadata.deletion_timestamp.map(|end| end.as_second().saturating_sub(metadata.deletion_grace_period_seconds)),
+        deleted: metadata
+            .deletion_timestamp
+            .map(|end| end.as_second().saturating_sub(metadata.deletion_grace_period_seconds)),
         succeeded: (status.phase == "Succeeded" && metadata.deletion_timestamp.is_none()).then_some(stopped),
         disruption,
         failure: failure.map(Box::new),
@@ -220,7 +225,8 @@ fn summarise(object: &PodObject) -> Pod {
 /// `None` unless a container is running for the first time, and its startup probe has yet to pass.
 fn end_of_first_start(PodObject { metadata, spec, status }: &PodObject) -> Option<i64> {
     let allowances = spec.startup_allowances();
-    let starting = containers(status).filter(|container| container.restart_count == 0 && container.started != Some(true));
+    let starting =
+        containers(status).filter(|container| container.restart_count == 0 && container.started != Some(true));
     let ends = starting.filter_map(|container| {
         let began = container.state.running.as_ref()?.started_at.map_or(metadata.created(), Timestamp::as_second);
         Some(began.saturating_add(*allowances.get(&*container.name)?))
@@ -266,7 +272,8 @@ fn reason(status: &Status) -> Option<String> {
             .map(|waiting| explain(&waiting.reason, &waiting.message))
     };
     let exited = || {
-        let ended = containers(status).find_map(|container| container.state.terminated.as_ref().filter(|ended| ended.exit_code != 0))?;
+        let ended = containers(status)
+            .find_map(|container| container.state.terminated.as_ref().filter(|ended| ended.exit_code != 0))?;
         Some(explain(&ended.reason, &format!("exit code {}", ended.exit_code)))
     };
     let refused = (!status.reason.is_empty()).then(|| explain(&status.reason, &status.message));

@@ -73,7 +73,11 @@ pub fn template<'a>(parts: impl IntoIterator<Item = &'a str>) -> u16 {
 
 pub fn owner(metadata: &Metadata) -> Option<Owner> {
     let clip = |name: &str| text::clip(name, 253).into();
-    metadata.controller().map(|owner| Owner { kind: clip(&owner.kind), name: clip(&owner.name), uid: quick_hash(&owner.uid) })
+    metadata.controller().map(|owner| Owner {
+        kind: clip(&owner.kind),
+        name: clip(&owner.name),
+        uid: quick_hash(&owner.uid),
+    })
 }
 
 pub fn is_addon(metadata: &Metadata) -> bool {
@@ -115,7 +119,9 @@ pub fn controller(kind: Kind, Object { metadata, spec, status }: Object<Controll
     let (desired, template) = match kind {
         Kind::ReplicaSet => (Some(spec.replicas.unwrap_or(1)), template([&*metadata.name])),
         Kind::StatefulSet => (Some(spec.replicas.unwrap_or(1)), template([&*status.update_revision])),
-        Kind::DaemonSet => (Some(status.desired_number_scheduled), template([&*metadata.annotations.template_generation])),
+        Kind::DaemonSet => {
+            (Some(status.desired_number_scheduled), template([&*metadata.annotations.template_generation]))
+        }
         Kind::CronJob => (None, template(spec.job_template.spec.template.spec.images())),
         _ => (None, template(spec.template.spec.images())),
     };
@@ -143,7 +149,8 @@ pub fn budget(Object { metadata, spec, status }: Object<BudgetSpec, Status>) -> 
         allows_eviction: status.disruptions_allowed > 0,
         min_available: spec.min_available.and_then(amount),
         max_unavailable: spec.max_unavailable.and_then(amount),
-        expected_pods: (status.observed_generation > 0 || !status.conditions.is_empty()).then_some(status.expected_pods),
+        expected_pods: (status.observed_generation > 0 || !status.conditions.is_empty())
+            .then_some(status.expected_pods),
     };
     Some(Record::Budget(Box::new((budget, Selector::new(&spec.selector?)?))))
 }
@@ -156,7 +163,8 @@ pub fn webhooks(configuration: WebhookConfiguration) -> Record {
 /// `None` if the API server serves it itself.
 pub fn api_service(Object { spec, status, .. }: Object<Target, Status>) -> Option<Record> {
     let available = Condition::find(&status.conditions, "Available");
-    let down = available.map_or(Some("it has not reported".to_owned()), |available| (!available.holds()).then(|| available.why()));
+    let down = available
+        .map_or(Some("it has not reported".to_owned()), |available| (!available.holds()).then(|| available.why()));
     Some(Record::ApiService(Box::new((spec.service?, down))))
 }
 
@@ -177,9 +185,13 @@ impl Record {
         let of_text = |text: &String| size_of::<String>() + text.len() + 16;
         let of_service = |service: &ServiceName| of_text(&service.namespace) + of_text(&service.name);
         match self {
-            Self::Node(node) => 2 * (400 + node.labels.iter().map(|(key, value)| of_text(key) + of_text(value)).sum::<usize>()),
+            Self::Node(node) => {
+                2 * (400 + node.labels.iter().map(|(key, value)| of_text(key) + of_text(value)).sum::<usize>())
+            }
             Self::Pod(pod) => pod.bytes(),
-            Self::Controller(controller) => 700 + controller.owner.as_ref().map_or(0, |owner| owner.kind.len() + owner.name.len()),
+            Self::Controller(controller) => {
+                700 + controller.owner.as_ref().map_or(0, |owner| owner.kind.len() + owner.name.len())
+            }
             Self::Budget(budget) => 600 + 2 * budget.1.bytes(),
             Self::Webhooks(services) => 3 * services.iter().map(of_service).sum::<usize>(),
             Self::ApiService(api) => 600 + 2 * of_service(&api.0),

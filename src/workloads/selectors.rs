@@ -31,7 +31,8 @@ pub fn quick_hash(value: impl Hash) -> u64 {
 
 impl Labels {
     pub fn new(labels: &BTreeMap<String, String>) -> Self {
-        let mut hashes: Vec<_> = labels.iter().flat_map(|(key, value)| [quick_hash(key), quick_hash((key, value))]).collect();
+        let mut hashes: Vec<_> =
+            labels.iter().flat_map(|(key, value)| [quick_hash(key), quick_hash((key, value))]).collect();
         hashes.sort_unstable();
         Self(hashes.into())
     }
@@ -82,7 +83,10 @@ impl<'a> Index<'a> {
         let mut index = Self::default();
         for (position, (namespace, selector)) in (0..).zip(selectors) {
             let sharers = |any_of: &&Vec<u64>| any_of.iter().map(|hash| uses[&(namespace, hash)]).sum::<usize>();
-            let keys = selector.required().min_by_key(sharers).map_or(vec![None], |any_of| any_of.iter().copied().map(Some).collect());
+            let keys = selector
+                .required()
+                .min_by_key(sharers)
+                .map_or(vec![None], |any_of| any_of.iter().copied().map(Some).collect());
             keys.into_iter().for_each(|key| index.0.entry((namespace, key)).or_default().push((position, selector)));
         }
         index
@@ -90,7 +94,8 @@ impl<'a> Index<'a> {
 
     /// The positions of two of them, if there are that many.
     pub fn covering(&self, namespace: &'a str, labels: &Labels) -> [Option<u32>; 2] {
-        let keys = labels.0.iter().copied().map(Some).chain([None]).take(if self.0.is_empty() { 0 } else { usize::MAX });
+        let keys =
+            labels.0.iter().copied().map(Some).chain([None]).take(if self.0.is_empty() { 0 } else { usize::MAX });
         let candidates = keys.filter_map(|key| self.0.get(&(namespace, key))).flatten();
         let mut found = candidates.filter(|(_, selector)| selector.matches(labels)).map(|(position, _)| *position);
         let first = found.next();
@@ -122,10 +127,13 @@ mod tests {
                     json!({"key": word(&mut rng), "operator": operator, "values": values})
                 };
                 let expressions: Vec<_> = (0..labels.len() % 3).map(expression).collect();
-                serde_json::from_value::<LabelSelector>(json!({"matchLabels": exact, "matchExpressions": expressions})).unwrap()
+                serde_json::from_value::<LabelSelector>(json!({"matchLabels": exact, "matchExpressions": expressions}))
+                    .unwrap()
             });
-            let matches = |selector: &LabelSelector| kube::core::Selector::try_from(selector.clone()).unwrap().matches(&labels);
-            let expected: Vec<u32> = (0..).zip(&selectors).filter(|(_, selector)| matches(selector)).map(|(at, _)| at).collect();
+            let matches =
+                |selector: &LabelSelector| kube::core::Selector::try_from(selector.clone()).unwrap().matches(&labels);
+            let expected: Vec<u32> =
+                (0..).zip(&selectors).filter(|(_, selector)| matches(selector)).map(|(at, _)| at).collect();
 
             let ours = selectors.each_ref().map(|selector| Selector::new(selector).unwrap());
             let index = Index::new(&[("shop", &ours[0]), ("shop", &ours[1]), ("other", &ours[0])]);

@@ -47,11 +47,17 @@ fn backends(store: &Store) -> Vec<Backend> {
         }
     }
     let of = |service: &ServiceName| endpoints[&(&*service.namespace, &*service.name)].clone();
-    let backend = |name, service: &ServiceName, down| Backend { name, namespace: service.namespace.clone(), nodes: of(service).1, down };
+    let backend = |name, service: &ServiceName, down| Backend {
+        name,
+        namespace: service.namespace.clone(),
+        nodes: of(service).1,
+        down,
+    };
     let of_webhooks = webhooks.into_iter().map(|service| {
         let down = (!of(service).0).then(|| "it has no ready endpoint".to_owned());
         backend(format!("webhook Service {}/{}", service.namespace, service.name), service, down)
     });
-    let of_apis = apis.into_iter().map(|(name, service, down)| backend(format!("APIService {name}"), service, down.clone()));
+    let of_apis =
+        apis.into_iter().map(|(name, service, down)| backend(format!("APIService {name}"), service, down.clone()));
     of_webhooks.chain(of_apis).filter(|backend| !store.ignored.contains(&backend.namespace)).collect()
 }

@@ -75,7 +75,9 @@ mod tests {
             for size in 1..=text.len() {
                 let (mut splitter, mut found) = (Splitter::new(2), Vec::<Value>::new());
                 for chunk in text.as_bytes().chunks(size) {
-                    splitter.push(chunk, |object| Ok(serde_json::from_slice(object).map(|item| found.push(item))?)).unwrap();
+                    splitter
+                        .push(chunk, |object| Ok(serde_json::from_slice(object).map(|item| found.push(item))?))
+                        .unwrap();
                 }
                 let rest: Value = serde_json::from_slice(&splitter.rest).unwrap();
                 assert_eq!((json!(found), rest), (items.clone(), json!({"items": [], "metadata": list["metadata"]})));

@@ -43,7 +43,16 @@ pub struct Applied {
 impl Store {
     pub fn new(ignored: BTreeSet<String>, is_detailed: bool, charge: Charge) -> Self {
         let (families, specs) = (Shared::new(Family::bytes), Shared::new(PodSpec::bytes));
-        Self { tables: BTreeMap::new(), departures: Departures::default(), ignored, is_detailed, families, specs, bytes: 0, charge }
+        Self {
+            tables: BTreeMap::new(),
+            departures: Departures::default(),
+            ignored,
+            is_detailed,
+            families,
+            specs,
+            bytes: 0,
+            charge,
+        }
     }
 
     pub fn records(&self, kind: Kind) -> impl Iterator<Item = (&Key, &Record)> {

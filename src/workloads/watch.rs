@@ -84,7 +84,9 @@ impl Watch {
         let state = Mutex::new(State { store, behind: Kind::VARIANTS.iter().map(|kind| (*kind, None)).collect() });
         let shared = Arc::new(Shared { client, state, pod_fails: Notify::new(), wake: Box::new(wake) });
         let (mut task, own) = (JoinSet::new(), shared.clone());
-        task.spawn(async move { tokio::join!(own.follow_all(), own.raise_alarms()); });
+        task.spawn(async move {
+            tokio::join!(own.follow_all(), own.raise_alarms());
+        });
         Self { shared, task }
     }
 

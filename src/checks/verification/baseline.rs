@@ -79,9 +79,10 @@ pub struct Strikes {
     /// A bit for each `IncidentKind` that old nodes have had too.
     pub on_old: u8,
     pub count: u8,
-    /// When the last one ended, its step, and what it was.
+    /// The steps of the first and of the last.
+    pub steps: [String; 2],
+    /// When the last one ended, and what it was.
     pub last: i64,
-    pub step: String,
     pub reason: String,
     /// It was a pod that failed, which a success makes up for.
     pub is_attempt: bool,

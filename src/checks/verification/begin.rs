@@ -20,7 +20,8 @@ pub fn begin(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope, step: 
     // What has been watched all along needs no guess.
     let was_watched = baseline.read_at.is_some_and(|read| snapshot.complete_since <= read);
     let is_late = is_late && !was_watched;
-    let has_company = scope.steps.iter().any(|other| other.is_open() && other.began < step.began) && baseline.table.is_some();
+    let has_company =
+        scope.steps.iter().any(|other| other.is_open() && other.began < step.began) && baseline.table.is_some();
     for node in snapshot.nodes.iter().filter(|node| step.drains(&node.pool)) {
         if node.since < step.began || step.began >= scope.now.as_second() {
             table.old_nodes.insert(node.boot);
@@ -97,5 +98,5 @@ fn lost_unseen(view: &View, workload: &Workload, step: &StepScope) -> Option<Mov
     let absent = if is_refused { workload.desired.unwrap_or(0).saturating_sub(live().count()) } else { 0 };
     let count = unscheduled().count() + absent;
     let size = view.placed(workload).count() + count;
-    (count > 0).then(|| Moved { step: step.key().to_owned(), since, count, size, missing: count, is_doubtful: true })
+    (count > 0).then(|| Moved { step: step.key.clone(), since, count, size, missing: count, is_doubtful: true })
 }

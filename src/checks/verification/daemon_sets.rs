@@ -29,7 +29,13 @@ pub fn begin(view: &View, workload: &Workload, step: &StepScope, trouble: &mut T
 }
 
 /// A template that has newly run well may select other nodes, so the count then starts again from where it runs.
-pub fn missing(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged: bool, has_new_template: bool) -> Option<Symptom> {
+pub fn missing(
+    view: &View,
+    workload: &Workload,
+    trouble: &mut Trouble,
+    is_judged: bool,
+    has_new_template: bool,
+) -> Option<Symptom> {
     let is_harmed = trouble.harmed_by.is_some();
     let (mut found, mut by_pool) = (None, BTreeMap::<&str, usize>::new());
     view.placed(workload).for_each(|(_, place)| *by_pool.entry(&place.node.pool).or_default() += 1);
@@ -40,11 +46,20 @@ pub fn missing(view: &View, workload: &Workload, trouble: &mut Trouble, is_judge
         if has_new_template && !is_harmed {
             daemons.count = daemons.count.min(running);
         }
-        let nodes = || view.places.iter().filter(|place| is_in_it(&place.node.pool) && !place.is_lost && place.node.unready.is_none());
+        let nodes = || {
+            view.places
+                .iter()
+                .filter(|place| is_in_it(&place.node.pool) && !place.is_lost && place.node.unready.is_none())
+        };
         let is_short = running < daemons.count && running < nodes().count();
         let has_new_nodes = || is_harmed || nodes().any(|place| place.new_in.is_some_and(StepScope::is_open));
-        if is_short && is_judged && workload.desired.is_some() && has_new_nodes() && !has_variant(view, workload, pool, step) {
-            found = Some(step.key());
+        if is_short
+            && is_judged
+            && workload.desired.is_some()
+            && has_new_nodes()
+            && !has_variant(view, workload, pool, step)
+        {
+            found = Some(&*step.key);
         }
     }
     let mut unscheduled = workload.pods.iter().filter(|pod| pod.is_live() && pod.node.is_none());
@@ -72,5 +87,8 @@ fn are_variants(one: &str, other: &str) -> bool {
     };
     let words = |name| str::split(name, '-').filter(|word| *word != "gke");
     let shared = words(one).zip(words(other)).take_while(|(one, other)| one == other).count();
-    namespace == other_namespace && one != other && shared > 0 && shared * 2 >= words(one).count().min(words(other).count())
+    namespace == other_namespace
+        && one != other
+        && shared > 0
+        && shared * 2 >= words(one).count().min(words(other).count())
 }

@@ -36,7 +36,7 @@ pub fn blocked(view: &View, table: &Table) -> Vec<Symptom> {
             match pod.budgets {
                 // Kubernetes evicts no pod that two budgets cover.
                 [Some(first), second] if second.is_some() || !view.snapshot.budgets[first as usize].allows_eviction => {
-                    holds.push((first, Hold { workload, pod, node: place.node, step: step.key() }));
+                    holds.push((first, Hold { workload, pod, node: place.node, step: &*step.key }));
                 }
                 _ => drop(untouched.insert(place.node.id)),
             }
@@ -53,7 +53,8 @@ pub fn blocked(view: &View, table: &Table) -> Vec<Symptom> {
             covered.entry(index).or_default().push(pod);
         }
     }
-    let mut found: Vec<_> = holds.iter().map(|(index, hold)| describe(view, table, *index, hold, &covered[index])).collect();
+    let mut found: Vec<_> =
+        holds.iter().map(|(index, hold)| describe(view, table, *index, hold, &covered[index])).collect();
     found.sort_by_key(|symptom| (symptom.origin.is_allowed, symptom.respite_millis));
     found.truncate(MAX_BUDGETS);
     found
@@ -67,10 +68,12 @@ fn describe(view: &View, table: &Table, index: u32, hold: &Hold, covered: &[&Pod
     let key = text::hash([&*object, &format!("{progress:?}"), &hold.node.name]);
     let overlap = if hold.pod.budgets[1].is_some() { ", since a second budget covers it too" } else { "" };
     let reason = format!("it keeps pod {} on node {}{overlap}", hold.pod.name, hold.node.name);
-    let mut found = symptom(key, SymptomKind::BlockedDrain, &format!("PodDisruptionBudget {object}"), &reason, Some(hold.step));
+    let mut found =
+        symptom(key, SymptomKind::BlockedDrain, &format!("PodDisruptionBudget {object}"), &reason, Some(hold.step));
 
     let policy = view.scope.preflight;
-    let is_accepted = policy.is_some_and(|policy| policy.acceptance_of(Check::BlockingBudget, &object, view.scope.now).is_some());
+    let is_accepted =
+        policy.is_some_and(|policy| policy.acceptance_of(Check::BlockingBudget, &object, view.scope.now).is_some());
     // A run ends by itself, and an operator moves a database's primary to a replica that the budget leaves out.
     let has_stand_in = hold.workload.pods.iter().any(|pod| view.is_well(pod) && !pod.budgets.contains(&Some(index)));
     let releases_itself = hold.pod.budgets[1].is_none() && (hold.workload.shape == Shape::Runs || has_stand_in);

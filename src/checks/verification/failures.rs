@@ -42,7 +42,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         let of_addon = view.scope.cluster_step().filter(|_| is_new_addon);
         let step = of_addon.or_else(|| responsible(view, pod, place, &settled_in));
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
-        match step.map(StepScope::key).or(harmed_by.as_deref()) {
+        match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
             None if is_judged && !moves::is_replacement(pod, trouble) => in_place.push(pod),
             None => {}
             Some(_) if view.is_well(pod) => {}
@@ -91,9 +91,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
 
 /// The pools in which the workload had a pod when their step passed. What happens to it there later is its own affair.
 fn settled_pools<'a>(view: &View<'a>, workload: &Workload) -> HashSet<&'a str> {
-    let was_there = |(pod, place): &(&Pod, Place)| {
-        matches!(place.new_in.map(|step| step.stage), Some(Stage::Passed { at, .. }) if pod.created <= at - view.scope.window)
-    };
+    let was_there = |(pod, place): &(&Pod, Place)| matches!(place.new_in.map(|step| step.stage), Some(Stage::Passed { at, .. }) if pod.created <= at - view.scope.window);
     view.placed(workload).filter(was_there).map(|(_, place)| &*place.node.pool).collect()
 }
 
@@ -117,7 +115,8 @@ fn compare_in_place(view: &View, workload: &Workload, in_place: &[&Pod], trouble
     }
     let chronic = [0, 1].map(|way| trouble.sick_before[way].min(sick[way]));
     let were_well = having(Health::Well) + sick[0] + sick[1] - chronic[0] - chronic[1];
-    let has_recovered = view.placed(workload).any(|(pod, _)| view.is_well(pod) && pod.since > view.now - view.scope.window);
+    let has_recovered =
+        view.placed(workload).any(|(pod, _)| view.is_well(pod) && pod.since > view.now - view.scope.window);
     for way in 0..2 {
         let turned_sick = sick[way] - chronic[way];
         if turned_sick > 0 && turned_sick * 2 >= were_well {
@@ -145,5 +144,5 @@ fn unscheduled_addon(view: &View, workload: &Workload, proven: &BTreeSet<u16>) -
     let is_stuck = |pod: &&Pod| {
         pod.is_live() && pod.node.is_none() && pod.created >= step.began && !proven.contains(&pod.template)
     };
-    Some(view.symptom_of(workload, workload.pods.iter().find(is_stuck)?, SymptomKind::Down, step.key()))
+    Some(view.symptom_of(workload, workload.pods.iter().find(is_stuck)?, SymptomKind::Down, &*step.key))
 }

@@ -6,7 +6,7 @@
 use super::{
     baseline::{Entry, Moved, Trouble},
     failures::{FAILS_ELSEWHERE, Failing, NEVER_READY},
-    scope::Stage,
+    scope::{Stage, StepScope},
     view::{CLOCK_SKEW, Health, View, symptom},
 };
 use crate::model::{
@@ -77,45 +77,51 @@ pub fn keep_name(view: &View, workload: &Workload, trouble: &mut Trouble) {
 }
 
 fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &mut Trouble) {
-    let (mut drained, mut given_up) = (Vec::new(), 0);
-    for departure in new_departures(view, workload) {
-        let (pod, health) = (&departure.pod, view.health(&departure.pod));
-        let step = view.scope.drainer_of(&departure.pool).filter(|step| match departure.cause {
+    let drainer = |departure: &Departure| {
+        let is_drained = |step: &&StepScope| match departure.cause {
             Cause::Evicted => true,
             Cause::Cordoned => step.stage != Stage::Cordoning,
             Cause::Lost => false,
             // A controller that is read says how many replicas it wants, so a pod that it deletes must come back too.
             Cause::Other => step.pool.is_none() && workload.desired.is_some(),
-        });
-        let was_counted = pod.node.is_some() && (health == Health::Well || !is_replacement(pod, trouble));
-        match (step, health) {
-            (Some(step), Health::Well) if workload.shape != Shape::Daemons => drained.push((step.key(), departure.at)),
-            (_, Health::Sick(way)) if was_counted && departure.cause != Cause::Lost => {
-                given_up += 1;
-                let was_sick_before = trouble.sick_before[way as usize] > 0;
-                trouble.sick_before[way as usize] -= usize::from(was_sick_before);
-                trouble.sick_moved[way as usize] += usize::from(was_sick_before);
-            }
-            (_, Health::Well) if departure.cause == Cause::Other && workload.desired.is_some() => {}
-            _ => given_up += usize::from(was_counted),
-        }
-    }
+        };
+        let was_a_replica = workload.shape != Shape::Daemons && view.is_well(&departure.pod);
+        view.scope.drainer_of(&departure.pool).filter(is_drained).filter(|_| was_a_replica)
+    };
+    let drained: Vec<_> =
+        new_departures(view, workload).filter_map(|departure| Some((drainer(departure)?, departure.at))).collect();
     if let Some((step, since)) = drained.iter().copied().min_by_key(|(_, at)| *at) {
-        add(trouble, Moved { step: step.to_owned(), since, count: drained.len(), size: entry.size, ..Moved::default() });
+        add(
+            trouble,
+            Moved { step: step.key.clone(), since, count: drained.len(), size: entry.size, ..Moved::default() },
+        );
     }
-    if let Some(moved) = &mut trouble.moved {
-        moved.size = moved.size.saturating_sub(given_up);
+    for departure in new_departures(view, workload).filter(|departure| drainer(departure).is_none()) {
+        let health = view.health(&departure.pod);
+        if let Health::Sick(way) = health
+            && trouble.sick_before[way as usize] > 0
+        {
+            trouble.sick_before[way as usize] -= 1;
+            trouble.sick_moved[way as usize] += 1;
+        }
+        // The drains owe nothing for a pod that went for another reason, unless its controller will replace it anyway.
+        let was_counted = health == Health::Well || !is_replacement(&departure.pod, trouble);
+        let is_wanted = health == Health::Well && departure.cause == Cause::Other && workload.desired.is_some();
+        if let Some(moved) = trouble.moved.as_mut().filter(|_| was_counted && !is_wanted) {
+            moved.size = moved.size.saturating_sub(1);
+        }
     }
 }
 
 /// With no word of how they went, pods that have left the old nodes are taken to have been drained.
 fn count_unseen(view: &View, workload: &Workload, entry: &Entry, count: usize, trouble: &mut Trouble) {
-    let open = view.scope.steps.iter().filter(|step| step.is_open() && step.drains(step.key()));
+    let open =
+        view.scope.steps.iter().filter(|step| step.is_open() && (step.pool.is_none() || step.pool != step.successor));
     let (Some(step), true) = (open.clone().next_back(), count > 0 && workload.shape == Shape::Replicas) else { return };
     let has_spot_nodes = view.places.iter().any(|place| place.node.is_spot && step.drains(&place.node.pool));
     let is_doubtful = has_spot_nodes || workload.desired.is_none() || open.count() > 1;
     let since = view.last_read.as_second() - CLOCK_SKEW;
-    add(trouble, Moved { step: step.key().to_owned(), since, count, size: entry.size, missing: 0, is_doubtful });
+    add(trouble, Moved { step: step.key.clone(), since, count, size: entry.size, missing: 0, is_doubtful });
 }
 
 fn add(trouble: &mut Trouble, more: Moved) {

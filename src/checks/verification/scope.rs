@@ -17,6 +17,8 @@ pub struct Scope<'a> {
 
 #[derive(Debug, Clone, Default)]
 pub struct StepScope {
+    /// What a symptom calls it.
+    pub key: String,
     /// `None` for the control plane, or the whole cluster.
     pub pool: Option<String>,
     /// The pool that takes over, all of whose nodes are new.
@@ -41,11 +43,6 @@ pub enum Stage {
 }
 
 impl StepScope {
-    /// What a symptom calls it.
-    pub fn key(&self) -> &str {
-        self.pool.as_deref().unwrap_or_default()
-    }
-
     pub fn is_open(&self) -> bool {
         !matches!(self.stage, Stage::Passed { .. })
     }

@@ -5,10 +5,13 @@ use super::{
     failures::{FAILS_ELSEWHERE, NEVER_READY},
     view::{CLOCK_SKEW, View, symptom},
 };
-use crate::{model::{
-    evidence::{Symptom, SymptomKind},
-    workloads::{Incident, IncidentKind, Workload},
-}, text};
+use crate::{
+    model::{
+        evidence::{Symptom, SymptomKind},
+        workloads::{Incident, IncidentKind, Workload},
+    },
+    text,
+};
 
 /// In seconds: a failure longer ago than this says nothing about one now.
 const MEMORY: i64 = 3 * 3600;
@@ -40,9 +43,10 @@ pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged:
         };
         has_new |= is_another || (is_attempt && incident.ended >= view.last_read.as_second());
         if is_another {
+            let first = if strikes.count == 0 { step.to_owned() } else { std::mem::take(&mut strikes.steps[0]) };
             strikes.count = strikes.count.saturating_add(1);
             (strikes.last, strikes.is_attempt) = (incident.ended, is_attempt);
-            (strikes.step, strikes.reason) = (step.to_owned(), text::clip(&incident.reason, 150));
+            (strikes.steps, strikes.reason) = ([first, step.to_owned()], text::clip(&incident.reason, 150));
         }
     }
     has_new
@@ -53,7 +57,12 @@ pub fn has_any_on_new_nodes(view: &View, workload: &Workload) -> bool {
 }
 
 /// Why its failures on the new nodes do not count, if it has any that do not.
-pub fn excuse(view: &View, workload: &Workload, trouble: &Trouble, is_judged: impl Fn(u16) -> bool) -> Option<&'static str> {
+pub fn excuse(
+    view: &View,
+    workload: &Workload,
+    trouble: &Trouble,
+    is_judged: impl Fn(u16) -> bool,
+) -> Option<&'static str> {
     workload.incidents.iter().filter(|incident| step_of(view, incident).is_some()).find_map(|incident| {
         let fails_elsewhere = trouble.strikes.on_old & bit(incident) != 0;
         if is_judged(incident.template) { fails_elsewhere.then_some(FAILS_ELSEWHERE) } else { Some(NEVER_READY) }
@@ -64,10 +73,13 @@ pub fn excuse(view: &View, workload: &Workload, trouble: &Trouble, is_judged: im
 pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
     let first_began = view.scope.steps.iter().filter(|step| step.is_recent()).map(|step| step.began).min();
     for incident in workload.incidents.iter().filter(|_| trouble.harmed_by.is_none()) {
-        let has_never_recovered = incident.kind == IncidentKind::FailedRun && workload.last_success < Some(incident.ended);
-        let is_on_an_old_node = view.place(incident.node).is_some_and(|place| !place.is_lost) && step_of(view, incident).is_none();
+        let has_never_recovered =
+            incident.kind == IncidentKind::FailedRun && workload.last_success < Some(incident.ended);
+        let is_on_an_old_node =
+            view.place(incident.node).is_some_and(|place| !place.is_lost) && step_of(view, incident).is_none();
         let is_old = is_on_an_old_node || Some(incident.ended) < first_began;
-        if is_old && (incident.ended > view.now - MEMORY || has_never_recovered) {
+        let was_a_strike = incident.ended <= trouble.strikes.last;
+        if is_old && !was_a_strike && (incident.ended > view.now - MEMORY || has_never_recovered) {
             trouble.strikes.on_old |= bit(incident);
         }
     }
@@ -81,13 +93,19 @@ fn bit(incident: &Incident) -> u8 {
 fn step_of<'a>(view: &View<'a>, incident: &Incident) -> Option<&'a str> {
     let place = view.place(incident.node).filter(|place| !place.is_lost)?;
     let step = place.new_in.filter(|step| step.is_recent() && incident.began >= step.began - CLOCK_SKEW)?;
-    Some(step.key())
+    Some(&*step.key)
 }
 
-pub fn symptom_of(workload: &Workload, trouble: &Trouble) -> Option<Symptom> {
+pub fn symptoms(workload: &Workload, trouble: &Trouble) -> Vec<Symptom> {
     let strikes = &trouble.strikes;
-    (strikes.count >= 2).then(|| {
-        let reason = format!("{} failures on new nodes and none on old ones; the last was {}", strikes.count, strikes.reason);
-        symptom(!workload.id, SymptomKind::Recurring, &workload.name, &reason, Some(&strikes.step))
-    })
+    if strikes.count < 2 {
+        return Vec::new();
+    }
+    let reason =
+        format!("{} failures on new nodes and none on old ones; the last was {}", strikes.count, strikes.reason);
+    strikes
+        .steps
+        .iter()
+        .map(|step| symptom(!workload.id, SymptomKind::Recurring, &workload.name, &reason, Some(step)))
+        .collect()
 }

@@ -18,7 +18,8 @@ pub fn begin(view: &View, workload: &Workload, began: i64, may_be_a_victim: impl
         let is_on_a_new_node = view.place(incident.node).and_then(|place| place.new_in).is_some_and(StepScope::is_open);
         broken.extend((!is_on_a_new_node).then_some(incident.template));
     }
-    let succeeded = workload.revisions.iter().filter(|revision| revision.has_succeeded).map(|revision| revision.template);
+    let succeeded =
+        workload.revisions.iter().filter(|revision| revision.has_succeeded).map(|revision| revision.template);
     let older = older_than(workload, began).into_iter().filter(|template| !broken.contains(template));
     add(entry, workload, older.chain(succeeded).chain(well));
 }
@@ -38,7 +39,8 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry) -> BTreeSet<u
     let proof = if workload.shape == Shape::Runs { view.scope.window } else { view.scope.window / 10 };
     let has_run_well = |pod: &&Pod| pod.phase == Phase::Ready && view.is_well(pod) && pod.since <= view.now - proof;
     let of_pods = workload.pods.iter().filter(has_run_well).map(|pod| pod.template);
-    let succeeded = workload.revisions.iter().filter(|revision| revision.has_succeeded).map(|revision| revision.template);
+    let succeeded =
+        workload.revisions.iter().filter(|revision| revision.has_succeeded).map(|revision| revision.template);
     let mut judged: BTreeSet<_> = of_pods.chain(succeeded).collect();
     add(entry, workload, judged.iter().copied());
     judged.extend(&entry.templates);

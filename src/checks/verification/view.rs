@@ -66,8 +66,8 @@ impl<'a> View<'a> {
         let all_fail = scope.open_cluster_step().is_some()
             && snapshot.nodes.iter().filter(|node| has_failed(node)).count() * 2 > snapshot.nodes.len();
         let place = |node: &'a Node| {
-            let of_pool = scope.steps.iter().rfind(|step| step.new_pool() == Some(&node.pool));
-            let new_in = [of_pool, scope.open_cluster_step()].into_iter().flatten().find(|step| brought(step, node, table));
+            let of_pool = scope.steps.iter().rev().filter(|step| step.new_pool() == Some(&node.pool));
+            let new_in = of_pool.chain(scope.open_cluster_step()).find(|step| brought(step, node, table));
             let is_lost = node.is_lost || (has_failed(node) && !all_fail && !new_in.is_some_and(StepScope::is_open));
             Place { node, new_in, is_lost }
         };
@@ -90,7 +90,8 @@ impl<'a> View<'a> {
 
     /// The workload's live pods on nodes that work.
     pub fn placed<'w>(&self, workload: &'w Workload) -> impl Iterator<Item = (&'w Pod, Place<'a>)> {
-        let placed = workload.pods.iter().filter(|pod| pod.is_live()).filter_map(|pod| Some((pod, self.place(pod.node)?)));
+        let placed =
+            workload.pods.iter().filter(|pod| pod.is_live()).filter_map(|pod| Some((pod, self.place(pod.node)?)));
         placed.filter(|(_, place)| !place.is_lost)
     }
 

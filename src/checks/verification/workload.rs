@@ -42,7 +42,7 @@ fn judge_with(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         symptoms.extend(daemon_sets::missing(view, workload, trouble, is_current_judged, has_new_template));
     }
     let has_new_strike = strikes::count(view, workload, trouble, is_judged);
-    symptoms.extend(strikes::symptom_of(workload, trouble));
+    symptoms.extend(strikes::symptoms(workload, trouble));
     for symptom in &mut symptoms {
         symptom.origin.workload = Some(workload.id);
         symptom.origin.is_doubtful |= trouble.is_doubtful;
@@ -54,6 +54,9 @@ fn judge_with(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
     let excuse = failing.excuse.or(missing.excuse).or_else(|| strikes::excuse(view, workload, trouble, is_judged));
     let has_pods = workload.pods.iter().any(Pod::is_live);
     let is_on_a_new_node = view.placed(workload).any(|(_, place)| place.new_in.is_some_and(|step| step.is_recent()));
-    let is_touched = is_on_a_new_node || trouble.moved.is_some() || strikes::has_any_on_new_nodes(view, workload) || (has_pods && view.scope.cluster_step().is_some());
+    let is_touched = is_on_a_new_node
+        || trouble.moved.is_some()
+        || strikes::has_any_on_new_nodes(view, workload)
+        || (has_pods && view.scope.cluster_step().is_some());
     Verdict { symptoms, excuse, is_touched, has_new_strike }
 }

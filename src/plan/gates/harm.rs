@@ -21,7 +21,8 @@ pub struct Harm {
 
 impl Gate for Harm {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
-        let is_halted = || input.memory.has_harm() || input.memory.standing_failures(input.observed, plan).next().is_some();
+        let is_halted =
+            || input.memory.has_harm() || input.memory.standing_failures(input.observed, plan).next().is_some();
         let is_held = step.is_disruptive() && *self.is_halted.get_or_init(is_halted) && !input.reverts_harm(step);
         (is_held || input.memory.failed_steps().iter().any(|failed| failed.forbids(step))).then_some(Wait::Harm)
     }
@@ -31,13 +32,15 @@ impl Gate for Harm {
         let memory = input.memory;
         let record = memory.verification().filter(|record| record.harm.is_some());
         let standing: Vec<_> = memory.standing_failures(input.observed, plan).collect();
-        let failures = if standing.is_empty() && record.is_some() { memory.failed_steps().iter().collect() } else { standing };
+        let failures =
+            if standing.is_empty() && record.is_some() { memory.failed_steps().iter().collect() } else { standing };
         let (Some(last), true) = (failures.last(), input.observed.cluster.is_some()) else { return Vec::new() };
 
         let steps = text::clip(&text::list(failures.iter().map(|failed| &failed.summary)), 200);
         let cause = record.and_then(|record| record.harm.as_ref()).map_or(&last.message, |harm| &harm.message);
         let state = record.map_or(HALTED.to_owned(), |record| state(input, record, &failures));
-        let message = format!("Verification of \"{steps}\" failed: {}. {state}. {}", text::clip(cause, 1000), ways_on(&failures));
+        let message =
+            format!("Verification of \"{steps}\" failed: {}. {state}. {}", text::clip(cause, 1000), ways_on(&failures));
         let pools: BTreeSet<_> = failures.iter().filter_map(|failed| failed.object.clone()).collect();
         let subjects = pools.into_iter().map(Subject::Pool).chain([Subject::Cluster]);
         subjects.map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message)).collect()
@@ -73,10 +76,11 @@ fn state(input: &Input, record: &Verification, failures: &[&FailedStep]) -> Stri
 }
 
 fn ways_on(failures: &[&FailedStep]) -> String {
-    let other_way = match (failures.iter().any(|failed| failed.is_opaque), failures.iter().any(|failed| failed.floor.is_some())) {
-        (true, _) => "",
-        (_, true) => ", or take everything off that version and have no spec ask for it",
-        (_, false) => ", or put the exact old value back in the spec",
-    };
+    let other_way =
+        match (failures.iter().any(|failed| failed.is_opaque), failures.iter().any(|failed| failed.floor.is_some())) {
+            (true, _) => "",
+            (_, true) => ", or take everything off that version and have no spec ask for it",
+            (_, false) => ", or put the exact old value back in the spec",
+        };
     format!("To go on, set {} to a new value{other_way}", annotation::RETRY)
 }

@@ -36,11 +36,13 @@ impl Gate for Verification {
         }
         let out_of_bounds = || {
             let mut answers = verify.queries.iter().zip(&reading.queries);
-            let symptom = answers.find_map(|(query, answer)| verification::out_of_bounds(query, *answer.as_ref().ok()?))?;
+            let symptom =
+                answers.find_map(|(query, answer)| verification::out_of_bounds(query, *answer.as_ref().ok()?))?;
             Some(Unverifiable::OutOfBounds { query: symptom.object, value: symptom.reason })
         };
         let unknown = if is_rushed(input, step) { None } else { reading.unknown(&verify.queries) };
-        let of_reading = if input.reverts_harm(step) { None } else { unknown.as_ref().map(unreadable).or_else(out_of_bounds) };
+        let of_reading =
+            if input.reverts_harm(step) { None } else { unknown.as_ref().map(unreadable).or_else(out_of_bounds) };
         let cause = of_reading.or_else(|| unready_successor(input, reading.snapshot.as_ref().ok()?, step))?;
         // Pre-flight reads the cluster again with each look.
         let pause = if input.observed.inspection.is_some() { RECHECK * 6 } else { RECHECK };
@@ -75,7 +77,9 @@ pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
     let wait = Wait::Settling { steps: record.summaries() };
     match &record.unknown {
         None => Some(wait),
-        Some(unknown) if !is_rushed(input, step) => Some(Wait::Unverifiable { cause: unreadable(unknown), until: None }),
+        Some(unknown) if !is_rushed(input, step) => {
+            Some(Wait::Unverifiable { cause: unreadable(unknown), until: None })
+        }
         Some(unknown) => (unknown.is_query && !record.has_been_quiet(verify)).then_some(wait),
     }
 }

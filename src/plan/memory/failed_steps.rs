@@ -24,7 +24,8 @@ fn digest(value: &Value) -> String {
         let mut parts: Vec<_> = match value {
             Value::Array(items) => items.iter().map(plain).collect(),
             Value::Object(fields) => {
-                let fields = fields.iter().filter(|(key, _)| !key.starts_with("goog-")).map(|(key, value)| (key, plain(value)));
+                let fields =
+                    fields.iter().filter(|(key, _)| !key.starts_with("goog-")).map(|(key, value)| (key, plain(value)));
                 fields.filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key}=({value})")).collect()
             }
             Value::String(text) => return text.to_lowercase(),
@@ -71,7 +72,8 @@ impl FailedStep {
             self.values.get(difference.path).is_some_and(|values| values.new == digest(&difference.wanted))
         };
         let is_alike = self.pool.is_some() == step.pool.is_some();
-        (self.floor.is_some() && version >= self.floor) || (is_alike && step.is_disruptive() && step.differences.iter().any(sets_it))
+        (self.floor.is_some() && version >= self.floor)
+            || (is_alike && step.is_disruptive() && step.differences.iter().any(sets_it))
     }
 
     /// Whether the control plane, or any node, may still have what the step brought.
@@ -93,7 +95,9 @@ impl FailedStep {
             (_, Some(pool)) => live.pool(pool).map(|pool| &pool.settings),
             _ => Some(&live.settings),
         };
-        settings.is_some_and(|settings| self.values.iter().any(|(path, values)| digest(path::get(settings, path)) != values.old))
+        settings.is_some_and(|settings| {
+            self.values.iter().any(|(path, values)| digest(path::get(settings, path)) != values.old)
+        })
     }
 
     fn is_reverted_by(&self, step: &Step, memory: &Memory, live: &LiveCluster) -> bool {
@@ -124,7 +128,9 @@ impl Memory {
     /// Those that a spec asks for, or that something still runs. A plan that never came to the steps shows neither.
     pub(crate) fn standing_failures(&self, observed: &Observed, plan: &Plan) -> impl Iterator<Item = &FailedStep> {
         self.failed_steps.iter().filter(|failed| {
-            plan.assessment.is_none() || failed.is_running(self, observed) || plan.steps.iter().any(|step| failed.forbids(step))
+            plan.assessment.is_none()
+                || failed.is_running(self, observed)
+                || plan.steps.iter().any(|step| failed.forbids(step))
         })
     }
 

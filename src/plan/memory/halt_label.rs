@@ -36,14 +36,19 @@ pub(super) fn read(memory: &mut Memory, desired: &Desired, observed: &Observed) 
     let wanted = memory.halt_label();
     if memory.lifts_halt_label {
         // A write that is under way may still bring the old value.
-        let is_being_written = memory.attempts.iter().any(|attempt| attempt.action == Action::SetHaltLabel && attempt.is_open());
+        let is_being_written =
+            memory.attempts.iter().any(|attempt| attempt.action == Action::SetHaltLabel && attempt.is_open());
         memory.lifts_halt_label = is_being_written || live.halt_label() != wanted.as_deref();
         return;
     }
     for word in live.halt_label().into_iter().flat_map(|label| label.split('_')) {
         let failed = failure(word);
         let covers = |known: &FailedStep| match failed.floor {
-            Some(_) => known.is_of_control_plane == failed.is_of_control_plane && known.floor.is_some() && known.floor <= failed.floor,
+            Some(_) => {
+                known.is_of_control_plane == failed.is_of_control_plane
+                    && known.floor.is_some()
+                    && known.floor <= failed.floor
+            }
             None => known.is_opaque || !known.values.is_empty(),
         };
         if !memory.failed_steps.iter().any(covers) {

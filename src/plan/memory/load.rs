@@ -3,7 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{stored::Memory, verification};
-use crate::{api::{GkeCluster, GkeClusterStatus}, model::Managed};
+use crate::{
+    api::{GkeCluster, GkeClusterStatus},
+    model::Managed,
+};
 
 /// Further ahead than any backoff, and than clocks differ. Such a time would be an endless wait, or overflow.
 const IMPLAUSIBLE: SignedDuration = SignedDuration::from_hours(2);

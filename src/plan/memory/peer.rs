@@ -63,8 +63,7 @@ fn node_minor(memory: &Memory, status: &GkeClusterStatus) -> Option<Minor> {
     let is_settled = |pool: &&PoolSummary| {
         let target = ClusterId::default().target(Some(&pool.name));
         let mut operations = status.operations.iter().filter(|operation| operation.target == target);
-        let mut unverified =
-            memory.verification.iter().flat_map(Verification::open_steps);
+        let mut unverified = memory.verification.iter().flat_map(Verification::open_steps);
         !unverified.any(|step| step.pool.as_ref() == Some(&pool.name))
             && !memory.unfinished.contains_key(&pool.name)
             && !operations.any(|operation| {

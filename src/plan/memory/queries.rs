@@ -166,7 +166,9 @@ impl Attempt {
         let kinds: &[Kind] = match self.action {
             Action::CreateCluster => &[Kind::CreateCluster],
             Action::DeleteCluster => &[Kind::DeleteCluster],
-            Action::AdoptCluster | Action::UpdateCluster | Action::SetExclusion | Action::SetHaltLabel => &[Kind::UpdateCluster],
+            Action::AdoptCluster | Action::UpdateCluster | Action::SetExclusion | Action::SetHaltLabel => {
+                &[Kind::UpdateCluster]
+            }
             Action::UpgradeControlPlane | Action::RollBackControlPlane | Action::CompleteControlPlaneUpgrade => {
                 &[Kind::UpgradeMaster]
             }

@@ -7,12 +7,12 @@ use super::{context::Context, undo_steps};
 use crate::{
     api::Action,
     model::{LivePool, OperationState, Request},
-    settings::{HALT_LABEL, path},
     plan::{
         Step, StepKind,
         builder::PlanBuilder,
         memory::{Blame, Progress, Recovery, VerifiedStep},
     },
+    settings::{HALT_LABEL, path},
 };
 
 pub fn propose(context: &Context, builder: &mut PlanBuilder) {
@@ -44,7 +44,10 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder) {
 /// The call locks the whole cluster, so it waits for any cancel or undo that has not failed.
 pub fn propose_label(context: &Context, builder: &mut PlanBuilder) {
     let (wanted, live) = (context.memory.halt_label(), context.live);
-    let is_undoing = builder.find(|step| step.undoes() && step.waits.is_empty() && !context.memory.has_failed(step)).next().is_some();
+    let is_undoing = builder
+        .find(|step| step.undoes() && step.waits.is_empty() && !context.memory.has_failed(step))
+        .next()
+        .is_some();
     if wanted.as_deref() == live.halt_label() || is_undoing {
         return;
     }
@@ -52,7 +55,11 @@ pub fn propose_label(context: &Context, builder: &mut PlanBuilder) {
     labels.remove(HALT_LABEL);
     labels.extend(wanted.clone().map(|value| (HALT_LABEL.to_owned(), value.into())));
     let body = json!({"resourceLabels": labels, "labelFingerprint": live.text("labelFingerprint")});
-    builder.push(Step::new(StepKind::SetHaltLabel(wanted), None, Request::call_cluster(context.id, "setResourceLabels", body)));
+    builder.push(Step::new(
+        StepKind::SetHaltLabel(wanted),
+        None,
+        Request::call_cluster(context.id, "setResourceLabels", body),
+    ));
 }
 
 fn for_pool(context: &Context, builder: &mut PlanBuilder, harmful: &VerifiedStep, pool: &LivePool, undoes: bool) {

@@ -17,7 +17,8 @@ use crate::{
     gke::{self, Gke},
     model::{
         ClusterId, Failure, Installation, LiveCluster, Peer, Preflight, Request, UpgradePath, Verify, Wave,
-        inspection::Inspection, workloads::{Reading, Unread},
+        inspection::Inspection,
+        workloads::{Reading, Unread},
     },
     plan::memory::Memory,
     reconcile::{

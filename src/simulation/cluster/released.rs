@@ -120,7 +120,8 @@ fn assert_decodes_whole(object: &Value) {
         let memory = Memory::of(&decoded);
         let mut stored = status.clone();
         // A digest that only told whether the spec had changed.
-        for step in stored.pointer_mut("/memory/verification/steps").and_then(Value::as_array_mut).into_iter().flatten() {
+        for step in stored.pointer_mut("/memory/verification/steps").and_then(Value::as_array_mut).into_iter().flatten()
+        {
             step.as_object_mut().unwrap().remove("askedAs");
         }
         assert!(is_within(&stored["memory"], &json!(memory)), "{}", json!(memory));

@@ -136,15 +136,27 @@ impl Pods {
 
     fn add_pod(&mut self, app: usize, slot: usize, node: Option<u32>) {
         let (id, now, template) = (self.id(), self.now, self.apps[app].template);
-        self.apps[app].pods.push(Pod { id, slot, node, template, created: now, scheduled: now, state: State::Pending, since: now });
+        self.apps[app].pods.push(Pod {
+            id,
+            slot,
+            node,
+            template,
+            created: now,
+            scheduled: now,
+            state: State::Pending,
+            since: now,
+        });
     }
 
     /// A new template takes one replica at a time, for as long as those that have it are well.
     fn fill_slots(&mut self, app: usize) {
         let App { replicas, template, ref pods, has_a_sick_replica, .. } = self.apps[app];
-        let is_under_way = pods.iter().any(|pod| pod.template == template && pod.state != State::Ready && !(has_a_sick_replica && pod.slot == 0));
+        let is_under_way = pods
+            .iter()
+            .any(|pod| pod.template == template && pod.state != State::Ready && !(has_a_sick_replica && pod.slot == 0));
         let is_outdated = |pod: &Pod| pod.template != template && (!is_under_way || pod.state != State::Ready);
-        if let Some(position) = pods.iter().rposition(|pod| pod.slot >= replicas).or(pods.iter().rposition(is_outdated)) {
+        if let Some(position) = pods.iter().rposition(|pod| pod.slot >= replicas).or(pods.iter().rposition(is_outdated))
+        {
             self.remove_pod(app, position, Cause::Other);
         }
         self.apps[app].drained_from.retain(|slot, _| *slot < replicas);
@@ -173,7 +185,8 @@ impl Pods {
     fn choose_node(&mut self, app: usize) -> Option<usize> {
         let fits = |position: &usize| {
             let node = &self.nodes[*position];
-            self.apps[app].pool.is_none_or(|pool| pool == node.pool) && self.effect_on(app, &node.image) != Some(Effect::Unschedulable)
+            self.apps[app].pool.is_none_or(|pool| pool == node.pool)
+                && self.effect_on(app, &node.image) != Some(Effect::Unschedulable)
         };
         let fitting: Vec<_> = (0..self.nodes.len()).filter(fits).collect();
         self.rng.choice(fitting)
@@ -190,7 +203,8 @@ impl Pods {
 
     /// Returns whether the flaw keeps it down.
     fn run_pod(&mut self, index: usize, position: usize) -> bool {
-        let (now, node) = (self.now, self.nodes.iter().find(|node| Some(node.id) == self.apps[index].pods[position].node));
+        let (now, node) =
+            (self.now, self.nodes.iter().find(|node| Some(node.id) == self.apps[index].pods[position].node));
         let effect = node.and_then(|node| self.effect_on(index, &node.image));
         let app = &mut self.apps[index];
         let pod = &mut app.pods[position];
@@ -216,12 +230,21 @@ impl Pods {
         if is_killed {
             let (kind, reason) = (IncidentKind::OutOfMemory, format!("pod {}", pod.id));
             app.incidents.retain(|incident| incident.reason != reason);
-            app.incidents.push(Incident { kind, began: now - BETWEEN_KILLS, ended: now, node: pod.node, template: pod.template, reason });
+            app.incidents.push(Incident {
+                kind,
+                began: now - BETWEEN_KILLS,
+                ended: now,
+                node: pod.node,
+                template: pod.template,
+                reason,
+            });
             app.blows.push(now);
         }
         let is_stranded = node.is_none() && app.no_room_until.get(&pod.slot) < Some(&now);
         let pool = match node {
-            Some(node) if is_killed || matches!(effect, Some(Effect::Crashes | Effect::NeverStarts)) => Some(&node.pool),
+            Some(node) if is_killed || matches!(effect, Some(Effect::Crashes | Effect::NeverStarts)) => {
+                Some(&node.pool)
+            }
             _ => app.drained_from.get(&pod.slot).filter(|_| is_stranded),
         };
         self.harmful_pools.extend(pool.cloned());
@@ -238,7 +261,8 @@ impl Pods {
             return;
         }
         let (kind, reason) = (IncidentKind::FailedRun, "BackoffLimitExceeded".to_owned());
-        app.incidents = vec![Incident { kind, began: now - 2, ended: now, node: Some(node.id), template: app.template, reason }];
+        app.incidents =
+            vec![Incident { kind, began: now - 2, ended: now, node: Some(node.id), template: app.template, reason }];
         if is_flawed {
             app.blows.push(now);
             self.harmful_pools.insert(node.pool.clone());

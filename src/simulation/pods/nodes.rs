@@ -30,7 +30,9 @@ impl Pods {
     pub(super) fn roll(&mut self, gke: &Gke, cluster: &str) {
         let Some(live) = gke.cluster(cluster) else { return };
         for pool in &live.pools {
-            let roll = gke.running_operations(cluster).find(|roll| roll.replaces_nodes && roll.pool.as_ref() == Some(&pool.name));
+            let roll = gke
+                .running_operations(cluster)
+                .find(|roll| roll.replaces_nodes && roll.pool.as_ref() == Some(&pool.name));
             let Some(roll) = roll else { continue };
             let mut target = image_of(pool);
             target.machine = self.asked_machines.get(&pool.name).cloned().unwrap_or(target.machine);

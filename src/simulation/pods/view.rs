@@ -39,7 +39,8 @@ impl Pods {
         };
         let has_succeeded = app.last_success > Some(app.deployed);
         let revision = Revision { template: app.template, controller: 0, created: app.deployed, has_succeeded };
-        let departures = self.departures.iter().filter(|(app, departure)| *app == index && departure.seen >= self.listed);
+        let departures =
+            self.departures.iter().filter(|(app, departure)| *app == index && departure.seen >= self.listed);
         Workload {
             id: u32::try_from(index + 1).unwrap() << 20,
             name: self.name_of(index),

@@ -32,7 +32,7 @@ fn is_stopped_and_undone(stage: &Stage, outcome: &str, words: &[&str]) {
 }
 
 #[test]
-fn a_volume_that_will_not_mount_on_the_new_version_is_rolled_back_until_the_pool_is_pinned() {
+fn a_volume_that_will_not_mount_on_the_new_version_is_rolled_back_and_stalls_until_no_spec_asks_for_that_version() {
     let (stage, operator) = Stage::new(nodes(1), &[], on_the_new_version(Fate::Waits("ContainerCreating")));
     let mut git = workload("Deployment", "git", 1);
     git["spec"]["template"]["spec"]["volumes"] = json!([{"name": "code", "gitRepo": {"repository": "repo"}}]);
@@ -51,9 +51,13 @@ fn a_volume_that_will_not_mount_on_the_new_version_is_rolled_back_until_the_pool
     stage.edit(CLUSTER, "c", json!({"version": "1.33.99"}));
     stage.stalled(CLUSTER, "c", "VerificationFailed");
     stage.edit(CLUSTER, "c", json!({"version": "1.33"}));
-    stage.change(POOL, "a", json!({"version": "1.32"}));
+    stage.edit(POOL, "a", json!({"version": "1.32"}));
+    stage.full_pass("c");
+    stage.stalled(CLUSTER, "c", "VerificationFailed");
+    stage.change(POOL, "b", json!({"version": "1.32"}));
     stage.ready(CLUSTER, "c");
-    assert_eq!(stage.rollout()[3..], ["UpgradeNodes b 1.33"]);
+    stage.verified_says("It stays failed until a retry");
+    assert_eq!((&stage.rollout()[3..], stage.halt_label().as_deref()), (&[][..], Some("nodes-1-33")));
 }
 
 #[test]
@@ -224,7 +228,12 @@ fn a_setting_that_did_harm_can_be_reverted_while_halted() {
     assert!(stage.stalled(POOL, "a", "VerificationFailed").contains("The rollout is halted"));
     stage.edit(POOL, "a", json!({"config": null}));
     stage.stalled(POOL, "a", "VerificationFailed");
-    stage.change(POOL, "a", json!({"config": {"imageType": "COS_CONTAINERD"}}));
+    // A third value is no revert, and neither is the old one together with another.
+    stage.annotate(CLUSTER, "c", "hold", Some("incident"));
+    stage.edit(POOL, "a", json!({"config": {"imageType": "UBUNTU_CONTAINERD", "machineType": "n2-standard-8"}}));
+    stage.full_pass("c");
+    assert_eq!(stage.rollout(), ["UpgradeNodes a"]);
+    stage.edit(POOL, "a", json!({"config": {"imageType": "COS_CONTAINERD", "machineType": null}}));
     stage.ready(CLUSTER, "c");
     stage.kubectl_here(&["wait", "deployment/web", "--for=condition=Available", "--timeout=150s"]);
     assert_eq!(stage.rollout(), ["UpgradeNodes a"; 2]);

@@ -81,7 +81,11 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
     let log = stage.plane.rig.audit().unwrap();
     // Other tests share the log, and their pre-flight gets the metrics.
     let mut reads = log.iter().filter(|it| it.user == READER);
-    assert!(reads.all(|it| it.verb == "list" || it.uri == "/metrics"));
+    let lists = reads.clone().skip(before).filter(|read| read.verb == "list" && read.uri.starts_with("/api/v1/pods"));
+    assert_eq!(lists.count(), 1, "all three steps take one list of the pods");
+    assert!(reads.all(|it| ["list", "watch"].contains(&&*it.verb) || it.uri == "/metrics"));
+    let not_judged = stage.status(CLUSTER, "c")["verification"]["notJudged"].to_string();
+    assert!(["/broken", "/api"].iter().all(|name| not_judged.contains(name)), "{not_judged}");
     stage.edit(CLUSTER, "c", json!({"rollout": null}));
     eventually(|| stage.status(CLUSTER, "c").to_string(), |status| !status.contains("Verified"));
 }

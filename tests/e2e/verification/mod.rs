@@ -1,5 +1,7 @@
 //! `rollout.verify`, with a real scheduler and controller manager, and the emulator's nodes.
 
+mod corpus;
+mod failures;
 mod harm;
 mod healthy;
 mod queries;

@@ -21,6 +21,8 @@ const SETTLE: Duration = Duration::from_secs(2);
 
 /// Nodes have no namespace, so tests take turns: here within a process, and in a group of nextest's across processes.
 static PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(Plane::of(SharedPlane::Workloads)));
+/// The tests in `failures` have a second one, so that two can run at a time.
+static SECOND_PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(Plane::of(SharedPlane::MoreWorkloads)));
 
 pub struct Stage {
     _nodes: Nodes,
@@ -48,6 +50,12 @@ impl Stage {
         Self::on(turn.clone(), Some(turn), a, flags, fate)
     }
 
+    /// Likewise, on the second control plane.
+    pub fn second(a: Value, fate: impl Fn(&Pod, &Node) -> Fate + Send + Sync + 'static) -> (Self, Operator) {
+        let turn = SECOND_PLANE.lock().unwrap_or_else(PoisonError::into_inner);
+        Self::on(turn.clone(), Some(turn), a, &[], fate)
+    }
+
     /// Likewise, for a test that breaks its control plane.
     pub fn alone(a: Value, fate: impl Fn(&Pod, &Node) -> Fate + Send + Sync + 'static) -> (Self, Operator) {
         let plane = Plane::start();
@@ -66,7 +74,7 @@ impl Stage {
         let scene = Scene::on(plane, Config::synthetic());
         for kinds in [
             "validatingwebhookconfigurations",
-            "deployments,statefulsets,daemonsets,jobs,replicasets,pdb",
+            "deployments,statefulsets,daemonsets,cronjobs,jobs,replicasets,pdb",
             "pods",
             "nodes",
         ] {
@@ -147,9 +155,13 @@ impl Stage {
         eventually(message, |message| message.contains(text))
     }
 
-    /// What GKE ran after the cluster's creation.
+    /// What GKE ran after the cluster's creation, but for its changes of labels.
     pub fn rollout(&self) -> Vec<String> {
-        self.history().into_iter().filter(|it| !it.starts_with("Create")).collect()
+        self.history().into_iter().filter(|step| !step.starts_with("Create") && step != "UpdateCluster").collect()
+    }
+
+    pub fn halt_label(&self) -> Option<String> {
+        self.gke().cluster("c").unwrap().label("gke-operator-halted").map(str::to_owned)
     }
 }
 
@@ -171,13 +183,15 @@ pub fn budget(app: &str, max_unavailable: u32) -> Value {
 
 /// Every pod meets this fate on nodes of 1.33.
 pub fn on_the_new_version(fate: Fate) -> impl Fn(&Pod, &Node) -> Fate {
-    move |_, node| {
-        if json!(node.status)["nodeInfo"]["kubeletVersion"].as_str().unwrap().starts_with("v1.33") {
-            fate
-        } else {
-            Fate::Runs
-        }
-    }
+    move |_, node| if is_new(node) { fate } else { Fate::Runs }
+}
+
+pub fn is_new(node: &Node) -> bool {
+    json!(node.status)["nodeInfo"]["kubeletVersion"].as_str().unwrap().starts_with("v1.33")
+}
+
+pub fn image(pod: &Pod) -> &str {
+    pod.spec.as_ref().unwrap().containers[0].image.as_deref().unwrap()
 }
 
 pub fn nodes(count: u32) -> Value {

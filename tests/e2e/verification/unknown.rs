@@ -47,16 +47,18 @@ fn a_cluster_that_denies_us_or_restarts_is_neither_passed_nor_rolled_back() {
             &json!({"subjects": subjects}).to_string(),
         ])
     };
-    stage.upgrade(json!({"onFailure": "Rollback"}));
+    stage.upgrade(json!({"onFailure": "Rollback", "timeout": "11s"}));
     stage.running("c", UpgradeNodes);
     bind(json!([]));
+    // A watch that is open outlasts its right.
+    stage.plane.rig.restart_api_server().unwrap();
+    eventually(|| stage.reconciling(CLUSTER, "c", "ClusterUnreachable"), |message| message.contains("403"));
     let message = stage.reconciling(CLUSTER, "c", "ClusterUnreachable");
     // Longer than both the timeout and the time to settle.
     std::thread::sleep(std::time::Duration::from_secs(12));
     let rollout = stage.rollout();
-    stage.plane.rig.restart_api_server().unwrap();
     bind(json!([{"kind": "ServiceAccount", "namespace": "default", "name": "google"}]));
-    assert!(message.contains("403") && message.contains("cannot list resource"), "{message}");
+    assert!(message.contains("403") && message.contains("cannot watch resource"), "{message}");
     assert_eq!(rollout, ["UpgradeMaster 1.33", "UpgradeNodes a 1.33"]);
 
     eventually(|| stage.rollout(), |rollout| rollout.len() == 3);

@@ -10,6 +10,8 @@ use crate::{Catalogue, OperationKind};
 pub struct Config {
     pub durations: Durations,
     pub switches: Switches,
+    /// How long a drain waits for disruption budgets before it deletes a node's pods. GKE waits an hour.
+    pub drain_limit: Duration,
     pub catalogue: Arc<Catalogue>,
     /// Leave out the bulky defaults, so that documents are cheap to copy.
     pub sparse_defaults: bool,
@@ -26,6 +28,7 @@ impl Default for Config {
         Self {
             durations: Durations::uniform(Duration::from_millis(200)),
             switches: Switches::default(),
+            drain_limit: Duration::from_hours(1),
             catalogue: Catalogue::october_2026(),
             sparse_defaults: false,
             log_calls: true,

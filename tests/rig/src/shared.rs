@@ -13,12 +13,14 @@ pub enum SharedPlane {
     Objects,
     /// With a scheduler, and the controllers that make pods.
     Workloads,
+    /// The same again. Nodes have no namespace, so each serves one test at a time.
+    MoreWorkloads,
     /// With neither, so that pods and nodes stay as a test wrote them.
     Planted,
 }
 
 impl SharedPlane {
-    pub const ALL: [Self; 3] = [Self::Objects, Self::Workloads, Self::Planted];
+    pub const ALL: [Self; 4] = [Self::Objects, Self::Workloads, Self::MoreWorkloads, Self::Planted];
 
     /// The one that `with-planes` has started, or else a new one.
     pub fn get(self) -> Result<ControlPlane> {
@@ -27,7 +29,7 @@ impl SharedPlane {
         }
         let plane = ControlPlane::start()?;
         plane.install_operator()?;
-        if matches!(self, Self::Workloads) {
+        if matches!(self, Self::Workloads | Self::MoreWorkloads) {
             plane.start_workload_controllers()?;
         }
         Ok(plane)

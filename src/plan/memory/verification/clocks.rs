@@ -63,17 +63,25 @@ pub(super) fn advance(
     verdict::conclude(record, failed_steps, verify, reading.at);
 
     // The verdict must not wait for the next regular read.
-    let to_harm = record.symptoms.iter().filter(|symptom| !symptom.origin.is_allowed).map(|symptom| millis(verify.timeout) - symptom.lasted());
+    let to_harm = record
+        .symptoms
+        .iter()
+        .filter(|symptom| !symptom.origin.is_allowed)
+        .map(|symptom| millis(verify.timeout) - symptom.lasted());
     let to_settle = record.quiet_millis.filter(|_| !record.settled).map(|quiet| millis(verify.settle) - quiet);
     let soonest = to_harm.chain(to_settle).filter(|left| *left > 0).min();
     let pause = interval(record, verify);
-    record.next_read = Some(reading.at + soonest.map_or(pause, |left| SignedDuration::from_millis(left.max(100)).min(pause)));
+    record.next_read =
+        Some(reading.at + soonest.map_or(pause, |left| SignedDuration::from_millis(left.max(100)).min(pause)));
 }
 
 /// A pod that begins to fail brings on a reconcile by itself, so with no verdict to give they can be rare.
 fn interval(record: &Verification, verify: &Verify) -> SignedDuration {
     let awaits_a_verdict = match &record.harm {
-        Some(harm) => matches!(harm.recovery, Recovery::Undoing | Recovery::Watching) || record.open_steps().any(|step| step.progress == Progress::Running),
+        Some(harm) => {
+            matches!(harm.recovery, Recovery::Undoing | Recovery::Watching)
+                || record.open_steps().any(|step| step.progress == Progress::Running)
+        }
         None => !record.settled || record.is_settling(),
     };
     let (share, longest) = if awaits_a_verdict { (10, 8) } else { (1, 60) };
@@ -106,7 +114,11 @@ fn time_symptoms(earlier: &[Symptom], mut found: Vec<Symptom>, observed: impl Fn
     }
     found.sort_by_key(|symptom| {
         let is_harmless = symptom.kind == SymptomKind::Starting || symptom.origin.is_allowed;
-        (symptom.kind != SymptomKind::Recurring, is_harmless, std::cmp::Reverse(symptom.millis - symptom.allowed_millis))
+        (
+            symptom.kind != SymptomKind::Recurring,
+            is_harmless,
+            std::cmp::Reverse(symptom.millis - symptom.allowed_millis),
+        )
     });
     let mut counts = HashMap::<String, usize>::new();
     found.retain(|symptom| {
@@ -123,7 +135,9 @@ fn time_quiet(record: &mut Verification, verify: &Verify, earlier: &[Symptom], h
         return record.relapses.clear();
     }
     let is_down = |symptom: &&Symptom| symptom.kind != SymptomKind::Starting;
-    let objects = |symptoms: &[Symptom]| -> BTreeSet<_> { symptoms.iter().filter(is_down).map(|symptom| symptom.object.clone()).collect() };
+    let objects = |symptoms: &[Symptom]| -> BTreeSet<_> {
+        symptoms.iter().filter(is_down).map(|symptom| symptom.object.clone()).collect()
+    };
     for object in objects(&record.symptoms).difference(&objects(earlier)).filter(|_| !record.settled) {
         if record.relapses.len() < MAX_SYMPTOMS || record.relapses.contains_key(object) {
             *record.relapses.entry(object.clone()).or_default() += 1;
@@ -134,7 +148,8 @@ fn time_quiet(record: &mut Verification, verify: &Verify, earlier: &[Symptom], h
     }
     // In a large cluster, some pod is always unready for a moment. One such moment does not start the time to settle again.
     let is_a_moment = |symptom: &Symptom| {
-        symptom.millis < record.ended_millis.min(millis(scope::window(verify) / 5)) && record.relapses.get(&symptom.object) <= Some(&1)
+        symptom.millis < record.ended_millis.min(millis(scope::window(verify) / 5))
+            && record.relapses.get(&symptom.object) <= Some(&1)
     };
     let is_disturbed = has_new_strike || !record.symptoms.iter().filter(is_down).all(is_a_moment);
     let is_starting = record.holding_symptoms().any(|symptom| symptom.kind == SymptomKind::Starting);

@@ -69,7 +69,8 @@ pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observ
     memory.lifts_halt_label |= memory.failed_steps.extract_if(.., |failed| concerns(&failed.object)).count() > 0;
     let Some(record) = &mut memory.verification else { return };
     if record.harm.is_some() {
-        let mut blamed = record.steps.iter_mut().filter(|step| step.blame.is_some() && concerns(&step.object)).peekable();
+        let mut blamed =
+            record.steps.iter_mut().filter(|step| step.blame.is_some() && concerns(&step.object)).peekable();
         let has_any = blamed.peek().is_some();
         blamed.for_each(|step| (step.blame, step.is_retried) = (None, true));
         if (has_any || object.is_none()) && record.steps.iter().all(|step| step.blame.is_none()) {
@@ -86,7 +87,8 @@ pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observ
 pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed, plan: &Plan) {
     let stands = !memory.has_harm() || memory.standing_failures(observed, plan).next().is_some();
     let Some(record) = memory.verification.as_mut().filter(|_| !stands && plan.assessment.is_some()) else { return };
-    let is_seen_well = record.read_at.is_some() && record.unknown.is_none() && record.holding_symptoms().next().is_none();
+    let is_seen_well =
+        record.read_at.is_some() && record.unknown.is_none() && record.holding_symptoms().next().is_none();
     if is_seen_well || desired.cluster.verify().is_none() {
         record.steps.iter_mut().for_each(|step| step.blame = None);
         end_halt(record);

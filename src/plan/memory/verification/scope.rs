@@ -6,7 +6,15 @@ use crate::{
     checks::verification::{self as checks, Scope, Stage, StepScope},
     model::{Desired, Verify, workloads::Snapshot},
     plan::memory::stored::{Progress, Verification, VerifiedStep},
+    text,
 };
+
+impl VerifiedStep {
+    /// Short, since the baseline repeats it.
+    pub(super) fn key(&self) -> String {
+        text::digest(self.parts.iter().map(String::as_str), 6)
+    }
+}
 
 /// See `Scope::window`.
 pub(super) fn window(verify: &Verify) -> SignedDuration {
@@ -15,6 +23,7 @@ pub(super) fn window(verify: &Verify) -> SignedDuration {
 
 pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &Verify, now: Timestamp) -> Scope<'a> {
     let of_step = |step: &VerifiedStep| StepScope {
+        key: step.key(),
         pool: step.pool.clone(),
         successor: step.successor.clone(),
         upgrade_to: step.versions().filter(|(from, to)| from < to).map(|(_, to)| to),
@@ -54,7 +63,8 @@ fn learn_versions(step: &mut VerifiedStep, snapshot: &Snapshot) {
         return;
     }
     let nodes = snapshot.nodes.iter().filter(|node| step.pool.as_ref() == Some(&node.pool));
-    let (lowest, highest) = (nodes.clone().filter_map(|node| node.version).min(), nodes.filter_map(|node| node.version).max());
+    let (lowest, highest) =
+        (nodes.clone().filter_map(|node| node.version).min(), nodes.filter_map(|node| node.version).max());
     if lowest < highest {
         (step.from, step.to) = (lowest, highest);
     }

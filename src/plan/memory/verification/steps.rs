@@ -61,7 +61,11 @@ fn describe(plan: &Plan, step: &Step, observed: &Observed, now: Timestamp) -> Ve
         from: step.version().and_then(|_| version_of(step.pool.as_deref())),
         to: step.version(),
         settings: step.differences.iter().map(|difference| difference.path.to_owned()).collect(),
-        values: step.differences.iter().map(|difference| (difference.path.to_owned(), Values::of(difference))).collect(),
+        values: step
+            .differences
+            .iter()
+            .map(|difference| (difference.path.to_owned(), Values::of(difference)))
+            .collect(),
         began: Some(now),
         lacks_baseline: true,
         is_revert: plan.memory.is_revert(step, observed),
@@ -70,11 +74,14 @@ fn describe(plan: &Plan, step: &Step, observed: &Observed, now: Timestamp) -> Ve
     if let StepKind::ReplacePool { old, version, .. } = &step.kind {
         (verified.successor, verified.from, verified.to) = (step.pool.clone(), version_of(Some(old)), Some(*version));
     } else if step.action() == Action::DeletePool {
-        let members = step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |managed| &managed.members);
+        let members =
+            step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |managed| &managed.members);
         verified.successor = members.iter().find(|member| step.pool.as_ref() != Some(member)).cloned();
         // The deletion moves the pods, to what the step before it has made.
         let earlier = plan.memory.verification.iter().flat_map(|record| &record.steps);
-        if let Some(creation) = earlier.rev().find(|earlier| earlier.pool == verified.successor && earlier.successor.is_some()) {
+        if let Some(creation) =
+            earlier.rev().find(|earlier| earlier.pool == verified.successor && earlier.successor.is_some())
+        {
             (verified.from, verified.to) = (creation.from, creation.to);
             (verified.settings, verified.values) = (creation.settings.clone(), creation.values.clone());
         }
@@ -94,7 +101,11 @@ pub(super) fn add(record: &mut Verification, step: VerifiedStep, now: Timestamp)
     if std::mem::take(&mut record.settled) {
         (record.is_rushed, record.queries_met) = Default::default();
     }
-    record.steps.retain(|earlier| earlier.passed.is_none_or(|passed| earlier.pool != step.pool && passed > now - KEPT_FOR));
+    let is_superseded =
+        |earlier: &VerifiedStep| earlier.parts == step.parts || (earlier.is_past && earlier.pool == step.pool);
+    record
+        .steps
+        .retain(|earlier| earlier.passed.is_none_or(|passed| passed > now - KEPT_FOR && !is_superseded(earlier)));
     // A step that is sent again keeps what was noted the first time, such as the version that it began from.
     match record.steps.iter_mut().find(|earlier| earlier.parts == step.parts) {
         Some(earlier) => (earlier.progress, earlier.is_retried) = (Progress::Running, false),
@@ -113,11 +124,15 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Obse
     let never_ran = |step: &VerifiedStep| {
         let is_refused =
             attempt(step).is_some_and(|attempt| attempt.state == AttemptState::Failed && attempt.operation.is_none());
-        is_refused && step.blame.is_none() && !step.pool.as_ref().is_some_and(|pool| memory.unfinished.contains_key(pool))
+        is_refused
+            && step.blame.is_none()
+            && !step.pool.as_ref().is_some_and(|pool| memory.unfinished.contains_key(pool))
     };
     record.steps.retain(|step| !never_ran(step));
 
-    let is_over = |step: &VerifiedStep| step.progress == Progress::Undone || (step.passed.is_some() && step.progress == Progress::Ended);
+    let is_over = |step: &VerifiedStep| {
+        step.progress == Progress::Undone || (step.passed.is_some() && step.progress == Progress::Ended)
+    };
     for step in record.steps.iter_mut().filter(|step| !is_over(step)) {
         let pool = step.pool.as_ref().and_then(|pool| live.pool(pool));
         let is_busy = attempt(step).is_some_and(Attempt::is_open)
@@ -143,8 +158,10 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Obse
 
 /// Autoscaled blue-green leaves the old nodes cordoned for days, and does not say when it begins to drain them.
 fn only_cordons(pool: &LivePool) -> bool {
-    let is_autoscaled = !path::get(&pool.settings, "upgradeSettings.blueGreenSettings.autoscaledRolloutPolicy").is_null();
-    let drains = matches!(pool.blue_green_phase(), Some("DRAINING_BLUE_POOL" | "DELETING_BLUE_POOL" | "ROLLBACK_STARTED"));
+    let is_autoscaled =
+        !path::get(&pool.settings, "upgradeSettings.blueGreenSettings.autoscaledRolloutPolicy").is_null();
+    let drains =
+        matches!(pool.blue_green_phase(), Some("DRAINING_BLUE_POOL" | "DELETING_BLUE_POOL" | "ROLLBACK_STARTED"));
     Strategy::of(&pool.settings) == Strategy::BlueGreen && (is_autoscaled || !drains)
 }
 

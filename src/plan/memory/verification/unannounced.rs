@@ -23,7 +23,8 @@ pub(super) fn add(
     now: Timestamp,
 ) {
     let Some(live) = &observed.cluster else { return };
-    let is_upgrade = |operation: &&Operation| operation.may_roll_nodes() || operation.kind == OperationKind::UpgradeMaster;
+    let is_upgrade =
+        |operation: &&Operation| operation.may_roll_nodes() || operation.kind == OperationKind::UpgradeMaster;
     let recently = now.checked_sub(verify.settle.saturating_mul(WATCH_FACTOR)).ok();
     let mut operations: Vec<_> = observed.operations.iter().filter(is_upgrade).collect();
     operations.sort_by_key(|operation| operation.start);
@@ -33,7 +34,8 @@ pub(super) fn add(
         let is_news = memory.cluster_id.is_some() && ended.iter().any(|news| news.name == operation.name);
         let is_of_interest = if operation.is_done() {
             // With no history, only its count of nodes tells a roll from a change of labels.
-            let may_have_rolled = memory.cluster_id.is_none() && (operation.pool.is_none() || operation.nodes.is_some());
+            let may_have_rolled =
+                memory.cluster_id.is_none() && (operation.pool.is_none() || operation.nodes.is_some());
             (is_news || operation.end > recently)
                 && operation.end > record.ignores_until
                 && operation.start >= live.created
@@ -41,18 +43,25 @@ pub(super) fn add(
         } else {
             attempt.is_none_or(|attempt| attempt.impact.is_disruptive())
         };
-        let undoes = entry.is_some_and(|entry| entry.action.reason() == Reason::RollingBack || entry.action == Action::CompleteControlPlaneUpgrade);
+        let undoes = entry.is_some_and(|entry| {
+            entry.action.reason() == Reason::RollingBack || entry.action == Action::CompleteControlPlaneUpgrade
+        });
         if !is_of_interest || undoes || record.steps.iter().any(|step| covers(step, operation)) {
             continue;
         }
         let pool = operation.pool.as_deref();
         let (from, to) = entry.map(versions).unwrap_or_default();
-        let is_update = entry.is_some_and(|entry| entry.action == Action::UpdatePool && entry.started_by == StartedBy::Operator);
-        let object = desired.pools.iter().find(|object| pool.is_some_and(|pool| pool_name::belongs(pool, &object.name)));
+        let is_update =
+            entry.is_some_and(|entry| entry.action == Action::UpdatePool && entry.started_by == StartedBy::Operator);
+        let object =
+            desired.pools.iter().find(|object| pool.is_some_and(|pool| pool_name::belongs(pool, &object.name)));
         let step = VerifiedStep {
             action: attempt.map(|attempt| attempt.action),
             parts: attempt.map_or_else(|| vec![operation.name.clone()], |attempt| attempt.parts.clone()),
-            summary: attempt.map_or_else(|| format!("{} on {}", operation.kind, desired.cluster.id.target(pool)), |attempt| attempt.summary.clone()),
+            summary: attempt.map_or_else(
+                || format!("{} on {}", operation.kind, desired.cluster.id.target(pool)),
+                |attempt| attempt.summary.clone(),
+            ),
             pool: operation.pool.clone(),
             object: object.map(|object| object.object.clone()),
             from,
@@ -70,7 +79,8 @@ pub(super) fn add(
 /// Our own request may not have been matched to its operation yet, so this goes by the target.
 fn covers(step: &VerifiedStep, operation: &Operation) -> bool {
     let is_verified_with_it = operation.is_done() && step.passed.is_none_or(|passed| Some(passed) >= operation.end);
-    step.pool == operation.pool && (matches!(step.progress, Progress::Running | Progress::Soaking) || is_verified_with_it)
+    step.pool == operation.pool
+        && (matches!(step.progress, Progress::Running | Progress::Soaking) || is_verified_with_it)
 }
 
 fn versions(entry: &HistoryEntry) -> (Option<Version>, Option<Version>) {

@@ -23,7 +23,8 @@ const NAMED: usize = 4;
 
 pub(super) fn conclude(record: &mut Verification, failed_steps: &mut Vec<FailedStep>, verify: &Verify, now: Timestamp) {
     let timeout = millis(verify.timeout);
-    let is_overdue = !record.settled && record.ended_millis >= MAX_TRIES.saturating_mul(millis(verify.settle).saturating_add(timeout));
+    let is_overdue = !record.settled
+        && record.ended_millis >= MAX_TRIES.saturating_mul(millis(verify.settle).saturating_add(timeout));
     let is_drain = |symptom: &Symptom| symptom.kind == SymptomKind::BlockedDrain;
     let has_lingering = record.symptoms.iter().any(|symptom| !is_drain(symptom) && symptom.lasted() >= timeout / 2);
     let relapses = |symptom: &Symptom| is_overdue && record.relapses.get(&symptom.object) >= Some(&MAX_RELAPSES);
@@ -36,8 +37,12 @@ pub(super) fn conclude(record: &mut Verification, failed_steps: &mut Vec<FailedS
     };
     let harms: Vec<_> = record.symptoms.iter().filter(is_harm).cloned().collect();
 
-    let is_answered = record.unknown.is_none() && record.quiet_millis >= Some(millis(verify.settle) + record.unanswered_millis);
-    let is_only_restless = is_overdue && !has_lingering && record.unknown.is_none() && record.relapses.values().all(|count| *count < MAX_RELAPSES);
+    let is_answered =
+        record.unknown.is_none() && record.quiet_millis >= Some(millis(verify.settle) + record.unanswered_millis);
+    let is_only_restless = is_overdue
+        && !has_lingering
+        && record.unknown.is_none()
+        && record.relapses.values().all(|count| *count < MAX_RELAPSES);
     let has_settled = (record.has_been_quiet(verify) && (is_answered || record.is_rushed)) || is_only_restless;
     let has_blamed_more = !harms.is_empty() && blame(record, failed_steps, &harms, timeout);
     match &mut record.harm {
@@ -79,7 +84,8 @@ fn blame(record: &mut Verification, failed_steps: &mut Vec<FailedStep>, harms: &
         for position in positions {
             let step = &mut record.steps[position];
             let is_late_in_a_soak = step.passed.is_some() && step.progress == Progress::Soaking;
-            let is_doubtful = harm.origin.is_doubtful || harm.kind == SymptomKind::BlockedDrain || has_others || is_late_in_a_soak;
+            let is_doubtful =
+                harm.origin.is_doubtful || harm.kind == SymptomKind::BlockedDrain || has_others || is_late_in_a_soak;
             if step.blame.is_none() {
                 step.blame = Some(if is_doubtful || !has_timed_out { Blame::Likely } else { Blame::Certain });
                 (step.passed, step.is_past, step.is_retried) = (None, false, false);
@@ -104,12 +110,18 @@ fn steps_of(record: &Verification, symptom: &Symptom) -> Vec<usize> {
         record.steps.iter().enumerate().filter(|(_, step)| fits(step)).map(|(position, _)| position).collect()
     };
     let Some(key) = &symptom.origin.step else {
-        return positions(&|step| record.harm.is_none() && (step.passed.is_none() || step.progress == Progress::Soaking));
+        return positions(&|step| {
+            record.harm.is_none() && (step.passed.is_none() || step.progress == Progress::Soaking)
+        });
     };
-    let on_its_target = positions(&|step| step.pool.as_deref().unwrap_or_default() == key);
+    let mut own = positions(&|step| step.key() == *key);
+    // The baseline outlives the steps that it names.
+    if own.is_empty() && record.harm.is_none() {
+        own.extend(positions(&|step| !step.is_past).last());
+    }
     // A revert is not to blame for what it has yet to mend.
-    let blamed = on_its_target.iter().find(|position| record.steps[**position].blame.is_some());
-    blamed.or(on_its_target.last()).copied().into_iter().collect()
+    own.retain(|position| record.harm.is_none() || !record.steps[*position].is_revert);
+    own
 }
 
 /// Each object once.
@@ -120,7 +132,8 @@ fn describe<'a>(symptoms: impl Iterator<Item = &'a Symptom>) -> String {
             firsts.push(symptom);
         }
     }
-    let named: Vec<_> = firsts.iter().take(NAMED).map(|symptom| format!("{} ({})", symptom.object, symptom.reason)).collect();
+    let named: Vec<_> =
+        firsts.iter().take(NAMED).map(|symptom| format!("{} ({})", symptom.object, symptom.reason)).collect();
     let more = firsts.len().checked_sub(NAMED).filter(|more| *more > 0).map(|more| format!("; and {more} more"));
     format!("{}{}", named.join("; "), more.unwrap_or_default())
 }

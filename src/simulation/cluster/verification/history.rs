@@ -24,8 +24,14 @@ pub struct Setup {
 
 #[derive(Debug, Clone)]
 pub enum Change {
-    Scale { app: usize, replicas: usize },
-    Deploy { app: usize, is_broken: bool },
+    Scale {
+        app: usize,
+        replicas: usize,
+    },
+    Deploy {
+        app: usize,
+        is_broken: bool,
+    },
     Preempt,
     /// The process dies after this many half steps.
     Crash(u32),
@@ -45,9 +51,16 @@ pub enum Change {
 }
 
 pub fn setup(rng: &mut Rng) -> Setup {
-    let controllers = [Controller::Deployment, Controller::Deployment, Controller::Custom, Controller::DaemonSet, Controller::CronJob];
+    let controllers = [
+        Controller::Deployment,
+        Controller::Deployment,
+        Controller::Custom,
+        Controller::DaemonSet,
+        Controller::CronJob,
+    ];
     let app = |controller| {
-        let (replicas, has_replicas) = (rng.usize(1..=4), matches!(controller, Controller::Deployment | Controller::Custom));
+        let (replicas, has_replicas) =
+            (rng.usize(1..=4), matches!(controller, Controller::Deployment | Controller::Custom));
         let has_a_sick_replica = has_replicas && replicas > 2 && rng.u8(..3) == 0;
         App {
             controller,
@@ -59,9 +72,19 @@ pub fn setup(rng: &mut Rng) -> Setup {
         }
     };
     let apps = Vec::from(controllers.map(app));
-    let effect = rng.choice([Effect::Crashes, Effect::Crashes, Effect::NeverStarts, Effect::Unschedulable, Effect::RunsOutOfMemory]);
+    let effect = rng.choice([
+        Effect::Crashes,
+        Effect::Crashes,
+        Effect::NeverStarts,
+        Effect::Unschedulable,
+        Effect::RunsOutOfMemory,
+    ]);
     let changes_machine = rng.u8(..3) == 0;
-    let flaw = Flaw { app: rng.usize(..apps.len()), is_of_the_machine: changes_machine && rng.bool(), effect: effect.unwrap() };
+    let flaw = Flaw {
+        app: rng.usize(..apps.len()),
+        is_of_the_machine: changes_machine && rng.bool(),
+        effect: effect.unwrap(),
+    };
     Setup {
         apps,
         flaw: (rng.u8(..4) > 0).then_some(flaw),

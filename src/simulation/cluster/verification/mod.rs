@@ -55,7 +55,8 @@ impl Run {
         let mut driver = Driver::new(&Setup { existing: None, ..History::generate(seed).setup }, trace);
         driver.world().say(|| format!("{setup:?}"));
         let roll = Duration::from_secs(setup.roll_time);
-        driver.world().gke.config.durations = Durations::uniform(Duration::from_secs(8)).with(OperationKind::UpgradeNodes, roll);
+        driver.world().gke.config.durations =
+            Durations::uniform(Duration::from_secs(8)).with(OperationKind::UpgradeNodes, roll);
         let on_failure = if setup.rolls_back { "Rollback" } else { "Halt" };
         let verify = json!({"settle": format!("{SETTLE}s"), "timeout": format!("{TIMEOUT}s"), "onFailure": on_failure});
         for pool in POOLS {
@@ -132,7 +133,10 @@ impl Run {
             Change::GkeUpgrades(pool) => Event::Gke(Happening::UpgradePool(pool)),
             Change::Verify(is_on) => {
                 self.truth.has_lost_track |= !is_on;
-                Event::Edit(CLUSTER, json!({"rollout": {"verify": if is_on { self.verify.clone() } else { Value::Null }}}))
+                Event::Edit(
+                    CLUSTER,
+                    json!({"rollout": {"verify": if is_on { self.verify.clone() } else { Value::Null }}}),
+                )
             }
         };
         self.driver.apply(&event);

@@ -35,7 +35,8 @@ impl Truth {
     /// Call it every second.
     pub fn check(&mut self, world: &World) -> Result<(), Violation> {
         let (Some(pods), Some(cluster)) = (&world.pods, world.api.get(CLUSTERS, CLUSTER)) else { return Ok(()) };
-        if world.facts.of(CLUSTER).workloads.is_unreadable(world.now) || cluster["spec"]["rollout"]["verify"].is_null() {
+        if world.facts.of(CLUSTER).workloads.is_unreadable(world.now) || cluster["spec"]["rollout"]["verify"].is_null()
+        {
             self.blind_until = pods.now;
         }
         for operation in &world.gke.operations()[self.operations_seen..] {
@@ -46,8 +47,10 @@ impl Truth {
             return Ok(());
         }
         if is(cluster, "Stalled") && reason(cluster) == "VerificationFailed" {
-            let may_be_misled = self.has_lost_track && (self.has_had_preemption || pods.apps.iter().any(|app| app.has_had_trouble));
-            let is_true = !pods.harmful_pools.is_empty() || may_be_misled || (self.has_had_preemption && self.blind_until > 0);
+            let may_be_misled =
+                self.has_lost_track && (self.has_had_preemption || pods.apps.iter().any(|app| app.has_had_trouble));
+            let is_true =
+                !pods.harmful_pools.is_empty() || may_be_misled || (self.has_had_preemption && self.blind_until > 0);
             require(is_true, "7: there is no false alarm", || said(cluster))?;
             self.is_stopped |= message(cluster).contains("Verification of \"upgrade");
             (self.has_halted, self.forgiven_until) = (true, pods.now);
@@ -69,7 +72,11 @@ impl Truth {
         let leaves_no_trace = self.has_lost_track && (app.missed_since.is_some() || app.harmed_since.is_none());
         let is_excused = (is_named && (app.has_had_trouble || self.has_lost_track)) || leaves_no_trace;
         let detail = || format!("{} has been harmed for {}s: {}", pods.name_of(index), pods.now - since, said(cluster));
-        require(!is_the_steps || !has_had_time || is_excused, "4: Verified is never true while a step's harm stands", detail)
+        require(
+            !is_the_steps || !has_had_time || is_excused,
+            "4: Verified is never true while a step's harm stands",
+            detail,
+        )
     }
 
     /// A failure that comes and goes stands from its second time, for as long as it keeps coming.
@@ -80,7 +87,9 @@ impl Truth {
     }
 
     fn check_operation(&self, world: &World, pods: &Pods, operation: &Operation) -> Result<(), Violation> {
-        let (Actor::Client, OperationKind::UpgradeNodes, Some(pool)) = (operation.started_by, operation.kind, &operation.pool) else {
+        let (Actor::Client, OperationKind::UpgradeNodes, Some(pool)) =
+            (operation.started_by, operation.kind, &operation.pool)
+        else {
             return Ok(());
         };
         let detail = || format!("{pool} {:?}, with harm from {:?}", operation.versions, pods.harmful_pools);
@@ -88,18 +97,25 @@ impl Truth {
         let is_undo = operation.versions.map_or(pods.last_request.ends_with(":rollback"), |(from, to)| to < from);
         if is_undo {
             require(pods.harmful_pools.contains(pool), "2: nothing harmless is undone", detail)?;
-            let first_roll = world.operations_on(CLUSTER, Some(pool)).find(|roll| roll.replaces_nodes).map(|roll| roll.start.as_second());
+            let first_roll = world
+                .operations_on(CLUSTER, Some(pool))
+                .find(|roll| roll.replaces_nodes)
+                .map(|roll| roll.start.as_second());
             let has_lasted = first_roll <= Some(pods.now - TIMEOUT) || pods.apps.iter().any(|app| app.blows.len() > 1);
             require(has_lasted, "7: nothing is undone before the timeout", detail)?;
         }
         require(!(is_upgrade && self.is_stopped), "9: a stop stands", detail)?;
         let is_blind = world.facts.of(CLUSTER).workloads.is_unreadable(operation.start);
-        let verifies = world.api.get(CLUSTERS, CLUSTER).is_some_and(|cluster| !cluster["spec"]["rollout"]["verify"].is_null());
+        let verifies =
+            world.api.get(CLUSTERS, CLUSTER).is_some_and(|cluster| !cluster["spec"]["rollout"]["verify"].is_null());
         require(!(is_upgrade && is_blind && verifies), "7: no step starts unseen", detail)
     }
 }
 
 fn said(cluster: &Value) -> String {
     let mut conditions = cluster["status"]["conditions"].as_array().into_iter().flatten();
-    conditions.find(|condition| condition["type"] == "Verified").map(|condition| condition["message"].to_string()).unwrap_or_default()
+    conditions
+        .find(|condition| condition["type"] == "Verified")
+        .map(|condition| condition["message"].to_string())
+        .unwrap_or_default()
 }

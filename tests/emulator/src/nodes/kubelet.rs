@@ -17,7 +17,12 @@ pub enum Fate {
     Waits(&'static str),
     /// It turns Ready, and is killed every second for this reason, such as `OOMKilled`.
     Restarts(&'static str),
+    /// The same, but only after each run of this many seconds.
+    RestartsEvery(i64, &'static str),
+    /// It runs, and passes its startup probe after this many seconds.
+    StartsAfter(i64),
     Completes,
+    Fails,
 }
 
 pub async fn run(client: &Client, nodes: &[Node], pods: &[Pod], fate: &(dyn Fn(&Pod, &Node) -> Fate + Send + Sync)) {
@@ -57,27 +62,45 @@ fn is_ready(node: &Node) -> bool {
 fn status(pod: &Pod, fate: Fate) -> Option<Value> {
     let (now, before) = (Timestamp::now(), json!(pod.status));
     let (time, earlier) = (format!("{now:.0}"), &before["containerStatuses"][0]);
-    let mut container =
-        json!({"name": pod.spec.as_ref()?.containers[0].name, "image": "", "imageID": "", "restartCount": 0});
-    let (phase, state) = match fate {
-        Fate::Runs | Fate::Restarts(_) => ("Running", json!({"running": {}})),
-        Fate::Waits(reason) => ("Pending", json!({"waiting": {"reason": reason}})),
-        Fate::Completes => ("Succeeded", json!({"terminated": {"exitCode": 0}})),
-    };
-    if let Fate::Restarts(reason) = fate {
-        container["restartCount"] = (earlier["restartCount"].as_i64().unwrap_or(0) + 1).into();
-        container["lastState"] = json!({"terminated": {"reason": reason, "exitCode": 137, "finishedAt": time}});
-    }
-    let finished = |container: &Value| container["lastState"]["terminated"]["finishedAt"].clone();
-    if before["phase"] == phase && earlier["state"] == state && finished(earlier) == finished(&container) {
+    if before["phase"] == "Succeeded" || before["phase"] == "Failed" {
         return None;
     }
-    (container["state"], container["ready"]) = (state, (phase == "Running").into());
+    let mut started_at = earlier["state"]["running"]["startedAt"].as_str().unwrap_or(&time);
+    let age = now.as_second() - started_at.parse::<Timestamp>().ok()?.as_second();
+    let mut container =
+        json!({"name": pod.spec.as_ref()?.containers[0].name, "image": "", "imageID": "", "restartCount": 0});
+    let restart = match fate {
+        Fate::Restarts(reason) => Some((1, reason)),
+        Fate::RestartsEvery(seconds, reason) => Some((seconds, reason)),
+        _ => None,
+    };
+    if let Some((seconds, reason)) = restart {
+        let count = earlier["restartCount"].as_i64().unwrap_or(0);
+        (container["restartCount"], container["lastState"]) = (count.into(), earlier["lastState"].clone());
+        if age >= seconds {
+            let ended = json!({"reason": reason, "exitCode": 137, "startedAt": started_at, "finishedAt": time});
+            (container["restartCount"], container["lastState"]) = ((count + 1).into(), json!({"terminated": ended}));
+            started_at = &time;
+        }
+    }
+    let ended = |code| json!({"terminated": {"exitCode": code, "finishedAt": time}});
+    let (phase, state) = match fate {
+        Fate::Waits(reason) => ("Pending", json!({"waiting": {"reason": reason}})),
+        Fate::Completes => ("Succeeded", ended(0)),
+        Fate::Fails => ("Failed", ended(1)),
+        _ => ("Running", json!({"running": {"startedAt": started_at}})),
+    };
+    let is_ready = phase == "Running" && !matches!(fate, Fate::StartsAfter(seconds) if age < seconds);
+    if earlier["state"] == state && earlier["ready"] == is_ready {
+        return None;
+    }
+    (container["state"], container["ready"], container["started"]) = (state, is_ready.into(), is_ready.into());
     let mut status = json!({"phase": phase, "containerStatuses": [container]});
-    if before["phase"] != phase || earlier.is_null() {
+    if earlier["ready"] != is_ready {
         let [.., a, b, c] = names::hash(&pod.uid()?).to_be_bytes();
         status["podIP"] = format!("10.{a}.{b}.{c}").into();
-        status["conditions"] = json!([{"type": "Ready", "status": if phase == "Running" { "True" } else { "False" }, "lastTransitionTime": time}]);
+        status["conditions"] =
+            json!([{"type": "Ready", "status": if is_ready { "True" } else { "False" }, "lastTransitionTime": time}]);
     }
     Some(json!({"status": status}))
 }

@@ -1,6 +1,7 @@
 //! The nodes that each pool is to have, by the model.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::json::Document;
 use crate::model::operation::{Effect, Phase};
@@ -22,6 +23,9 @@ pub struct Wanted {
     pub is_blue_green: bool,
     /// A pool's deletion evicts only if it is told to.
     pub respects_budgets: bool,
+    pub drain_limit: Duration,
+    /// With no surge, each machine is rebuilt under its old Node object, as GKE may do.
+    pub reuses_nodes: bool,
 }
 
 pub fn wanted(gke: &Gke, cluster: &str) -> Vec<Wanted> {
@@ -53,6 +57,8 @@ pub fn wanted(gke: &Gke, cluster: &str) -> Vec<Wanted> {
         let own = own.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned())));
         let given = [
             (POOL_LABEL, pool.name.clone()),
+            ("kubernetes.io/os", "linux".to_owned()),
+            ("kubernetes.io/arch", "amd64".to_owned()),
             (TEMPLATE_LABEL, format!("{template:x}")),
             ("node.kubernetes.io/instance-type", machine.to_owned()),
             ("cloud.google.com/gke-os-distribution", image.trim_end_matches("_containerd").to_owned()),
@@ -60,7 +66,20 @@ pub fn wanted(gke: &Gke, cluster: &str) -> Vec<Wanted> {
         let spot = doc.flag("config.spot").then(|| ("cloud.google.com/gke-spot", "true".to_owned()));
         let labels = own.chain(given.into_iter().chain(spot).map(|(key, value)| (key.to_owned(), value))).collect();
         let operation = index.map(|index| (index, gke.operations[index].nodes));
-        Wanted { name: pool.name.clone(), size, version, labels, operation, is_blue_green, respects_budgets }
+        let has_no_surge =
+            doc.number("upgradeSettings.maxSurge") == 0 && doc.number("upgradeSettings.maxUnavailable") > 0;
+        let (drain_limit, reuses_nodes) = (gke.config.drain_limit, has_no_surge && !is_blue_green && size > 0);
+        Wanted {
+            name: pool.name.clone(),
+            size,
+            version,
+            labels,
+            operation,
+            is_blue_green,
+            respects_budgets,
+            drain_limit,
+            reuses_nodes,
+        }
     };
     cluster.pools.iter().map(of_pool).collect()
 }

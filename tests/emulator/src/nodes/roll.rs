@@ -1,11 +1,15 @@
-//! Creates, drains and removes nodes as GKE does: a new node first, then one drain at a time, through evictions.
+//! Creates, drains and removes nodes as GKE does: a new node first if the pool surges, then one drain at a time.
 
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::api::{DeleteParams, EvictParams, Patch, PatchParams, PostParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 
 use super::pools::{POOL_LABEL, TEMPLATE_LABEL, Wanted};
+
+/// When the drain of a node began.
+const DRAINING_SINCE: &str = "gke-emulator/draining-since";
 
 pub struct Roller<'a> {
     pub client: &'a Client,
@@ -26,13 +30,14 @@ impl Roller<'_> {
             |node: &&Node| pool.size > 0 && node.labels().get(TEMPLATE_LABEL) == pool.labels.get(TEMPLATE_LABEL);
         let (fresh, stale): (Vec<&Node>, Vec<_>) = own.into_iter().partition(is_fresh);
         for node in fresh.iter().filter(|node| is_cordoned(node)) {
-            self.patch(node, json!({"unschedulable": false})).await?;
+            let back = json!({"metadata": {"annotations": {DRAINING_SINCE: null}}, "spec": {"unschedulable": false}});
+            self.merge(node, back).await?;
         }
         let all_at_once = pool.is_blue_green || pool.size == 0;
         let surge = if all_at_once { pool.size } else { pool.size.min((pool.size + 1).saturating_sub(stale.len())) };
         let is_draining = stale.iter().any(|node| is_cordoned(node));
         let mut left = stale.len();
-        if fresh.len() < surge {
+        if fresh.len() < surge && (!pool.reuses_nodes || stale.is_empty()) {
             self.create(pool).await?;
             left = left.max(1);
         } else {
@@ -78,16 +83,32 @@ impl Roller<'_> {
             "status": {"capacity": room, "allocatable": room, "conditions": [ready]},
         }))
         .expect("it is a Node");
-        node.status.get_or_insert_default().node_info.get_or_insert_default().kubelet_version =
-            format!("v{}", pool.version);
+        let info = node.status.get_or_insert_default().node_info.get_or_insert_default();
+        (info.kubelet_version, info.boot_id) = (format!("v{}", pool.version), Timestamp::now().to_string());
         let node = Api::<Node>::all(self.client.clone()).create(&PostParams::default(), &node).await?;
         // The API server taints a new node as not ready, and the controller that would clear that is not running.
-        self.patch(&node, json!({"taints": null})).await
+        let labels = json!({"kubernetes.io/hostname": node.name_any()});
+        self.merge(&node, json!({"metadata": {"labels": labels}, "spec": {"taints": null}})).await
+    }
+
+    /// Only the boot id, and what the pool's template sets, show that it is another machine.
+    async fn rebuild(&self, node: &Node, pool: &Wanted) -> kube::Result<()> {
+        let info = json!({"kubeletVersion": format!("v{}", pool.version), "bootID": Timestamp::now().to_string()});
+        let ready =
+            json!({"type": "Ready", "status": "True", "lastTransitionTime": format!("{:.0}", Timestamp::now())});
+        let status = Patch::Merge(json!({"status": {"nodeInfo": info, "conditions": [ready]}}));
+        Api::<Node>::all(self.client.clone()).patch_status(&node.name_any(), &PatchParams::default(), &status).await?;
+        let metadata = json!({"labels": pool.labels, "annotations": {DRAINING_SINCE: null}});
+        self.merge(node, json!({"metadata": metadata, "spec": {"unschedulable": false}})).await
     }
 
     async fn patch(&self, node: &Node, spec: Value) -> kube::Result<()> {
-        let patch = Patch::Merge(Value::from_iter([("spec", spec)]));
-        Api::<Node>::all(self.client.clone()).patch(&node.name_any(), &PatchParams::default(), &patch).await.map(drop)
+        self.merge(node, Value::from_iter([("spec", spec)])).await
+    }
+
+    async fn merge(&self, node: &Node, patch: Value) -> kube::Result<()> {
+        let api = Api::<Node>::all(self.client.clone());
+        api.patch(&node.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
     }
 
     fn pods_on<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (&'a Pod, Api<Pod>)> {
@@ -96,21 +117,29 @@ impl Roller<'_> {
         on_it.map(|pod| (pod, Api::namespaced(self.client.clone(), &pod.namespace().unwrap_or_default())))
     }
 
-    /// Returns whether the node is empty. It is then removed, unless it is one of a blue-green roll's.
+    /// Returns whether the node is empty. It is then removed or rebuilt, unless it is one of a blue-green roll's.
     async fn drain(&self, node: &Node, pool: &Wanted) -> kube::Result<bool> {
+        let since = node.annotations().get(DRAINING_SINCE).and_then(|since| since.parse::<Timestamp>().ok());
+        if since.is_none() {
+            self.merge(node, json!({"metadata": {"annotations": {DRAINING_SINCE: Timestamp::now()}}})).await?;
+        }
+        let is_overdue =
+            since.is_some_and(|since| Timestamp::now().duration_since(since).unsigned_abs() > pool.drain_limit);
         let mut is_empty = true;
         for (pod, api) in
             self.pods_on(node).filter(|(pod, _)| pod.owner_references().iter().all(|it| it.kind != "DaemonSet"))
         {
             is_empty = false;
             // A budget refuses with 429, and is asked again.
-            if pool.respects_budgets {
+            if pool.respects_budgets && !is_overdue {
                 drop(api.evict(&pod.name_any(), &EvictParams::default()).await);
             } else {
                 drop(api.delete(&pod.name_any(), &DeleteParams::default()).await);
             }
         }
-        if is_empty && !pool.is_blue_green {
+        if is_empty && pool.reuses_nodes && pool.operation.is_some() {
+            self.rebuild(node, pool).await?;
+        } else if is_empty && !pool.is_blue_green {
             self.remove(node).await?;
         }
         Ok(is_empty)

@@ -2545,8 +2545,8 @@ spec:
                     type: array
                   down:
                     description: >-
-                      What was well before and is down now, longest first. At most three replicas of
-                      a workload are listed.
+                      What is down and may be the steps' doing, longest first. At most three replicas
+                      of a workload are listed.
                     items:
                       properties:
                         object:
@@ -2564,6 +2564,30 @@ spec:
                       - seconds
                       type: object
                     type: array
+                  judged:
+                    description: How many of the workloads that the steps have touched were judged.
+                    format: uint
+                    minimum: 0.0
+                    type: integer
+                  notJudged:
+                    description: The first 20 of those.
+                    items:
+                      properties:
+                        object:
+                          description: Such as "Deployment shop/web".
+                          type: string
+                        reason:
+                          type: string
+                      required:
+                      - object
+                      - reason
+                      type: object
+                    type: array
+                  notJudgedCount:
+                    description: How many of them could not be.
+                    format: uint
+                    minimum: 0.0
+                    type: integer
                   queries:
                     items:
                       properties:

@@ -25,7 +25,7 @@ fn each_fixture_gets_its_golden_plan() {
 fn the_fixtures_have_every_kind_of_step() {
     let steps = files().into_iter().flat_map(|(_, fixtures)| fixtures).flat_map(|fixture| fixture.plan().plan.steps);
     let actions: BTreeSet<_> = steps.map(|step| step.action() as u8).collect();
-    assert_eq!(actions.len(), Action::SetExclusion as usize + 1);
+    assert_eq!(actions.len(), Action::SetHaltLabel as usize + 1);
 }
 
 #[test]

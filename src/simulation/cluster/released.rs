@@ -196,7 +196,9 @@ fn what_was_stopped_stays_stopped_until_a_person_lets_it_go_on() {
         let mut resumed = Resumed::from(name);
         let plan_id = |resumed: &mut Resumed| resumed.object(CLUSTER)["status"]["plan"]["id"].clone();
         let stored_id = plan_id(&mut resumed);
-        assert_eq!(resumed.started_within_a_day(), [""; 0], "{name}");
+        // A failure that was stored only in status is written to the cluster's label.
+        let label = Vec::from_iter((name == "harmed").then_some("UpdateCluster c"));
+        assert_eq!(resumed.started_within_a_day(), label, "{name}");
         assert_eq!(reason(resumed.object(CLUSTER)), why);
         assert_eq!(plan_id(&mut resumed), stored_id, "{name}");
         resumed.driver.apply(&release);

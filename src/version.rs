@@ -82,6 +82,16 @@ impl Version {
         Self { minor: self.minor, patch: 0, build: 0 }
     }
 
+    /// A lower version, which is of the same minor unless this is that minor's start.
+    pub fn lower(self) -> Self {
+        let start = self.start_of_minor();
+        if self == start {
+            Self { minor: Minor { minor: self.minor.minor.saturating_sub(1), ..self.minor }, ..start }
+        } else {
+            start
+        }
+    }
+
     /// Whether nodes of this version may run under that control plane.
     pub fn within_skew_of(self, control_plane: Self) -> bool {
         self.minor.behind(control_plane.minor) <= MAX_SKEW

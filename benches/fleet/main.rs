@@ -11,8 +11,10 @@ mod limits;
 mod measure;
 mod plan;
 mod scale;
+mod synthetic;
 mod terraform;
 mod verify;
+mod watch;
 
 use std::{panic::catch_unwind, process::ExitCode, thread};
 
@@ -25,16 +27,18 @@ enum Lane {
     Foreground,
 }
 
-const SCENARIOS: [(&str, Lane, fn()); 11] = [
+const SCENARIOS: [(&str, Lane, fn()); 13] = [
     ("ten", Background, latency::ten_clusters),
     ("upgrade", Background, latency::upgrade),
     ("verify", Background, verify::harm),
-    ("verify", Background, verify::many),
+    ("verify", Background, verify::hung),
     ("terraform", Background, || terraform::run(terraform::DEFAULT_PARALLELISM)),
     ("terraform", Foreground, || terraform::run(terraform::HIGH_PARALLELISM)),
     ("plan", Foreground, plan::run),
     ("limits", Foreground, limits::run),
-    ("watch", Foreground, verify::large),
+    ("watch", Foreground, watch::large),
+    ("watch", Foreground, watch::many),
+    ("sizes", Foreground, watch::sizes),
     ("hundred", Foreground, || scale::run(100)),
     ("thousand", Foreground, || scale::run(1000)),
 ];

@@ -1,26 +1,22 @@
-//! What verification costs on a large cluster, how promptly it acts, and how many clusters it watches at once.
+//! How promptly verification acts, and that a cluster which hangs delays nothing else.
 
 use std::{
-    io::{BufRead, BufReader},
-    process::Stdio,
+    net::SocketAddr,
     time::{Duration, Instant},
 };
 
-use futures::{StreamExt, stream};
-use gke_emulator::{Config, Fate, Grant, Nodes, OperationKind::UpgradeMaster};
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
-use serde_json::{Value, json};
+use gke_emulator::{Config, Fate, Grant, Nodes, OperationKind::UpgradeNodes};
+use serde_json::json;
 
 use crate::{
-    harness::{CLUSTER, Operator, PROJECT, Plane, RUNTIME, Scene, cluster, condition, eventually, pool},
-    measure::{Table, cpu_time, memory, memory_of, scaled, seconds},
+    harness::{CLUSTER, Operator, Plane, RUNTIME, Scene, cluster, condition, eventually, pool},
+    measure::{Table, seconds},
 };
 
-const PODS_EACH: usize = 6;
-const CLUSTERS: usize = 50;
+const HUNG_CLUSTERS: usize = 72;
 
 /// Returns the operator and its token, which may list in the scene's API server.
-fn start() -> (Scene, Operator, String) {
+pub fn start() -> (Scene, Operator, String) {
     let scene = Scene::on(Plane::start(), Config::synthetic());
     scene.kubectl_here(&["apply", "-f", concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/verify/rbac.yaml")]);
     let token = scene.plane.rig.token_with_role("google", "gke-operator-verify").unwrap();
@@ -31,114 +27,50 @@ fn start() -> (Scene, Operator, String) {
     (scene, operator, token)
 }
 
-/// Makes the scene's API server the address of these clusters.
-fn give_address(scene: &Scene, names: &[String]) {
+/// Gives these clusters an address that has the certificate of the scene's API server.
+pub fn give_address(scene: &Scene, names: &[String], address: SocketAddr) {
     let template = "--output=jsonpath={.clusters[0].cluster.certificate-authority-data}";
     let authority = scene.kubectl_here(&["config", "view", "--flatten", template]);
     for name in names {
-        scene.gke().set_address(name, scene.plane.rig.url().trim_start_matches("https://"), &authority);
+        scene.gke().set_address(name, &address.to_string(), &authority);
     }
 }
 
-fn create(scene: &Scene, (group, kind): (&str, &str), objects: impl Iterator<Item = Value>) -> Vec<DynamicObject> {
-    let (resource, client) =
-        (ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind)), scene.plane.admin.clone());
-    let api: kube::Api<DynamicObject> = if kind == "Node" {
-        kube::Api::all_with(client, &resource)
-    } else {
-        kube::Api::namespaced_with(client, &scene.namespace, &resource)
-    };
-    let one =
-        async |object| api.create(&PostParams::default(), &serde_json::from_value(object).unwrap()).await.unwrap();
-    RUNTIME.block_on(stream::iter(objects).map(one).buffered(16).collect())
-}
-
-/// No kubelet reports on these pods, so each is kept with its name, as an unready one is.
-pub fn large() {
-    let (nodes, workloads) = (scaled(1000), scaled(5000));
-    let mut table =
-        Table::new(format!("Watching {nodes} nodes, {} pods and {workloads} workloads", workloads * PODS_EACH));
-    let (scene, operator, token) = start();
-    let labels = json!({"cloud.google.com/gke-nodepool": "a"});
-    create(
-        &scene,
-        ("", "Node"),
-        (0..nodes).map(|index| json!({"metadata": {"name": format!("node-{index}"), "labels": labels}})),
+/// The clusters take every connection, and never answer.
+pub fn hung() {
+    let mut table = Table::new(format!("Beside {HUNG_CLUSTERS} clusters that hang"));
+    let (scene, _operator, _) = start();
+    let (names, proxy): (Vec<_>, _) =
+        ((0..HUNG_CLUSTERS).map(|index| format!("c{index}")).collect(), scene.plane.rig.proxy().unwrap());
+    give_address(&scene, &names, proxy.address());
+    let spec = |version| json!({"location": "us-east4-a", "version": version, "rollout": {"preflight": {}, "verify": {"settle": "1s"}}});
+    let fleet = |version| names.iter().map(|name| cluster(name, spec(version))).collect::<Vec<_>>();
+    scene.converge(
+        &[fleet("1.32"), vec![pool("c0", "a", json!({})), cluster("neighbour", json!({"location": "us-east4-a"}))]]
+            .concat(),
     );
-    let env: Vec<_> =
-        (0..20).map(|index| json!({"name": format!("SETTING_{index}"), "value": "x".repeat(60)})).collect();
-    let containers = json!([{"name": "main", "image": "app", "env": env}]);
-    let sets = create(&scene, ("apps", "ReplicaSet"), (0..workloads).map(|index| {
-        let labels = json!({"app": format!("app-{index}")});
-        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": containers}});
-        json!({"metadata": {"name": labels["app"]}, "spec": {"replicas": PODS_EACH, "selector": {"matchLabels": labels}, "template": template}})
-    }));
-    let owners: Vec<_> = sets.into_iter().map(|it| json!([{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": it.metadata.name, "uid": it.metadata.uid, "controller": true}])).collect();
-    for batch in owners.chunks(500) {
-        create(
-            &scene,
-            ("", "Pod"),
-            batch.iter().cycle().take(batch.len() * PODS_EACH).enumerate().map(|(index, owner)| {
-                let spec = json!({"nodeName": format!("node-{}", index % nodes), "containers": containers, "volumes": [{"name": "cache", "emptyDir": {}}]});
-json!({"metadata": {"generateName": "app-5d9c7b6f4d-", "ownerReferences": owner}, "spec": spec})
-            }),
-        );
-        table.say("created a batch of pods");
-    }
-
-    give_address(&scene, &["c".to_owned()]);
-    scene.converge(&[cluster("c", json!({"version": "1.32", "rollout": {"verify": {"settle": "30s"}}}))]);
-    let (before, cpu, began) = (memory(&operator, "VmHWM"), cpu_time(&operator), Instant::now());
-    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
-    scene.running("c", UpgradeMaster);
-    table.row("From the edit to the first request, with the baseline", seconds(began.elapsed()));
-    scene.ready(CLUSTER, "c");
-    table.row("Peak memory before, and after", format!("{before}, {}", memory(&operator, "VmHWM")));
-    table.row("CPU for the whole step", seconds(cpu_time(&operator).saturating_sub(cpu)));
-
-    scene.gke().seed_pool("c", json!({"name": "a"})).unwrap();
-    let (mut command, began) = (scene.command(), Instant::now());
-    command
-        .env("GOOGLE_OAUTH_ACCESS_TOKEN", token)
-        .args(["check", "--project", PROJECT, "-o", "json"])
-        .stdout(Stdio::piped());
-    let mut check = command.spawn().unwrap();
-    // It cannot end while its output, which is more than a pipe holds, is unread.
-    let mut output = BufReader::new(check.stdout.take().unwrap());
-    output.fill_buf().unwrap();
-    let (took, peak) = (began.elapsed(), memory_of(check.id(), "VmHWM"));
-    let answer: Value = serde_json::from_reader(output).unwrap();
-    assert!(check.wait().unwrap().success(), "{answer}");
-    let findings = answer["clusters"][0]["findings"].as_array().unwrap().len();
-    table.row(&format!("`check`, with {findings} findings"), format!("{}, {peak}", seconds(took)));
-}
-
-pub fn many() {
-    let mut table = Table::new(format!("Verifying {CLUSTERS} clusters at once"));
-    let (scene, operator, _) = start();
-    let names: Vec<_> = (0..CLUSTERS).map(|index| format!("c{index}")).collect();
-    give_address(&scene, &names);
-    let fleet = |version| {
-        names
-            .iter()
-            .map(|it| cluster(it, json!({"version": version, "rollout": {"verify": {"settle": "80s"}}})))
-            .collect::<Vec<_>>()
-    };
-    scene.converge(&fleet("1.32"));
+    scene.gke().hold(UpgradeNodes);
+    scene.edit(CLUSTER, "c0", json!({"version": "1.33"}));
+    scene.running("c0", UpgradeNodes);
+    proxy.cut();
     scene.apply(&fleet("1.33"));
-    std::thread::sleep(Duration::from_secs(70));
-    scene.all_ready(&fleet("1.33"));
-    let lateness = names.iter().map(|name| {
-        let ready: jiff::Timestamp =
-            condition(&scene.get(CLUSTER, name), "Ready")["lastTransitionTime"].as_str().unwrap().parse().unwrap();
-        let ended = scene.gke().operations().iter().rfind(|it| it.cluster.is_named(name)).unwrap().end.unwrap();
-        ready.duration_since(ended).as_secs() - 80
-    });
-    table.row("From the end of the time to settle until Ready: longest", format!("{} s", lateness.max().unwrap()));
-    table.row("Peak memory", memory(&operator, "VmHWM"));
+
+    let mut time = |what, act: &dyn Fn(), request: &str| {
+        let began = Instant::now();
+        act();
+        eventually(|| scene.writes(), |writes| writes.iter().any(|write| write.contains(request)));
+        table.row(what, seconds(began.elapsed()));
+    };
+    let label = || scene.edit(CLUSTER, "neighbour", json!({"resourceLabels": {"team": "shop"}}));
+    time("From a neighbour's edit to its request", &label, "setResourceLabels");
+    time(
+        "From a `cancel` of one of them to its request",
+        &|| scene.annotate(CLUSTER, "c0", "cancel", Some("1.33")),
+        ":cancel",
+    );
 }
 
-/// With these times the cluster is read every 8 s, as with the defaults.
+/// With these times the cluster is judged every 8 s, as with the defaults.
 pub fn harm() {
     let mut table = Table::new("Acting on harm");
     let (scene, _operator, _) = start();

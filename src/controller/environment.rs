@@ -1,6 +1,6 @@
 //! The environment of a real reconcile: the API server, Google and the limits that clusters share.
 
-use std::{collections::BTreeMap, sync::OnceLock, time::Duration};
+use std::{sync::OnceLock, time::Duration};
 
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
@@ -8,7 +8,11 @@ use kube::api::ObjectMeta;
 use super::{
     context::Context,
     fleet::{concurrency::ReconcileSlot, rollout_slots::SlotGuard, waves::Waves},
-    kube::{cached_object::Key, leader::Election},
+    kube::{
+        cache::{CachedCluster, CachedPool},
+        cached_object::Key,
+        leader::Election,
+    },
     poll::cached_gke::CachedGke,
 };
 use crate::{
@@ -39,6 +43,8 @@ pub struct ClusterEnvironment<'a> {
     rollout_slot: SlotGuard<'a>,
     /// The earlier waves, as this reconcile saw them.
     peers: OnceLock<Vec<Peer>>,
+    /// As they were when it began.
+    objects: (Option<CachedCluster>, Vec<CachedPool>),
 }
 
 impl<'a> ClusterEnvironment<'a> {
@@ -47,21 +53,39 @@ impl<'a> ClusterEnvironment<'a> {
             |tenant| CachedGke { shared: &context.tenants.get(tenant).reads, cache: &context.read_cache, key, slot };
         let tenant = (context.tenants.find(&key.namespace, &id.project).map(|tenant| (tenant, gke(tenant))))
             .ok_or_else(|| format!("--tenants does not give namespace {} the project {}", key.namespace, id.project));
-        Self { context, key, id, tenant, slot, rollout_slot: context.rollout_slots.guard(key), peers: OnceLock::new() }
+        let objects = (context.kube.cache.cluster(key), context.kube.cache.pools_of(key));
+        Self {
+            context,
+            key,
+            id,
+            tenant,
+            slot,
+            rollout_slot: context.rollout_slots.guard(key),
+            peers: OnceLock::new(),
+            objects,
+        }
     }
 
-    /// Each object's generation and annotations, which hold all that people can ask for.
-    fn wishes(&self) -> Vec<(Option<i64>, Option<BTreeMap<String, String>>)> {
-        let cache = &self.context.kube.cache;
-        let wish = |metadata: &ObjectMeta| (metadata.generation, metadata.annotations.clone());
-        let of_pools = cache.pools_of(self.key).into_iter().map(|pool| wish(&pool.metadata));
-        cache.cluster(self.key).map(|cluster| wish(&cluster.metadata)).into_iter().chain(of_pools).collect()
-    }
-
-    /// Ends once the cluster or one of its pools has been edited.
+    /// Ends once the cluster or one of its pools is not as it was when the reconcile began.
     async fn edited(&self) {
-        let before = self.wishes();
-        while self.wishes() == before {
+        let is_same = |one: &ObjectMeta, other: &ObjectMeta| {
+            (one.generation, &one.annotations) == (other.generation, &other.annotations)
+        };
+        let (cache, (cluster, pools)) = (&self.context.kube.cache, &self.objects);
+        loop {
+            let pools_now = cache.pools_of(self.key);
+            let mut pairs = pools.iter().zip(&pools_now);
+            let has_same_pools =
+                pools.len() == pools_now.len() && pairs.all(|(old, new)| is_same(&old.metadata, &new.metadata));
+            if !has_same_pools
+                || cluster
+                    .as_ref()
+                    .zip(cache.cluster(self.key))
+                    .is_none_or(|(old, new)| !is_same(&old.metadata, &new.metadata))
+            {
+                return;
+            }
+            self.context.watches.keep(self.key);
             tokio::time::sleep(EDIT_POLL).await;
         }
     }

@@ -107,6 +107,12 @@ impl Watches {
         Reading { at, snapshot, queries: answers.unwrap_or_default() }
     }
 
+    /// Keeps a watch from ending while its cluster's reconcile is busy with something else.
+    pub fn keep(&self, key: &Key) {
+        let watched = self.clusters.lock().get(key).cloned();
+        watched.inspect(|watched| watched.lock().asked = Instant::now());
+    }
+
     pub fn forget(&self, key: &Key) {
         self.clusters.lock().remove(key);
     }

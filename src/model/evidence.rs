@@ -54,7 +54,7 @@ pub struct Symptom {
     pub reason: String,
     /// For how long it has been observed.
     pub millis: i64,
-    /// How much of that has passed since a pod that is Ready just now last restarted.
+    /// How much of that does not count: the time since a pod that is Ready last restarted, or the hour that GKE gives a budget.
     #[serde(default)]
     pub respite_millis: i64,
     /// How much of it a startup probe, or a grace period, has allowed.

@@ -59,6 +59,8 @@ pub async fn admit(
             && let Some(path) = plan.upgrade_path(live)
         {
             observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await?));
+            // That may have taken minutes, so an earlier view is taken again.
+            observed.workloads = None;
         } else if let (Some(verify), None, true) =
             (desired.cluster.verify(), &observed.workloads, plan.needs_workloads())
         {

@@ -22,6 +22,9 @@ use crate::{
 /// How long GKE may be out of reach before a status that was true is withdrawn.
 const BRIEF_OUTAGE: SignedDuration = SignedDuration::from_mins(1);
 
+/// A watch ends unless a reconcile asks for it now and then, even while it has nothing to show.
+const LONGEST_WATCH_PAUSE: SignedDuration = SignedDuration::from_mins(1);
+
 pub async fn report<E: Environment>(
     env: &E,
     writer: &mut StatusWriter<'_, E>,
@@ -55,6 +58,9 @@ pub async fn report<E: Environment>(
             Some(env.now())
         } else {
             plan.next_deadline()
+                .into_iter()
+                .chain(observed.workloads.is_some().then(|| env.now() + LONGEST_WATCH_PAUSE))
+                .min()
         },
         operations: observed.running().cloned().collect(),
         polls: plan.needs_polling(),

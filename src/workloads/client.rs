@@ -27,7 +27,7 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 /// For all pages of a list.
 const LIST_TIMEOUT: Duration = Duration::from_mins(15);
 /// The server ends a watch after this long, which shows that it is still there and still lets us in.
-const WATCH_TIME: Duration = Duration::from_secs(30);
+pub const WATCH_TIME: Duration = Duration::from_secs(30);
 /// `/metrics` is the largest answer that is read whole.
 const MAX_TEXT_BYTES: usize = 64 << 20;
 const NOT_A_SERVICE_ACCOUNT: &str = "Unauthorized. A pod's bare Workload Identity principal cannot call another cluster: \

@@ -1,6 +1,6 @@
 //! The pods and nodes that have gone of late. A reconcile comes every few seconds at best, and must learn how they went.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -13,7 +13,8 @@ const KEPT_FOR: SignedDuration = SignedDuration::from_mins(3);
 #[derive(Default)]
 pub struct Departures {
     pub pods: VecDeque<Ended>,
-    nodes: VecDeque<(Node, Timestamp)>,
+    /// By `id`.
+    nodes: HashMap<u32, (Node, Timestamp)>,
     /// When the pods were last listed. Those that went before left no trace.
     pub listed: Timestamp,
 }
@@ -36,16 +37,16 @@ impl Departures {
     }
 
     pub fn note_node(&mut self, node: Node, now: Timestamp) {
-        self.nodes.push_back((node, now));
+        self.nodes.insert(node.id, (node, now));
     }
 
     /// `node` is the pod's, unless that has gone.
     pub fn note_pod(&mut self, old: PodRecord, new: &PodRecord, is_deleted: bool, node: Option<&Node>, now: Timestamp) {
-        self.forget_old(now);
+        self.forget_old_pods(now);
         let was_stopped =
             new.pod.phase == Phase::Terminating || (new.pod.phase == Phase::Failed && new.disruption.is_some());
         if old.is_live() && (is_deleted || was_stopped) {
-            let gone = || self.nodes.iter().rev().map(|(node, _)| node).find(|node| Some(node.id) == old.pod.node);
+            let gone = || Some(&self.nodes.get(&old.pod.node?)?.0);
             let Some(place) = node.or_else(gone) else { return };
             let has_failed = !place.cordoned && (place.unready.is_some() || node.is_none());
             let cause = match new.disruption {
@@ -64,7 +65,11 @@ impl Departures {
     }
 
     pub fn forget_old(&mut self, now: Timestamp) {
+        self.forget_old_pods(now);
+        self.nodes.retain(|_, (_, seen)| *seen >= now - KEPT_FOR);
+    }
+
+    fn forget_old_pods(&mut self, now: Timestamp) {
         while self.pods.pop_front_if(|ended| ended.seen < now - KEPT_FOR).is_some() {}
-        while self.nodes.pop_front_if(|(_, seen)| *seen < now - KEPT_FOR).is_some() {}
     }
 }

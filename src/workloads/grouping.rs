@@ -127,7 +127,9 @@ impl<'a> Grouping<'a> {
             || workload.revisions.is_empty()
             || (is_idle && workload.revisions[0].created < revision.created)
         {
-            workload.revisions.retain(|_| !is_idle);
+            if is_idle {
+                workload.revisions.clear();
+            }
             workload.revisions.push(revision);
         }
         if controller.desired > Some(0) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
 use crate::model::{inspection::WebhookRule, workloads::Amount};
 
@@ -135,7 +136,7 @@ pub struct Taint {
 #[serde(rename_all = "camelCase", default)]
 pub struct ControllerSpec {
     pub replicas: Option<usize>,
-    pub template: WithSpec<Images>,
+    pub template: WithSpec<Programs>,
     pub job_template: WithSpec<JobSpec>,
 }
 
@@ -148,25 +149,35 @@ pub struct WithSpec<Spec: Default> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct JobSpec {
-    pub template: WithSpec<Images>,
+    pub template: WithSpec<Programs>,
 }
 
 /// Of a pod's template.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Images {
-    containers: Vec<Image>,
+pub struct Programs {
+    containers: Vec<Program>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Image {
+struct Program {
     image: String,
+    command: Option<Box<RawValue>>,
+    args: Option<Box<RawValue>>,
+    env: Option<Box<RawValue>>,
 }
 
-impl Images {
+impl Programs {
     pub fn images(&self) -> impl Iterator<Item = &str> {
         self.containers.iter().map(|container| &*container.image)
+    }
+
+    /// Also what each is told to do.
+    pub fn in_full(&self) -> impl Iterator<Item = &str> {
+        let settings =
+            self.containers.iter().flat_map(|container| [&container.command, &container.args, &container.env]);
+        self.images().chain(settings.flatten().map(|setting| setting.get()))
     }
 }
 

@@ -147,7 +147,7 @@ pub fn family(Object { metadata, spec, .. }: &PodObject) -> Family {
         labels: Labels::new(&metadata.labels),
         revision: revision.map(|revision| records::template([&**revision])),
         images: records::template(spec.images()),
-        runs_once: matches!(&*spec.restart_policy, "Never" | "OnFailure"),
+        runs_once: runs_once(spec),
         is_addon: records::is_addon(metadata),
     }
 }
@@ -157,7 +157,10 @@ pub fn record(object: &PodObject, family: Arc<Family>) -> PodRecord {
     let (pod, disruption) = (summarise(object), disruption(status));
     let stopped = containers(status).filter_map(|container| container.state.terminated.as_ref()?.finished_at).max();
     let stopped = stopped.map_or(pod.since, Timestamp::as_second);
-    let failure = if pod.phase == Phase::Failed && disruption.is_none() {
+    // A kubelet turns a pod away if the scheduler has raced it, or its node has restarted. The pod's controller makes another.
+    let was_turned_away =
+        status.reason.starts_with("OutOf") || ["NodeAffinity", "NodeShutdown", "Terminated"].contains(&&*status.reason);
+    let failure = if pod.phase == Phase::Failed && disruption.is_none() && !was_turned_away {
         let reason = pod.reason.as_deref().unwrap_or("it failed").to_owned();
         Some(Failure { kind: IncidentKind::FailedPod, span: (pod.created, stopped), reason })
     } else {
@@ -184,14 +187,19 @@ fn summarise(object: &PodObject) -> Pod {
         Phase::Terminating
     } else if status.phase == "Failed" {
         Phase::Failed
-    } else if ready.is_some_and(Condition::holds) {
+    } else if ready.is_some_and(Condition::holds) || is_between_steps(object) {
         Phase::Ready
     } else {
         Phase::Unready
     };
     // One restart, while something that the pod needs is itself on the move, is ordinary.
     let restarting = containers(status).filter(|container| container.restart_count > 1);
-    let last_restart = restarting.filter_map(|container| container.last_state.terminated.as_ref()?.finished_at).max();
+    // After the longest back-off, a container that crashes again and again last ended five minutes ago.
+    let restarted = |container: &Container| {
+        let started = container.state.running.as_ref().and_then(|running| running.started_at);
+        started.max(container.last_state.terminated.as_ref()?.finished_at)
+    };
+    let last_restart = restarting.filter_map(restarted).max();
     let has_error = |container: &Container| {
         let waiting = container.state.waiting.as_ref().map(|waiting| &*waiting.reason);
         container.restart_count > 0
@@ -220,6 +228,20 @@ fn summarise(object: &PodObject) -> Pod {
         reason: is_unwell.then(|| reason(status)).flatten().map(Into::into),
         ..Pod::default()
     }
+}
+
+/// A run of several containers, such as a build, is unready from when the first has done its part.
+fn is_between_steps(PodObject { spec, status, .. }: &PodObject) -> bool {
+    let has_completed =
+        |container: &Container| container.state.terminated.as_ref().is_some_and(|ended| ended.exit_code == 0);
+    let mut containers = status.container_statuses.iter();
+    runs_once(spec)
+        && containers.clone().any(has_completed)
+        && containers.all(|container| has_completed(container) || container.state.running.is_some())
+}
+
+fn runs_once(spec: &Spec) -> bool {
+    matches!(&*spec.restart_policy, "Never" | "OnFailure")
 }
 
 /// `None` unless a container is running for the first time, and its startup probe has yet to pass.

@@ -122,7 +122,11 @@ pub fn controller(kind: Kind, Object { metadata, spec, status }: Object<Controll
         Kind::DaemonSet => {
             (Some(status.desired_number_scheduled), template([&*metadata.annotations.template_generation]))
         }
-        Kind::CronJob => (None, template(spec.job_template.spec.template.spec.images())),
+        Kind::CronJob => (None, template(spec.job_template.spec.template.spec.in_full())),
+        _ if metadata.controller().is_some_and(|owner| owner.kind == "CronJob") => {
+            (None, template(spec.template.spec.in_full()))
+        }
+        // Another owner may give each of its Jobs arguments of its own.
         _ => (None, template(spec.template.spec.images())),
     };
     let controller = Controller {

@@ -11,7 +11,7 @@ use super::{
     snapshot,
     store::Store,
 };
-use crate::model::workloads::{Cause, IncidentKind, Shape, Workload};
+use crate::model::workloads::{Cause, IncidentKind, Phase, Shape, Workload};
 
 const NOW: Timestamp = Timestamp::constant(1000, 0);
 
@@ -152,6 +152,32 @@ fn a_first_start_is_allowed_its_probes_time_and_a_second_is_not() {
         cluster.put(Kind::Pod, &pod);
         assert_eq!(cluster.workloads()[0].pods[0].allowed_until, allowed);
     }
+}
+
+#[test]
+fn a_pod_that_a_kubelet_turned_away_and_a_build_between_its_steps_have_not_failed() {
+    let (mut cluster, mut refused, mut build) =
+        (Cluster::new(), pod("refused", "Cluster/a"), pod("build", "TaskRun/b"));
+    refused["status"] = json!({"phase": "Failed", "reason": "OutOfcpu"});
+    build["spec"]["restartPolicy"] = "Never".into();
+    build["status"] =
+        json!({"containerStatuses": [{"state": {"terminated": {"exitCode": 0}}}, {"state": {"running": {}}}]});
+    cluster.put(Kind::Pod, &refused);
+    cluster.put(Kind::Pod, &build);
+    let workloads = cluster.workloads();
+    assert!(workloads.iter().all(|workload| workload.incidents.is_empty()));
+    assert_eq!((&*workloads[0].pods[0].name, workloads[0].pods[0].phase), ("build", Phase::Ready));
+}
+
+#[test]
+fn a_cron_job_with_other_arguments_has_another_template() {
+    let [first, second] = ["--old", "--new"].map(|argument| {
+        let (mut cluster, mut job) = (Cluster::new(), object("backup-1", "CronJob/backup"));
+        job["spec"] = json!({"template": {"spec": {"containers": [{"image": "backup", "args": [argument]}]}}});
+        cluster.put(Kind::Job, &job);
+        cluster.workloads()[0].revisions[0].template
+    });
+    assert_ne!(first, second);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use strum::VariantArray;
 use tokio::{sync::Notify, task::JoinSet, time::sleep};
 
 use super::{
-    client::{ClusterClient, Refusal, parse},
+    client::{ClusterClient, Refusal, WATCH_TIME, parse},
     kind::Kind,
     memory::{Charge, OverBudget},
     objects::Metadata,
@@ -119,13 +119,14 @@ impl Shared {
 
     /// Ends only if the cluster is over its budget of memory.
     async fn follow(&self, kind: Kind) -> Result<Infallible, String> {
-        let (mut version, mut pause) = (None, FIRST_RETRY);
+        let (mut version, mut pause, mut was_silent) = (None, FIRST_RETRY, false);
         loop {
             let (began, verb) = (tokio::time::Instant::now(), if version.is_some() { "watch" } else { "list" });
             let outcome = match &mut version {
-                Some(version) => self.watch(kind, version).await,
+                Some(version) => self.watch(kind, version, was_silent).await,
                 None => self.list(kind).await.map(|listed| version = Some(listed)),
             };
+            was_silent = outcome.is_err() && began.elapsed() > WATCH_TIME;
             let Err(error) = outcome else {
                 if verb == "watch" {
                     pause = FIRST_RETRY;
@@ -159,10 +160,12 @@ impl Shared {
         Ok(version)
     }
 
-    /// One watch, until the server ends it.
-    async fn watch(&self, kind: Kind, version: &mut String) -> anyhow::Result<()> {
+    /// One watch, until the server ends it. If the last `was_silent` to its end, it is not enough that this one opens.
+    async fn watch(&self, kind: Kind, version: &mut String, was_silent: bool) -> anyhow::Result<()> {
         let events = self.client.open_watch(kind, version).await?;
-        self.catch_up(kind);
+        if !was_silent {
+            self.catch_up(kind);
+        }
         let take = |event: &[u8]| {
             let Event { type_, object } = parse(event)?;
             let object = object.get().as_bytes();
@@ -181,9 +184,10 @@ impl Shared {
                     applied.resource_version
                 }
             };
+            self.catch_up(kind);
             Ok(())
         };
-        self.client.read_events(events, take).await
+        self.client.read_events(events, take).await.inspect(|()| self.catch_up(kind))
     }
 
     fn catch_up(&self, kind: Kind) {

@@ -4,15 +4,18 @@ use std::collections::HashSet;
 
 use super::{
     baseline::Table,
-    view::{View, symptom},
+    view::{View, namespace_of, symptom},
 };
 use crate::{
     model::{
         evidence::{Symptom, SymptomKind},
-        workloads::Backend,
+        workloads::{Backend, Pod, Workload},
     },
     text,
 };
+
+/// Each costs a pass over the workloads.
+const MAX_DOWN: usize = 40;
 
 /// Notes those that are up, and which step is draining their pods.
 pub fn note_up(view: &View, table: &mut Table) {
@@ -25,35 +28,30 @@ pub fn note_up(view: &View, table: &mut Table) {
     }
 }
 
-/// `not_judged` names the workloads that fail for reasons of their own. One of them may be a backend's.
-pub fn down<'a>(view: &View, table: &mut Table, not_judged: impl Iterator<Item = &'a str>) -> Vec<Symptom> {
+/// A backend whose own workload `is_excused` is down for that workload's reasons.
+pub fn down(view: &View, table: &mut Table, is_excused: impl Fn(&Workload) -> bool) -> Vec<Symptom> {
     note_up(view, table);
-    let excused: HashSet<_> = not_judged.filter_map(namespace_of).collect();
-    let starting = view
-        .snapshot
-        .workloads
-        .iter()
-        .filter(|workload| workload.pods.iter().any(|pod| pod.is_live() && view.is_allowed(pod)));
-    let starting: HashSet<_> = starting.filter_map(|workload| namespace_of(&workload.name)).collect();
+    let is_down =
+        |backend: &&Backend| backend.down.is_some() && table.backends.contains_key(&text::hash([&*backend.name]));
     let of_backend = |backend: &Backend| {
-        let (why, key) = (backend.down.as_ref()?, text::hash([&*backend.name]));
-        let drained_by = table.backends.get(&key)?.as_deref();
+        let key = text::hash([&*backend.name]);
         let mut open = view.scope.steps.iter().filter(|step| step.is_open());
-        let step = open.find(|step| Some(&*step.key) == drained_by).or(view.scope.open_cluster_step())?;
-        let mut found = symptom(key, SymptomKind::Down, &backend.name, why, Some(&*step.key));
+        let step =
+            open.find(|step| Some(&step.key) == table.backends[&key].as_ref()).or(view.scope.open_cluster_step())?;
+        // Nothing links a Service to its workload but the namespace, and the nodes of its endpoints, if it has any left.
+        let may_serve_it = |workload: &&Workload| {
+            let is_an_endpoint =
+                |pod: &Pod| !view.is_well(pod) && pod.node.is_some_and(|node| backend.nodes.contains(&node));
+            namespace_of(&workload.name) == backend.namespace
+                && (backend.nodes.is_empty() || workload.pods.iter().any(is_an_endpoint))
+        };
+        let own: Vec<_> = view.snapshot.workloads.iter().filter(may_serve_it).collect();
+        let mut found = symptom(key, SymptomKind::Down, &backend.name, backend.down.as_ref()?, Some(&step.key));
         // Its pods are judged in their own right, and only they can show that the step is the cause.
         found.origin.is_doubtful = step.pool.is_some();
-        found.origin.is_allowed = starting.contains(&*backend.namespace);
-        Some(found)
+        found.origin.is_allowed =
+            own.iter().flat_map(|workload| &workload.pods).any(|pod| pod.is_live() && view.is_allowed(pod));
+        (!own.into_iter().any(&is_excused)).then_some(found)
     };
-    view.snapshot
-        .backends
-        .iter()
-        .filter(|backend| !excused.contains(&*backend.namespace))
-        .filter_map(of_backend)
-        .collect()
-}
-
-fn namespace_of(workload: &str) -> Option<&str> {
-    workload.split([' ', '/']).nth_back(1)
+    view.snapshot.backends.iter().filter(is_down).take(MAX_DOWN).filter_map(of_backend).collect()
 }

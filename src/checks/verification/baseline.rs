@@ -46,8 +46,12 @@ pub struct Trouble {
     /// By `Way`: the pods that were sick before the steps and are still in place, and the sick ones that were moved.
     pub sick_before: [usize; 2],
     pub sick_moved: [usize; 2],
-    /// By `Way`: since when most of the pods on old nodes fail too.
-    pub outage: [Option<i64>; 2],
+    /// By `Way`: most of the pods on old nodes have turned sick too.
+    pub outage: [bool; 2],
+    /// Since when some pod has been sick on a new node.
+    pub failing_since: Option<i64>,
+    /// Its pods turn unready for a moment now and then, on old nodes too.
+    pub flaps: bool,
     pub moved: Option<Moved>,
     pub strikes: Strikes,
     /// For a DaemonSet, by the pool that is drained.
@@ -72,12 +76,14 @@ pub struct Moved {
     pub missing: usize,
     /// They went unseen, and may have been preempted or scaled down.
     pub is_doubtful: bool,
+    /// A person has said to go on. If nothing of the workload is left, it may have been deleted on purpose.
+    pub is_retried: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Strikes {
     /// A bit for each `IncidentKind` that old nodes have had too.
-    pub on_old: u8,
+    pub kinds_on_old: u8,
     pub count: u8,
     /// The steps of the first and of the last.
     pub steps: [String; 2],
@@ -195,4 +201,8 @@ pub fn forget_harm(baseline: &mut Baseline) {
 /// After an undo or a retry, only what happens next counts.
 pub fn forget_strikes(baseline: &mut Baseline) {
     change_all(baseline, |_, trouble| trouble.strikes.count = 0);
+}
+
+pub fn note_retry(baseline: &mut Baseline) {
+    change_all(baseline, |_, trouble| trouble.moved.iter_mut().for_each(|moved| moved.is_retried = true));
 }

@@ -20,7 +20,7 @@ pub fn begin(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope, step: 
     // What has been watched all along needs no guess.
     let was_watched = baseline.read_at.is_some_and(|read| snapshot.complete_since <= read);
     let is_late = is_late && !was_watched;
-    let has_company =
+    let joins_open_steps =
         scope.steps.iter().any(|other| other.is_open() && other.began < step.began) && baseline.table.is_some();
     for node in snapshot.nodes.iter().filter(|node| step.drains(&node.pool)) {
         if node.since < step.began || step.began >= scope.now.as_second() {
@@ -35,16 +35,21 @@ pub fn begin(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope, step: 
         let is_known = table.entries.contains_key(&workload.id);
         table.entries.entry(workload.id).or_default().with_trouble(|entry, trouble| {
             // Another step's account of the workload stands until that step has its verdict.
-            let is_in_use = has_company || trouble.harmed_by.is_some() || (was_watched && trouble.moved.is_some());
+            let is_in_use = joins_open_steps || trouble.harmed_by.is_some() || (was_watched && trouble.moved.is_some());
             if !(is_known && is_in_use) {
-                renew(&view, workload, step, is_late, entry, trouble);
+                let sight = match (is_known && was_watched, is_late) {
+                    (true, _) => Sight::Unbroken,
+                    (_, true) => Sight::Late,
+                    _ => Sight::InTime,
+                };
+                start_account(&view, workload, step, sight, entry, trouble);
             }
             daemon_sets::begin(&view, workload, step, trouble);
             entry.on_old = entry.on_old.max(moves::on_old(&view, workload));
         });
     }
     backends::note_up(&view, &mut table);
-    let read_at = baseline.read_at.filter(|_| has_company || was_watched);
+    let read_at = baseline.read_at.filter(|_| joins_open_steps || was_watched);
     table.pack(baseline, snapshot, read_at.unwrap_or(scope.now));
 }
 
@@ -52,37 +57,58 @@ pub fn begin(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope, step: 
 pub fn first_entry(view: &View, workload: &Workload) -> Entry {
     let mut entry = Entry::default();
     if view.is_partial {
-        let began = view.scope.steps.iter().filter(|step| step.is_recent()).map(|step| step.began).min();
-        entry.templates = templates::older_than(workload, began.unwrap_or(view.now));
+        entry.templates = templates::older_than(workload, view.scope.watched_since());
         entry.size = view.placed(workload).count() + moves::new_departures(view, workload).count();
     }
     entry
 }
 
-fn renew(view: &View, workload: &Workload, step: &StepScope, is_late: bool, entry: &mut Entry, trouble: &mut Trouble) {
+/// What has been seen of a workload when a step is taken up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sight {
+    /// All since an earlier step.
+    Unbroken,
+    /// Only how it stands just before this one.
+    InTime,
+    Late,
+}
+
+fn start_account(
+    view: &View,
+    workload: &Workload,
+    step: &StepScope,
+    sight: Sight,
+    entry: &mut Entry,
+    trouble: &mut Trouble,
+) {
+    let is_on_a_new_node =
+        |pod: &Pod| view.place(pod.node).and_then(|place| place.new_in).is_some_and(StepScope::is_recent);
     // Seen late, a pod that fails may be the step's victim already.
     let may_be_a_victim = |pod: &Pod| {
-        let is_on_a_new_node = view.place(pod.node).is_some_and(|place| place.new_in.is_some_and(StepScope::is_open));
         let is_since = pod.since >= step.began - CLOCK_SKEW && (pod.node.is_none() || step.pool.is_none());
-        is_on_a_new_node || (is_late && is_since)
+        sight == Sight::Late && (is_on_a_new_node(pod) || is_since)
     };
-    let mut sick = [0; 2];
+    let (mut on_old, mut on_new) = ([0; 2], [0; 2]);
     for (pod, _) in view.placed(workload).filter(|(pod, _)| !may_be_a_victim(pod)) {
         if let Health::Sick(way) = view.health(pod) {
-            sick[way as usize] += 1;
+            *if is_on_a_new_node(pod) { &mut on_new[way as usize] } else { &mut on_old[way as usize] } += 1;
         }
+        trouble.flaps |= !is_on_a_new_node(pod) && view.has_flapped(pod);
     }
-    templates::begin(view, workload, step.began, may_be_a_victim, entry);
-    // A step of the whole cluster leaves no pod in place to compare with.
-    (trouble.sick_before, trouble.sick_moved) = if step.pool.is_none() { ([0; 2], sick) } else { (sick, [0; 2]) };
-    (trouble.outage, trouble.moved) = ([None; 2], None);
-    trouble.is_doubtful = is_late && !view.placed(workload).any(|(pod, _)| view.is_well(pod));
-    trouble.daemons.clear();
+    templates::begin(view, workload, step.began, sight == Sight::Late, may_be_a_victim, entry);
+    for way in 0..2 {
+        // What an earlier step's nodes are suspected of stays theirs.
+        let excused = if sight == Sight::Unbroken { on_new[way].min(trouble.sick_moved[way]) } else { on_new[way] };
+        // A step of the whole cluster leaves no pod in place to compare with.
+        (trouble.sick_before[way], trouble.sick_moved[way]) =
+            if step.pool.is_none() { (0, excused + on_old[way]) } else { (on_old[way], excused) };
+        trouble.outage[way] &= sight == Sight::Unbroken;
+    }
+    trouble.is_doubtful = sight == Sight::Late && !view.placed(workload).any(|(pod, _)| view.is_well(pod));
+    trouble.daemons.retain(|pool, _| sight == Sight::Unbroken && !step.drains(pool));
     strikes::note_old(view, workload, trouble);
     (entry.size, entry.on_old) = (view.placed(workload).count(), 0);
-    if is_late {
-        trouble.moved = lost_unseen(view, workload, step);
-    }
+    trouble.moved = if sight == Sight::Late { lost_unseen(view, workload, step) } else { None };
     moves::keep_name(view, workload, trouble);
 }
 
@@ -98,5 +124,13 @@ fn lost_unseen(view: &View, workload: &Workload, step: &StepScope) -> Option<Mov
     let absent = if is_refused { workload.desired.unwrap_or(0).saturating_sub(live().count()) } else { 0 };
     let count = unscheduled().count() + absent;
     let size = view.placed(workload).count() + count;
-    (count > 0).then(|| Moved { step: step.key.clone(), since, count, size, missing: count, is_doubtful: true })
+    (count > 0).then(|| Moved {
+        step: step.key.clone(),
+        since,
+        count,
+        size,
+        missing: count,
+        is_doubtful: true,
+        is_retried: false,
+    })
 }

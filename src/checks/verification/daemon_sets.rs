@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{
     baseline::{Daemons, Trouble},
+    moves,
     scope::StepScope,
     view::{Health, Place, View, symptom},
 };
 use crate::model::{
     evidence::{Symptom, SymptomKind},
-    workloads::{Shape, Workload},
+    workloads::{Cause, Shape, Workload},
 };
 
 pub fn begin(view: &View, workload: &Workload, step: &StepScope, trouble: &mut Trouble) {
@@ -39,10 +40,15 @@ pub fn missing(
     let is_harmed = trouble.harmed_by.is_some();
     let (mut found, mut by_pool) = (None, BTreeMap::<&str, usize>::new());
     view.placed(workload).for_each(|(_, place)| *by_pool.entry(&place.node.pool).or_default() += 1);
+    let places = workload.pods.iter().filter(|pod| pod.is_live()).filter_map(|pod| view.place(pod.node));
+    let on_lost_nodes: Vec<_> = places.filter(|place| place.is_lost).map(|place| &*place.node.pool).collect();
     for (pool, daemons) in &mut trouble.daemons {
         let Some(step) = view.scope.drainer_of(pool) else { continue };
         let is_in_it = |other: &str| other == pool || step.successor.as_deref() == Some(other);
-        let running = by_pool.iter().filter(|(pool, _)| is_in_it(pool)).map(|(_, count)| count).sum();
+        let running: usize = by_pool.iter().filter(|(pool, _)| is_in_it(pool)).map(|(_, count)| count).sum();
+        let lost = moves::new_departures(view, workload).filter(|gone| gone.cause == Cause::Lost && gone.pool == *pool);
+        daemons.count = daemons.count.saturating_sub(lost.count());
+        let lingering = on_lost_nodes.iter().filter(|other| *other == pool).count();
         if has_new_template && !is_harmed {
             daemons.count = daemons.count.min(running);
         }
@@ -51,7 +57,7 @@ pub fn missing(
                 .iter()
                 .filter(|place| is_in_it(&place.node.pool) && !place.is_lost && place.node.unready.is_none())
         };
-        let is_short = running < daemons.count && running < nodes().count();
+        let is_short = running + lingering < daemons.count && running < nodes().count();
         let has_new_nodes = || is_harmed || nodes().any(|place| place.new_in.is_some_and(StepScope::is_open));
         if is_short
             && is_judged
@@ -80,15 +86,11 @@ fn has_variant(view: &View, workload: &Workload, pool: &str, step: &StepScope) -
     view.daemon_sets.iter().any(takes_its_place)
 }
 
-/// They share a namespace, and the first half of the shorter name.
+/// They share a namespace, and the first word of the name.
 fn are_variants(one: &str, other: &str) -> bool {
-    let (Some((namespace, one)), Some((other_namespace, other))) = (one.split_once('/'), other.split_once('/')) else {
-        return false;
-    };
-    let words = |name| str::split(name, '-').filter(|word| *word != "gke");
-    let shared = words(one).zip(words(other)).take_while(|(one, other)| one == other).count();
-    namespace == other_namespace
-        && one != other
-        && shared > 0
-        && shared * 2 >= words(one).count().min(words(other).count())
+    fn family(workload: &str) -> Option<(&str, &str)> {
+        let (namespace, name) = workload.split_once('/')?;
+        Some((namespace, name.split('-').find(|word| *word != "gke")?))
+    }
+    one != other && family(one) == family(other)
 }

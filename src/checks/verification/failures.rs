@@ -6,7 +6,7 @@ use super::{
     baseline::Trouble,
     moves,
     scope::{Stage, StepScope},
-    view::{Health, Place, View, Way},
+    view::{CLOCK_SKEW, Health, Place, View, Way},
 };
 use crate::model::{
     evidence::{Symptom, SymptomKind},
@@ -15,6 +15,7 @@ use crate::model::{
 
 pub const NEVER_READY: &str = "its template has never been Ready on any node";
 pub const FAILS_ELSEWHERE: &str = "it fails in the same way on old nodes";
+const FINDS_NO_NODE: &str = "a run of it finds no node, though no drain has moved it";
 const FAILED_BEFORE: &str = "as many of its pods failed in that way before";
 
 #[derive(Default)]
@@ -40,7 +41,8 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
     for (pod, place) in view.placed(workload) {
         let is_new_addon = workload.is_addon && !proven.contains(&pod.template);
         let of_addon = view.scope.cluster_step().filter(|_| is_new_addon);
-        let step = of_addon.or_else(|| responsible(view, pod, place, &settled_in));
+        let has_settled = settled_in.contains(&*place.node.pool);
+        let step = of_addon.or_else(|| responsible(view, pod, place, has_settled));
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
         match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
             None if is_judged && !moves::is_replacement(pod, trouble) => in_place.push(pod),
@@ -48,16 +50,17 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
             Some(_) if view.is_well(pod) => {}
             Some(_) if !is_judged => failing.excuse = Some(NEVER_READY),
             Some(key) => {
-                // Long after a step, it takes a replica that is well elsewhere to show that its nodes are the cause.
+                // Once a step has passed, its nodes are surely the cause only of what fails as it first meets them.
                 let has_passed = step.is_some_and(|step| !step.is_open()) && of_addon.is_none();
-                let is_doubtful = has_passed && !runs_elsewhere && !moves::is_replacement(pod, trouble);
+                let was_well_elsewhere = runs_elsewhere || moves::is_replacement(pod, trouble);
+                let is_doubtful = has_passed && (has_settled || !was_well_elsewhere);
                 suspects.push(Suspect { pod, pool: &place.node.pool, step: key, is_doubtful });
             }
         }
     }
     compare_in_place(view, workload, &in_place, trouble);
 
-    let mut allowance = trouble.sick_moved;
+    let (mut allowance, mut has_sick_pod) = (trouble.sick_moved, false);
     // Every pod of a harmed workload is a suspect, and so are those that were sick before and never moved.
     if harmed_by.is_some() {
         allowance = [0, 1].map(|way| allowance[way] + trouble.sick_before[way]);
@@ -79,28 +82,37 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
             }
         }
         let is_owed = workload.shape == Shape::Replicas && moves::is_owed(pod, trouble);
-        let kind = if health == Health::Starting && !is_owed { SymptomKind::Starting } else { SymptomKind::Down };
+        let only_flaps = trouble.flaps && !pod.has_error && pod.since > view.now - view.scope.window;
+        has_sick_pod |= health != Health::Starting;
+        let kind = if (health == Health::Starting || only_flaps) && !is_owed {
+            SymptomKind::Starting
+        } else {
+            SymptomKind::Down
+        };
         let mut symptom = view.symptom_of(workload, pod, kind, step);
         symptom.origin.is_doubtful = is_doubtful;
         failing.seen.insert(pod.id);
         failing.symptoms.push(symptom);
     }
+    trouble.failing_since = has_sick_pod.then(|| trouble.failing_since.unwrap_or(view.now));
     failing.symptoms.extend(unscheduled_addon(view, workload, proven));
+    failing.excuse = failing.excuse.or(has_unscheduled_run(view, workload).then_some(FINDS_NO_NODE));
     failing
 }
 
-/// The pools in which the workload had a pod when their step passed. What happens to it there later is its own affair.
+/// The pools whose step has passed, and on whose new nodes the workload has run well.
 fn settled_pools<'a>(view: &View<'a>, workload: &Workload) -> HashSet<&'a str> {
-    let was_there = |(pod, place): &(&Pod, Place)| matches!(place.new_in.map(|step| step.stage), Some(Stage::Passed { at, .. }) if pod.created <= at - view.scope.window);
-    view.placed(workload).filter(was_there).map(|(_, place)| &*place.node.pool).collect()
+    let has_run_there = |(pod, place): &(&Pod, Place)| match place.new_in.map(|step| step.stage) {
+        Some(Stage::Passed { at, .. }) => pod.created <= at - view.scope.window || view.is_steady(pod),
+        _ => false,
+    };
+    view.placed(workload).filter(has_run_there).map(|(_, place)| &*place.node.pool).collect()
 }
 
-fn responsible<'a>(view: &View<'a>, pod: &Pod, place: Place<'a>, settled_in: &HashSet<&str>) -> Option<&'a StepScope> {
-    let is_untried = |step: &&StepScope| match step.stage {
-        Stage::Passed { at, .. } => pod.created > at - view.scope.window && !settled_in.contains(&*place.node.pool),
-        _ => true,
-    };
-    place.new_in.filter(is_untried).or(view.scope.open_cluster_step())
+/// A step that is long past answers only for pods that first meet its nodes during a later step.
+fn responsible<'a>(view: &View<'a>, pod: &Pod, place: Place<'a>, has_settled: bool) -> Option<&'a StepScope> {
+    let has_just_arrived = !has_settled && pod.created >= view.scope.watched_since() - CLOCK_SKEW;
+    place.new_in.filter(|step| step.is_recent() || has_just_arrived).or(view.scope.open_cluster_step())
 }
 
 /// Follows the pods that no step has touched. When most of those that were well turn sick, the cause is elsewhere.
@@ -117,12 +129,15 @@ fn compare_in_place(view: &View, workload: &Workload, in_place: &[&Pod], trouble
     let were_well = having(Health::Well) + sick[0] + sick[1] - chronic[0] - chronic[1];
     let has_recovered =
         view.placed(workload).any(|(pod, _)| view.is_well(pod) && pod.since > view.now - view.scope.window);
+    // Replicas that failed first on new nodes may be what overloads the rest, or leaves them without a quorum.
+    let may_have_spread = trouble.failing_since.is_some_and(|since| since < view.now - view.scope.window / 5);
+    trouble.flaps |= in_place.iter().any(|pod| view.has_flapped(pod));
     for way in 0..2 {
         let turned_sick = sick[way] - chronic[way];
         if turned_sick > 0 && turned_sick * 2 >= were_well {
-            trouble.outage[way].get_or_insert(view.now);
+            trouble.outage[way] |= !may_have_spread;
         } else if were_well > 0 || has_recovered {
-            trouble.outage[way] = None;
+            trouble.outage[way] = false;
         }
     }
     let mut live = workload.pods.iter().filter(|pod| pod.is_live()).peekable();
@@ -131,11 +146,15 @@ fn compare_in_place(view: &View, workload: &Workload, in_place: &[&Pod], trouble
     }
 }
 
-/// A pod that failed well before the others may be what overloads them.
 pub fn is_in_outage(view: &View, pod: &Pod, trouble: &Trouble) -> bool {
-    let Health::Sick(way) = view.health(pod) else { return false };
-    let outage = trouble.outage[way as usize].filter(|_| trouble.harmed_by.is_none());
-    outage.is_some_and(|since| pod.since >= since - view.scope.window)
+    matches!(view.health(pod), Health::Sick(way) if trouble.outage[way as usize] && trouble.harmed_by.is_none())
+}
+
+/// It may lack a label that only the old nodes had, or only be waiting for room, as runs often do.
+fn has_unscheduled_run(view: &View, workload: &Workload) -> bool {
+    let waits = |pod: &Pod| pod.is_live() && pod.node.is_none() && pod.created >= view.scope.watched_since();
+    workload.shape == Shape::Runs
+        && workload.pods.iter().any(|pod| waits(pod) && pod.created < view.now - view.scope.window)
 }
 
 /// A new template of one of GKE's add-ons finds no node.

@@ -28,7 +28,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::{baseline::Table, view::View};
 pub use self::{
-    baseline::{forget_harm, forget_strikes, mark_harmed},
+    baseline::{forget_harm, forget_strikes, mark_harmed, note_retry},
     begin::begin,
     queries::{describe_value, is_symptom_of, out_of_bounds},
     scope::{Scope, Stage, StepScope},
@@ -55,7 +55,12 @@ pub fn judge(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope) -> Jud
     first_format::convert(baseline, snapshot, scope);
     let mut table = Table::unpack(baseline);
     let view = View::new(snapshot, &table, baseline, scope);
-    let vanished = table.vanished(snapshot);
+    let mut vanished = table.vanished(snapshot);
+    let is_ignored =
+        |name: &str| scope.ignored_namespaces.is_some_and(|ignored| ignored.contains(view::namespace_of(name)));
+    vanished
+        .extract_if(.., |workload| is_ignored(&workload.name))
+        .for_each(|workload| drop(table.entries.remove(&workload.id)));
 
     let (mut symptoms, mut has_new_strike) = (nodes::unready(&view), false);
     let (mut judged, mut not_judged) = (BTreeSet::new(), BTreeMap::new());
@@ -70,7 +75,7 @@ pub fn judge(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope) -> Jud
         has_new_strike |= verdict.has_new_strike;
         symptoms.extend(verdict.symptoms);
     }
-    symptoms.extend(backends::down(&view, &mut table, not_judged.keys().copied()));
+    symptoms.extend(backends::down(&view, &mut table, |workload| not_judged.contains_key(&*workload.name)));
     symptoms.extend(drains::blocked(&view, &table));
     table.pack(baseline, snapshot, scope.now);
 

@@ -16,6 +16,8 @@ use crate::model::{
 
 const NOT_REPLACED: &str = "a drain ended one of its pods, which nothing is bound to replace";
 
+const VANISHED: &str = "no pod of it is left, and it may have been deleted";
+
 #[derive(Default)]
 pub struct Missing {
     pub symptoms: Vec<Symptom>,
@@ -77,6 +79,8 @@ pub fn keep_name(view: &View, workload: &Workload, trouble: &mut Trouble) {
 }
 
 fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &mut Trouble) {
+    let was_sick = [0, 1].map(|way| trouble.sick_before[way] + trouble.sick_moved[way] > 0);
+    let replaced_since = trouble.moved.as_ref().map_or(i64::MAX, |moved| moved.since);
     let drainer = |departure: &Departure| {
         let is_drained = |step: &&StepScope| match departure.cause {
             Cause::Evicted => true,
@@ -85,7 +89,14 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             // A controller that is read says how many replicas it wants, so a pod that it deletes must come back too.
             Cause::Other => step.pool.is_none() && workload.desired.is_some(),
         };
-        let was_a_replica = workload.shape != Shape::Daemons && view.is_well(&departure.pod);
+        // One that was unready for a moment must come back too, unless it may be one of those that were sick before.
+        let was_in_service = match view.health(&departure.pod) {
+            Health::Sick(way) => {
+                !was_sick[way as usize] && !departure.pod.has_error && departure.pod.created < replaced_since
+            }
+            health => health == Health::Well,
+        };
+        let was_a_replica = workload.shape != Shape::Daemons && was_in_service;
         view.scope.drainer_of(&departure.pool).filter(is_drained).filter(|_| was_a_replica)
     };
     let drained: Vec<_> =
@@ -121,7 +132,7 @@ fn count_unseen(view: &View, workload: &Workload, entry: &Entry, count: usize, t
     let has_spot_nodes = view.places.iter().any(|place| place.node.is_spot && step.drains(&place.node.pool));
     let is_doubtful = has_spot_nodes || workload.desired.is_none() || open.count() > 1;
     let since = view.last_read.as_second() - CLOCK_SKEW;
-    add(trouble, Moved { step: step.key.clone(), since, count, size: entry.size, missing: 0, is_doubtful });
+    add(trouble, Moved { step: step.key.clone(), since, count, size: entry.size, is_doubtful, ..Moved::default() });
 }
 
 fn add(trouble: &mut Trouble, more: Moved) {
@@ -153,7 +164,7 @@ pub fn missing(
     let on_a_new_node = unwell.first().and_then(|pod| failing.symptoms.iter().find(|symptom| symptom.key == pod.id));
     for pod in unwell.into_iter().filter(|pod| !has_symptom(pod)) {
         if is_excused(pod) {
-            found.excuse = Some(if trouble.outage == [None; 2] { NEVER_READY } else { FAILS_ELSEWHERE });
+            found.excuse = Some(if trouble.outage == [false; 2] { NEVER_READY } else { FAILS_ELSEWHERE });
         } else {
             found.symptoms.push(view.symptom_of(workload, pod, SymptomKind::Down, &moved.step));
         }
@@ -161,15 +172,18 @@ pub fn missing(
     // One more clock runs until any replica is back, since pods that are made again and again each have their own.
     let progress = replacements().filter(|pod| view.is_well(pod)).map(|pod| (pod.created, pod.id)).max();
     let key = workload.id ^ progress.map_or(0, |(_, id)| id.rotate_left(1));
+    let has_vanished = workload.desired.is_none() && workload.pods.is_empty();
     if workload.shape == Shape::Runs {
         found.excuse = found.excuse.or(is_absent.then_some(NOT_REPLACED));
+    } else if has_vanished && moved.is_retried {
+        found.excuse = Some(VANISHED);
     } else if is_absent {
         found.symptoms.push(absent(view, workload, key, moved));
     } else {
         let first = on_a_new_node.or(found.symptoms.first());
         found.symptoms.extend(first.map(|symptom| Symptom { key, ..symptom.clone() }));
     }
-    found.symptoms.iter_mut().for_each(|symptom| symptom.origin.is_doubtful = moved.is_doubtful);
+    found.symptoms.iter_mut().for_each(|symptom| symptom.origin.is_doubtful |= moved.is_doubtful || has_vanished);
     found
 }
 
@@ -184,6 +198,7 @@ fn absent(view: &View, workload: &Workload, key: u32, moved: &Moved) -> Symptom 
         _ => "its controller has not created a replica".to_owned(),
     };
     let mut found = symptom(key, SymptomKind::Down, &workload.name, &reason, Some(&moved.step));
-    found.origin.is_allowed = workload.refusal.is_none() && ending.is_some_and(|pod| view.is_allowed(pod));
+    // A StatefulSet makes a pod only when the one it replaces has ended, and those before it have started.
+    found.origin.is_allowed = workload.refusal.is_none() && workload.pods.iter().any(|pod| view.is_allowed(pod));
     found
 }

@@ -1,5 +1,7 @@
 //! The steps that are being verified, as the checks need them.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use crate::{model::Preflight, version::Version};
@@ -13,6 +15,7 @@ pub struct Scope<'a> {
     pub window: i64,
     /// Says which budgets people have accepted.
     pub preflight: Option<&'a Preflight>,
+    pub ignored_namespaces: Option<&'a BTreeSet<String>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -38,7 +41,7 @@ pub enum Stage {
     Cordoning,
     /// It has ended or soaks, and has no verdict yet.
     Settling,
-    /// While it `is_recent`, failures that come and go are still laid to it.
+    /// While it `is_recent`, whatever fails on its nodes is still laid to it.
     Passed { at: i64, is_recent: bool },
 }
 
@@ -66,6 +69,11 @@ impl Scope<'_> {
     /// The latest step of the whole cluster, unless that is long past.
     pub fn cluster_step(&self) -> Option<&StepScope> {
         self.steps.iter().rfind(|step| step.pool.is_none() && step.is_recent())
+    }
+
+    /// When the first of the steps began that are open or recent.
+    pub fn watched_since(&self) -> i64 {
+        self.steps.iter().filter(|step| step.is_recent()).map(|step| step.began).min().unwrap_or(self.now.as_second())
     }
 
     pub fn open_cluster_step(&self) -> Option<&StepScope> {

@@ -30,7 +30,7 @@ pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged:
     let mut has_new = false;
     for incident in incidents {
         let step = step_of(view, incident).or(trouble.harmed_by.as_deref().filter(|_| strikes.last > 0));
-        let (Some(step), true) = (step, strikes.on_old & bit(incident) == 0) else { continue };
+        let (Some(step), true) = (step, strikes.kinds_on_old & bit(incident) == 0) else { continue };
         let is_attempt = incident.kind == IncidentKind::FailedPod;
         if is_attempt && workload.last_success > Some(incident.ended) {
             continue;
@@ -64,23 +64,23 @@ pub fn excuse(
     is_judged: impl Fn(u16) -> bool,
 ) -> Option<&'static str> {
     workload.incidents.iter().filter(|incident| step_of(view, incident).is_some()).find_map(|incident| {
-        let fails_elsewhere = trouble.strikes.on_old & bit(incident) != 0;
+        let fails_elsewhere = trouble.strikes.kinds_on_old & bit(incident) != 0;
         if is_judged(incident.template) { fails_elsewhere.then_some(FAILS_ELSEWHERE) } else { Some(NEVER_READY) }
     })
 }
 
 /// Notes the kinds of failure that the workload has had of late with no step to cause them.
 pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
-    let first_began = view.scope.steps.iter().filter(|step| step.is_recent()).map(|step| step.began).min();
+    let first_began = view.scope.watched_since();
     for incident in workload.incidents.iter().filter(|_| trouble.harmed_by.is_none()) {
         let has_never_recovered =
             incident.kind == IncidentKind::FailedRun && workload.last_success < Some(incident.ended);
         let is_on_an_old_node =
             view.place(incident.node).is_some_and(|place| !place.is_lost) && step_of(view, incident).is_none();
-        let is_old = is_on_an_old_node || Some(incident.ended) < first_began;
+        let is_old = is_on_an_old_node || incident.ended < first_began;
         let was_a_strike = incident.ended <= trouble.strikes.last;
         if is_old && !was_a_strike && (incident.ended > view.now - MEMORY || has_never_recovered) {
-            trouble.strikes.on_old |= bit(incident);
+            trouble.strikes.kinds_on_old |= bit(incident);
         }
     }
 }
@@ -89,7 +89,7 @@ fn bit(incident: &Incident) -> u8 {
     1 << incident.kind as u8
 }
 
-/// A control plane's step has no old nodes to compare with, and restarts every controller that holds a lease.
+/// Only new nodes count, even for a control plane's step, which restarts every controller that holds a lease.
 fn step_of<'a>(view: &View<'a>, incident: &Incident) -> Option<&'a str> {
     let place = view.place(incident.node).filter(|place| !place.is_lost)?;
     let step = place.new_in.filter(|step| step.is_recent() && incident.began >= step.began - CLOCK_SKEW)?;

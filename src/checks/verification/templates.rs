@@ -9,14 +9,22 @@ use crate::model::workloads::{Phase, Pod, Shape, Workload};
 const MAX_TEMPLATES: usize = 12;
 
 /// Takes in the templates that are there, but for those that have only pods that fail for reasons of their own.
-pub fn begin(view: &View, workload: &Workload, began: i64, may_be_a_victim: impl Fn(&Pod) -> bool, entry: &mut Entry) {
+pub fn begin(
+    view: &View,
+    workload: &Workload,
+    began: i64,
+    is_late: bool,
+    may_be_a_victim: impl Fn(&Pod) -> bool,
+    entry: &mut Entry,
+) {
     let live = || workload.pods.iter().filter(|pod| pod.is_live());
     let of_pods = |fits: &dyn Fn(&Pod) -> bool| live().filter(|pod| fits(pod)).map(|pod| pod.template).collect();
     let well: BTreeSet<_> = of_pods(&|pod| view.is_well(pod));
     let mut broken: BTreeSet<_> = of_pods(&|pod| !view.is_well(pod) && !may_be_a_victim(pod));
     for incident in workload.incidents.iter().filter(|incident| workload.last_success < Some(incident.ended)) {
-        let is_on_a_new_node = view.place(incident.node).and_then(|place| place.new_in).is_some_and(StepScope::is_open);
-        broken.extend((!is_on_a_new_node).then_some(incident.template));
+        let is_on_a_new_node =
+            view.place(incident.node).and_then(|place| place.new_in).is_some_and(StepScope::is_recent);
+        broken.extend((!(is_late && is_on_a_new_node)).then_some(incident.template));
     }
     let succeeded =
         workload.revisions.iter().filter(|revision| revision.has_succeeded).map(|revision| revision.template);

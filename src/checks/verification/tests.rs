@@ -98,6 +98,7 @@ impl Case {
             now: Timestamp::from_second(self.now).unwrap(),
             window: WINDOW,
             preflight: Some(&self.policy),
+            ignored_namespaces: None,
         }
     }
 
@@ -177,6 +178,8 @@ fn an_operators_last_pod_is_missed_when_nothing_is_left_to_show_it() {
     case.found();
     case.snapshot.workloads.clear();
     assert_eq!(case.found(), ["web: its controller has not created a replica"]);
+    super::note_retry(&mut case.baseline);
+    assert!(case.excuse().contains("may have been deleted"));
 }
 
 #[test]
@@ -219,6 +222,52 @@ fn a_failure_that_the_old_nodes_share_is_excused_until_they_recover() {
     assert!(case.excuse().contains("on old nodes"));
     case.web().pods[0] = pod(2, ELSEWHERE);
     assert_eq!(case.found(), ["web: pod p3: not Ready"]);
+}
+
+#[test]
+fn a_failure_that_spreads_from_the_new_nodes_to_the_old_is_not_excused() {
+    let mut case = plain().drain(Some(crashing(pod(3, NEW))));
+    case.found();
+    case.now += WINDOW / 2;
+    case.web().pods[0] = crashing(pod(2, ELSEWHERE));
+    assert_eq!(case.found(), ["web: pod p3: not Ready"]);
+}
+
+#[test]
+fn a_step_that_has_passed_answers_for_its_nodes_while_it_is_recent_and_later_only_for_arrivals() {
+    let blamed = |is_recent, created| {
+        let mut case = Case::new(|case| {
+            let later = StepScope { key: "b".to_owned(), pool: Some("b".to_owned()), ..case.steps[0].clone() };
+            (case.steps[0].stage, case.steps[0].began) = (Stage::Passed { at: 5000, is_recent }, 4000);
+            case.steps.push(later);
+        });
+        case.web().pods.push(Pod { created, ..crashing(pod(3, NEW)) });
+        case.found();
+        case.symptoms.first().map(|symptom| (symptom.origin.step.clone().unwrap(), symptom.origin.is_doubtful))
+    };
+    assert_eq!(blamed(true, 4500), Some(("a".to_owned(), true)));
+    assert_eq!([blamed(false, 7000), blamed(false, BEGAN)], [None, Some(("a".to_owned(), false))]);
+}
+
+#[test]
+fn a_workload_that_has_always_flapped_holds_nothing_until_a_pod_stays_down() {
+    let mut case = Case::new(|case| case.web().pods[1].since = BEGAN - 100);
+    case.web().pods.push(Pod { phase: Phase::Unready, has_run: true, since: BEGAN, ..pod(3, NEW) });
+    let kinds = [0, WINDOW].map(|later| {
+        case.now += later;
+        case.found();
+        case.symptoms[0].kind
+    });
+    assert_eq!(kinds, [SymptomKind::Starting, SymptomKind::Down]);
+}
+
+#[test]
+fn a_replica_that_waits_behind_one_within_its_startup_probe_is_not_timed() {
+    let starting = Pod { phase: Phase::Unready, allowed_until: Some(BEGAN + 900), ..pod(3, NEW) };
+    let mut case =
+        Case::new(|case| case.web().pods[1].node = Some(OLD)).drain(Some(starting)).replace(2, Cause::Evicted, None);
+    assert_eq!(case.found().len(), 2);
+    assert!(case.symptoms.iter().all(|symptom| symptom.origin.is_allowed));
 }
 
 #[test]

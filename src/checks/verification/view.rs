@@ -121,6 +121,12 @@ impl<'a> View<'a> {
         self.is_well(pod) && pod.since <= self.now - self.scope.window
     }
 
+    /// Whether it has of late turned Ready again, long after its start.
+    pub fn has_flapped(&self, pod: &Pod) -> bool {
+        let window = self.scope.window;
+        self.is_well(pod) && pod.since > pod.created + window && pod.since > self.now - 3 * window
+    }
+
     pub fn is_allowed(&self, pod: &Pod) -> bool {
         pod.allowed_until > Some(self.now)
     }
@@ -157,4 +163,8 @@ pub fn symptom(key: u32, kind: SymptomKind, object: &str, reason: &str, step: Op
         allowed_millis: 0,
         origin: Origin { step: step.map(str::to_owned), ..Origin::default() },
     }
+}
+
+pub fn namespace_of(workload: &str) -> &str {
+    workload.split([' ', '/']).nth_back(1).unwrap_or_default()
 }

@@ -95,9 +95,9 @@ pub fn of_patch(desired: &Desired, observed: &Observed, plan: &Plan) -> Vec<Stri
         matches!(spec.version, Some(VersionRequest::Patch(..) | VersionRequest::Full(_)))
             && plan.steps.iter().any(|step| step.action() == Action::UpgradeControlPlane)
     });
-    let is_rushed = !desired.cluster.annotations.run_now.is_empty()
+    let had_run_now = !desired.cluster.annotations.run_now.is_empty()
         && plan.steps.iter().any(|step| matches!(step.action(), Action::UpgradeControlPlane | Action::UpgradePool));
-    let (Some(live), Some(target), true) = (&observed.cluster, plan.target, names_a_patch || is_rushed) else {
+    let (Some(live), Some(target), true) = (&observed.cluster, plan.target, names_a_patch || had_run_now) else {
         return Vec::new();
     };
     let passed_over = plan.pools.iter().filter(|pool| !pool.following).filter_map(|outcome| {

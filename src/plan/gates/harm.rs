@@ -76,11 +76,13 @@ fn state(input: &Input, record: &Verification, failures: &[&FailedStep]) -> Stri
 }
 
 fn ways_on(failures: &[&FailedStep]) -> String {
-    let other_way =
-        match (failures.iter().any(|failed| failed.is_opaque), failures.iter().any(|failed| failed.floor.is_some())) {
-            (true, _) => "",
-            (_, true) => ", or take everything off that version and have no spec ask for it",
-            (_, false) => ", or put the exact old value back in the spec",
-        };
-    format!("To go on, set {} to a new value{other_way}", annotation::RETRY)
+    let other_way = match (
+        failures.iter().any(|failed| failed.has_unknown_change),
+        failures.iter().any(|failed| failed.floor.is_some()),
+    ) {
+        (true, _) => "",
+        (_, true) => ", or take everything off that version and have no spec ask for it",
+        (_, false) => ", or put the exact old value back in the spec",
+    };
+    format!("To go on, set {} on the GkeCluster to a new value{other_way}", annotation::RETRY)
 }

@@ -40,7 +40,7 @@ impl Gate for Verification {
                 answers.find_map(|(query, answer)| verification::out_of_bounds(query, *answer.as_ref().ok()?))?;
             Some(Unverifiable::OutOfBounds { query: symptom.object, value: symptom.reason })
         };
-        let unknown = if is_rushed(input, step) { None } else { reading.unknown(&verify.queries) };
+        let unknown = if has_run_now(input, step) { None } else { reading.unknown(&verify.queries) };
         let of_reading =
             if input.reverts_harm(step) { None } else { unknown.as_ref().map(unreadable).or_else(out_of_bounds) };
         let cause = of_reading.or_else(|| unready_successor(input, reading.snapshot.as_ref().ok()?, step))?;
@@ -55,7 +55,8 @@ impl Gate for Verification {
             let record = input.desired.cluster.verify().and(input.memory.verification())?;
             let has_ended = record.steps.iter().all(|step| step.progress != Progress::Running);
             let holds_ready = record.is_settling() && has_ended && record.open_steps().any(|step| step.holds_ready);
-            let cause = unreadable(record.unknown.as_ref().filter(|unknown| !(unknown.is_query && record.is_rushed))?);
+            let cause =
+                unreadable(record.unknown.as_ref().filter(|unknown| !(unknown.is_query && record.had_run_now))?);
             holds_ready.then_some(Wait::Unverifiable { cause, until: None })
         };
         let of_steps = plan.steps.iter().filter_map(Step::wait).find(|wait| matches!(wait, Wait::Unverifiable { .. }));
@@ -75,17 +76,16 @@ pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
         return None;
     }
     let wait = Wait::Settling { steps: record.summaries() };
-    match &record.unknown {
-        None => Some(wait),
-        Some(unknown) if !is_rushed(input, step) => {
-            Some(Wait::Unverifiable { cause: unreadable(unknown), until: None })
-        }
-        Some(unknown) => (unknown.is_query && !record.has_been_quiet(verify)).then_some(wait),
+    let Some(unknown) = &record.unknown else { return Some(wait) };
+    match (has_run_now(input, step), unknown.is_query) {
+        (true, true) => (!record.has_been_quiet(verify)).then_some(wait),
+        (true, false) if record.has_long_been_unreadable(verify, input.now) => None,
+        _ => Some(Wait::Unverifiable { cause: unreadable(unknown), until: None }),
     }
 }
 
 /// `run-now` passes what cannot be read, and nothing that can.
-fn is_rushed(input: &Input, step: &Step) -> bool {
+fn has_run_now(input: &Input, step: &Step) -> bool {
     memory::is_granted(input, step, |annotations| &annotations.run_now)
 }
 

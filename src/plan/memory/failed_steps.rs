@@ -7,7 +7,7 @@ use crate::{
     api::Action,
     model::{LiveCluster, Observed},
     plan::{Plan, Step, StepKind},
-    settings::{Difference, path},
+    settings::{Difference, Object, path},
     text,
     version::Version,
 };
@@ -56,7 +56,8 @@ impl FailedStep {
             floor,
             is_of_control_plane: floor.is_some() && step.pool.is_none(),
             values: step.values.clone(),
-            is_opaque: has_unknown_values || (floor.is_none() && step.values.is_empty()),
+            has_unknown_change: has_unknown_values || (floor.is_none() && step.values.is_empty()),
+            is_withdrawn: false,
         }
     }
 
@@ -72,7 +73,10 @@ impl FailedStep {
             self.values.get(difference.path).is_some_and(|values| values.new == digest(&difference.wanted))
         };
         let is_alike = self.pool.is_some() == step.pool.is_some();
+        let new_pool = step.request.body.as_ref().and_then(|body| body["nodePool"].as_object());
+        let creates_it = is_alike && new_pool.is_some_and(|pool| self.has_new_values(pool));
         (self.floor.is_some() && version >= self.floor)
+            || creates_it
             || (is_alike && step.is_disruptive() && step.differences.iter().any(sets_it))
     }
 
@@ -86,9 +90,19 @@ impl FailedStep {
                 || live.pools.iter().any(|pool| pool.version >= Some(floor))
                 || is_half_way
         });
-        self.is_opaque || has_version || self.pool.as_ref().is_some_and(is_mixed) || self.has_setting(live)
+        if self.is_withdrawn {
+            let pool = self.pool.as_ref().and_then(|pool| live.pool(pool));
+            return has_version || self.has_new_values(pool.map_or(&live.settings, |pool| &pool.settings));
+        }
+        self.has_unknown_change || has_version || self.pool.as_ref().is_some_and(is_mixed) || self.has_setting(live)
     }
 
+    fn has_new_values(&self, settings: &Object) -> bool {
+        !self.values.is_empty()
+            && self.values.iter().all(|(path, values)| digest(path::get(settings, path)) == values.new)
+    }
+
+    /// Whether anything but the old value is there.
     fn has_setting(&self, live: &LiveCluster) -> bool {
         let settings = match (&self.successor, &self.pool) {
             (Some(successor), _) => return live.pool(successor).is_some(),
@@ -137,7 +151,9 @@ impl Memory {
     /// Whether the step puts back the exact old value of a setting that did harm.
     pub(crate) fn is_revert(&self, step: &Step, observed: &Observed) -> bool {
         let Some(live) = &observed.cluster else { return false };
-        self.failed_steps.iter().any(|failed| failed.is_reverted_by(step, self, live))
+        self.failed_steps
+            .iter()
+            .any(|failed| failed.is_running(self, observed) && failed.is_reverted_by(step, self, live))
             && !self.failed_steps.iter().any(|failed| failed.forbids(step))
     }
 }

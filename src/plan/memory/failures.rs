@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::stored::{Attempt, AttemptState, LastFailure, Memory};
 use crate::{
-    api::Reason,
+    api::{Action, Reason},
     model::{ClusterId, Failure, FailureKind, LivePool, Observed, Operation, State},
     plan::{Step, Wait, input::Input, wait::FailedTry},
     text,
@@ -89,6 +89,11 @@ pub fn retry_state(input: &Input, step: &Step, attempt: &Attempt) -> (Option<Fai
         let settled = attempt.since + SETTLING;
         if now < settled {
             return (None, Some(Wait::ChangeToShow { doing: step.action().reason(), until: settled }));
+        }
+        // Someone may have replaced the cluster's labels again, and a halt must not go unrecorded for that.
+        if step.action() == Action::SetHaltLabel {
+            let until = attempt.since + SignedDuration::from_mins(1);
+            return (None, (now < until).then_some(Wait::Retry { after: Reason::UpdateIneffective, until }));
         }
         let (from, to) = step.sides();
         let message = format!("GKE reported success, but still has {from} and not {to}; this is not sent again");

@@ -19,7 +19,7 @@ impl Memory {
             let failures = self.failed_steps.iter().filter(|failed| failed.is_of_control_plane == is_of_control_plane);
             Some(format!("{prefix}-{}", name(failures.filter_map(|failed| failed.floor).min()?).replace('.', "-")))
         };
-        let has_other = self.failed_steps.iter().any(|failed| failed.is_opaque || !failed.values.is_empty());
+        let has_other = self.failed_steps.iter().any(|failed| failed.has_unknown_change || !failed.values.is_empty());
         let words = [lowest("master", true), lowest("nodes", false), has_other.then(|| OTHER.to_owned())];
         words.into_iter().flatten().reduce(|words, word| format!("{words}_{word}"))
     }
@@ -49,7 +49,7 @@ pub(super) fn read(memory: &mut Memory, desired: &Desired, observed: &Observed) 
                     && known.floor.is_some()
                     && known.floor <= failed.floor
             }
-            None => known.is_opaque || !known.values.is_empty(),
+            None => known.has_unknown_change || !known.values.is_empty(),
         };
         if !memory.failed_steps.iter().any(covers) {
             memory.failed_steps.push(failed);
@@ -69,10 +69,10 @@ fn failure(word: &str) -> FailedStep {
     };
     FailedStep {
         summary,
-        message: format!("the cluster's label {HALT_LABEL} says so, and this object has no more on it"),
+        message: format!("the cluster's label {HALT_LABEL} records that, and the details went with an earlier status"),
         floor,
         is_of_control_plane: floor.is_some() && target == "master",
-        is_opaque: floor.is_none(),
+        has_unknown_change: floor.is_none(),
         ..FailedStep::default()
     }
 }
@@ -90,6 +90,6 @@ mod tests {
             assert_eq!(memory.halt_label().as_deref(), Some(label));
             assert!(label.len() <= 63);
         }
-        assert!(["", "nodes-x", "later-1-33"].map(failure).iter().all(|failed| failed.is_opaque));
+        assert!(["", "nodes-x", "later-1-33"].map(failure).iter().all(|failed| failed.has_unknown_change));
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     let mut memory = stored.clone();
     attempts::match_unanswered(&mut memory, observed);
     lost_creates::record(&mut memory, now);
-    retry::apply(&mut memory, desired, observed);
+    retry::apply(&mut memory, desired, observed, now);
     let live_id = observed.cluster.as_ref().map(|live| live.text("id"));
     if memory.cluster_id.as_deref().zip(live_id).is_some_and(|(known, live)| known != live) {
         // This is another cluster under the same name.

@@ -35,7 +35,7 @@ impl Memory {
         let is_undoing = self.attempts.iter().any(|attempt| {
             matches!(attempt.action, Action::RollBackControlPlane | Action::RollBackPool | Action::DowngradePool)
         });
-        let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.is_opaque);
+        let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.has_unknown_change);
         Peer {
             node_minor: node_minor(self, status),
             ready_since: if status.observed_generation == metadata.generation { status.ready_since } else { None },

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use super::{specs::is_declared, stored::Memory, verification};
 use crate::{
     api::annotation,
@@ -10,7 +12,9 @@ use crate::{
     text,
 };
 
-pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed) {
+const MAX_EARLIER: usize = 20;
+
+pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed, now: Timestamp) {
     let pools = desired.pools.iter().map(|pool| (&*pool.object, Some(&*pool.name), &pool.annotations));
     let mut applied = BTreeMap::new();
     for (object, pool, annotations) in [("", None, &desired.cluster.annotations)].into_iter().chain(pools) {
@@ -21,8 +25,9 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
             if memory.retries.get(&key) != Some(&value) {
                 forget_failures(memory, object, pool);
                 // A value that an object arrives with was set before whatever has failed.
-                if pool.is_none() || desired.pool(object).is_some_and(|pool| !pool.is_new) {
-                    verification::retry(memory, pool.map(|_| object), observed);
+                let has_just_arrived = desired.pool(object).is_some_and(|pool| pool.is_new);
+                if !has_just_arrived && !memory.earlier_retries.contains(&text::digest([&*key, &value], 8)) {
+                    verification::retry(memory, pool.map(|_| object), observed, now);
                 }
                 forget_unrepairable(memory, desired, observed, pool);
                 // This lets a cluster that vanished be created again.
@@ -33,6 +38,9 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed)
             applied.insert(key, value);
         }
     }
+    let replaced = memory.retries.iter().filter(|(key, value)| applied.get(*key) != Some(value));
+    memory.earlier_retries.extend(replaced.map(|(key, value)| text::digest([&**key, value], 8)));
+    memory.earlier_retries.drain(..memory.earlier_retries.len().saturating_sub(MAX_EARLIER));
     memory.retries = applied;
 }
 

@@ -47,6 +47,8 @@ pub struct Memory {
     pub(super) grants: BTreeMap<String, Vec<String>>,
     /// The retry annotations already obeyed, by object.
     pub(super) retries: BTreeMap<String, String>,
+    /// The last few values that they had before. One that comes back, as with a revert in Git, lifts no failed step.
+    pub(super) earlier_retries: Vec<String>,
     /// When each problem that stalls only with time began.
     pub(super) problems: BTreeMap<String, Timestamp>,
     /// When the cluster converged on each recent version, oldest first. Later waves soak from these times.
@@ -242,7 +244,7 @@ pub struct Verification {
     pub queries_met: BTreeSet<String>,
     /// `run-now` has started a step, so a query that has no answer does not keep the steps from passing.
     #[serde(skip_serializing_if = "is_default")]
-    pub is_rushed: bool,
+    pub had_run_now: bool,
     /// All the steps have passed.
     #[serde(skip_serializing_if = "is_default")]
     pub settled: bool,
@@ -339,7 +341,10 @@ pub struct FailedStep {
     pub values: BTreeMap<String, Values>,
     /// It changed something that is not known, so nothing shows when that has been taken back.
     #[serde(skip_serializing_if = "is_default")]
-    pub is_opaque: bool,
+    pub has_unknown_change: bool,
+    /// It has been taken back in full. From then on, only what failed itself brings the halt back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_withdrawn: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

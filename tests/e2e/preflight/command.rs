@@ -39,7 +39,7 @@ fn what_blocks_leads_like_findings_are_grouped_and_an_unreachable_cluster_stops_
     );
     assert_eq!(site.writes(), [""; 0]);
     let ours = site.plane.rig.audit().unwrap().into_iter().filter(|entry| entry.user.ends_with(":google"));
-    assert!(ours.map(|entry| entry.verb).all(|verb| verb == "list" || verb == "get"));
+    assert!(ours.map(|entry| entry.verb).all(|verb| ["list", "get", "watch"].contains(&&*verb)));
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn a_failure_outlives_its_object_its_label_and_the_switch_and_a_new_image_does_n
     let is_labelled = |label: &Option<String>| label.as_deref() == Some("nodes-1-33");
     eventually(|| stage.halt_label(), is_labelled);
 
+    stage.full_pass("c");
     stage.gke().patch_cluster("c", json!({"resourceLabels": {"gke-operator-halted": null}})).unwrap();
     eventually(|| stage.halt_label(), is_labelled);
     stage.kubectl_here(&["set", "image", "deployment/web", "main=newer"]);
@@ -115,7 +116,7 @@ fn a_harmless_roll_is_not_undone_for_someone_elses_roll_of_another_pool() {
     let message = stage.stalled(CLUSTER, "c", "VerificationFailed");
     assert!(message.starts_with("Verification of \"UPGRADE_NODES on nodePool/b\" failed"), "{message}");
     stage.full_pass("c");
-    assert_eq!(stage.rollout().len(), 3, "{:?}", stage.rollout());
+    assert_eq!(stage.rollout(), UP);
 }
 
 #[test]

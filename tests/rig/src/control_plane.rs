@@ -190,6 +190,11 @@ impl ControlPlane {
         audit::read(&self.scratch.path(AUDIT_LOG))
     }
 
+    /// The files of the API server's certificate and its key, for a test's own server on loopback.
+    pub fn certificate_and_key(&self) -> [PathBuf; 2] {
+        [credentials::CERTIFICATE, credentials::KEY].map(|name| self.scratch.path(name))
+    }
+
     /// Opens another path to the API server.
     pub fn proxy(&self) -> Result<Proxy> {
         Proxy::start(self.address)

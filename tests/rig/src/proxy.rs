@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 
@@ -23,12 +24,14 @@ enum State {
 struct Link {
     state: Mutex<State>,
     changed: Condvar,
+    bytes: AtomicUsize,
 }
 
 impl Proxy {
     pub fn start(upstream: SocketAddr) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let link = Arc::new(Link { state: Mutex::new(State::Open), changed: Condvar::new() });
+        let link =
+            Arc::new(Link { state: Mutex::new(State::Open), changed: Condvar::new(), bytes: AtomicUsize::new(0) });
         let proxy = Self { address: listener.local_addr()?, link: link.clone() };
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| link.passes()) {
@@ -45,6 +48,11 @@ impl Proxy {
 
     pub fn url(&self) -> String {
         format!("https://{}", self.address)
+    }
+
+    /// How many it has carried, both ways together.
+    pub fn bytes(&self) -> usize {
+        self.link.bytes.load(Ordering::Relaxed)
     }
 
     /// Holds back every byte, as a network partition does: requests hang and get no error.
@@ -87,6 +95,7 @@ fn relay(client: &TcpStream, upstream: SocketAddr, link: &Arc<Link>) -> io::Resu
             let mut buffer = [0; 16 * 1024];
             loop {
                 let length = from.read(&mut buffer).unwrap_or(0);
+                link.bytes.fetch_add(length, Ordering::Relaxed);
                 if !link.passes() || length == 0 || to.write_all(&buffer[..length]).is_err() {
                     return to.shutdown(Shutdown::Both);
                 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::SignedDuration;
 
-use super::{queries::millis, scope, verdict};
+use super::{scope, state::millis, verdict};
 use crate::{
     checks::verification as checks,
     model::{
@@ -38,7 +38,8 @@ pub(super) fn advance(
     if !reading.is_pending() {
         record.unknown = reading.unknown(&verify.queries);
     }
-    (record.read_at, record.next_read) = (None, Some(reading.at + pause));
+    // The watch brings on a reconcile when the cluster can be read again.
+    (record.read_at, record.next_read) = (None, None);
     let Ok(snapshot) = &reading.snapshot else { return };
     record.read_at = Some(reading.at);
 
@@ -147,11 +148,11 @@ fn time_quiet(record: &mut Verification, verify: &Verify, earlier: &[Symptom], h
         record.ended_millis += observed;
     }
     // In a large cluster, some pod is always unready for a moment. One such moment does not start the time to settle again.
-    let is_a_moment = |symptom: &Symptom| {
+    let is_brief = |symptom: &Symptom| {
         symptom.millis < record.ended_millis.min(millis(scope::window(verify) / 5))
             && record.relapses.get(&symptom.object) <= Some(&1)
     };
-    let is_disturbed = has_new_strike || !record.symptoms.iter().filter(is_down).all(is_a_moment);
+    let is_disturbed = has_new_strike || !record.symptoms.iter().filter(is_down).all(is_brief);
     let is_starting = record.holding_symptoms().any(|symptom| symptom.kind == SymptomKind::Starting);
     record.quiet_millis = match record.quiet_millis {
         _ if is_disturbed => None,

@@ -4,9 +4,10 @@
 //! On harm, the steps that it belongs to are blamed and become `FailedStep`s, and the rollout halts.
 
 mod clocks;
-mod queries;
+
 mod recovery;
 mod scope;
+mod state;
 mod steps;
 mod unannounced;
 mod verdict;
@@ -64,9 +65,13 @@ fn last_end(observed: &Observed) -> Option<Timestamp> {
 /// Lifts the failures of one GkeNodePool, or with `None` all, and gives up on steps that were never seen.
 ///
 /// The baseline stays, so that what a step has already harmed is not taken for broken beforehand.
-pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observed) {
+pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observed, now: Timestamp) {
     let concerns = |owner: &Option<String>| object.is_none() || owner.as_deref() == object;
-    memory.lifts_halt_label |= memory.failed_steps.extract_if(.., |failed| concerns(&failed.object)).count() > 0;
+    let lifted: Vec<_> = memory.failed_steps.extract_if(.., |failed| concerns(&failed.object)).collect();
+    memory.lifts_halt_label |= !lifted.is_empty();
+    if let (Some(live), false) = (&observed.cluster, lifted.is_empty() || memory.has_harm()) {
+        return unannounced::add_lifted(memory.verification.get_or_insert_default(), &lifted, live, now);
+    }
     let Some(record) = &mut memory.verification else { return };
     if record.harm.is_some() {
         let mut blamed =
@@ -75,6 +80,7 @@ pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observ
         blamed.for_each(|step| (step.blame, step.is_retried) = (None, true));
         if (has_any || object.is_none()) && record.steps.iter().all(|step| step.blame.is_none()) {
             end_halt(record);
+            record.baseline.iter_mut().for_each(checks::note_retry);
             record.restart_clocks();
         }
     } else if object.is_none() && record.unknown.is_some() && record.open_steps().any(|step| step.lacks_baseline) {
@@ -92,6 +98,7 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     if is_seen_well || desired.cluster.verify().is_none() {
         record.steps.iter_mut().for_each(|step| step.blame = None);
         end_halt(record);
+        memory.failed_steps.iter_mut().for_each(|failed| failed.is_withdrawn = true);
     }
 }
 

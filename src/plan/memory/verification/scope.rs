@@ -21,7 +21,7 @@ pub(super) fn window(verify: &Verify) -> SignedDuration {
     verify.settle.min(verify.timeout / 2).max(SignedDuration::from_secs(2))
 }
 
-pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &Verify, now: Timestamp) -> Scope<'a> {
+pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &'a Verify, now: Timestamp) -> Scope<'a> {
     let of_step = |step: &VerifiedStep| StepScope {
         key: step.key(),
         pool: step.pool.clone(),
@@ -38,7 +38,13 @@ pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &Verif
         },
     };
     let steps = record.steps.iter().map(of_step).collect();
-    Scope { steps, now, window: window(verify).as_secs(), preflight: desired.cluster.preflight() }
+    Scope {
+        steps,
+        now,
+        window: window(verify).as_secs(),
+        preflight: desired.cluster.preflight(),
+        ignored_namespaces: Some(&verify.ignored_namespaces),
+    }
 }
 
 /// Notes how things stand for each step that lacks that. It `is_late` unless the step is about to be sent.

@@ -32,14 +32,14 @@ pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &
     // A pool that only follows GKE's own upgrade was asked for by nobody. If the workloads are unreadable, do not hold Ready.
     verified.holds_ready = snapshot.is_some()
         && !(step.action() == Action::UpgradePool && step.differences.is_empty() && meets_its_version(plan, step));
-    let is_rushed = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now).is_some();
+    let had_run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now).is_some();
 
     let record = plan.memory.verification.get_or_insert_default();
     if verified.is_revert {
         record.baseline.iter_mut().for_each(checks::forget_strikes);
     }
     add(record, verified, now);
-    record.is_rushed |= is_rushed;
+    record.had_run_now |= had_run_now;
     let answers = verify.queries.iter().zip(reading.iter().flat_map(|reading| &reading.queries));
     let met = answers.filter(|(query, answer)| {
         answer.as_ref().is_ok_and(|samples| checks::out_of_bounds(query, *samples).is_none())
@@ -99,7 +99,7 @@ pub(super) fn version_of(live: &LiveCluster, pool: Option<&str>) -> Option<Versi
 
 pub(super) fn add(record: &mut Verification, step: VerifiedStep, now: Timestamp) {
     if std::mem::take(&mut record.settled) {
-        (record.is_rushed, record.queries_met) = Default::default();
+        (record.had_run_now, record.queries_met) = Default::default();
     }
     let is_superseded =
         |earlier: &VerifiedStep| earlier.parts == step.parts || (earlier.is_past && earlier.pool == step.pool);

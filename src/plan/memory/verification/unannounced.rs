@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use super::{steps, verdict::WATCH_FACTOR};
 use crate::{
     api::{Action, HistoryEntry, Reason, StartedBy},
-    model::{Desired, Observed, Operation, OperationKind, Verify},
+    model::{Desired, LiveCluster, Observed, Operation, OperationKind, Verify},
     plan::{
-        memory::stored::{Memory, Progress, Verification, VerifiedStep},
+        memory::stored::{FailedStep, Memory, Progress, Verification, VerifiedStep},
         pool_name,
     },
     version::Version,
@@ -73,6 +73,32 @@ pub(super) fn add(
             ..VerifiedStep::default()
         };
         steps::add(record, step, now);
+    }
+}
+
+/// A failure that only the label recorded has no step left to be judged again. So each pool that runs it gets one.
+pub(super) fn add_lifted(record: &mut Verification, lifted: &[FailedStep], live: &LiveCluster, now: Timestamp) {
+    let Some(floor) = lifted.iter().filter(|failed| !failed.is_withdrawn).filter_map(|failed| failed.floor).min()
+    else {
+        return;
+    };
+    for pool in &live.pools {
+        let Some(version) = pool.version.filter(|version| *version >= floor) else { continue };
+        if record.open_steps().all(|step| step.pool.as_ref() != Some(&pool.name)) {
+            let step = VerifiedStep {
+                parts: vec![format!("{} {version}", pool.name)],
+                summary: format!("upgrade pool {} to {version}", pool.name),
+                pool: Some(pool.name.clone()),
+                from: Some(floor.lower()),
+                to: Some(version),
+                progress: Progress::Ended,
+                began: Some(now),
+                lacks_baseline: true,
+                is_retried: true,
+                ..VerifiedStep::default()
+            };
+            steps::add(record, step, now);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::queries::millis;
+use super::state::millis;
 use crate::{
     checks::verification as checks,
     model::{
@@ -39,11 +39,11 @@ pub(super) fn conclude(record: &mut Verification, failed_steps: &mut Vec<FailedS
 
     let is_answered =
         record.unknown.is_none() && record.quiet_millis >= Some(millis(verify.settle) + record.unanswered_millis);
-    let is_only_restless = is_overdue
+    let has_no_culprit = is_overdue
         && !has_lingering
         && record.unknown.is_none()
         && record.relapses.values().all(|count| *count < MAX_RELAPSES);
-    let has_settled = (record.has_been_quiet(verify) && (is_answered || record.is_rushed)) || is_only_restless;
+    let has_settled = (record.has_been_quiet(verify) && (is_answered || record.had_run_now)) || has_no_culprit;
     let has_blamed_more = !harms.is_empty() && blame(record, failed_steps, &harms, timeout);
     match &mut record.harm {
         None if has_settled && !record.settled => pass(record, verify, now),

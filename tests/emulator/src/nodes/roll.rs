@@ -76,7 +76,7 @@ impl Roller<'_> {
     }
 
     async fn create(&self, pool: &Wanted) -> kube::Result<()> {
-        let room = json!({"cpu": "64", "memory": "256Gi", "pods": "250"});
+        let room = json!({"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "250"});
         let ready = json!({"type": "Ready", "status": "True", "reason": "KubeletReady"});
         let mut node: Node = serde_json::from_value(json!({
             "metadata": {"generateName": format!("gke-{}-", pool.name), "labels": pool.labels},

@@ -1,4 +1,6 @@
-//! The questions that others ask of a verification.
+//! Where a verification stands.
+
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     model::{
@@ -63,6 +65,13 @@ impl Verification {
         self.holding_symptoms().next().is_none() && self.quiet_millis >= Some(millis(verify.settle))
     }
 
+    /// Whether the cluster has been out of sight for more than a dropped connection, and was well when last seen.
+    pub(crate) fn has_long_been_unreadable(&self, verify: &Verify, now: Timestamp) -> bool {
+        let last_read = self.baseline.as_ref().and_then(|baseline| baseline.read_at);
+        self.holding_symptoms().next().is_none()
+            && last_read.is_none_or(|read| now.duration_since(read) >= verify.settle)
+    }
+
     pub(super) fn restart_clocks(&mut self) {
         (self.ended_millis, self.unanswered_millis) = (0, 0);
         (self.symptoms, self.relapses, self.quiet_millis, self.read_at, self.next_read) = Default::default();
@@ -76,6 +85,6 @@ impl Symptom {
     }
 }
 
-pub(super) fn millis(duration: jiff::SignedDuration) -> i64 {
+pub(super) fn millis(duration: SignedDuration) -> i64 {
     duration.as_millis().try_into().unwrap_or(i64::MAX)
 }

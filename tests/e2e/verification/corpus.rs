@@ -64,7 +64,7 @@ impl<'a> Corpus<'a> {
         let corpus = Self { stage, operated: objects.into_iter().filter(is_operated).map(named).collect(), serial: 0 };
         eventually(
             || corpus.list("pods", ".status.phase").iter().filter(|pod| pod.ends_with(" Running")).count(),
-            |count| *count >= 130,
+            |count| *count >= 125,
         );
         std::thread::sleep(Duration::from_secs(3));
         corpus

@@ -72,7 +72,9 @@ pub struct Moved {
     pub count: usize,
     /// How many pods with a node it takes to be whole again.
     pub size: usize,
-    /// How many of them had not come back at the last read.
+    /// How many of them were sick when they went, and so need not come back well.
+    pub sick: usize,
+    /// How many had not come back at the last read.
     pub missing: usize,
     /// They went unseen, and may have been preempted or scaled down.
     pub is_doubtful: bool,
@@ -195,7 +197,11 @@ pub fn mark_harmed(baseline: &mut Baseline, symptoms: &[&Symptom]) {
 
 /// All has settled.
 pub fn forget_harm(baseline: &mut Baseline) {
-    change_all(baseline, |_, trouble| (trouble.harmed_by, trouble.moved, trouble.is_doubtful) = (None, None, false));
+    change_all(baseline, |_, trouble| {
+        (trouble.harmed_by, trouble.is_doubtful) = (None, false);
+        // A replica that is still missing has an excuse, and stays named for it.
+        trouble.moved.take_if(|moved| moved.missing == 0);
+    });
 }
 
 /// After an undo or a retry, only what happens next counts.

@@ -95,10 +95,15 @@ fn start_account(
         }
         trouble.flaps |= !is_on_a_new_node(pod) && view.has_flapped(pod);
     }
-    templates::begin(view, workload, step.began, sight == Sight::Late, may_be_a_victim, entry);
+    // A template that has appeared under our eyes must still prove itself.
+    let began = if sight == Sight::Unbroken { view.scope.watched_since() } else { step.began };
+    templates::begin(view, workload, began, sight == Sight::Late, may_be_a_victim, entry);
+    let is_arriving = |pod: &&Pod| pod.is_live() && matches!(view.health(pod), Health::Starting | Health::Unscheduled);
+    let arriving = workload.pods.iter().filter(is_arriving).count();
     for way in 0..2 {
-        // What an earlier step's nodes are suspected of stays theirs.
-        let excused = if sight == Sight::Unbroken { on_new[way].min(trouble.sick_moved[way]) } else { on_new[way] };
+        // A sick replica may be on its way to a node just now. What an earlier step's nodes are suspected of stays theirs.
+        let known = (trouble.sick_before[way] + trouble.sick_moved[way]).saturating_sub(on_old[way]);
+        let excused = if sight == Sight::Unbroken { known.min(on_new[way] + arriving) } else { on_new[way] };
         // A step of the whole cluster leaves no pod in place to compare with.
         (trouble.sick_before[way], trouble.sick_moved[way]) =
             if step.pool.is_none() { (0, excused + on_old[way]) } else { (on_old[way], excused) };
@@ -131,6 +136,6 @@ fn lost_unseen(view: &View, workload: &Workload, step: &StepScope) -> Option<Mov
         size,
         missing: count,
         is_doubtful: true,
-        is_retried: false,
+        ..Moved::default()
     })
 }

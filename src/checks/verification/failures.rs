@@ -24,6 +24,8 @@ pub struct Failing {
     pub excuse: Option<&'static str>,
     /// The pods that have a symptom.
     pub seen: HashSet<u32>,
+    /// Those that stand for replicas which were sick before they were moved, wherever they have landed.
+    pub tolerated: HashSet<u32>,
 }
 
 /// A pod that is not well, and the step that it would be laid to.
@@ -38,6 +40,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
     let (harmed_by, settled_in) = (trouble.harmed_by.clone(), settled_pools(view, workload));
     let runs_elsewhere = view.placed(workload).any(|(pod, place)| place.new_in.is_none() && view.is_well(pod));
     let (mut suspects, mut in_place, mut failing) = (Vec::new(), Vec::new(), Failing::default());
+    let mut landed_elsewhere = Vec::new();
     for (pod, place) in view.placed(workload) {
         let is_new_addon = workload.is_addon && !proven.contains(&pod.template);
         let of_addon = view.scope.cluster_step().filter(|_| is_new_addon);
@@ -46,7 +49,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
         match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
             None if is_judged && !moves::is_replacement(pod, trouble) => in_place.push(pod),
-            None => {}
+            None => landed_elsewhere.extend(is_judged.then_some(pod)),
             Some(_) if view.is_well(pod) => {}
             Some(_) if !is_judged => failing.excuse = Some(NEVER_READY),
             Some(key) => {
@@ -78,6 +81,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
             if was_sick_there || allowance[way as usize] > 0 {
                 allowance[way as usize] = allowance[way as usize].saturating_sub(1);
                 failing.excuse = Some(FAILED_BEFORE);
+                failing.tolerated.insert(pod.id);
                 continue;
             }
         }
@@ -93,6 +97,14 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         symptom.origin.is_doubtful = is_doubtful;
         failing.seen.insert(pod.id);
         failing.symptoms.push(symptom);
+    }
+    for pod in landed_elsewhere {
+        if let Health::Sick(way) = view.health(pod)
+            && allowance[way as usize] > 0
+        {
+            allowance[way as usize] -= 1;
+            failing.tolerated.insert(pod.id);
+        }
     }
     trouble.failing_since = has_sick_pod.then(|| trouble.failing_since.unwrap_or(view.now));
     failing.symptoms.extend(unscheduled_addon(view, workload, proven));

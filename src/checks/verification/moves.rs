@@ -49,6 +49,11 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
     let on_old = on_old(view, workload);
     if view.has_gap() {
         count_unseen(view, workload, entry, entry.on_old.saturating_sub(on_old), trouble);
+        let were_sick = trouble.sick_moved.iter().chain(&trouble.sick_before).sum::<usize>();
+        let is_sick_in_place =
+            |(pod, _): &(&Pod, _)| matches!(view.health(pod), Health::Sick(_)) && !is_replacement(pod, trouble);
+        let sick = were_sick.saturating_sub(view.placed(workload).filter(is_sick_in_place).count());
+        trouble.moved.iter_mut().for_each(|moved| moved.sick = sick);
     } else {
         count_departures(view, workload, entry, trouble);
     }
@@ -58,7 +63,7 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         let is_back = |pod: &Pod| pod.created < moved.since || view.is_well(pod);
         let present = live().filter(|(pod, place)| place.is_lost || is_back(pod)).count();
         moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX));
-        moved.missing = moved.size.saturating_sub(present).min(moved.count);
+        moved.missing = moved.size.saturating_sub(present + moved.sick).min(moved.count);
         if workload.shape == Shape::Runs && workload.last_success >= Some(moved.since) {
             moved.missing = 0;
         }
@@ -79,8 +84,8 @@ pub fn keep_name(view: &View, workload: &Workload, trouble: &mut Trouble) {
 }
 
 fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &mut Trouble) {
-    let was_sick = [0, 1].map(|way| trouble.sick_before[way] + trouble.sick_moved[way] > 0);
-    let replaced_since = trouble.moved.as_ref().map_or(i64::MAX, |moved| moved.since);
+    let has_sick_replicas = trouble.sick_before != [0; 2] || trouble.sick_moved != [0; 2];
+    let replaced_since = trouble.moved.as_ref().filter(|moved| moved.missing > 0).map_or(i64::MAX, |moved| moved.since);
     let drainer = |departure: &Departure| {
         let is_drained = |step: &&StepScope| match departure.cause {
             Cause::Evicted => true,
@@ -89,13 +94,10 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             // A controller that is read says how many replicas it wants, so a pod that it deletes must come back too.
             Cause::Other => step.pool.is_none() && workload.desired.is_some(),
         };
-        // One that was unready for a moment must come back too, unless it may be one of those that were sick before.
-        let was_in_service = match view.health(&departure.pod) {
-            Health::Sick(way) => {
-                !was_sick[way as usize] && !departure.pod.has_error && departure.pod.created < replaced_since
-            }
-            health => health == Health::Well,
-        };
+        // One that was starting, or unready for a moment, must come back too, unless it may be one of those that were sick before.
+        let pod = &departure.pod;
+        let was_in_service =
+            view.is_well(pod) || (!has_sick_replicas && !pod.has_error && pod.created < replaced_since);
         let was_a_replica = workload.shape != Shape::Daemons && was_in_service;
         view.scope.drainer_of(&departure.pool).filter(is_drained).filter(|_| was_a_replica)
     };
@@ -116,10 +118,15 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             trouble.sick_moved[way as usize] += 1;
         }
         // The drains owe nothing for a pod that went for another reason, unless its controller will replace it anyway.
-        let was_counted = health == Health::Well || !is_replacement(&departure.pod, trouble);
+        let was_counted =
+            health == Health::Well || departure.cause == Cause::Lost || !is_replacement(&departure.pod, trouble);
         let is_wanted = health == Health::Well && departure.cause == Cause::Other && workload.desired.is_some();
         if let Some(moved) = trouble.moved.as_mut().filter(|_| was_counted && !is_wanted) {
-            moved.size = moved.size.saturating_sub(1);
+            if has_sick_replicas && health != Health::Well && departure.cause != Cause::Lost {
+                moved.sick += 1;
+            } else {
+                moved.size = moved.size.saturating_sub(1);
+            }
         }
     }
 }
@@ -129,6 +136,10 @@ fn count_unseen(view: &View, workload: &Workload, entry: &Entry, count: usize, t
     let open =
         view.scope.steps.iter().filter(|step| step.is_open() && (step.pool.is_none() || step.pool != step.successor));
     let (Some(step), true) = (open.clone().next_back(), count > 0 && workload.shape == Shape::Replicas) else { return };
+    // With no count of replicas to go by, fewer pods on the same nodes are more likely to have been scaled down.
+    if workload.desired.is_none() && (step.pool.is_none() || !view.has_lost_old_nodes) {
+        return;
+    }
     let has_spot_nodes = view.places.iter().any(|place| place.node.is_spot && step.drains(&place.node.pool));
     let is_doubtful = has_spot_nodes || workload.desired.is_none() || open.count() > 1;
     let since = view.last_read.as_second() - CLOCK_SKEW;
@@ -137,7 +148,7 @@ fn count_unseen(view: &View, workload: &Workload, entry: &Entry, count: usize, t
 
 fn add(trouble: &mut Trouble, more: Moved) {
     match &mut trouble.moved {
-        Some(moved) if moved.missing > 0 => moved.count += more.count,
+        Some(moved) if moved.missing > 0 => (moved.count, moved.step) = (moved.count + more.count, more.step),
         _ => trouble.moved = Some(more),
     }
 }
@@ -156,6 +167,7 @@ pub fn missing(
     let is_on_a_lost_node = |pod: &Pod| pod.node.is_some() && view.place(pod.node).is_none_or(|place| place.is_lost);
     let replacements = || workload.pods.iter().filter(|pod| pod.is_live() && pod.created >= moved.since);
     let mut unwell: Vec<_> = replacements().filter(|pod| !view.is_well(pod) && !is_on_a_lost_node(pod)).collect();
+    unwell.retain(|pod| !failing.tolerated.contains(&pod.id));
     // The newest go first, so that a surplus replica is not timed for as long as a healthy roll has any on the move.
     unwell.sort_by_key(|pod| (!has_symptom(pod), is_excused(pod), std::cmp::Reverse((pod.created, pod.id))));
     let is_absent = unwell.len() < moved.missing;

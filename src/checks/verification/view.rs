@@ -27,6 +27,8 @@ pub struct View<'a> {
     pub last_read: Timestamp,
     /// See `Baseline::is_partial`.
     pub is_partial: bool,
+    /// A node that was there when its step began has gone since the last read.
+    pub has_lost_old_nodes: bool,
     /// In the order of the snapshot's nodes.
     pub places: Vec<Place<'a>>,
     /// Each with the pools on whose old nodes it ran.
@@ -78,6 +80,8 @@ impl<'a> View<'a> {
             now: scope.now.as_second(),
             last_read: baseline.read_at.unwrap_or(scope.now),
             is_partial: baseline.is_partial,
+            has_lost_old_nodes: snapshot.nodes.iter().filter(|node| table.old_nodes.contains(&node.boot)).count()
+                < table.old_nodes.len(),
             places: snapshot.nodes.iter().map(place).collect(),
             daemon_sets: daemon_sets.map(|workload| (workload, table.daemon_pools(workload.id))).collect(),
             by_id: snapshot.nodes.iter().enumerate().map(|(index, node)| (node.id, index)).collect(),

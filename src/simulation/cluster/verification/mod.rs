@@ -21,7 +21,7 @@ use crate::{
     settings::HALT_LABEL,
     simulation::{
         objects::{is, message},
-        pods::Pods,
+        pods::{Controller, Pods},
         runner,
         world::{Violation, require},
     },
@@ -87,6 +87,18 @@ impl Run {
     fn wait(&mut self, seconds: i64) -> Result<(), Violation> {
         for _ in 0..seconds {
             self.driver.wait(1)?;
+            let world = self.driver.world();
+            // The watch wakes the cluster when it can be read again.
+            if world
+                .facts
+                .of(CLUSTER)
+                .workloads
+                .outages
+                .iter()
+                .any(|(_, until)| until.as_second() + 1 == world.now.as_second())
+            {
+                self.driver.apply(&Event::Annotate(CLUSTER, "wake", None));
+            }
             self.truth.check(self.driver.world())?;
         }
         Ok(())
@@ -94,7 +106,10 @@ impl Run {
 
     fn apply(&mut self, change: &Change) {
         let event = match *change {
-            Change::Scale { app, replicas } => return self.pods().apps[app].replicas = replicas,
+            Change::Scale { app, replicas } => {
+                self.truth.has_had_other_losses |= self.pods().apps[app].controller == Controller::Custom;
+                return self.pods().apps[app].replicas = replicas;
+            }
             Change::Deploy { app, is_broken } => {
                 let pods = self.pods();
                 let app = &mut pods.apps[app];
@@ -103,7 +118,7 @@ impl Run {
                 return app.has_had_trouble = true;
             }
             Change::Preempt => {
-                self.truth.has_had_preemption = true;
+                self.truth.has_had_other_losses = true;
                 return self.pods().preempt("b");
             }
             Change::RemoveLabel => {
@@ -132,6 +147,8 @@ impl Run {
             Change::Unpin(pool) => Event::Edit(pool, json!({"version": null})),
             Change::GkeUpgrades(pool) => Event::Gke(Happening::UpgradePool(pool)),
             Change::Verify(is_on) => {
+                // A roll from before a lost status is in no history, so it is taken up only once.
+                self.truth.has_given_up |= !is_on && self.driver.world().facts.of(CLUSTER).forgetful;
                 self.truth.has_lost_track |= !is_on;
                 Event::Edit(
                     CLUSTER,

@@ -22,7 +22,10 @@ pub struct Truth {
     pub blind_until: i64,
     /// It has lost its baseline, or taken one late, so that it cannot tell what was broken before.
     pub has_lost_track: bool,
-    pub has_had_preemption: bool,
+    /// It can no longer know of a roll, and so cannot answer for it.
+    pub has_given_up: bool,
+    /// Pods have gone that would look drained to anyone who did not see them go.
+    pub has_had_other_losses: bool,
     /// The failures that came and went until then have been undone, or retried.
     pub forgiven_until: i64,
     /// Status has said that an upgrade failed its verification, and nobody has retried since.
@@ -48,14 +51,14 @@ impl Truth {
         }
         if is(cluster, "Stalled") && reason(cluster) == "VerificationFailed" {
             let may_be_misled =
-                self.has_lost_track && (self.has_had_preemption || pods.apps.iter().any(|app| app.has_had_trouble));
+                self.has_lost_track && (self.has_had_other_losses || pods.apps.iter().any(|app| app.has_had_trouble));
             let is_true =
-                !pods.harmful_pools.is_empty() || may_be_misled || (self.has_had_preemption && self.blind_until > 0);
+                !pods.harmful_pools.is_empty() || may_be_misled || (self.has_had_other_losses && self.blind_until > 0);
             require(is_true, "7: there is no false alarm", || said(cluster))?;
             self.is_stopped |= message(cluster).contains("Verification of \"upgrade");
             (self.has_halted, self.forgiven_until) = (true, pods.now);
         }
-        if is(cluster, "Verified") {
+        if is(cluster, "Verified") && !self.has_given_up {
             self.check_verified(pods, cluster)?;
         }
         Ok(())

@@ -52,6 +52,8 @@ pub struct Trouble {
     pub failing_since: Option<i64>,
     /// Its pods turn unready for a moment now and then, on old nodes too.
     pub flaps: bool,
+    /// It has wanted more replicas than there was room for.
+    pub has_backlog: bool,
     pub moved: Option<Moved>,
     pub strikes: Strikes,
     /// For a DaemonSet, by the pool that is drained.

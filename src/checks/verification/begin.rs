@@ -99,7 +99,7 @@ fn start_account(
     let began = if sight == Sight::Unbroken { view.scope.watched_since() } else { step.began };
     templates::begin(view, workload, began, sight == Sight::Late, may_be_a_victim, entry);
     let is_arriving = |pod: &&Pod| pod.is_live() && matches!(view.health(pod), Health::Starting | Health::Unscheduled);
-    let arriving = workload.pods.iter().filter(is_arriving).count();
+    let arriving = workload.pods.iter().filter(is_arriving).count() + workload.departures.len();
     for way in 0..2 {
         // A sick replica may be on its way to a node just now. What an earlier step's nodes are suspected of stays theirs.
         let known = (trouble.sick_before[way] + trouble.sick_moved[way]).saturating_sub(on_old[way]);
@@ -111,6 +111,7 @@ fn start_account(
     }
     trouble.is_doubtful = sight == Sight::Late && !view.placed(workload).any(|(pod, _)| view.is_well(pod));
     trouble.daemons.retain(|pool, _| sight == Sight::Unbroken && !step.drains(pool));
+    trouble.has_backlog = workload.pods.iter().any(|pod| view.is_backlog(pod));
     strikes::note_old(view, workload, trouble);
     (entry.size, entry.on_old) = (view.placed(workload).count(), 0);
     trouble.moved = if sight == Sight::Late { lost_unseen(view, workload, step) } else { None };

@@ -72,7 +72,13 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
     }
     // An operator may add a pod before it takes one off a cordoned node. That one is no replica to expect.
     let may_be_surging = workload.desired.is_none() && entry.size > 0 && live().any(|(_, place)| place.node.cordoned);
-    entry.size = if may_be_surging { live().count().min(entry.size) } else { live().count() };
+    // Nor is one that was waiting for room, and has found it on a surge node.
+    trouble.has_backlog |= workload.pods.iter().any(|pod| view.is_backlog(pod) && !is_replacement(pod, trouble));
+    entry.size = if may_be_surging || trouble.has_backlog {
+        live().count().min(trouble.moved.as_ref().map_or(entry.size, |moved| moved.size.max(entry.size)))
+    } else {
+        live().count()
+    };
     entry.on_old = on_old;
     keep_name(view, workload, trouble);
 }

@@ -297,6 +297,17 @@ fn a_replica_that_is_added_counts_on_a_new_node_and_not_while_it_has_none() {
 }
 
 #[test]
+fn a_replica_that_had_no_room_and_takes_the_surge_node_makes_up_for_the_one_that_is_drained() {
+    let mut case = Case::new(|case| {
+        case.web().desired = Some(3);
+        case.web().pods.push(Pod { reason: Some("Unschedulable".into()), ..pending(9) });
+    });
+    case.web().pods[2] = pod(9, NEW);
+    case.found();
+    assert_eq!(case.drain(Some(pending(3))).found(), NONE);
+}
+
+#[test]
 fn a_late_start_still_sees_what_fails_on_the_new_nodes_and_is_not_sure_of_it() {
     for victim in [crashing(pod(3, NEW)), pending(3)] {
         let mut case = Case::new(|case| {

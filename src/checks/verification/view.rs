@@ -125,6 +125,11 @@ impl<'a> View<'a> {
         self.is_well(pod) && pod.since <= self.now - self.scope.window
     }
 
+    /// Whether the scheduler has tried it, and found no node.
+    pub fn is_backlog(&self, pod: &Pod) -> bool {
+        pod.is_live() && self.health(pod) == Health::Unscheduled && pod.reason.is_some()
+    }
+
     /// Whether it has of late turned Ready again, long after its start.
     pub fn has_flapped(&self, pod: &Pod) -> bool {
         let window = self.scope.window;

@@ -124,8 +124,11 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             trouble.sick_moved[way as usize] += 1;
         }
         // The drains owe nothing for a pod that went for another reason, unless its controller will replace it anyway.
-        let was_counted =
-            health == Health::Well || departure.cause == Cause::Lost || !is_replacement(&departure.pod, trouble);
+        let was_scaled_away = departure.cause == Cause::Other && workload.desired.is_none() && !departure.pod.has_error;
+        let was_counted = health == Health::Well
+            || departure.cause == Cause::Lost
+            || was_scaled_away
+            || !is_replacement(&departure.pod, trouble);
         let is_wanted = health == Health::Well && departure.cause == Cause::Other && workload.desired.is_some();
         if let Some(moved) = trouble.moved.as_mut().filter(|_| was_counted && !is_wanted) {
             if has_sick_replicas && health != Health::Well && departure.cause != Cause::Lost {

@@ -21,6 +21,8 @@ pub struct Pods {
     pub flaw: Option<Flaw>,
     /// GKE rebuilds a machine under its old Node object.
     pub reuses_nodes: bool,
+    /// The pool that loses a node in the next second.
+    pub to_preempt: Option<&'static str>,
     /// By pool: the machine type that the last request has asked for.
     asked_machines: BTreeMap<String, String>,
     /// By the app's position.
@@ -62,6 +64,7 @@ impl Pods {
             apps,
             flaw: None,
             reuses_nodes: false,
+            to_preempt: None,
             asked_machines: BTreeMap::new(),
             departures: Vec::new(),
             listed: Timestamp::UNIX_EPOCH,
@@ -83,6 +86,7 @@ impl Pods {
     /// One second passes.
     pub fn tick(&mut self, gke: &Gke, cluster: &str) {
         self.now += 1;
+        self.preempt();
         self.roll(gke, cluster);
         for app in 0..self.apps.len() {
             self.control(app);

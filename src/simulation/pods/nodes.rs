@@ -48,7 +48,8 @@ impl Pods {
         }
     }
 
-    pub fn preempt(&mut self, pool: &str) {
+    pub(super) fn preempt(&mut self) {
+        let Some(pool) = self.to_preempt.take() else { return };
         let Some(node) = self.nodes.iter().position(|node| node.pool == pool) else { return };
         self.replace(node, self.nodes[node].image.clone(), Cause::Lost);
     }

@@ -119,7 +119,7 @@ impl Run {
             }
             Change::Preempt => {
                 self.truth.has_had_other_losses = true;
-                return self.pods().preempt("b");
+                return self.pods().to_preempt = Some("b");
             }
             Change::RemoveLabel => {
                 let labels = json!({"resourceLabels": {HALT_LABEL: null}});

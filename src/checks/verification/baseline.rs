@@ -80,6 +80,8 @@ pub struct Moved {
     pub missing: usize,
     /// They went unseen, and may have been preempted or scaled down.
     pub is_doubtful: bool,
+    /// Its operator has meanwhile removed pods of its own accord.
+    pub was_scaled: bool,
     /// A person has said to go on. If nothing of the workload is left, it may have been deleted on purpose.
     pub is_retried: bool,
 }

@@ -15,7 +15,7 @@ use crate::model::{
 
 pub const NEVER_READY: &str = "its template has never been Ready on any node";
 pub const FAILS_ELSEWHERE: &str = "it fails in the same way on old nodes";
-const FINDS_NO_NODE: &str = "a run of it finds no node, though no drain has moved it";
+const FINDS_NO_NODE: &str = "a pod of it finds no node, though no drain has moved it";
 const FAILED_BEFORE: &str = "as many of its pods failed in that way before";
 
 #[derive(Default)]
@@ -45,7 +45,9 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         let is_new_addon = workload.is_addon && !proven.contains(&pod.template);
         let of_addon = view.scope.cluster_step().filter(|_| is_new_addon);
         let has_settled = settled_in.contains(&*place.node.pool);
-        let step = of_addon.or_else(|| responsible(view, pod, place, has_settled));
+        // A template that has yet to run well is judged only for the step that has harmed its workload already.
+        let may_be_any_steps = proven.contains(&pod.template) || harmed_by.is_none();
+        let step = of_addon.or_else(|| responsible(view, pod, place, has_settled).filter(|_| may_be_any_steps));
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
         match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
             None if is_judged && !moves::is_replacement(pod, trouble) => in_place.push(pod),
@@ -108,7 +110,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
     }
     trouble.failing_since = has_sick_pod.then(|| trouble.failing_since.unwrap_or(view.now));
     failing.symptoms.extend(unscheduled_addon(view, workload, proven));
-    failing.excuse = failing.excuse.or(has_unscheduled_run(view, workload).then_some(FINDS_NO_NODE));
+    failing.excuse = failing.excuse.or(has_unscheduled_pod(view, workload).then_some(FINDS_NO_NODE));
     failing
 }
 
@@ -162,11 +164,10 @@ pub fn is_in_outage(view: &View, pod: &Pod, trouble: &Trouble) -> bool {
     matches!(view.health(pod), Health::Sick(way) if trouble.outage[way as usize] && trouble.harmed_by.is_none())
 }
 
-/// It may lack a label that only the old nodes had, or only be waiting for room, as runs often do.
-fn has_unscheduled_run(view: &View, workload: &Workload) -> bool {
+/// It may lack a label that only the old nodes had, or only be waiting for room, as runs and added replicas often do.
+fn has_unscheduled_pod(view: &View, workload: &Workload) -> bool {
     let waits = |pod: &Pod| pod.is_live() && pod.node.is_none() && pod.created >= view.scope.watched_since();
-    workload.shape == Shape::Runs
-        && workload.pods.iter().any(|pod| waits(pod) && pod.created < view.now - view.scope.window)
+    workload.pods.iter().any(|pod| waits(pod) && pod.created < view.now - view.scope.window)
 }
 
 /// A new template of one of GKE's add-ons finds no node.

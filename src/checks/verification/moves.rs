@@ -9,13 +9,17 @@ use super::{
     scope::{Stage, StepScope},
     view::{CLOCK_SKEW, Health, View, symptom},
 };
-use crate::model::{
-    evidence::{Symptom, SymptomKind},
-    workloads::{Cause, Departure, Phase, Pod, Shape, Workload},
+use crate::{
+    model::{
+        evidence::{Symptom, SymptomKind},
+        workloads::{Cause, Departure, Phase, Pod, Shape, Workload},
+    },
+    text,
 };
 
 const NOT_REPLACED: &str = "a drain ended one of its pods, which nothing is bound to replace";
 
+const SCALED: &str = "its operator was removing pods, and may not want back one that a drain took";
 const VANISHED: &str = "no pod of it is left, and it may have been deleted";
 
 #[derive(Default)]
@@ -53,13 +57,17 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         let is_sick_in_place =
             |(pod, _): &(&Pod, _)| matches!(view.health(pod), Health::Sick(_)) && !is_replacement(pod, trouble);
         let sick = were_sick.saturating_sub(view.placed(workload).filter(is_sick_in_place).count());
-        trouble.moved.iter_mut().for_each(|moved| moved.sick = sick);
+        if let Some(moved) = &mut trouble.moved {
+            moved.sick = sick;
+            moved.is_doubtful |= view.places.iter().any(|place| place.node.is_spot);
+        }
     } else {
         count_departures(view, workload, entry, trouble);
     }
     // A pod on a lost node is counted until it goes, and then its place goes with it.
     let live = || workload.pods.iter().filter(|pod| pod.is_live()).filter_map(|pod| Some((pod, view.place(pod.node)?)));
     if let Some(moved) = &mut trouble.moved {
+        moved.was_scaled |= workload.departures.iter().any(|departure| is_scaling(workload, departure));
         let is_back = |pod: &Pod| pod.created < moved.since || view.is_well(pod);
         let present = live().filter(|(pod, place)| place.is_lost || is_back(pod)).count();
         moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX));
@@ -87,6 +95,11 @@ pub fn keep_name(view: &View, workload: &Workload, trouble: &mut Trouble) {
     let has_no_controller = workload.desired.is_none() && workload.shape != Shape::Daemons;
     let is_at_stake = trouble.moved.is_some() || (workload.shape == Shape::Replicas && on_old(view, workload) > 0);
     trouble.name = (has_no_controller && is_at_stake).then(|| (workload.name.clone(), workload.shape == Shape::Runs));
+}
+
+/// Whether an operator, whose count of replicas is not read, has removed a pod with nothing wrong with it.
+fn is_scaling(workload: &Workload, departure: &Departure) -> bool {
+    departure.cause == Cause::Other && workload.desired.is_none() && !departure.pod.has_error
 }
 
 fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &mut Trouble) {
@@ -124,10 +137,10 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             trouble.sick_moved[way as usize] += 1;
         }
         // The drains owe nothing for a pod that went for another reason, unless its controller will replace it anyway.
-        let was_scaled_away = departure.cause == Cause::Other && workload.desired.is_none() && !departure.pod.has_error;
+
         let was_counted = health == Health::Well
             || departure.cause == Cause::Lost
-            || was_scaled_away
+            || is_scaling(workload, departure)
             || !is_replacement(&departure.pod, trouble);
         let is_wanted = health == Health::Well && departure.cause == Cause::Other && workload.desired.is_some();
         if let Some(moved) = trouble.moved.as_mut().filter(|_| was_counted && !is_wanted) {
@@ -149,8 +162,7 @@ fn count_unseen(view: &View, workload: &Workload, entry: &Entry, count: usize, t
     if workload.desired.is_none() && (step.pool.is_none() || !view.has_lost_old_nodes) {
         return;
     }
-    let has_spot_nodes = view.places.iter().any(|place| place.node.is_spot && step.drains(&place.node.pool));
-    let is_doubtful = has_spot_nodes || workload.desired.is_none() || open.count() > 1;
+    let is_doubtful = workload.desired.is_none() || open.count() > 1;
     let since = view.last_read.as_second() - CLOCK_SKEW;
     add(trouble, Moved { step: step.key.clone(), since, count, size: entry.size, is_doubtful, ..Moved::default() });
 }
@@ -177,8 +189,10 @@ pub fn missing(
     let replacements = || workload.pods.iter().filter(|pod| pod.is_live() && pod.created >= moved.since);
     let mut unwell: Vec<_> = replacements().filter(|pod| !view.is_well(pod) && !is_on_a_lost_node(pod)).collect();
     unwell.retain(|pod| !failing.tolerated.contains(&pod.id));
-    // The newest go first, so that a surplus replica is not timed for as long as a healthy roll has any on the move.
-    unwell.sort_by_key(|pod| (!has_symptom(pod), is_excused(pod), std::cmp::Reverse((pod.created, pod.id))));
+    // Those with a node go first, and then the newest, so that a surplus replica is not timed for as long as a healthy roll has any on the move.
+    unwell.sort_by_key(|pod| {
+        (!has_symptom(pod), is_excused(pod), pod.node.is_none(), std::cmp::Reverse((pod.created, pod.id)))
+    });
     let is_absent = unwell.len() < moved.missing;
     unwell.truncate(moved.missing);
 
@@ -198,13 +212,17 @@ pub fn missing(
         found.excuse = found.excuse.or(is_absent.then_some(NOT_REPLACED));
     } else if has_vanished && moved.is_retried {
         found.excuse = Some(VANISHED);
+    } else if is_absent && moved.was_scaled {
+        found.excuse = Some(SCALED);
     } else if is_absent {
         found.symptoms.push(absent(view, workload, key, moved));
     } else {
         let first = on_a_new_node.or(found.symptoms.first());
-        found.symptoms.extend(first.map(|symptom| Symptom { key, ..symptom.clone() }));
+        found.symptoms.extend(
+            first.map(|symptom| Symptom { key: key ^ text::hash(symptom.origin.step.as_deref()), ..symptom.clone() }),
+        );
     }
-    found.symptoms.iter_mut().for_each(|symptom| symptom.origin.is_doubtful |= moved.is_doubtful || has_vanished);
+    found.symptoms.iter_mut().for_each(|symptom| symptom.origin.is_doubtful |= moved.is_doubtful);
     found
 }
 
@@ -219,6 +237,8 @@ fn absent(view: &View, workload: &Workload, key: u32, moved: &Moved) -> Symptom 
         _ => "its controller has not created a replica".to_owned(),
     };
     let mut found = symptom(key, SymptomKind::Down, &workload.name, &reason, Some(&moved.step));
+    // An operator's count of replicas is not read, and it may have been lowered.
+    found.origin.is_doubtful = workload.desired.is_none();
     // A StatefulSet makes a pod only when the one it replaces has ended, and those before it have started.
     found.origin.is_allowed = workload.refusal.is_none() && workload.pods.iter().any(|pod| view.is_allowed(pod));
     found

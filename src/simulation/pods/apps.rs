@@ -264,7 +264,8 @@ impl Pods {
         app.incidents =
             vec![Incident { kind, began: now - 2, ended: now, node: Some(node.id), template: app.template, reason }];
         if is_flawed {
-            app.blows.push(now);
+            // Until a template has succeeded once, nobody can tell it from a bad one.
+            app.blows.extend((app.last_success > Some(app.deployed)).then_some(now));
             self.harmful_pools.insert(node.pool.clone());
         }
     }

@@ -136,8 +136,8 @@ impl Watches {
             loop {
                 tokio::time::sleep(IDLE / 5).await;
                 let Some(watches) = watches.upgrade() else { return };
-                let watched = watches.clusters.lock().get(&key).cloned();
-                if watched.is_some_and(|watched| watched.lock().asked.elapsed() > IDLE) {
+                let own = watches.clusters.lock().get(&key).cloned();
+                if own.is_some_and(|own| own.lock().asked.elapsed() > IDLE) {
                     watches.forget(&key);
                 }
             }

@@ -20,7 +20,10 @@ struct Requirement {
 
 /// By a label that each selector requires, or under `None` if it requires none.
 #[derive(Default)]
-pub struct Index<'a>(HashMap<(&'a str, Option<u64>), Vec<(u32, &'a Selector)>>);
+pub struct Index<'a>(HashMap<(&'a str, Option<u64>), Vec<Candidate<'a>>>);
+
+/// A selector, and its position.
+type Candidate<'a> = (u32, &'a Selector);
 
 /// It is never stored.
 pub fn quick_hash(value: impl Hash) -> u64 {
@@ -87,7 +90,9 @@ impl<'a> Index<'a> {
                 .required()
                 .min_by_key(sharers)
                 .map_or(vec![None], |any_of| any_of.iter().copied().map(Some).collect());
-            keys.into_iter().for_each(|key| index.0.entry((namespace, key)).or_default().push((position, selector)));
+            for key in keys {
+                index.0.entry((namespace, key)).or_default().push((position, selector));
+            }
         }
         index
     }

@@ -36,7 +36,7 @@ pub fn blocked(view: &View, table: &Table) -> Vec<Symptom> {
             match pod.budgets {
                 // Kubernetes evicts no pod that two budgets cover.
                 [Some(first), second] if second.is_some() || !view.snapshot.budgets[first as usize].allows_eviction => {
-                    holds.push((first, Hold { workload, pod, node: place.node, step: &*step.key }));
+                    holds.push((first, Hold { workload, pod, node: place.node, step: &step.key }));
                 }
                 _ => drop(untouched.insert(place.node.id)),
             }

@@ -176,5 +176,5 @@ fn unscheduled_addon(view: &View, workload: &Workload, proven: &BTreeSet<u16>) -
     let is_stuck = |pod: &&Pod| {
         pod.is_live() && pod.node.is_none() && pod.created >= step.began && !proven.contains(&pod.template)
     };
-    Some(view.symptom_of(workload, workload.pods.iter().find(is_stuck)?, SymptomKind::Down, &*step.key))
+    Some(view.symptom_of(workload, workload.pods.iter().find(is_stuck)?, SymptomKind::Down, &step.key))
 }

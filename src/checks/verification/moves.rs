@@ -120,13 +120,10 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
         let was_a_replica = workload.shape != Shape::Daemons && was_in_service;
         view.scope.drainer_of(&departure.pool).filter(is_drained).filter(|_| was_a_replica)
     };
-    let drained: Vec<_> =
+    let taken: Vec<_> =
         new_departures(view, workload).filter_map(|departure| Some((drainer(departure)?, departure.at))).collect();
-    if let Some((step, since)) = drained.iter().copied().min_by_key(|(_, at)| *at) {
-        add(
-            trouble,
-            Moved { step: step.key.clone(), since, count: drained.len(), size: entry.size, ..Moved::default() },
-        );
+    if let Some((step, since)) = taken.iter().copied().min_by_key(|(_, at)| *at) {
+        add(trouble, Moved { step: step.key.clone(), since, count: taken.len(), size: entry.size, ..Moved::default() });
     }
     for departure in new_departures(view, workload).filter(|departure| drainer(departure).is_none()) {
         let health = view.health(&departure.pod);

@@ -421,7 +421,8 @@ fn a_budget_blocks_a_drain_and_its_clock_starts_again_when_one_of_its_pods_turns
 fn a_budget_that_is_accepted_or_releases_itself_gets_an_hour_and_a_cordon_alone_blocks_nothing() {
     let patient: [fn(&mut Case); 3] = [
         |case| {
-            case.policy.accept = serde_json::from_str(r#"[{"check": "BlockingBudget", "object": "shop/pdb"}]"#).unwrap()
+            case.policy.accept =
+                serde_json::from_str(r#"[{"check": "BlockingBudget", "object": "shop/pdb"}]"#).unwrap();
         },
         |case| case.web().shape = Shape::Runs,
         |case| case.web().pods[1].budgets[0] = None,

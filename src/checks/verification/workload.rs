@@ -2,7 +2,9 @@
 
 use super::{
     baseline::{Entry, Trouble},
-    daemon_sets, failures, moves, strikes, templates,
+    daemon_sets, failures, moves,
+    scope::StepScope,
+    strikes, templates,
     view::View,
 };
 use crate::model::{
@@ -53,7 +55,7 @@ fn judge_with(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
 
     let excuse = failing.excuse.or(missing.excuse).or_else(|| strikes::excuse(view, workload, trouble, is_judged));
     let has_pods = workload.pods.iter().any(Pod::is_live);
-    let is_on_a_new_node = view.placed(workload).any(|(_, place)| place.new_in.is_some_and(|step| step.is_recent()));
+    let is_on_a_new_node = view.placed(workload).any(|(_, place)| place.new_in.is_some_and(StepScope::is_recent));
     let is_touched = is_on_a_new_node
         || trouble.moved.is_some()
         || strikes::has_any_on_new_nodes(view, workload)

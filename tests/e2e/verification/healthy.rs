@@ -17,7 +17,7 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
         "report" => Fate::Completes,
         _ => Fate::Runs,
     };
-    let (stage, _operator) = Stage::new(json!({"nodeCount": 5}), &[], fate);
+    let (stage, _operator) = Stage::second(json!({"nodeCount": 5}), fate);
     stage.converge(&[pool("c", "spot", json!({"nodeCount": 1, "version": "1.32", "config": {"spot": true}}))]);
     stage.create(&workload("Deployment", "broken", 2));
     let mut job = workload("Job", "report", 1)["spec"]["template"].take();
@@ -93,7 +93,7 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
 #[test]
 fn a_replacement_is_verified_before_the_old_pool_goes_and_after() {
     let (stage, _operator) =
-        Stage::new(json!({"nodeCount": 1, "config": {"labels": {"role": "web"}}}), &[], |_, _| Fate::Runs);
+        Stage::second(json!({"nodeCount": 1, "config": {"labels": {"role": "web"}}}), |_, _| Fate::Runs);
     let mut web = workload("Deployment", "web", 1);
     web["spec"]["template"]["spec"]["nodeSelector"] = json!({"role": "web"});
     stage.deploy(&web);

@@ -21,7 +21,7 @@ const SETTLE: Duration = Duration::from_secs(2);
 
 /// Nodes have no namespace, so tests take turns: here within a process, and in a group of nextest's across processes.
 static PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(Plane::of(SharedPlane::Workloads)));
-/// The tests in `failures` have a second one, so that two can run at a time.
+/// The tests in `failures` and `healthy` have a second one, so that two can run at a time.
 static SECOND_PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(Plane::of(SharedPlane::MoreWorkloads)));
 
 pub struct Stage {

@@ -99,8 +99,10 @@ fn judge_queries(record: &mut Verification, verify: &Verify, reading: &Reading) 
             symptom = checks::out_of_bounds(query, samples);
             record.queries_met.extend(symptom.is_none().then(|| query.name.clone()));
         }
-        symptom.iter_mut().for_each(|symptom| symptom.origin.is_doubtful = !record.queries_met.contains(&query.name));
-        found.extend(symptom);
+        if let Some(mut symptom) = symptom {
+            symptom.origin.is_doubtful = !record.queries_met.contains(&query.name);
+            found.push(symptom);
+        }
     }
     found
 }

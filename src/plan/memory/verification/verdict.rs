@@ -47,12 +47,11 @@ pub(super) fn conclude(record: &mut Verification, failed_steps: &mut Vec<FailedS
     let has_blamed_more = !harms.is_empty() && blame(record, failed_steps, &harms, timeout);
     match &mut record.harm {
         None if has_settled && !record.settled => pass(record, verify, now),
-        None => {}
         Some(harm) if has_blamed_more => harm.recovery = Recovery::NotAskedFor,
         Some(harm) if !matches!(harm.recovery, Recovery::Watching | Recovery::Helped | Recovery::DidNotHelp) => {}
         Some(harm) if !harms.iter().all(is_drain) => harm.recovery = Recovery::DidNotHelp,
         Some(harm) if has_settled => harm.recovery = Recovery::Helped,
-        Some(_) => {}
+        _ => {}
     }
 }
 

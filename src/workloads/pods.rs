@@ -157,7 +157,8 @@ pub fn record(object: &PodObject, family: Arc<Family>) -> PodRecord {
     let (pod, disruption) = (summarise(object), disruption(status));
     let stopped = containers(status).filter_map(|container| container.state.terminated.as_ref()?.finished_at).max();
     let stopped = stopped.map_or(pod.since, Timestamp::as_second);
-    // A kubelet turns a pod away if the scheduler has raced it, or its node has restarted. The pod's controller makes another.
+    // A kubelet turns a pod away if the scheduler has raced it, or its node has restarted. The pod's controller makes
+    // another.
     let was_turned_away =
         status.reason.starts_with("OutOf") || ["NodeAffinity", "NodeShutdown", "Terminated"].contains(&&*status.reason);
     let failure = if pod.phase == Phase::Failed && disruption.is_none() && !was_turned_away {

@@ -1,4 +1,5 @@
-//! Webhooks that fail closed, and aggregated APIs. Each must stay up if it was, but only a step that touched it answers for it.
+//! Webhooks that fail closed, and aggregated APIs. Each must stay up if it was, but only a step that touched it
+//! answers for it.
 
 use std::collections::HashSet;
 

@@ -18,7 +18,6 @@ use crate::{
 };
 
 const NOT_REPLACED: &str = "a drain ended one of its pods, which nothing is bound to replace";
-
 const SCALED: &str = "its operator was removing pods, and may not want back one that a drain took";
 const VANISHED: &str = "no pod of it is left, and it may have been deleted";
 
@@ -113,7 +112,8 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             // A controller that is read says how many replicas it wants, so a pod that it deletes must come back too.
             Cause::Other => step.pool.is_none() && workload.desired.is_some(),
         };
-        // One that was starting, or unready for a moment, must come back too, unless it may be one of those that were sick before.
+        // One that was starting, or unready for a moment, must come back too, unless it may be one of those that were
+        // sick before.
         let pod = &departure.pod;
         let was_in_service =
             view.is_well(pod) || (!has_sick_replicas && !pod.has_error && pod.created < replaced_since);
@@ -134,7 +134,6 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
             trouble.sick_moved[way as usize] += 1;
         }
         // The drains owe nothing for a pod that went for another reason, unless its controller will replace it anyway.
-
         let was_counted = health == Health::Well
             || departure.cause == Cause::Lost
             || is_scaling(workload, departure)
@@ -186,7 +185,8 @@ pub fn missing(
     let replacements = || workload.pods.iter().filter(|pod| pod.is_live() && pod.created >= moved.since);
     let mut unwell: Vec<_> = replacements().filter(|pod| !view.is_well(pod) && !is_on_a_lost_node(pod)).collect();
     unwell.retain(|pod| !failing.tolerated.contains(&pod.id));
-    // Those with a node go first, and then the newest, so that a surplus replica is not timed for as long as a healthy roll has any on the move.
+    // Those with a node go first, and then the newest, so that a surplus replica is not timed for as long as a
+    // healthy roll has any on the move.
     unwell.sort_by_key(|pod| {
         (!has_symptom(pod), is_excused(pod), pod.node.is_none(), std::cmp::Reverse((pod.created, pod.id)))
     });

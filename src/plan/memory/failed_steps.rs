@@ -139,10 +139,11 @@ impl Memory {
         &self.failed_steps
     }
 
-    /// Those that a spec asks for, or that something still runs. A plan that never came to the steps shows neither.
+    /// Those that a spec asks for, or that something still runs.
+    /// A plan that never came to the steps does not show what is asked for.
     pub(crate) fn standing_failures(&self, observed: &Observed, plan: &Plan) -> impl Iterator<Item = &FailedStep> {
         self.failed_steps.iter().filter(|failed| {
-            plan.assessment.is_none()
+            (plan.assessment.is_none() && !failed.is_withdrawn)
                 || failed.is_running(self, observed)
                 || plan.steps.iter().any(|step| failed.forbids(step))
         })

@@ -218,7 +218,8 @@ pub struct StepDetails {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Verification {
-    /// Oldest first. Those that run together are verified together. One that has passed stays, since pods move to its nodes.
+    /// Oldest first. Those that run together are verified together. One that has passed stays, since pods move to its
+    /// nodes.
     pub steps: Vec<VerifiedStep>,
     /// `None` until the cluster could be read.
     pub baseline: Option<Baseline>,

@@ -153,8 +153,8 @@ fn a_healthy_upgrade_of_all_projects_never_halts() {
 #[ignore = "needs ../shared/workloads"]
 fn a_harm_in_each_kind_of_owner_is_named_within_the_first_pool() {
     const VICTIMS: [(&str, &str); 13] = [
-        ("redis-cart-", "Deployment default/redis-cart"),
-        ("ledger-db-", "StatefulSet default/ledger-db"),
+        ("redis-cart-", "Deployment boutique/redis-cart"),
+        ("ledger-db-", "StatefulSet bank/ledger-db"),
         ("node-exporter-", "DaemonSet monitoring/node-exporter"),
         ("rollout-canary-", "Rollout canary/rollout-canary"),
         ("prometheus-k8s-", "Prometheus monitoring/k8s"),

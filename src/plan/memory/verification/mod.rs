@@ -4,7 +4,6 @@
 //! On harm, the steps that it belongs to are blamed and become `FailedStep`s, and the rollout halts.
 
 mod clocks;
-
 mod recovery;
 mod scope;
 mod state;

@@ -79,7 +79,8 @@ impl Verification {
 }
 
 impl Symptom {
-    /// The time that counts towards the timeout. A pod that restarted a few times as it came up, and has run since, has none.
+    /// The time that counts towards the timeout. A pod that restarted a few times as it came up, and has run since,
+    /// has none.
     pub(super) fn lasted(&self) -> i64 {
         self.millis - self.respite_millis - self.allowed_millis
     }

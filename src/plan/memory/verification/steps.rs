@@ -29,7 +29,8 @@ pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &
     let reading = observed.workloads.as_deref();
     let snapshot = reading.and_then(|reading| Some((reading.snapshot.as_ref().ok()?, reading.at)));
     let mut verified = describe(plan, step, observed, now);
-    // A pool that only follows GKE's own upgrade was asked for by nobody. If the workloads are unreadable, do not hold Ready.
+    // A pool that only follows GKE's own upgrade was asked for by nobody. If the workloads are unreadable, do not
+    // hold Ready.
     verified.holds_ready = snapshot.is_some()
         && !(step.action() == Action::UpgradePool && step.differences.is_empty() && meets_its_version(plan, step));
     let had_run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now).is_some();

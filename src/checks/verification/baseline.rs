@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     evidence::{Baseline, Symptom},
-    workloads::{Shape, Snapshot, Workload},
+    workloads::{Pod, Shape, Snapshot, Workload},
 };
 
 /// About 6,000 workloads that are well. Those in trouble, and those that are being drained, are kept first.
@@ -41,6 +41,7 @@ pub struct Entry {
     trouble: Option<Box<Trouble>>,
 }
 
+/// All that is kept of a workload beyond what every one needs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trouble {
     /// By `Way`: the pods that were sick before the steps and are still in place, and the sick ones that were moved.
@@ -105,6 +106,17 @@ pub struct Daemons {
     /// The most pods that it has had on the pool's old nodes.
     pub count: usize,
     pub was_sick: bool,
+}
+
+impl Trouble {
+    pub fn is_replacement(&self, pod: &Pod) -> bool {
+        self.moved.as_ref().is_some_and(|moved| pod.created >= moved.since)
+    }
+
+    /// Whether the workload is short of a replica until this pod is well.
+    pub fn waits_for(&self, pod: &Pod) -> bool {
+        self.is_replacement(pod) && self.moved.as_ref().is_some_and(|moved| moved.missing > 0)
+    }
 }
 
 impl Entry {

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{
     baseline::Trouble,
-    moves,
     scope::{Stage, StepScope},
     view::{CLOCK_SKEW, Health, Place, View, Way},
 };
@@ -50,14 +49,14 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         let step = of_addon.or_else(|| responsible(view, pod, place, has_settled).filter(|_| may_be_any_steps));
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
         match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
-            None if is_judged && !moves::is_replacement(pod, trouble) => in_place.push(pod),
+            None if is_judged && !trouble.is_replacement(pod) => in_place.push(pod),
             None => landed_elsewhere.extend(is_judged.then_some(pod)),
             Some(_) if view.is_well(pod) => {}
             Some(_) if !is_judged => failing.excuse = Some(NEVER_READY),
             Some(key) => {
                 // Once a step has passed, its nodes are surely the cause only of what fails as it first meets them.
                 let has_passed = step.is_some_and(|step| !step.is_open()) && of_addon.is_none();
-                let was_well_elsewhere = runs_elsewhere || moves::is_replacement(pod, trouble);
+                let was_well_elsewhere = runs_elsewhere || trouble.is_replacement(pod);
                 let is_doubtful = has_passed && (has_settled || !was_well_elsewhere);
                 suspects.push(Suspect { pod, pool: &place.node.pool, step: key, is_doubtful });
             }
@@ -87,10 +86,10 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
                 continue;
             }
         }
-        let is_owed = workload.shape == Shape::Replicas && moves::is_owed(pod, trouble);
+        let is_awaited = workload.shape == Shape::Replicas && trouble.waits_for(pod);
         let only_flaps = trouble.flaps && !pod.has_error && pod.since > view.now - view.scope.window;
         has_sick_pod |= health != Health::Starting;
-        let kind = if (health == Health::Starting || only_flaps) && !is_owed {
+        let kind = if (health == Health::Starting || only_flaps) && !is_awaited {
             SymptomKind::Starting
         } else {
             SymptomKind::Down

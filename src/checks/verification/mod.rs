@@ -1,7 +1,7 @@
 //! What a step has done to the workloads. A pod is judged by where it runs:
 //!
 //! - `failures`: it fails on a node that the step brought, and its like does not on the old ones.
-//! - `moves`: a drain took it, and it has not come back.
+//! - `moves` and `missing`: a drain took it, and it has not come back.
 //! - `strikes`: it fails now and then on the new nodes, and never on the old.
 //!
 //! Each read updates the `baseline`, which holds the little that the next read cannot see for itself.
@@ -13,6 +13,7 @@ mod daemon_sets;
 mod drains;
 mod failures;
 mod first_format;
+mod missing;
 mod moves;
 mod nodes;
 mod queries;

@@ -1,31 +1,14 @@
-//! Replicas that a drain took, and that have not come back.
+//! Counts the replicas that a drain took, and that have not come back.
 //!
 //! A pod does not say which pod it replaces, so this goes by numbers: no more are missing than were drained, and no more
 //! than the workload is short of.
 
 use super::{
     baseline::{Entry, Moved, Trouble},
-    failures::{FAILS_ELSEWHERE, Failing, NEVER_READY},
     scope::{Stage, StepScope},
-    view::{CLOCK_SKEW, Health, View, symptom},
+    view::{CLOCK_SKEW, Health, View},
 };
-use crate::{
-    model::{
-        evidence::{Symptom, SymptomKind},
-        workloads::{Cause, Departure, Phase, Pod, Shape, Workload},
-    },
-    text,
-};
-
-const NOT_REPLACED: &str = "a drain ended one of its pods, which nothing is bound to replace";
-const SCALED: &str = "its operator was removing pods, and may not want back one that a drain took";
-const VANISHED: &str = "no pod of it is left, and it may have been deleted";
-
-#[derive(Default)]
-pub struct Missing {
-    pub symptoms: Vec<Symptom>,
-    pub excuse: Option<&'static str>,
-}
+use crate::model::workloads::{Cause, Departure, Pod, Shape, Workload};
 
 pub fn new_departures<'a>(view: &View, workload: &'a Workload) -> impl Iterator<Item = &'a Departure> {
     workload.departures.iter().filter(|departure| departure.seen > view.last_read)
@@ -38,15 +21,6 @@ pub fn on_old(view: &View, workload: &Workload) -> usize {
     old.filter(|place| view.scope.drainer_of(&place.node.pool).is_some()).count()
 }
 
-pub fn is_replacement(pod: &Pod, trouble: &Trouble) -> bool {
-    trouble.moved.as_ref().is_some_and(|moved| pod.created >= moved.since)
-}
-
-/// Whether the workload is short of a replica until this pod is well.
-pub fn is_owed(pod: &Pod, trouble: &Trouble) -> bool {
-    is_replacement(pod, trouble) && trouble.moved.as_ref().is_some_and(|moved| moved.missing > 0)
-}
-
 /// Takes in the pods that have gone since the last read, and counts those that are still missing.
 pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut Trouble) {
     let on_old = on_old(view, workload);
@@ -54,7 +28,7 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         count_unseen(view, workload, entry, entry.on_old.saturating_sub(on_old), trouble);
         let were_sick = trouble.sick_moved.iter().chain(&trouble.sick_before).sum::<usize>();
         let is_sick_in_place =
-            |(pod, _): &(&Pod, _)| matches!(view.health(pod), Health::Sick(_)) && !is_replacement(pod, trouble);
+            |(pod, _): &(&Pod, _)| matches!(view.health(pod), Health::Sick(_)) && !trouble.is_replacement(pod);
         let sick = were_sick.saturating_sub(view.placed(workload).filter(is_sick_in_place).count());
         if let Some(moved) = &mut trouble.moved {
             moved.sick = sick;
@@ -80,7 +54,7 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
     // An operator may add a pod before it takes one off a cordoned node. That one is no replica to expect.
     let may_be_surging = workload.desired.is_none() && entry.size > 0 && live().any(|(_, place)| place.node.cordoned);
     // Nor is one that was waiting for room, and has found it on a surge node.
-    trouble.has_backlog |= workload.pods.iter().any(|pod| view.is_backlog(pod) && !is_replacement(pod, trouble));
+    trouble.has_backlog |= workload.pods.iter().any(|pod| view.is_backlog(pod) && !trouble.is_replacement(pod));
     entry.size = if may_be_surging || trouble.has_backlog {
         live().count().min(trouble.moved.as_ref().map_or(entry.size, |moved| moved.size.max(entry.size)))
     } else {
@@ -137,7 +111,7 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
         let was_counted = health == Health::Well
             || departure.cause == Cause::Lost
             || is_scaling(workload, departure)
-            || !is_replacement(&departure.pod, trouble);
+            || !trouble.is_replacement(&departure.pod);
         let is_wanted = health == Health::Well && departure.cause == Cause::Other && workload.desired.is_some();
         if let Some(moved) = trouble.moved.as_mut().filter(|_| was_counted && !is_wanted) {
             if has_sick_replicas && health != Health::Well && departure.cause != Cause::Lost {
@@ -168,75 +142,4 @@ fn add(trouble: &mut Trouble, more: Moved) {
         Some(moved) if moved.missing > 0 => (moved.count, moved.step) = (moved.count + more.count, more.step),
         _ => trouble.moved = Some(more),
     }
-}
-
-/// `failing` has the pods that fail on new nodes, and `is_excused` picks those whose failure is not the steps'.
-pub fn missing(
-    view: &View,
-    workload: &Workload,
-    trouble: &Trouble,
-    failing: &Failing,
-    is_excused: impl Fn(&Pod) -> bool,
-) -> Missing {
-    let mut found = Missing::default();
-    let Some(moved) = trouble.moved.as_ref().filter(|moved| moved.missing > 0) else { return found };
-    let has_symptom = |pod: &Pod| failing.seen.contains(&pod.id);
-    let is_on_a_lost_node = |pod: &Pod| pod.node.is_some() && view.place(pod.node).is_none_or(|place| place.is_lost);
-    let replacements = || workload.pods.iter().filter(|pod| pod.is_live() && pod.created >= moved.since);
-    let mut unwell: Vec<_> = replacements().filter(|pod| !view.is_well(pod) && !is_on_a_lost_node(pod)).collect();
-    unwell.retain(|pod| !failing.tolerated.contains(&pod.id));
-    // Those with a node go first, and then the newest, so that a surplus replica is not timed for as long as a
-    // healthy roll has any on the move.
-    unwell.sort_by_key(|pod| {
-        (!has_symptom(pod), is_excused(pod), pod.node.is_none(), std::cmp::Reverse((pod.created, pod.id)))
-    });
-    let is_absent = unwell.len() < moved.missing;
-    unwell.truncate(moved.missing);
-
-    let on_a_new_node = unwell.first().and_then(|pod| failing.symptoms.iter().find(|symptom| symptom.key == pod.id));
-    for pod in unwell.into_iter().filter(|pod| !has_symptom(pod)) {
-        if is_excused(pod) {
-            found.excuse = Some(if trouble.outage == [false; 2] { NEVER_READY } else { FAILS_ELSEWHERE });
-        } else {
-            found.symptoms.push(view.symptom_of(workload, pod, SymptomKind::Down, &moved.step));
-        }
-    }
-    // One more clock runs until any replica is back, since pods that are made again and again each have their own.
-    let progress = replacements().filter(|pod| view.is_well(pod)).map(|pod| (pod.created, pod.id)).max();
-    let key = workload.id ^ progress.map_or(0, |(_, id)| id.rotate_left(1));
-    let has_vanished = workload.desired.is_none() && workload.pods.is_empty();
-    if workload.shape == Shape::Runs {
-        found.excuse = found.excuse.or(is_absent.then_some(NOT_REPLACED));
-    } else if has_vanished && moved.is_retried {
-        found.excuse = Some(VANISHED);
-    } else if is_absent && moved.was_scaled {
-        found.excuse = Some(SCALED);
-    } else if is_absent {
-        found.symptoms.push(absent(view, workload, key, moved));
-    } else {
-        let first = on_a_new_node.or(found.symptoms.first());
-        found.symptoms.extend(
-            first.map(|symptom| Symptom { key: key ^ text::hash(symptom.origin.step.as_deref()), ..symptom.clone() }),
-        );
-    }
-    found.symptoms.iter_mut().for_each(|symptom| symptom.origin.is_doubtful |= moved.is_doubtful);
-    found
-}
-
-fn absent(view: &View, workload: &Workload, key: u32, moved: &Moved) -> Symptom {
-    let ended = |phase| workload.pods.iter().filter(move |pod| pod.phase == phase);
-    let ending = ended(Phase::Terminating).max_by_key(|pod| pod.allowed_until);
-    let failed = ended(Phase::Failed).filter(|pod| pod.created >= moved.since).max_by_key(|pod| pod.created);
-    let reason = match (&workload.refusal, failed, ending) {
-        (Some((_, refusal)), ..) => refusal.clone(),
-        (_, Some(pod), _) => format!("pod {}: {}", pod.name, pod.reason.as_deref().unwrap_or("it has failed")),
-        (.., Some(pod)) => format!("pod {} is still ending", pod.name),
-        _ => "its controller has not created a replica".to_owned(),
-    };
-    let mut found = symptom(key, SymptomKind::Down, &workload.name, &reason, Some(&moved.step));
-    // An operator's count of replicas is not read, and it may have been lowered.
-    found.origin.is_doubtful = workload.desired.is_none();
-    // A StatefulSet makes a pod only when the one it replaces has ended, and those before it have started.
-    found.origin.is_allowed = workload.refusal.is_none() && workload.pods.iter().any(|pod| view.is_allowed(pod));
-    found
 }

@@ -2,7 +2,7 @@
 
 use super::{
     baseline::{Entry, Trouble},
-    daemon_sets, failures, moves,
+    daemon_sets, failures, missing, moves,
     scope::StepScope,
     strikes, templates,
     view::View,
@@ -35,7 +35,7 @@ fn judge_with(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
     moves::update(view, workload, entry, trouble);
     let failing = failures::find(view, workload, &proven, trouble);
     let is_excused = |pod: &Pod| !is_judged(pod.template) || failures::is_in_outage(view, pod, trouble);
-    let missing = moves::missing(view, workload, trouble, &failing, is_excused);
+    let missing = missing::find(view, workload, trouble, &failing, is_excused);
 
     let mut symptoms = failing.symptoms;
     symptoms.extend(missing.symptoms);

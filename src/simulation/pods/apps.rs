@@ -1,97 +1,13 @@
 //! The workloads' part: their controllers, the scheduler, and how each pod fares.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
-use super::{Image, Pods};
+use super::state::{App, Controller, Effect, Image, Pod, Pods, State};
 use crate::model::workloads::{Cause, Departure, Incident, IncidentKind};
 
 /// In seconds. Both are longer than the time to settle.
 const BETWEEN_KILLS: i64 = 50;
 const BETWEEN_RUNS: i64 = 30;
-pub const SLOW_START: i64 = 55;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Controller {
-    #[default]
-    Deployment,
-    /// It has no object that is read.
-    Custom,
-    DaemonSet,
-    CronJob,
-}
-
-/// What is wrong with some nodes, for one app.
-#[derive(Debug, Clone)]
-pub struct Flaw {
-    pub app: usize,
-    /// Else it is the minor 33.
-    pub is_of_the_machine: bool,
-    pub effect: Effect,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
-    Crashes,
-    NeverStarts,
-    /// They lack a label that it needs.
-    Unschedulable,
-    RunsOutOfMemory,
-}
-
-#[derive(Debug, Default)]
-pub struct App {
-    pub controller: Controller,
-    /// With `None` it runs in any.
-    pub pool: Option<&'static str>,
-    pub replicas: usize,
-    /// In seconds.
-    pub start_time: i64,
-    /// Its first replica crashes wherever it runs.
-    pub has_a_sick_replica: bool,
-    /// An odd one crashes wherever it runs.
-    pub template: u16,
-    pub deployed: i64,
-    pub outage_until: i64,
-    pub pods: Vec<Pod>,
-    pub incidents: Vec<Incident>,
-    pub last_success: Option<i64>,
-    /// By replica: the pool that it was drained from, until it is well again, or until when it finds no room.
-    pub drained_from: BTreeMap<usize, String>,
-    pub no_room_until: BTreeMap<usize, i64>,
-    /// Since when the flaw has kept one of its replicas down without a break.
-    pub harmed_since: Option<i64>,
-    /// Likewise, has kept it off a node, if it is a DaemonSet.
-    pub missed_since: Option<i64>,
-    /// When the flaw has killed one of its pods, or failed a run.
-    pub blows: Vec<i64>,
-    /// It has had trouble of its own, which may rightly keep it from being judged.
-    pub has_had_trouble: bool,
-}
-
-#[derive(Debug)]
-pub struct Pod {
-    pub id: u32,
-    pub slot: usize,
-    pub node: Option<u32>,
-    pub template: u16,
-    pub created: i64,
-    pub scheduled: i64,
-    pub state: State,
-    pub since: i64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
-    Pending,
-    Starting,
-    Ready,
-    Crashing,
-    Stuck,
-    /// It runs, and what it needs is down.
-    Unready,
-}
 
 impl App {
     pub(super) fn note_loss(&mut self, slot: usize, drained_or_short_until: Result<&str, i64>) {

@@ -2,56 +2,16 @@
 
 mod apps;
 mod nodes;
+mod state;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use gke_emulator::{Gke, Version};
+use gke_emulator::Gke;
 use jiff::Timestamp;
 
-pub use self::apps::{App, Controller, Effect, Flaw, SLOW_START};
-use crate::model::workloads::Departure;
-
-pub struct Pods {
-    pub rng: Rng,
-    pub now: i64,
-    pub nodes: Vec<Node>,
-    pub apps: Vec<App>,
-    pub flaw: Option<Flaw>,
-    /// GKE rebuilds a machine under its old Node object.
-    pub reuses_nodes: bool,
-    /// The pool that loses a node in the next second.
-    pub to_preempt: Option<&'static str>,
-    /// By pool: the machine type that the last request has asked for.
-    asked_machines: BTreeMap<String, String>,
-    /// By the app's position.
-    departures: Vec<(usize, Departure)>,
-    /// The operator has had no watch from before this.
-    pub listed: Timestamp,
-    /// The pools whose new nodes, or whose drains, have done harm.
-    pub harmful_pools: BTreeSet<String>,
-    /// When a node was last replaced.
-    pub last_replacement: i64,
-    /// The path of the last request that has started an operation on a pool.
-    pub last_request: String,
-    next_id: u32,
-}
-
-/// What a node is made from.
-#[derive(Clone, PartialEq)]
-pub struct Image {
-    pub version: Version,
-    pub machine: String,
-}
-
-pub struct Node {
-    id: u32,
-    boot: u32,
-    pub pool: String,
-    pub image: Image,
-    since: i64,
-}
+pub use self::state::{App, Controller, Effect, Flaw, Pods, SLOW_START};
 
 impl Pods {
     /// Gives each of the cluster's pools three nodes.

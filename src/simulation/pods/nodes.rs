@@ -2,7 +2,7 @@
 
 use gke_emulator::{Gke, Pool, Request};
 
-use super::{Image, Node, Pods};
+use super::state::{Image, Node, Pods};
 use crate::model::workloads::Cause;
 
 /// In seconds: how long a preempted node's replicas find no room.

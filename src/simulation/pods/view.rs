@@ -1,14 +1,11 @@
 //! What the operator can see of the pods.
 
-use super::{
-    Pods,
-    apps::{self, Controller, SLOW_START, State},
-};
+use super::state::{self, Controller, Pods, SLOW_START, State};
 use crate::model::workloads::{Node, Phase, Pod, Revision, Shape, Snapshot, Workload};
 
 impl Pods {
     pub fn snapshot(&self) -> Snapshot {
-        let node = |node: &super::Node| Node {
+        let node = |node: &state::Node| Node {
             id: node.id,
             boot: node.boot,
             pool: node.pool.clone(),
@@ -55,7 +52,7 @@ impl Pods {
         }
     }
 
-    pub(super) fn shown(&self, app: usize, pod: &apps::Pod) -> Pod {
+    pub(super) fn shown(&self, app: usize, pod: &state::Pod) -> Pod {
         let has_probe = self.apps[app].start_time == SLOW_START && pod.state == State::Starting;
         Pod {
             id: pod.id,

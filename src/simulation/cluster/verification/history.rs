@@ -7,6 +7,10 @@ use crate::simulation::{
     pods::{App, Controller, Effect, Flaw, SLOW_START},
 };
 
+/// In seconds. The proportions are the defaults'.
+pub const SETTLE: i64 = 20;
+pub const TIMEOUT: i64 = 40;
+
 pub const MACHINES: [&str; 3] = ["e2-medium", "n2-standard-4", "n2-standard-8"];
 
 #[derive(Debug)]

@@ -10,7 +10,7 @@ use gke_emulator::{Durations, Fault, OperationKind};
 use serde_json::{Value, json};
 
 use self::{
-    history::{Change, MACHINES},
+    history::{Change, MACHINES, SETTLE, TIMEOUT},
     truth::Truth,
 };
 use super::{
@@ -26,10 +26,6 @@ use crate::{
         world::{Violation, require},
     },
 };
-
-/// In seconds. The proportions are the defaults'.
-const SETTLE: i64 = 20;
-const TIMEOUT: i64 = 40;
 
 struct Run {
     driver: Driver,

@@ -3,7 +3,7 @@
 use gke_emulator::{Actor, Operation, OperationKind};
 use serde_json::Value;
 
-use super::{SETTLE, TIMEOUT};
+use super::history::{SETTLE, TIMEOUT};
 use crate::simulation::{
     cluster::history::CLUSTER,
     objects::{CLUSTERS, has_current_status, is, message, reason},

@@ -57,7 +57,8 @@ impl Departures {
                 Some(Disruption::NodeLoss) => Cause::Lost,
                 None => Cause::Other,
             };
-            let departure = Some((place.pool.clone(), cause, new.deleted.unwrap_or(now.as_second())));
+            let at = if new.pod.phase == Phase::Terminating { new.ended } else { now.as_second() };
+            let departure = Some((place.pool.clone(), cause, at));
             self.pods.push_back(Ended { record: old, departure, seen: now });
         } else if old.has_finished() && (is_deleted || new.pod.phase == Phase::Terminating) {
             self.pods.push_back(Ended { record: old, departure: None, seen: now });

@@ -55,7 +55,7 @@ pub fn workloads<'a>(store: &'a Store, budgets: &Index<'a>) -> Vec<Workload> {
     for (_, record) in store.records(Kind::Pod) {
         let Record::Pod(record) = record else { continue };
         let Some((workload, pod)) = grouping.add_pod(record, false) else { continue };
-        if record.succeeded.is_none() && !record.is_gated {
+        if !record.has_succeeded && !record.is_gated {
             let family = &*record.family;
             let find = || budgets.covering(&family.namespace, &family.labels);
             workload
@@ -139,11 +139,11 @@ impl<'a> Grouping<'a> {
     }
 
     /// The workload of a pod whose controller is not one that is read.
-    fn position_by_owner(&mut self, family: &'a Family, pod: &'a Pod, node: &str) -> usize {
+    fn position_by_owner(&mut self, family: &'a Family, pod: &'a Pod) -> usize {
         let (name, shape) = match &family.owner {
             None => (("Pod", &*family.namespace, &*pod.name), Shape::Runs),
             Some(owner) if &*owner.kind == "Node" => {
-                let name = pod.name.strip_suffix(node).map_or(&*pod.name, |name| name.trim_end_matches('-'));
+                let name = pod.name.strip_suffix(&*owner.name).map_or(&*pod.name, |name| name.trim_end_matches('-'));
                 (("StaticPod", &*family.namespace, name), Shape::Daemons)
             }
             // A game server or a CI runner has an owner of its own, which ends with it.
@@ -177,14 +177,12 @@ impl<'a> Grouping<'a> {
             let place = (pod.created, pod.node.filter(|_| !was_stopped && record.disruption.is_none()));
             self.job_nodes.entry(job.uid).and_modify(|last| *last = place.max(*last)).or_insert(place);
         }
-        let node = record.node_name.as_deref().unwrap_or_default();
-        let position =
-            known.map_or_else(|| self.position_by_owner(family, &record.pod, node), |(position, _)| position);
+        let position = known.map_or_else(|| self.position_by_owner(family, &record.pod), |(position, _)| position);
         let workload = &mut self.workloads[position];
         workload.is_addon |= family.is_addon;
 
-        if let Some(ended) = record.succeeded {
-            workload.last_success = workload.last_success.max(Some(ended));
+        if record.has_succeeded {
+            workload.last_success = workload.last_success.max(Some(record.ended));
             workload.revisions.push(Revision { template, controller: 0, created: pod.created, has_succeeded: true });
         }
         if let Some(failure) = &record.failure {

@@ -5,8 +5,8 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-/// Readers within their fair share may add as much again, which still leaves room under the shipped limit of 512 MiB.
-const LIMIT: usize = 160 << 20;
+/// Readers within their fair share may add a quarter, which still leaves room under the shipped limit of 512 MiB.
+const LIMIT: usize = 256 << 20;
 
 pub static ALL: Pool = Pool::new(LIMIT);
 
@@ -58,13 +58,14 @@ impl Charge {
         Self { share: share.clone(), bytes: 0 }
     }
 
-    /// Once all is taken, only a reader with more than its share is refused, so one cluster cannot starve the rest.
+    /// Once all is taken, a reader with more than its share is refused first, so one cluster cannot starve the rest.
     pub fn set(&mut self, bytes: usize) -> Result<(), OverBudget> {
         let (pool, grows) = (self.share.pool, bytes > self.bytes);
         let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
         let [own, all] =
             [&self.share.used, &pool.used].map(|used| used.fetch_add(change, Relaxed).wrapping_add(change));
-        if grows && all > pool.limit && own > pool.limit / pool.readers.load(Relaxed) {
+        let is_over_its_share = all > pool.limit && own > pool.limit / pool.readers.load(Relaxed);
+        if grows && (is_over_its_share || all > pool.limit.saturating_add(pool.limit / 4)) {
             return Err(OverBudget(pool.limit));
         }
         Ok(())
@@ -86,7 +87,7 @@ mod tests {
         static POOL: Pool = Pool::new(100);
         let (mut large, mut small) = (Charge::new(&POOL.share()), Charge::new(&POOL.share()));
         assert!(large.set(90).is_ok());
-        assert!(small.set(40).is_ok());
+        assert!(small.set(40).is_err() && small.set(0).is_ok() && small.set(30).is_ok());
         assert!(large.set(91).is_err());
         drop(large);
         assert!(small.set(100).is_ok() && small.set(101).is_err());

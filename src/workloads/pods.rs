@@ -21,10 +21,9 @@ pub struct PodRecord {
     /// With neither its template nor its budgets, which depend on other objects.
     pub pod: Pod,
     pub family: Arc<Family>,
-    pub node_name: Option<Arc<str>>,
-    /// When its deletion was asked for.
-    pub deleted: Option<i64>,
-    pub succeeded: Option<i64>,
+    /// When its deletion was asked for, or else when it completed. There is one of these for every pod, so it is kept small.
+    pub ended: i64,
+    pub has_succeeded: bool,
     pub disruption: Option<Disruption>,
     /// The latest of its own.
     pub failure: Option<Box<Failure>>,
@@ -111,12 +110,11 @@ impl PodRecord {
     /// With its copy in a snapshot.
     pub fn bytes(&self) -> usize {
         let failure = self.failure.as_ref().map_or(0, |failure| 300 + 2 * failure.reason.len());
-        let texts = [&self.pod.reason, &self.node_name].into_iter().flatten().map(|text| text.len());
-        size_of::<Self>() + size_of::<Pod>() / 2 + failure + texts.sum::<usize>()
+        size_of::<Self>() + size_of::<Pod>() / 2 + failure + self.pod.reason.as_ref().map_or(0, |reason| reason.len())
     }
 
     pub fn is_live(&self) -> bool {
-        self.pod.is_live() && self.succeeded.is_none()
+        self.pod.is_live() && !self.has_succeeded
     }
 
     pub fn has_finished(&self) -> bool {
@@ -170,11 +168,10 @@ pub fn record(object: &PodObject, family: Arc<Family>) -> PodRecord {
     PodRecord {
         pod,
         family,
-        node_name: (!object.spec.node_name.is_empty()).then(|| object.spec.node_name.as_str().into()),
-        deleted: metadata
+        ended: metadata
             .deletion_timestamp
-            .map(|end| end.as_second().saturating_sub(metadata.deletion_grace_period_seconds)),
-        succeeded: (status.phase == "Succeeded" && metadata.deletion_timestamp.is_none()).then_some(stopped),
+            .map_or(stopped, |end| end.as_second().saturating_sub(metadata.deletion_grace_period_seconds)),
+        has_succeeded: status.phase == "Succeeded" && metadata.deletion_timestamp.is_none(),
         disruption,
         failure: failure.map(Box::new),
         is_gated: !object.spec.scheduling_gates.is_empty(),

@@ -1,7 +1,7 @@
 //! What is known of one cluster's objects. It does no I/O, and is told the time.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     hash::Hash,
     sync::Arc,
 };
@@ -24,6 +24,8 @@ pub type Key = (Arc<str>, Arc<str>);
 
 pub struct Store {
     tables: BTreeMap<Kind, BTreeMap<Key, Record>>,
+    /// By `id`.
+    node_names: HashMap<u32, Key>,
     pub departures: Departures,
     pub ignored: BTreeSet<String>,
     /// It keeps what only pre-flight needs.
@@ -45,6 +47,7 @@ impl Store {
         let (families, specs) = (Shared::new(Family::bytes), Shared::new(PodSpec::bytes));
         Self {
             tables: BTreeMap::new(),
+            node_names: HashMap::new(),
             departures: Departures::default(),
             ignored,
             is_detailed,
@@ -59,8 +62,8 @@ impl Store {
         self.tables.get(&kind).into_iter().flatten()
     }
 
-    pub fn node(&self, name: &Arc<str>) -> Option<&Node> {
-        match self.tables.get(&Kind::Node)?.get(&(Arc::default(), name.clone()))? {
+    fn node(&self, id: u32) -> Option<&Node> {
+        match self.tables.get(&Kind::Node)?.get(self.node_names.get(&id)?)? {
             Record::Node(node) => Some(node),
             _ => None,
         }
@@ -70,6 +73,7 @@ impl Store {
     pub fn clear(&mut self, kind: Kind) {
         let table = self.tables.remove(&kind).unwrap_or_default();
         self.bytes -= table.iter().map(|(key, record)| weight(key, record)).sum::<usize>();
+        self.node_names.retain(|_, _| kind != Kind::Node);
         self.families.tidy();
         drop(self.charge.set(self.bytes + self.families.bytes));
     }
@@ -85,11 +89,15 @@ impl Store {
         match (old, &record) {
             (Some(Record::Pod(old)), Some(Record::Pod(new))) => {
                 has_new_failure = new.fails_more_than(Some(&old));
-                let node = old.node_name.as_ref().and_then(|name| self.node(name)).cloned();
+                let node = old.pod.node.and_then(|id| self.node(id)).cloned();
                 self.departures.note_pod(*old, new, is_deleted, node.as_ref(), now);
             }
             (None, Some(Record::Pod(new))) => has_new_failure = new.fails_more_than(None),
-            (Some(Record::Node(node)), _) if is_deleted => self.departures.note_node(*node, now),
+            (Some(Record::Node(node)), _) if is_deleted => {
+                self.node_names.remove(&node.id);
+                self.departures.note_node(*node, now);
+            }
+            (None, Some(Record::Node(node))) => drop(self.node_names.insert(node.id, key.clone())),
             _ => {}
         }
         if let Some(record) = record.filter(|_| !is_deleted) {

@@ -61,7 +61,7 @@ pub struct Trouble {
     pub daemons: BTreeMap<String, Daemons>,
     /// The step that has harmed it. Until it has settled, none of its pods is excused.
     pub harmed_by: Option<String>,
-    /// It was first seen after the step began, and was not well then.
+    /// It was first seen after the step began, and was not all well then.
     pub is_doubtful: bool,
     /// Kept if no controller that is read would show that all its pods have gone. True for `Shape::Runs`.
     pub name: Option<(String, bool)>,
@@ -79,7 +79,7 @@ pub struct Moved {
     pub sick: usize,
     /// How many had not come back at the last read.
     pub missing: usize,
-    /// They went unseen, and may have been preempted or scaled down.
+    /// They went unseen, or others were lost beside them, so the drain may not be why some are missing.
     pub is_doubtful: bool,
     /// Its operator has meanwhile removed pods of its own accord.
     pub was_scaled: bool,

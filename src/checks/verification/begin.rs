@@ -109,7 +109,7 @@ fn start_account(
             if step.pool.is_none() { (0, excused + on_old[way]) } else { (on_old[way], excused) };
         trouble.outage[way] &= sight == Sight::Unbroken;
     }
-    trouble.is_doubtful = sight == Sight::Late && !view.placed(workload).any(|(pod, _)| view.is_well(pod));
+    trouble.is_doubtful = sight == Sight::Late && workload.pods.iter().any(|pod| pod.is_live() && !view.is_well(pod));
     trouble.daemons.retain(|pool, _| sight == Sight::Unbroken && !step.drains(pool));
     trouble.has_backlog = workload.pods.iter().any(|pod| view.is_backlog(pod));
     strikes::note_old(view, workload, trouble);

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::model::{
     evidence::{Symptom, SymptomKind},
-    workloads::{Pod, Shape, Workload},
+    workloads::{Phase, Pod, Shape, Workload},
 };
 
 pub const NEVER_READY: &str = "its template has never been Ready on any node";
@@ -69,8 +69,11 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
     if harmed_by.is_some() {
         allowance = [0, 1].map(|way| allowance[way] + trouble.sick_before[way]);
     }
+    let began = view.scope.watched_since() - CLOCK_SKEW;
+    let was_down_before =
+        |pod: &Pod| harmed_by.is_none() && !trouble.is_doubtful && pod.phase == Phase::Unready && pod.since < began;
     // The oldest use up the allowance, so that it is not spent on a replica that is only on the move.
-    suspects.sort_by_key(|suspect| (suspect.pod.created, suspect.pod.id));
+    suspects.sort_by_key(|suspect| (!was_down_before(suspect.pod), suspect.pod.created, suspect.pod.id));
     for Suspect { pod, pool, step, is_doubtful } in suspects {
         let health = view.health(pod);
         if let Health::Sick(way) = health {
@@ -79,7 +82,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
                 continue;
             }
             let was_sick_there = trouble.daemons.get(pool).is_some_and(|daemons| daemons.was_sick);
-            if was_sick_there || allowance[way as usize] > 0 {
+            if was_sick_there || was_down_before(pod) || allowance[way as usize] > 0 {
                 allowance[way as usize] = allowance[way as usize].saturating_sub(1);
                 failing.excuse = Some(FAILED_BEFORE);
                 failing.tolerated.insert(pod.id);

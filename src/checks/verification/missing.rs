@@ -51,7 +51,10 @@ pub fn find(
         if is_excused(pod) {
             found.excuse = Some(if trouble.outage == [false; 2] { NEVER_READY } else { FAILS_ELSEWHERE });
         } else {
-            found.symptoms.push(view.symptom_of(workload, pod, SymptomKind::Down, &moved.step));
+            let mut symptom = view.symptom_of(workload, pod, SymptomKind::Down, &moved.step);
+            // The drain has taken it down, but the node on which it fails is not the step's.
+            symptom.origin.is_doubtful = pod.node.is_some();
+            found.symptoms.push(symptom);
         }
     }
     // One more clock runs until any replica is back, since pods that are made again and again each have their own.
@@ -65,7 +68,10 @@ pub fn find(
     } else if is_absent && moved.was_scaled {
         found.excuse = Some(SCALED);
     } else if is_absent {
-        found.symptoms.push(absent(view, workload, key, moved));
+        let mut symptom = absent(view, workload, key, moved);
+        // It may be the missing replica that has passed for one that was sick before.
+        symptom.origin.is_doubtful |= !failing.tolerated.is_empty();
+        found.symptoms.push(symptom);
     } else {
         let first = on_a_new_node.or(found.symptoms.first());
         found.symptoms.extend(

@@ -41,6 +41,7 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
     let live = || workload.pods.iter().filter(|pod| pod.is_live()).filter_map(|pod| Some((pod, view.place(pod.node)?)));
     if let Some(moved) = &mut trouble.moved {
         moved.was_scaled |= workload.departures.iter().any(|departure| is_scaling(workload, departure));
+        moved.is_doubtful |= workload.departures.iter().any(|departure| departure.cause == Cause::Lost);
         let is_back = |pod: &Pod| pod.created < moved.since || view.is_well(pod);
         let present = live().filter(|(pod, place)| place.is_lost || is_back(pod)).count();
         moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX));

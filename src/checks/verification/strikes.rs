@@ -76,9 +76,9 @@ pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
     for incident in workload.incidents.iter().filter(|_| trouble.harmed_by.is_none()) {
         let has_never_recovered =
             incident.kind == IncidentKind::FailedRun && workload.last_success < Some(incident.ended);
-        let is_on_an_old_node = view
-            .place(incident.node)
-            .is_some_and(|place| !place.is_lost && !place.new_in.is_some_and(StepScope::is_recent));
+        let is_on_an_old_node = view.place(incident.node).is_some_and(|place| {
+            !place.is_lost && !place.new_in.is_some_and(StepScope::is_recent) && incident.ended >= place.node.since
+        });
         let is_old = is_on_an_old_node || incident.ended < first_began;
         if is_old && (incident.ended > view.now - MEMORY || has_never_recovered) {
             trouble.strikes.kinds_on_old |= bit(incident);

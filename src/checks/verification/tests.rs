@@ -37,7 +37,7 @@ fn pod(id: u32, node: u32) -> Pod {
 }
 
 fn crashing(pod: Pod) -> Pod {
-    Pod { phase: Phase::Unready, has_run: true, has_error: true, ..pod }
+    Pod { phase: Phase::Unready, since: BEGAN, has_run: true, has_error: true, ..pod }
 }
 
 fn pending(id: u32) -> Pod {
@@ -329,6 +329,16 @@ fn trouble_on_a_node_that_the_step_never_touched_counts_only_for_the_control_pla
         case.found().len()
     };
     assert_eq!([Some("a"), None].map(troubled), [0, 1]);
+}
+
+#[test]
+fn a_pod_that_was_still_starting_before_the_control_planes_step_is_not_its_victim() {
+    let mut case = Case::new(|case| {
+        case.steps[0].pool = None;
+        case.web().pods[1] = Pod { phase: Phase::Unready, created: BEGAN - 60, since: BEGAN - 60, ..pod(2, ELSEWHERE) };
+    });
+    case.now += WINDOW;
+    assert!(case.excuse().contains("before"));
 }
 
 #[test]

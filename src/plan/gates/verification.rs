@@ -71,7 +71,9 @@ impl Gate for Verification {
 pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
     let (verify, record) = (input.desired.cluster.verify()?, input.memory.verification()?);
     // After a retry, the pool that was harmed may have to be rolled again before it can be well.
-    let goes_on = |own: &VerifiedStep| own.parts == step.parts || (own.is_retried && own.pool == step.pool);
+    let goes_on = |own: &VerifiedStep| {
+        step.parts.iter().all(|part| own.parts.contains(part)) || (own.is_retried && own.pool == step.pool)
+    };
     if !record.is_settling() || input.reverts_harm(step) || record.open_steps().any(goes_on) {
         return None;
     }

@@ -23,7 +23,7 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder) {
     // Nothing of GKE's own is cancelled or undone.
     for step in record.open_steps().filter(|step| step.action.is_some() && step.progress != Progress::Undone) {
         // A step that began under the halt takes a harmful setting back.
-        if step.blame.is_none() && step.is_revert {
+        if step.is_revert && step.blame.is_none() {
             continue;
         }
         let is_undone_by_hand = builder

@@ -84,7 +84,8 @@ pub(super) fn retry(memory: &mut Memory, object: Option<&str>, observed: &Observ
         }
     } else if object.is_none() && record.unknown.is_some() && record.open_steps().any(|step| step.lacks_baseline) {
         let given_up = Some(record.summaries());
-        *record = Verification { given_up, ignores_until: last_end(observed), ..Verification::default() };
+        record.steps.retain(|step| !step.lacks_baseline);
+        (record.given_up, record.ignores_until) = (given_up, last_end(observed));
     }
 }
 

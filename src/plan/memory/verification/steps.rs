@@ -109,7 +109,9 @@ pub(super) fn add(record: &mut Verification, step: VerifiedStep, now: Timestamp)
         .retain(|earlier| earlier.passed.is_none_or(|passed| passed > now - KEPT_FOR && !is_superseded(earlier)));
     // A step that is sent again keeps what was noted the first time, such as the version that it began from.
     match record.steps.iter_mut().find(|earlier| earlier.parts == step.parts) {
-        Some(earlier) => (earlier.progress, earlier.is_retried) = (Progress::Running, false),
+        Some(earlier) => {
+            (earlier.progress, earlier.is_retried, earlier.is_revert) = (Progress::Running, false, step.is_revert)
+        }
         None => record.steps.push(step),
     }
     record.steps.drain(..record.steps.len().saturating_sub(MAX_STEPS));

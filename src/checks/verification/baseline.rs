@@ -75,6 +75,8 @@ pub struct Moved {
     pub count: usize,
     /// How many pods with a node it takes to be whole again.
     pub size: usize,
+    /// How many more have gone with a lost node. They may find no room, so a scale-down need not have removed them.
+    pub lost: usize,
     /// How many of them were sick when they went, and so need not come back well.
     pub sick: usize,
     /// How many had not come back at the last read.

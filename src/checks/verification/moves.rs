@@ -44,7 +44,7 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         moved.is_doubtful |= workload.departures.iter().any(|departure| departure.cause == Cause::Lost);
         let is_back = |pod: &Pod| pod.created < moved.since || view.is_well(pod);
         let present = live().filter(|(pod, place)| place.is_lost || is_back(pod)).count();
-        moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX));
+        moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX).saturating_sub(moved.lost));
         moved.missing = moved.size.saturating_sub(present + moved.sick).min(moved.count);
         if workload.shape == Shape::Runs && workload.last_success >= Some(moved.since) {
             moved.missing = 0;
@@ -119,6 +119,7 @@ fn count_departures(view: &View, workload: &Workload, entry: &Entry, trouble: &m
                 moved.sick += 1;
             } else {
                 moved.size = moved.size.saturating_sub(1);
+                moved.lost += usize::from(departure.cause == Cause::Lost);
             }
         }
     }

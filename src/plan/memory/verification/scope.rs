@@ -65,7 +65,8 @@ pub(super) fn take_baselines(
 
 /// Nodes of two versions show where a roll comes from and leads, if GKE does not.
 fn learn_versions(step: &mut VerifiedStep, snapshot: &Snapshot) {
-    if step.from.is_some() && step.from != step.to || step.successor.is_some() || !step.settings.is_empty() {
+    let changes_only_settings = step.to.is_none() && !step.settings.is_empty();
+    if step.from.is_some() && step.from != step.to || step.successor.is_some() || changes_only_settings {
         return;
     }
     let nodes = snapshot.nodes.iter().filter(|node| step.pool.as_ref() == Some(&node.pool));

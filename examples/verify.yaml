@@ -46,7 +46,6 @@ spec:
   releaseChannel:
     channel: REGULAR
   rollout:
-    verify: {}
     after:
       clusterSelector:
         matchLabels:

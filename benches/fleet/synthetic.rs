@@ -7,17 +7,14 @@ use std::{
     time::Duration,
 };
 
-use axum::{Router, body::Body, http::Uri, serve::Listener};
+use axum::{Router, body::Body, http::Uri};
+use gke_emulator::TlsListener;
 use serde_json::{Value, json};
-use tokio::net::{TcpListener, TcpStream};
-use tokio_rustls::{
-    TlsAcceptor,
-    rustls::{
-        ServerConfig,
-        crypto::aws_lc_rs,
-        pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    },
-    server::TlsStream,
+use tokio::net::TcpListener;
+use tokio_rustls::rustls::{
+    ServerConfig,
+    crypto::aws_lc_rs,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 
 use crate::harness::{RUNTIME, Scene};
@@ -34,27 +31,6 @@ pub struct Size {
     pub budgets: usize,
 }
 
-struct Tls(TcpListener, TlsAcceptor);
-
-impl Listener for Tls {
-    type Io = TlsStream<TcpStream>;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
-        loop {
-            let (stream, address) = Listener::accept(&mut self.0).await;
-            drop(stream.set_nodelay(true));
-            if let Ok(stream) = self.1.accept(stream).await {
-                return (stream, address);
-            }
-        }
-    }
-
-    fn local_addr(&self) -> std::io::Result<SocketAddr> {
-        self.0.local_addr()
-    }
-}
-
 /// It has the certificate of the scene's own API server.
 pub fn serve(scene: &Scene, size: Size) -> SocketAddr {
     let [certificate, key] = scene.plane.rig.certificate_and_key();
@@ -69,7 +45,7 @@ pub fn serve(scene: &Scene, size: Size) -> SocketAddr {
     let listener = RUNTIME.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
     let address = listener.local_addr().unwrap();
     let router = Router::new().fallback(async move |uri: Uri| answer(&uri, size));
-    RUNTIME.spawn(axum::serve(Tls(listener, Arc::new(config).into()), router).into_future());
+    RUNTIME.spawn(axum::serve(TlsListener(listener, Arc::new(config).into()), router).into_future());
     address
 }
 

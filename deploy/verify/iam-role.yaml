@@ -16,6 +16,8 @@ includedPermissions:
   - container.daemonSets.list
   - container.deployments.list
   - container.endpointSlices.list
+  - container.horizontalPodAutoscalers.list
+  - container.ingresses.list
   - container.jobs.list
   - container.mutatingWebhookConfigurations.list
   - container.namespaces.list

@@ -1,5 +1,5 @@
-# For each cluster in GKE that has rollout.verify or rollout.preflight, or that `gke-operator check` reads. It stands in
-# for most of iam-role.yaml, and adds /metrics. Apply it in that cluster, and bind the operator's Google account to it:
+# For a cluster in GKE that the operator or `gke-operator check` reads. It stands in for most of iam-role.yaml, and adds
+# /metrics. Apply it in that cluster, and bind the operator's Google account to it:
 #   kubectl create clusterrolebinding gke-operator-verify --clusterrole=gke-operator-verify --user=EMAIL
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -17,4 +17,6 @@ rules:
   - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
   # Only for pre-flight.
   - {apiGroups: [""], resources: [namespaces, persistentvolumes, services], verbs: [list]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}
   - {nonResourceURLs: [/metrics], verbs: [get]}

@@ -23,13 +23,12 @@ pub async fn play(stage: &Stage) -> Result<()> {
     };
     let _nodes =
         Nodes::start(&stage.emulator, "staging", stage.plane.kubeconfig(), crashes).await.map_err(|it| anyhow!(it))?;
-    // Only staging has an API server here, and minutes become seconds.
+    // Only staging has workloads here, and minutes become seconds.
     stage.kubectl(&["apply", "-f", &format!("{ROOT}/examples/verify.yaml")])?;
     let patch = |name, spec| {
         stage.kubectl(&["patch", "gkecluster", name, "--type=merge", "-p", &json!({"spec": spec}).to_string()])
     };
     patch("staging", json!({"rollout": {"verify": {"settle": "2s", "timeout": "6s"}}}))?;
-    patch("live", json!({"rollout": {"verify": null}}))?;
     stage.kubectl(&["wait", "--for=condition=Ready", "--timeout=120s", "gkecluster", "staging", "live"])?;
     let labels = json!({"app": "shop"});
     let pod = json!({"nodeSelector": {"cloud.google.com/gke-nodepool": "apps"}, "containers": [{"name": "shop", "image": "shop"}]});

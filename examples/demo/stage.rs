@@ -18,6 +18,7 @@ pub const PATIENCE: Duration = Duration::from_mins(3);
 
 pub struct Stage {
     _operator: Process,
+    _authority: tempfile::NamedTempFile,
     pub emulator: Emulator,
     pub clusters: Api<GkeCluster>,
     pub plane: ControlPlane,
@@ -37,11 +38,16 @@ impl Stage {
         let token = plane.token_with_role("google", "gke-operator-verify")?;
         emulator.gke().add_token(&token, Grant::to("operator"));
 
+        // An example with a DNS endpoint needs this in place of the public authorities.
+        let authority = tempfile::NamedTempFile::new()?;
+        std::fs::write(&authority, emulator.authority())?;
+
         // With the shipped ServiceAccount's rights and none of the user's environment, so it can reach only these servers.
         let mut command = Command::new(std::env::current_exe()?);
         command
             .env_clear()
             .env(AS_OPERATOR, "1")
+            .env("SSL_CERT_FILE", authority.path())
             .env("RUST_LOG", "warn")
             .env("GOOGLE_OAUTH_ACCESS_TOKEN", token)
             .env("KUBECONFIG", plane.service_account_kubeconfig("gke-operator", "gke-operator", None)?)
@@ -50,7 +56,13 @@ impl Stage {
         let config = Kubeconfig::read_from(plane.kubeconfig())?;
         let client =
             Client::try_from(kube::Config::from_custom_kubeconfig(config, &KubeConfigOptions::default()).await?)?;
-        Ok(Self { _operator: gke_rig::spawn(command)?, emulator, clusters: Api::default_namespaced(client), plane })
+        Ok(Self {
+            _operator: gke_rig::spawn(command)?,
+            _authority: authority,
+            emulator,
+            clusters: Api::default_namespaced(client),
+            plane,
+        })
     }
 
     pub fn kubectl(&self, args: &[&str]) -> Result<String> {

@@ -18,6 +18,9 @@ pub async fn play(stage: &Stage) -> Result<()> {
     stage.kubectl(&["apply", "-f", &format!("{ROOT}/examples/basic.yaml")])?;
     follow(&stage.clusters).await?;
 
+    // Minutes become seconds.
+    let settle = r#"{"spec": {"rollout": {"verify": {"settle": "1s"}}}}"#;
+    stage.kubectl(&["patch", "gkecluster", "prod", "--type", "merge", "-p", settle])?;
     let patch = r#"{"spec": {"version": "1.36"}}"#;
     println!("\n$ kubectl patch gkecluster prod --type merge -p '{patch}'");
     stage.kubectl(&["patch", "gkecluster", "prod", "--type", "merge", "-p", patch])?;

@@ -74,12 +74,22 @@ pub struct Rollout {
     pub undeclared_pools: Option<UndeclaredPools>,
     /// Clusters that must run a version before this one is upgraded to it.
     pub after: Option<After>,
-    /// Watch the cluster's workloads through each disruptive step, and stop if it harms them. {} turns it on.
+    /// Watch the cluster's workloads through each disruptive step, and stop if it harms them. It is on by default.
     pub verify: Option<Verify>,
-    /// Check what the plan's disruptive steps will break, and hold them while something blocks. {} turns it on.
+    /// Check what the next disruptive steps will break, and hold them while something blocks. It is on by default.
     pub preflight: Option<Preflight>,
     /// Gated keeps GKE's own minor and node upgrades away with an exclusion, so that they pass these gates. Default: Allow.
     pub auto_upgrades: Option<AutoUpgrades>,
+}
+
+impl GkeCluster {
+    pub(crate) fn has_verification(&self) -> bool {
+        self.spec.rollout.as_ref().and_then(|rollout| rollout.verify.as_ref()?.enabled) != Some(false)
+    }
+
+    pub(crate) fn has_preflight(&self) -> bool {
+        self.spec.rollout.as_ref().and_then(|rollout| rollout.preflight.as_ref()?.enabled) != Some(false)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

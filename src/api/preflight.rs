@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Preflight {
+    /// With false, nothing is checked. Default: true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enabled: Option<bool>,
     /// Warn reports the same findings, and holds no step. Default: Enforce.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mode: Option<PreflightMode>,
@@ -37,24 +40,44 @@ pub struct Acceptance {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 pub enum Check {
     #[default]
     BlockingBudget,
     BrokenWebhook,
     RemovedApi,
     RemovedFeature,
+    NoPlace,
     NoRoom,
     PausedByGoogle,
+    LocalData,
+    Deadline,
+    RunningWork,
+    BarePod,
     DormantChange,
     LostNodeLabel,
-    NoHeadroom,
+    PendingRevision,
+    LoneWebhookBackend,
     WideWebhook,
-    RuntimeChange,
-    LocalData,
-    BarePod,
+    NoHeadroom,
+    NoBudget,
     ColocatedReplicas,
     SingleReplica,
+    RuntimeChange,
 }
 
 impl fmt::Display for Check {

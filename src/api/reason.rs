@@ -22,7 +22,7 @@ pub enum Reason {
     // Verification.
     Verified, Verifying, VerificationFailed, ClusterUnreachable, QueryFailed, NodesNotReady,
     // Pre-flight.
-    NoStepPlanned, Checking, PreflightPassed, PreflightFailed,
+    Checking, PreflightPassed, PreflightFailed,
     // In events only.
     StepSucceeded, VersionSubstituted, Orphaned, BudgetsIgnored, AnnotationIgnored, PoolsLeftBehind, ApprovalRequested, Approved,
 }

@@ -31,7 +31,7 @@ pub const UPGRADEABLE: &str = "Upgradeable";
 pub struct GkeClusterStatus {
     /// The generation that the conditions speak of; -1 until the operator has looked.
     pub observed_generation: Option<i64>,
-    /// Ready, Converged, Available, Reconciling and Stalled; with rollout.verify, Verified; and with rollout.preflight, Upgradeable.
+    /// Ready, Converged, Available, Reconciling and Stalled; and Verified and Upgradeable, unless their checks are off.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     pub control_plane_version: Option<String>,
@@ -65,7 +65,7 @@ pub struct GkeClusterStatus {
     pub outlook: Option<Outlook>,
     /// How the workloads fare, while a step is being verified.
     pub verification: Option<VerificationStatus>,
-    /// What rollout.preflight found on the plan's path, worst first. At most 50.
+    /// What rollout.preflight found on the plan's path, or with no plan on the way to the next minor, worst first. At most 50.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
     /// The last 20 disruptive or destructive steps, whoever started them, newest first.

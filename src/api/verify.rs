@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Verify {
+    /// With false, no step is watched. Default: true.
+    pub enabled: Option<bool>,
     /// How long all must stay well after a step. Default: 5m.
     pub settle: Option<String>,
     /// How long a replica may be down. Default: 10m.

@@ -236,10 +236,12 @@ impl Workloads for ClusterEnvironment<'_> {
             )
             .await
         };
+        let read = Box::pin(read);
+        let read = async { if path.is_hypothetical { self.context.limiter.in_turn(read).await } else { read.await } };
         let read = async {
             tokio::select! {
                 biased;
-                inspection = Box::pin(read) => Ok(inspection),
+                inspection = read => Ok(inspection),
                 () = self.edited() => Err(Error::Outdated),
             }
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::api::Gke;
+use super::api::{Gke, unless_absent};
 use crate::{
     checks::preflight::needs_new_nodes,
     model::{
@@ -50,9 +50,6 @@ pub async fn read_capacity(
         return Ok(Capacity::default());
     }
     let region: Region = gke.call(&Request::region(id)).await.map_err(|failure| failure.message)?;
-    if region.quotas.is_empty() {
-        return Err("Compute cannot tell the region's quotas just now".to_owned());
-    }
     let quotas = region
         .quotas
         .into_iter()
@@ -61,8 +58,12 @@ pub async fn read_capacity(
     let mut cpus = BTreeMap::new();
     for (machine, zone) in zones {
         // One type that cannot be read must not hide the other pools' lack of room.
-        if let Ok(MachineType { guest_cpus }) = gke.call(&Request::machine_type(id, zone, machine)).await {
-            cpus.insert(machine.to_owned(), guest_cpus);
+        let answer = unless_absent(gke.call::<MachineType>(&Request::machine_type(id, zone, machine)).await);
+        if let Some(answer) = answer.transpose() {
+            cpus.insert(
+                machine.to_owned(),
+                answer.map(|machine| machine.guest_cpus).map_err(|failure| failure.message),
+            );
         }
     }
     Ok(Capacity { quotas, cpus })

@@ -93,6 +93,8 @@ pub enum SymptomKind {
 pub struct PreflightRecord {
     /// A digest of the steps and the acceptances that were last checked. Empty until the first check.
     pub basis: String,
+    /// With no step planned, the minor that the cluster is checked against.
+    pub next_minor: Option<String>,
     pub next_read: Option<Timestamp>,
     /// Stored as `status.findings`.
     #[serde(skip)]

@@ -34,6 +34,7 @@ pub use self::{
         endpoint::Address,
         inspection,
         operation::{Interruption, Operation, OperationKind, OperationState},
+        placement,
         size::Size,
         surge::Strategy,
         unparsed::Unparsed,
@@ -44,5 +45,5 @@ pub use self::{
     },
     request::{Request, Service, Verb},
     time::whole_second,
-    upgrade_path::{Roll, Successor, UpgradePath},
+    upgrade_path::{Reduction, Roll, Successor, UpgradePath},
 };

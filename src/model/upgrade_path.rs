@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::observed::cluster::{LiveCluster, LivePool};
 use crate::{
-    settings::Object,
+    settings::{Object, path},
     version::{Minor, Version},
 };
 
@@ -13,6 +13,9 @@ pub struct UpgradePath {
     /// The minor that the control plane behaves as, and the version that it is taken to.
     pub control_plane: Option<(Minor, Version)>,
     pub rolls: Vec<Roll>,
+    pub reductions: Vec<Reduction>,
+    /// No spec asks for it yet, so nothing waits for its check.
+    pub is_hypothetical: bool,
     /// GKE will replace every node by itself, as it does on Autopilot after the control plane.
     pub rolls_all_nodes: bool,
     /// The pools that the plan moves to cgroup v2, or deletes.
@@ -29,6 +32,18 @@ pub struct Roll {
     /// Those that the new nodes are made from.
     pub settings: Object,
     pub successor: Option<Successor>,
+}
+
+/// A pool that is shrunk or deleted, gives up a zone, or gets a taint that evicts.
+#[derive(Debug, Clone, Default)]
+pub struct Reduction {
+    pub pool: String,
+    /// As they will be.
+    pub settings: Object,
+    /// How many nodes each zone keeps, if that is fewer.
+    pub size: Option<i32>,
+    pub zones_given_up: BTreeSet<String>,
+    pub is_deleted: bool,
 }
 
 /// The pool that takes over in a replacement.
@@ -64,12 +79,16 @@ impl UpgradePath {
         self.rolls.iter().find(|roll| roll.pool == pool)
     }
 
-    pub fn drains(&self, pool: &str) -> bool {
-        self.rolls_all_nodes || self.roll_of(pool).is_some()
+    pub fn reduction_of(&self, pool: &str) -> Option<&Reduction> {
+        self.reductions.iter().find(|reduction| reduction.pool == pool)
     }
 
-    pub fn is_upgrade(&self) -> bool {
-        self.control_plane.is_some() || self.rolls.iter().any(|roll| roll.from != roll.to)
+    /// Whether one of the control plane's new minors is known to remove an API that is served by default. None after 1.32
+    /// can: new beta APIs are off unless a cluster asks for them.
+    pub fn may_remove_an_api(&self, live: &LiveCluster) -> bool {
+        let has_beta_apis = path::texts(&live.settings, "enableK8sBetaApis.enabledApis").next().is_some();
+        (has_beta_apis && self.raises_minor())
+            || [22, 25, 26, 27, 29, 32].into_iter().any(|minor| self.control_plane_enters(Minor::of(1, minor)))
     }
 
     pub fn raises_minor(&self) -> bool {

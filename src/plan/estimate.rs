@@ -75,6 +75,7 @@ fn roll(observed: &Observed, cluster: &LiveCluster, pool: &LivePool) -> SignedDu
             let rounds = zones.into_iter().map(|nodes| nodes.div_ceil(at_once)).fold(0, u32::saturating_add);
             NODE.saturating_mul(rounds.try_into().unwrap_or(i32::MAX)).max(OTHER)
         }
+        Strategy::ShortLived => OTHER,
         // The green nodes come together, and the blue ones are drained, soak and go.
         Strategy::BlueGreen => {
             let soak = path::text(&pool.settings, "upgradeSettings.blueGreenSettings.nodePoolSoakDuration");

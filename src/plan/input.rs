@@ -26,4 +26,10 @@ impl<'a> Input<'a> {
     pub fn reverts_harm(&self, step: &Step) -> bool {
         self.memory.is_revert(step, self.observed)
     }
+
+    /// Whether the step moves pods off a pool that runs what failed its verification.
+    pub fn empties_harmful_pool(&self, step: &Step) -> bool {
+        let pool = step.pool.as_ref().and_then(|pool| self.observed.cluster.as_ref()?.pool(pool));
+        step.evicts() && pool.is_some_and(|pool| self.memory.failed_steps().iter().any(|failed| failed.is_run_by(pool)))
+    }
 }

@@ -34,6 +34,7 @@ pub use self::{
     step::Step,
     step_kind::StepKind,
     wait::Wait,
+    wait_text::WAYS_PAST_AN_UNREADABLE_CLUSTER,
 };
 use crate::{
     model::{Desired, Observed},

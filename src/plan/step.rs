@@ -1,16 +1,20 @@
 //! One call to GKE, with what it disturbs and what it waits for.
 
+use serde_json::Value;
+
 use super::{
     step_kind::{Deletion, StepKind},
     wait::{FailedTry, StepId, Wait},
 };
 use crate::{
     api::{Action, Impact, Reason},
-    model::{ClusterId, Request, RolloutPolicy},
+    model::{ClusterId, Request, RolloutPolicy, placement::Taint},
     settings::{Change, Difference, HALT_LABEL, Method},
     text,
     version::Version,
 };
+
+pub(super) const ZONES: &str = "locations";
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -138,7 +142,7 @@ impl Step {
 
     /// Whether its plan's id stands for it.
     pub(super) fn is_covered_by_id(&self, rollout: &RolloutPolicy) -> bool {
-        rollout.id_covers(self.impact()) || self.takes_over.is_some()
+        rollout.id_covers(self.has_impact()) || self.takes_over.is_some()
     }
 
     /// Undoing passes every gate but suspension.
@@ -150,6 +154,24 @@ impl Step {
     /// Whether waves, windows and `--max-concurrent-rollouts` apply to it.
     pub fn is_disruptive(&self) -> bool {
         !self.undoes() && (self.kind.is_part_of_a_replacement() || self.impact().is_disruptive())
+    }
+
+    /// Whether it evicts a pool's pods and makes no new nodes for them: a shrink, a deletion or a `NO_EXECUTE` taint.
+    pub(super) fn evicts(&self) -> bool {
+        match &self.kind {
+            StepKind::ResizePool { from, to } => from.iter().any(|size| size > to),
+            StepKind::DeletePool(why) => *why == Deletion::ObjectDeleted,
+            _ => self.differences.iter().any(adds_evicting_taint),
+        }
+    }
+
+    /// Whether `hold`, pre-flight and verification apply to it.
+    pub(super) fn can_harm_workloads(&self) -> bool {
+        self.is_disruptive() || self.evicts()
+    }
+
+    pub(super) fn has_impact(&self) -> bool {
+        self.impact() != Impact::None || self.evicts()
     }
 
     /// Whether `appliesTo: [Settings]` applies to it. A replacement that has begun is finished.
@@ -172,15 +194,25 @@ impl Step {
         if let StepKind::ReplacePool { old, .. } = &self.kind { Some(old) } else { self.pool.as_deref() }
     }
 
-    /// Whether it evicts the pods of that live pool. More zones only add nodes.
+    /// Whether it evicts pods from that live pool.
     pub(super) fn drains(&self, pool: &str) -> bool {
-        let only_adds = |zones: &Difference| {
-            let wanted = zones.wanted.as_array().map_or(&[][..], Vec::as_slice);
-            zones.path == "locations" && zones.live.as_array().into_iter().flatten().all(|zone| wanted.contains(zone))
-        };
-        let reaches_it = self.acts_on_pool().map_or(self.impact() == Impact::Nodes, |own| own == pool);
-        let only_grows = !self.differences.is_empty() && self.differences.iter().all(only_adds);
-        reaches_it && self.is_disruptive() && (!only_grows || self.kind.is_part_of_a_replacement())
+        self.recreates_nodes_of(pool) || self.reduces(pool)
+    }
+
+    /// Whether it replaces every node of that live pool. A change of zones alone leaves the other zones' nodes as they are.
+    pub(super) fn recreates_nodes_of(&self, pool: &str) -> bool {
+        let only_changes_zones = matches!(self.kind, StepKind::Update { .. })
+            && self.differences.iter().all(|difference| difference.path == ZONES);
+        self.reaches(pool) && self.is_disruptive() && !only_changes_zones
+    }
+
+    /// Whether it leaves that live pool's pods fewer nodes to run on.
+    pub(super) fn reduces(&self, pool: &str) -> bool {
+        self.reaches(pool) && (self.evicts() || self.differences.iter().any(gives_up_a_zone))
+    }
+
+    fn reaches(&self, pool: &str) -> bool {
+        self.acts_on_pool().map_or(self.impact() == Impact::Nodes, |own| own == pool)
     }
 
     /// The first step that must be done before this one.
@@ -226,4 +258,18 @@ impl Step {
             StepKind::SetHaltLabel(None) => format!("remove the label {HALT_LABEL}"),
         }
     }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn gives_up_a_zone(change: &Difference) -> bool {
+    change.path == ZONES && items(&change.live).iter().any(|zone| !items(&change.wanted).contains(zone))
+}
+
+fn adds_evicting_taint(change: &Difference) -> bool {
+    let old = Taint::of_pool(&change.live);
+    change.path == "config.taints"
+        && Taint::of_pool(&change.wanted).iter().any(|taint| taint.evicts() && !old.contains(taint))
 }

@@ -4,27 +4,38 @@ use std::collections::BTreeMap;
 
 use super::{
     outcome::Plan,
-    step::Step,
+    step::{Step, ZONES},
     step_kind::{Deletion, StepKind},
 };
 use crate::{
     api::{Action, Impact},
-    model::{LiveCluster, Roll, Successor, UpgradePath},
-    settings::path,
+    model::{LiveCluster, LivePool, Reduction, Roll, Successor, UpgradePath},
+    settings::{Difference, path},
+    version::VersionRequest,
 };
 
 impl Plan {
-    /// `None` if no step is disruptive.
+    /// What pre-flight judges: the plan's own path or, with none, that to the next minor.
+    pub fn path_to_check(&self, live: &LiveCluster) -> UpgradePath {
+        self.upgrade_path(live).unwrap_or_else(|| {
+            let next = live.effective_minor().and_then(|minor| VersionRequest::Minor(minor.next()).floor());
+            let mut path = UpgradePath::of_whole_cluster(live, next);
+            path.rolls.retain(|roll| self.manager_of(&roll.pool).is_none_or(|manager| manager.following));
+            UpgradePath { is_hypothetical: true, ..path }
+        })
+    }
+
+    /// `None` if no step can harm workloads.
     pub fn upgrade_path(&self, live: &LiveCluster) -> Option<UpgradePath> {
         let disruptive = || self.steps.iter().filter(|step| step.is_disruptive());
-        disruptive().next()?;
+        self.steps.iter().find(|step| step.can_harm_workloads())?;
         let hops = disruptive().filter(|step| step.action() == Action::UpgradeControlPlane);
         let control_plane = live.effective_minor().zip(hops.filter_map(Step::version).max());
         let rolls_every_pool = disruptive().any(|step| step.pool.is_none() && step.impact() == Impact::Nodes);
         let rolled = live
             .pools
             .iter()
-            .filter(|pool| !live.is_autopilot() && self.steps.iter().any(|step| step.drains(&pool.name)));
+            .filter(|pool| !live.is_autopilot() && self.steps.iter().any(|step| step.recreates_nodes_of(&pool.name)));
         let mut rolls: BTreeMap<_, _> = rolled.map(|pool| (&*pool.name, Roll::of(pool))).collect();
         for step in &self.steps {
             if let Some(roll) = step.acts_on_pool().and_then(|pool| rolls.get_mut(pool)) {
@@ -51,6 +62,8 @@ impl Plan {
         Some(UpgradePath {
             control_plane,
             rolls: rolls.into_values().collect(),
+            reductions: live.pools.iter().filter_map(|pool| self.reduction(pool)).collect(),
+            is_hypothetical: false,
             rolls_all_nodes: live.is_autopilot() && (control_plane.is_some() || rolls_every_pool),
             leaving_cgroup_v1: leaving_cgroup_v1.into_iter().collect(),
             disables_identity_service: self
@@ -58,6 +71,28 @@ impl Plan {
                 .iter()
                 .any(|step| sets(step, "identityServiceConfig.enabled", |on| on == false)),
         })
+    }
+
+    fn reduction(&self, pool: &LivePool) -> Option<Reduction> {
+        self.steps.iter().find(|step| step.reduces(&pool.name))?;
+        let mut reduction =
+            Reduction { pool: pool.name.clone(), settings: pool.settings.clone(), ..Reduction::default() };
+        for step in &self.steps {
+            let is_its_own = step.pool.as_ref() == Some(&pool.name);
+            // A cluster's zones are given to all its pools.
+            let applies = |difference: &&Difference| is_its_own || (step.pool.is_none() && difference.path == ZONES);
+            for difference in step.differences.iter().filter(applies) {
+                path::set(&mut reduction.settings, difference.path, difference.wanted.clone());
+            }
+            match step.kind {
+                StepKind::ResizePool { to, .. } if is_its_own && step.evicts() => reduction.size = Some(to),
+                StepKind::DeletePool(_) if is_its_own => (reduction.size, reduction.is_deleted) = (Some(0), true),
+                _ => {}
+            }
+        }
+        let kept: Vec<_> = path::texts(&reduction.settings, ZONES).collect();
+        let zones_given_up = pool.zones().into_iter().filter(|zone| !kept.contains(zone)).map(str::to_owned).collect();
+        Some(Reduction { zones_given_up, ..reduction })
     }
 
     /// Notes what a step makes of the pool's next nodes.

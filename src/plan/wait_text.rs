@@ -9,6 +9,10 @@ use crate::{
     text,
 };
 
+pub const WAYS_PAST_AN_UNREADABLE_CLUSTER: &str = "The operator needs a route to the cluster's endpoint, and the rights \
+    in deploy/verify: `gke-operator doctor` checks both. To go without looking, set rollout.preflight.enabled and \
+    rollout.verify.enabled to false";
+
 impl Display for Wait {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -91,9 +95,13 @@ impl Display for Wait {
             }
             Self::Settling { steps } => write!(f, "the workloads to stay well after \"{steps}\""),
             Self::Baseline => write!(f, "a baseline of the workloads"),
-            Self::Uninspectable { why } => write!(f, "the cluster's Kubernetes API: {why}"),
+            Self::Uninspectable { why } => {
+                write!(f, "the cluster's Kubernetes API: {why}. {WAYS_PAST_AN_UNREADABLE_CLUSTER}")
+            }
             Self::Unverifiable { cause, .. } => match cause {
-                Unverifiable::Cluster { why } => write!(f, "the cluster's Kubernetes API: {why}"),
+                Unverifiable::Cluster { why } => {
+                    write!(f, "the cluster's Kubernetes API: {why}. {WAYS_PAST_AN_UNREADABLE_CLUSTER}")
+                }
                 Unverifiable::Query { why } => write!(f, "an answer to {why}"),
                 Unverifiable::OutOfBounds { query, value } => write!(f, "{query} to be within its bounds: {value}"),
                 Unverifiable::Nodes { pool } => write!(f, "the nodes of pool {pool} to join and be Ready"),

@@ -55,9 +55,8 @@ pub async fn admit(
         let Some(live) = &observed.cluster else { return Ok(plan) };
         // What can be sent, such as a cancel, does not wait for a read. The next reconcile makes that.
         let lacks_inspection = plan.lacks_inspection() && plan.startable().next().is_none();
-        if let (Some(preflight), None, true) = (desired.cluster.preflight(), &observed.inspection, lacks_inspection)
-            && let Some(path) = plan.upgrade_path(live)
-        {
+        if let (Some(preflight), None, true) = (desired.cluster.preflight(), &observed.inspection, lacks_inspection) {
+            let path = plan.path_to_check(live);
             observed.inspection = Some(Arc::new(env.inspect(live, &path, preflight).await?));
             // That may have taken minutes, so an earlier view is taken again.
             observed.workloads = None;

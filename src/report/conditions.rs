@@ -31,9 +31,9 @@ pub struct ConditionValues<'a> {
     pub ready: ConditionValue,
     pub converged: ConditionValue,
     pub available: ConditionValue,
-    /// `None` without `rollout.verify`.
+    /// `None` if verification is off.
     pub verified: Option<ConditionValue>,
-    /// `None` without `rollout.preflight`.
+    /// `None` if pre-flight is off.
     pub upgradeable: Option<ConditionValue>,
     /// Why the object is not Ready.
     pub not_ready: Option<&'a NotReady>,

@@ -1,7 +1,7 @@
 //! What becomes a Kubernetes Event.
 
 use crate::{
-    api::{self, Action, Condition, GkeClusterStatus, PlanStatus, READY, Reason, STALLED, StepStatus},
+    api::{self, Action, Condition, GkeClusterStatus, PlanStatus, READY, Reason, STALLED, StepStatus, UPGRADEABLE},
     model::Failure,
     plan::{Finished, Step},
     text,
@@ -78,12 +78,13 @@ pub fn orphaned(why: &str) -> Event {
     Event::new(true, &Reason::Orphaned, &format!("Nothing is deleted in GKE, since {why}"))
 }
 
-/// Becoming Ready, becoming Stalled, or staying Stalled for another reason.
+/// Becoming Ready, becoming Stalled, staying Stalled for another reason, or finding that the cluster cannot be read.
 pub fn transition_event(before: &[Condition], after: &[Condition]) -> Option<Event> {
-    [STALLED, READY].into_iter().find_map(|type_| {
-        let now = api::condition(after, type_).filter(|condition| condition.status == "True")?;
+    [(STALLED, "True"), (READY, "True"), (UPGRADEABLE, "Unknown")].into_iter().find_map(|(type_, status)| {
+        let now = api::condition(after, type_).filter(|condition| condition.status == status)?;
         let already = api::condition(before, type_)
-            .is_some_and(|earlier| earlier.status == "True" && earlier.reason == now.reason);
-        (!already).then(|| Event::new(type_ == STALLED, &now.reason, &now.message))
+            .is_some_and(|earlier| earlier.status == status && earlier.reason == now.reason);
+        let is_news = type_ != UPGRADEABLE || now.reason == Reason::ClusterUnreachable.to_string();
+        (is_news && !already).then(|| Event::new(type_ != READY, &now.reason, &now.message))
     })
 }

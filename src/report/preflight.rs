@@ -4,25 +4,29 @@ use super::conditions::ConditionValue;
 use crate::{
     api::{Reason, Severity},
     model::evidence::PreflightRecord,
+    plan::WAYS_PAST_AN_UNREADABLE_CLUSTER,
     text,
 };
 
 pub fn condition(record: Option<&PreflightRecord>) -> ConditionValue {
-    let Some(record) = record else {
-        return ConditionValue::new(true, Reason::NoStepPlanned, "No disruptive step is planned");
-    };
     let unknown = |reason, message| ConditionValue { holds: None, reason, message };
+    let Some(record) = record.filter(|record| !record.basis.is_empty()) else {
+        return unknown(Reason::Checking, "The next upgrade has not been checked yet".to_owned());
+    };
     let [blocking, warnings, accepted] = record.counts;
     let plural = if warnings == 1 { "" } else { "s" };
-    let counts = format!("Findings: {blocking} blocking, {warnings} warning{plural}, {accepted} accepted");
+    let path = record.next_minor.as_ref().map(|minor| format!(" for an upgrade to {minor}")).unwrap_or_default();
+    let counts = format!("Findings{path}: {blocking} blocking, {warnings} warning{plural}, {accepted} accepted");
     match &record.unknown {
-        _ if blocking > 0 => {
+        Some(why) => unknown(
+            Reason::ClusterUnreachable,
+            format!("The cluster cannot be read, so its upgrades will wait: {why}. {WAYS_PAST_AN_UNREADABLE_CLUSTER}"),
+        ),
+        None if blocking > 0 => {
             let worst = record.findings.iter().filter(|finding| finding.severity == Severity::Blocking).take(5);
             let worst = text::list(worst.map(|finding| format!("{} {}", finding.check, finding.object)));
             ConditionValue::new(false, Reason::PreflightFailed, format!("{counts}. Blocking: {worst}"))
         }
-        Some(why) => unknown(Reason::ClusterUnreachable, format!("Cannot read the cluster: {why}")),
-        None if record.basis.is_empty() => unknown(Reason::Checking, "The path has not been checked yet".to_owned()),
         None => ConditionValue::new(true, Reason::PreflightPassed, counts),
     }
 }

@@ -129,17 +129,16 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
     }
     let before = object.status.as_ref();
     let asked = before.and_then(|status| status.plan.as_ref()?.approval_requested_time);
-    let verifies = object.spec.rollout.as_ref().is_some_and(|rollout| rollout.verify.is_some());
     let values = ConditionValues {
         ready,
         converged,
         available: available(serving, "control plane"),
-        verified: verifies.then(|| verification::condition(plan, observed)),
-        upgradeable: object.spec.rollout.as_ref().and_then(|rollout| rollout.preflight.as_ref()).map(|_| {
-            match &not_ready {
-                Some(not_ready) if desired.cluster.spec.is_err() => ConditionValue::of(None, not_ready),
-                _ => preflight::condition(plan.memory.preflight()),
+        verified: object.has_verification().then(|| verification::condition(plan, observed)),
+        upgradeable: object.has_preflight().then(|| match &not_ready {
+            Some(not_ready) if desired.cluster.preflight().is_none() || !plan.owned => {
+                ConditionValue::of(None, not_ready)
             }
+            _ => preflight::condition(plan.memory.preflight()),
         }),
         not_ready: not_ready.as_ref(),
     };

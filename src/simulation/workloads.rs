@@ -1,15 +1,13 @@
 //! What a read of a cluster gives. Unless the world has `pods`, each pool has one Deployment that is well,
 //! whose one pod is on the first node that a roll replaces.
 
-use std::collections::BTreeMap;
-
 use gke_emulator::{Operation, Pool, Version};
 use jiff::SignedDuration;
 
 use super::world::World;
 use crate::{
     model::{
-        inspection::{DeprecatedCalls, Details, Webhook, WebhookBackend, WebhookRule},
+        inspection::{DeprecatedCalls, Details, Webhook, WebhookRule},
         workloads::{Node, Pod, Revision, Snapshot, Workload},
     },
     text,
@@ -47,12 +45,13 @@ pub fn in_detail(world: &mut World, cluster: &str) -> Result<(Snapshot, Details)
         configuration: "policy".to_owned(),
         name: "policy.example.com".to_owned(),
         service: Some(("policy".to_owned(), "webhook".to_owned())),
-        backend: if is_broken { WebhookBackend::NoEndpoint } else { WebhookBackend::Up },
+        fails_closed: true,
+        has_endpoint: !is_broken,
         rules: vec![WebhookRule { resources: vec!["pods".to_owned()], ..WebhookRule::default() }],
         ..Webhook::default()
     };
     let deprecated_calls = Ok(DeprecatedCalls { is_complete: true, ..DeprecatedCalls::default() });
-    Ok((snapshot(world, cluster)?, Details { webhooks: vec![webhook], volumes: Ok(BTreeMap::new()), deprecated_calls }))
+    Ok((snapshot(world, cluster)?, Details { webhooks: vec![webhook], deprecated_calls, ..Details::default() }))
 }
 
 /// When it was created, and its version.

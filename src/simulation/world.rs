@@ -33,8 +33,10 @@ pub struct World {
 
 impl World {
     pub fn new(durations: Durations, switches: Switches, facts: Facts, trace: bool) -> Self {
-        let gke =
+        let mut gke =
             Gke::new(Config { durations, switches, sparse_defaults: true, log_calls: false, ..Config::synthetic() });
+        // The fleet's controller has a real client for watching clusters, which must have nothing to dial.
+        gke.set_default_address("", "");
         let mut world =
             Self { now: Timestamp::MIN, api: ApiServer::default(), gke, facts, pods: None, violation: None, trace };
         world.advance(START.parse().unwrap());

@@ -51,7 +51,7 @@ impl Departures {
             let has_failed = !place.cordoned && (place.unready.is_some() || node.is_none());
             let cause = match new.disruption {
                 _ if place.is_lost || has_failed => Cause::Lost,
-                Some(Disruption::Eviction) => Cause::Evicted,
+                Some(Disruption::Eviction | Disruption::Taint) => Cause::Evicted,
                 Some(Disruption::Preemption) => Cause::Lost,
                 _ if place.cordoned => Cause::Cordoned,
                 Some(Disruption::NodeLoss) => Cause::Lost,

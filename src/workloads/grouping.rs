@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
+    identity::Owner,
     kind::Kind,
     pods::{Family, PodRecord},
-    records::{Controller, Owner, Record},
+    records::{Controller, Record},
     selectors::Index,
     store::Store,
 };
@@ -114,6 +115,8 @@ impl<'a> Grouping<'a> {
 
         let workload = &mut self.workloads[position];
         workload.is_addon |= controller.is_addon || parent.is_some_and(|parent| parent.is_addon);
+        workload.fails_on_eviction |= controller.fails_on_eviction;
+        workload.updates_on_delete |= controller.updates_on_delete;
         workload.last_success = workload.last_success.max(controller.last_success);
         let revision = Revision {
             template: controller.template,
@@ -147,7 +150,7 @@ impl<'a> Grouping<'a> {
                 (("StaticPod", &*family.namespace, name), Shape::Daemons)
             }
             // A game server or a CI runner has an owner of its own, which ends with it.
-            Some(owner) if !self.is_for_preflight && (family.runs_once || *owner.name == *pod.name) => {
+            Some(owner) if family.runs_once || (!self.is_for_preflight && *owner.name == *pod.name) => {
                 ((&*owner.kind, &*family.namespace, "*"), if family.runs_once { Shape::Runs } else { Shape::Replicas })
             }
             Some(owner) => ((&*owner.kind, &*family.namespace, &*owner.name), Shape::Replicas),

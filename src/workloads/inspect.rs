@@ -15,20 +15,16 @@ pub async fn inspect(
     endpoint: Option<Endpoint>,
     token: Result<&str, &String>,
 ) -> Inspection {
-    let replicas = match (path.raises_minor(), id.is_zonal()) {
+    let replicas = match (path.raises_minor(), path.may_remove_an_api(live) && !id.is_zonal()) {
         (false, _) => 0,
-        (true, true) => 1,
-        (true, false) => 3,
+        (true, false) => 1,
+        (true, true) => 3,
     };
     let inside = async { clusters.read_in_detail(live, endpoint, token?, replicas).await };
-    let paused_reasons = async {
-        if !path.is_upgrade() {
-            return Ok(Vec::new());
-        }
+    let outlook = async {
         let info = gke.call::<UpgradeInfo>(&Request::cluster_upgrade_info(id)).await;
-        info.map(|info| info.outlook(live.channel()).paused_reasons).map_err(|failure| failure.message)
+        info.map(|info| info.outlook(live.channel())).map_err(|failure| failure.message)
     };
-    let (inside, capacity, paused_reasons) =
-        tokio::join!(inside, gke::read_capacity(gke, id, live, path), paused_reasons);
-    Inspection { inside, capacity, paused_reasons }
+    let (inside, capacity, outlook) = tokio::join!(inside, gke::read_capacity(gke, id, live, path), outlook);
+    Inspection { inside, capacity, outlook }
 }

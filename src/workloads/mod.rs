@@ -6,9 +6,11 @@
 mod api_calls;
 mod client;
 mod cluster_api;
+mod conventions;
 mod departures;
 mod details;
 mod grouping;
+mod identity;
 mod inspect;
 mod kind;
 mod memory;
@@ -19,12 +21,14 @@ mod probe;
 mod prometheus;
 mod records;
 mod selectors;
+mod services;
 mod snapshot;
 mod split;
 mod store;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod webhooks;
 
 pub use self::{
     client::{ClusterClient, Tokens, address},

@@ -24,6 +24,7 @@ pub struct Metadata {
     pub namespace: String,
     pub uid: String,
     pub resource_version: String,
+    pub generation: i64,
     pub labels: BTreeMap<String, String>,
     pub annotations: Annotations,
     creation_timestamp: Option<Timestamp>,
@@ -105,6 +106,8 @@ pub struct Status {
     pub update_revision: String,
     pub disruptions_allowed: i64,
     pub expected_pods: usize,
+    /// A Job's pods.
+    pub failed: i64,
     pub observed_generation: i64,
     pub node_info: NodeInfo,
     pub completion_time: Option<Timestamp>,
@@ -138,6 +141,43 @@ pub struct ControllerSpec {
     pub replicas: Option<usize>,
     pub template: WithSpec<Programs>,
     pub job_template: WithSpec<JobSpec>,
+    pub update_strategy: UpdateStrategy,
+    backoff_limit: Option<i64>,
+    backoff_limit_per_index: Option<i64>,
+    pod_failure_policy: PodFailurePolicy,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct UpdateStrategy {
+    #[serde(rename = "type")]
+    pub type_: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PodFailurePolicy {
+    rules: Vec<PodFailureRule>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct PodFailureRule {
+    action: String,
+    on_pod_conditions: Vec<Condition>,
+}
+
+impl ControllerSpec {
+    /// Of a Job that has had this many pods fail. An evicted pod counts as one more.
+    pub fn fails_on_eviction(&self, failed: i64) -> bool {
+        let mut rules = self.pod_failure_policy.rules.iter();
+        let rule = rules.find(|rule| Condition::find(&rule.on_pod_conditions, "DisruptionTarget").is_some());
+        match rule.map(|rule| &*rule.action) {
+            Some("Ignore") => false,
+            Some("FailJob" | "FailIndex") => true,
+            _ => self.backoff_limit_per_index == Some(0) || self.backoff_limit.is_some_and(|limit| failed >= limit),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -187,6 +227,7 @@ pub struct BudgetSpec {
     pub selector: Option<LabelSelector>,
     pub min_available: Option<IntOrString>,
     pub max_unavailable: Option<IntOrString>,
+    pub unhealthy_pod_eviction_policy: String,
 }
 
 pub fn amount(value: IntOrString) -> Option<Amount> {
@@ -226,6 +267,7 @@ pub struct Webhook {
     pub rules: Vec<WebhookRule>,
     pub namespace_selector: LabelSelector,
     pub object_selector: LabelSelector,
+    pub match_conditions: Vec<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::objects::Annotations;
-use crate::model::workloads::{LabelNeed, PodSpec};
+use super::{conventions, objects::Metadata};
+use crate::model::{
+    placement::{LabelNeed, NodeTerms, Toleration},
+    workloads::PodSpec,
+};
 
 /// The driver that Kubernetes hands a `gcePersistentDisk` to.
 pub const PERSISTENT_DISK: &str = "pd.csi.storage.gke.io";
@@ -17,10 +20,11 @@ const MAX_NODE_TERMS: usize = 50;
 #[serde(rename_all = "camelCase", default)]
 pub struct Spec {
     pub node_name: String,
-    pub restart_policy: String,
+    restart_policy: String,
     pub scheduling_gates: Vec<IgnoredAny>,
     node_selector: BTreeMap<String, String>,
     affinity: Affinity,
+    tolerations: Vec<Toleration>,
     volumes: Vec<Volume>,
     init_containers: Vec<Container>,
     containers: Vec<Container>,
@@ -41,7 +45,7 @@ struct NodeAffinity {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct NodeSelector {
+pub struct NodeSelector {
     node_selector_terms: Vec<Term>,
 }
 
@@ -96,6 +100,7 @@ struct Container {
 #[serde(rename_all = "camelCase", default)]
 struct Mount {
     name: String,
+    mount_path: String,
     read_only: bool,
 }
 
@@ -103,6 +108,7 @@ struct Mount {
 #[serde(rename_all = "camelCase", default)]
 struct Probe {
     exec: Option<IgnoredAny>,
+    timeout_seconds: i32,
     // The API server fills in the last two, so all are zero only if there is no such probe.
     initial_delay_seconds: i32,
     period_seconds: i32,
@@ -114,7 +120,14 @@ impl PodSpec {
     pub(super) fn bytes(&self) -> usize {
         let needs = self.node_terms.iter().flatten().flat_map(|need| need.values.iter().chain([&need.key]));
         let single = [&self.git_repo_volume, &self.local_volume, &self.runtime_socket].into_iter().flatten();
-        200 + needs.chain(single).chain(&self.claims).chain(&self.drivers).map(|text| 64 + text.len()).sum::<usize>()
+        let tolerations = self.tolerations.iter().flat_map(|toleration| [&toleration.key, &toleration.value]);
+        250 + needs
+            .chain(tolerations)
+            .chain(single)
+            .chain(&self.claims)
+            .chain(&self.drivers)
+            .map(|text| 64 + text.len())
+            .sum::<usize>()
     }
 }
 
@@ -133,12 +146,24 @@ impl Spec {
         all.filter(|(_, seconds)| *seconds > 0).collect()
     }
 
-    pub fn summarise(&self, annotations: &Annotations) -> PodSpec {
-        let volumes = || self.volumes.iter();
+    pub fn runs_once(&self) -> bool {
+        matches!(&*self.restart_policy, "Never" | "OnFailure")
+    }
+
+    pub fn summarise(&self, metadata: &Metadata, seconds_to_start: Option<i64>) -> PodSpec {
+        let (annotations, volumes) = (&metadata.annotations, || self.volumes.iter());
+        let is_safe_to_evict = annotations.safe_to_evict.parse().ok();
         let is_scratch = |volume: &Volume| {
-            annotations.safe_to_evict == "true"
+            is_safe_to_evict == Some(true)
                 || annotations.scratch_volumes.split(',').any(|name| name.trim() == volume.name)
         };
+        // A pod with a claim has a better place for its data.
+        let is_stateful = metadata.controller().is_some_and(|owner| owner.kind == "StatefulSet")
+            && volumes().all(|volume| volume.persistent_volume_claim.is_none());
+        let first_probe = |container: &Container| {
+            container.startup_probe.initial_delay_seconds.max(container.readiness_probe.initial_delay_seconds)
+        };
+        let least_start = self.containers.iter().map(first_probe).max().map(i64::from);
         let host_paths = volumes().filter_map(|volume| Some(&volume.host_path.as_ref()?.path));
         let driver = |volume: &Volume| {
             let in_tree = volume.gce_persistent_disk.map(|_| PERSISTENT_DISK.to_owned());
@@ -148,11 +173,17 @@ impl Spec {
             .all_containers()
             .flat_map(|container| [&container.liveness_probe, &container.readiness_probe, &container.startup_probe]);
         PodSpec {
+            role: conventions::role(&metadata.name, &metadata.labels, self.runs_once()),
+            is_safe_to_evict,
+            minutes_to_start: seconds_to_start.max(least_start).unwrap_or(0) / 60,
+            tolerations: self.tolerations.clone(),
             git_repo_volume: volumes().find(|volume| volume.git_repo.is_some()).map(|volume| volume.name.clone()),
-            local_volume: volumes().filter(|volume| !is_scratch(volume)).find_map(|volume| self.as_local(volume)),
+            local_volume: volumes()
+                .filter(|volume| !is_scratch(volume))
+                .find_map(|volume| self.as_local_data(volume, is_stateful)),
             runtime_socket: host_paths.filter(|path| is_runtimes(path)).min().cloned(),
-            has_exec_probe: probes.any(|probe| probe.exec.is_some()),
-            node_terms: self.node_terms(),
+            has_short_exec_probe: probes.any(|probe| probe.exec.is_some() && probe.timeout_seconds <= 1),
+            node_terms: self.affinity.node_affinity.required.terms(&self.node_selector),
             claims: volumes()
                 .filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.clone()))
                 .collect(),
@@ -164,37 +195,42 @@ impl Spec {
         self.init_containers.iter().chain(&self.containers)
     }
 
-    fn as_local(&self, volume: &Volume) -> Option<String> {
-        let mut mounts = self.all_containers().flat_map(|container| &container.volume_mounts);
-        match (&volume.empty_dir, &volume.host_path) {
-            (Some(dir), _) if dir.medium.is_empty() => Some(format!("the emptyDir {}", volume.name)),
-            (_, Some(host))
-                if !is_runtimes(&host.path) && mounts.any(|mount| mount.name == volume.name && !mount.read_only) =>
-            {
-                Some(format!("the hostPath {}", host.path))
-            }
-            _ => None,
-        }
+    fn as_local_data(&self, volume: &Volume, is_stateful: bool) -> Option<String> {
+        let what = match (&volume.empty_dir, &volume.host_path) {
+            (Some(dir), _) if dir.medium.is_empty() => "emptyDir",
+            (_, Some(host)) if !is_runtimes(&host.path) => "hostPath",
+            _ => return None,
+        };
+        let is_own = |container: &&Container| !conventions::is_sidecar(&container.name);
+        let mut mounts = self.containers.iter().filter(is_own).flat_map(|container| &container.volume_mounts);
+        let is_data = |mount: &Mount| {
+            mount.name == volume.name
+                && !mount.read_only
+                && conventions::holds_data(&volume.name, &mount.mount_path, is_stateful)
+        };
+        mounts.any(is_data).then(|| format!("the {what} {}", volume.name))
     }
+}
 
-    fn node_terms(&self) -> Vec<Vec<LabelNeed>> {
-        let selected = || {
-            self.node_selector.iter().map(|(key, value)| LabelNeed { key: key.clone(), values: vec![value.clone()] })
+impl NodeSelector {
+    /// Each term also needs these labels.
+    pub fn terms(&self, labels: &BTreeMap<String, String>) -> NodeTerms {
+        let exact = |(key, value): (&String, &String)| LabelNeed {
+            key: key.clone(),
+            values: vec![value.clone()],
+            is_negated: false,
         };
-        let need = |Expression { key, operator, values }: &Expression| match &**operator {
-            // A missing label meets these.
-            "NotIn" | "DoesNotExist" => None,
-            "In" => Some(LabelNeed { key: key.clone(), values: values.clone() }),
-            _ => Some(LabelNeed { key: key.clone(), values: Vec::new() }),
+        let need = |Expression { key, operator, values }: &Expression| LabelNeed {
+            key: key.clone(),
+            // `Gt` and `Lt` are taken to be met by any value.
+            values: if operator.ends_with("In") { values.clone() } else { Vec::new() },
+            is_negated: matches!(&**operator, "NotIn" | "DoesNotExist"),
         };
-        let terms = &self.affinity.node_affinity.required.node_selector_terms;
-        match &terms[..terms.len().min(MAX_NODE_TERMS)] {
-            [] if self.node_selector.is_empty() => Vec::new(),
-            [] => vec![selected().collect()],
-            terms => terms
-                .iter()
-                .map(|term| selected().chain(term.match_expressions.iter().filter_map(need)).collect())
-                .collect(),
+        let of_term = |term: &Term| labels.iter().map(exact).chain(term.match_expressions.iter().map(need)).collect();
+        match &self.node_selector_terms[..] {
+            [] if labels.is_empty() => Vec::new(),
+            [] => vec![of_term(&Term::default())],
+            terms => terms.iter().take(MAX_NODE_TERMS).map(of_term).collect(),
         }
     }
 }

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{
+    identity::{self, Owner},
     objects::{Condition, Object, explain},
     pod_spec::Spec,
-    records::{self, Owner},
     selectors::Labels,
 };
 use crate::{
@@ -49,6 +49,7 @@ pub struct Family {
 pub enum Disruption {
     Eviction,
     Preemption,
+    Taint,
     NodeLoss,
 }
 
@@ -65,6 +66,7 @@ pub type PodObject = Object<Spec, Status>;
 #[serde(rename_all = "camelCase", default)]
 pub struct Status {
     phase: String,
+    start_time: Option<Timestamp>,
     reason: String,
     message: String,
     conditions: Vec<Condition>,
@@ -141,12 +143,12 @@ pub fn family(Object { metadata, spec, .. }: &PodObject) -> Family {
         ["pod-template-generation", "controller-revision-hash"].iter().find_map(|key| metadata.labels.get(*key));
     Family {
         namespace: metadata.namespace.as_str().into(),
-        owner: records::owner(metadata),
+        owner: identity::owner(metadata),
         labels: Labels::new(&metadata.labels),
-        revision: revision.map(|revision| records::template([&**revision])),
-        images: records::template(spec.images()),
-        runs_once: runs_once(spec),
-        is_addon: records::is_addon(metadata),
+        revision: revision.map(|revision| identity::template([&**revision])),
+        images: identity::template(spec.images()),
+        runs_once: spec.runs_once(),
+        is_addon: identity::is_addon(metadata),
     }
 }
 
@@ -233,13 +235,16 @@ fn is_between_steps(PodObject { spec, status, .. }: &PodObject) -> bool {
     let has_completed =
         |container: &Container| container.state.terminated.as_ref().is_some_and(|ended| ended.exit_code == 0);
     let mut containers = status.container_statuses.iter();
-    runs_once(spec)
+    spec.runs_once()
         && containers.clone().any(has_completed)
         && containers.all(|container| has_completed(container) || container.state.running.is_some())
 }
 
-fn runs_once(spec: &Spec) -> bool {
-    matches!(&*spec.restart_policy, "Never" | "OnFailure")
+/// `None` if it is not Ready, or may have been so before: the condition has only the time of its last change.
+pub fn seconds_to_start(PodObject { metadata, status, .. }: &PodObject) -> Option<i64> {
+    let ready = Condition::find(&status.conditions, "Ready").filter(|ready| ready.holds())?.last_transition_time?;
+    let seconds = ready.as_second() - status.start_time.map_or(metadata.created(), Timestamp::as_second);
+    (seconds < 3600 && containers(status).all(|container| container.restart_count == 0)).then_some(seconds)
 }
 
 /// `None` unless a container is running for the first time, and its startup probe has yet to pass.
@@ -266,6 +271,7 @@ fn disruption(status: &Status) -> Option<Disruption> {
     match &*Condition::find(&status.conditions, "DisruptionTarget").filter(|condition| condition.holds())?.reason {
         "EvictionByEvictionAPI" => Some(Disruption::Eviction),
         "PreemptionByScheduler" => Some(Disruption::Preemption),
+        "DeletionByTaintManager" => Some(Disruption::Taint),
         // The kubelet evicts for lack of memory or disk, which a new version can cause.
         "TerminationByKubelet" if status.reason == "Evicted" => None,
         _ => Some(Disruption::NodeLoss),

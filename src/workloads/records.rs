@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use serde::de::IgnoredAny;
 
 use super::{
+    identity::{Owner, is_addon, owner, template},
     kind::Kind,
     objects::{
-        BudgetSpec, Condition, ControllerSpec, EndpointSlice, Metadata, NodeSpec, Object, ServiceName, Status, Target,
+        BudgetSpec, Condition, ControllerSpec, EndpointSlice, NodeSpec, Object, ServiceName, Status, Target,
         WebhookConfiguration, amount,
     },
     pods::PodRecord,
@@ -35,14 +36,6 @@ pub enum Record {
     Endpoints(Box<Endpoints>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Owner {
-    pub kind: Box<str>,
-    pub name: Box<str>,
-    /// A hash of it.
-    pub uid: u64,
-}
-
 pub struct Controller {
     pub kind: Kind,
     pub uid: u64,
@@ -53,6 +46,8 @@ pub struct Controller {
     pub created: i64,
     pub desired: Option<usize>,
     pub template: u16,
+    pub fails_on_eviction: bool,
+    pub updates_on_delete: bool,
     pub refusal: Option<(i64, String)>,
     pub last_success: Option<i64>,
     /// When, and why, a Job has failed.
@@ -63,25 +58,6 @@ pub struct Endpoints {
     pub service: String,
     pub is_ready: bool,
     pub nodes: Box<[u32]>,
-}
-
-/// Templates are stored by this, so its result must never change.
-pub fn template<'a>(parts: impl IntoIterator<Item = &'a str>) -> u16 {
-    let [.., high, low] = text::hash(parts).to_be_bytes();
-    u16::from_be_bytes([high, low])
-}
-
-pub fn owner(metadata: &Metadata) -> Option<Owner> {
-    let clip = |name: &str| text::clip(name, 253).into();
-    metadata.controller().map(|owner| Owner {
-        kind: clip(&owner.kind),
-        name: clip(&owner.name),
-        uid: quick_hash(&owner.uid),
-    })
-}
-
-pub fn is_addon(metadata: &Metadata) -> bool {
-    metadata.labels.contains_key("addonmanager.kubernetes.io/mode") || metadata.annotations.gke_component.is_some()
 }
 
 pub fn node(Object { metadata, spec, status }: Object<NodeSpec, Status>, keeps_labels: bool) -> Record {
@@ -138,6 +114,11 @@ pub fn controller(kind: Kind, Object { metadata, spec, status }: Object<Controll
         created: metadata.created(),
         desired,
         template,
+        fails_on_eviction: spec.fails_on_eviction(status.failed)
+            && status.completion_time.is_none()
+            && condition("Failed").is_none(),
+        updates_on_delete: spec.update_strategy.type_ == "OnDelete"
+            && (kind == Kind::DaemonSet || !status.update_revision.is_empty()),
         refusal: condition("ReplicaFailure"),
         last_success: status.completion_time.or(status.last_successful_time).map(Timestamp::as_second),
         failure: condition("Failed"),
@@ -147,7 +128,16 @@ pub fn controller(kind: Kind, Object { metadata, spec, status }: Object<Controll
 
 /// `None` if it selects nothing.
 pub fn budget(Object { metadata, spec, status }: Object<BudgetSpec, Status>) -> Option<Record> {
+    // A status from before the last edit says nothing of the budget as it is.
+    let status =
+        if (1..metadata.generation).contains(&status.observed_generation) { Status::default() } else { status };
+    let condition = Condition::find(&status.conditions, "DisruptionAllowed");
     let budget = Budget {
+        sync_failure: condition
+            .filter(|condition| condition.reason == "SyncFailed")
+            .map(|condition| text::clip(&condition.message, 150)),
+        lets_unready_pods_go: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+        owner: metadata.controller().map(|owner| text::clip(&owner.kind, 63)),
         namespace: metadata.namespace,
         name: metadata.name,
         allows_eviction: status.disruptions_allowed > 0,

@@ -1,4 +1,4 @@
-//! Which budgets cover a pod, without asking every budget of its namespace.
+//! Which budgets or Services select a pod, without asking every one of its namespace.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -97,12 +97,17 @@ impl<'a> Index<'a> {
         index
     }
 
-    /// The positions of two of them, if there are that many.
-    pub fn covering(&self, namespace: &'a str, labels: &Labels) -> [Option<u32>; 2] {
+    /// The positions of the selectors that match. One may come twice.
+    pub fn matching(&self, namespace: &'a str, labels: &Labels) -> impl Iterator<Item = u32> {
         let keys =
             labels.0.iter().copied().map(Some).chain([None]).take(if self.0.is_empty() { 0 } else { usize::MAX });
-        let candidates = keys.filter_map(|key| self.0.get(&(namespace, key))).flatten();
-        let mut found = candidates.filter(|(_, selector)| selector.matches(labels)).map(|(position, _)| *position);
+        let candidates = keys.filter_map(move |key| self.0.get(&(namespace, key))).flatten();
+        candidates.filter(|(_, selector)| selector.matches(labels)).map(|(position, _)| *position)
+    }
+
+    /// The positions of two of them, if there are that many.
+    pub fn covering(&self, namespace: &'a str, labels: &Labels) -> [Option<u32>; 2] {
+        let mut found = self.matching(namespace, labels);
         let first = found.next();
         match (first, found.find(|other| Some(*other) != first)) {
             (Some(first), Some(second)) => [Some(first.min(second)), Some(first.max(second))],

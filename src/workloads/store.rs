@@ -148,7 +148,8 @@ impl Store {
     fn pod(&mut self, object: &PodObject) -> PodRecord {
         let mut record = pods::record(object, self.families.get(pods::family(object)));
         if self.is_detailed {
-            record.pod.spec = Some(self.specs.get(object.spec.summarise(&object.metadata.annotations)));
+            record.pod.spec =
+                Some(self.specs.get(object.spec.summarise(&object.metadata, pods::seconds_to_start(object))));
         }
         record
     }

@@ -24,6 +24,7 @@ fn a_private_cluster_in_a_channel_is_one_call_at_the_channels_default_and_then_a
     }
     assert_eq!(pools[1]["config"], objects[2]["spec"]["config"]);
 
+    scene.wait_for(CLUSTER, "private", "Upgradeable", "True", None);
     scene.full_pass("private");
     let writes = || {
         let audit = scene.plane.rig.audit().unwrap().into_iter();

@@ -10,6 +10,7 @@ mod compatibility;
 mod crashes;
 mod creation;
 mod credentials;
+mod defaults;
 mod gates;
 mod gke_faults;
 mod history;

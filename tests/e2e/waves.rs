@@ -122,7 +122,7 @@ fn a_selector_that_matches_nothing_waits_and_a_cycle_stalls_until_it_is_broken()
     scene.stalled(CLUSTER, "dev", "WaveCycle");
     assert_stops_at(&scene, "dev", &[]);
 
-    scene.edit(CLUSTER, "dev", json!({"rollout": null}));
+    scene.edit(CLUSTER, "dev", json!({"rollout": {"after": null}}));
     scene.ready(CLUSTER, "prod");
     assert_eq!(scene.writes(), [control_plane_to("dev", V33), control_plane_to("prod", V33)]);
 }
@@ -134,7 +134,7 @@ fn a_cycle_that_was_found_with_nothing_to_upgrade_clears_when_the_other_cluster_
     establish(&scene, &[stage("dev", json!({})), stage("prod", after("dev", "0s"))]);
     scene.edit(CLUSTER, "dev", after("prod", "0s"));
     scene.stalled(CLUSTER, "dev", "WaveCycle");
-    scene.edit(CLUSTER, "prod", json!({"rollout": null}));
+    scene.edit(CLUSTER, "prod", json!({"rollout": {"after": null}}));
     scene.ready(CLUSTER, "dev");
 }
 

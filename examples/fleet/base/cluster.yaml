@@ -15,7 +15,6 @@ spec:
   rollout:
     autoUpgrades: Gated
     undeclaredPools: Follow
-    preflight: {}
     verify: {onFailure: Rollback}
 ---
 apiVersion: gke-operator.dev/v1alpha1

@@ -1,6 +1,9 @@
 //! Nothing brings back a pod that has no controller.
 
-use super::{facts::Facts, found::Found};
+use super::{
+    facts::Facts,
+    found::{Found, Stake},
+};
 use crate::api::Check;
 
 const ADVICE: &str =
@@ -8,5 +11,8 @@ const ADVICE: &str =
 
 pub fn check(facts: &Facts) -> Vec<Found> {
     let bare = facts.evicted().filter(|app| app.kind == "Pod");
-    bare.map(|app| Found::warning(Check::BarePod, app.object, "The pod has no controller", ADVICE)).collect()
+    bare.map(|app| {
+        Found::warning(Check::BarePod, app.object, "The pod has no controller", ADVICE).at_stake(Stake::Work)
+    })
+    .collect()
 }

@@ -1,27 +1,35 @@
 //! A webhook that fails closed, and has nothing to answer it, refuses all that it covers.
 
+use std::collections::HashMap;
+
 use super::{
-    facts::{Facts, is_gkes_namespace},
+    facts::Facts,
     found::{Bearing, Found},
 };
 use crate::{
     api::Check,
-    model::inspection::{Webhook, WebhookBackend},
+    model::inspection::{Reach, Service, Webhook},
 };
 
 const ADVICE: &str = "It refuses all that it covers, so pods that move may never come back. Mend its backend, delete the configuration, or set failurePolicy: Ignore.";
 
 pub fn check(facts: &Facts) -> Vec<Found> {
+    let named = |service: &Service| ((service.namespace.clone(), service.name.clone()), service.reach);
+    let services = facts.details.and_then(|details| details.services.as_ref());
+    let services = services.map(|services| services.all.iter().map(named).collect::<HashMap<_, _>>());
     let judge = |webhook: &Webhook| {
-        let (namespace, name) = webhook.service.as_ref().filter(|(namespace, _)| !is_gkes_namespace(namespace))?;
-        let fault = match webhook.backend {
-            WebhookBackend::Up => return None,
-            WebhookBackend::NoEndpoint => "has no ready endpoint",
-            WebhookBackend::NoService => "does not exist",
+        let service @ (namespace, name) = webhook.service.as_ref()?;
+        let fault = match services.as_ref().map(|services| services.get(service)) {
+            Some(Some(Reach::Elsewhere)) => return None,
+            Some(None) => "does not exist",
+            _ => "has no ready endpoint",
         };
         let fact = format!("Webhook {} fails closed, and its Service {namespace}/{name} {fault}", webhook.name);
         Some(Found::blocking(Check::BrokenWebhook, &webhook.configuration, &fact, ADVICE, Bearing::Everything))
     };
-    let webhooks = facts.details.iter().flat_map(|details| &details.webhooks);
-    webhooks.filter(|webhook| !webhook.rules.is_empty()).filter_map(judge).collect()
+    facts
+        .closed_webhooks()
+        .filter(|webhook| !webhook.has_endpoint && !webhook.rules.is_empty())
+        .filter_map(judge)
+        .collect()
 }

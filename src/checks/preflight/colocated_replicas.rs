@@ -1,8 +1,9 @@
 //! Replicas that share one node stop together.
 
 use super::{
-    facts::{App, Facts},
-    found::Found,
+    apps::{App, Audience},
+    facts::Facts,
+    found::{Found, Stake},
 };
 use crate::api::Check;
 
@@ -11,11 +12,15 @@ const ADVICE: &str =
 
 pub fn check(facts: &Facts) -> Vec<Found> {
     let judge = |app: &App| {
-        let (_, node) = app.drained.first()?;
-        // Under a budget they leave one at a time.
-        let stop_together = app.pods.iter().all(|pod| pod.node == Some(node.id) && pod.budgets[0].is_none());
+        let node = app.evictions().next()?.node;
         let fact = format!("All {} replicas of the {} are on node {}", app.pods.len(), app.kind, node.name);
-        stop_together.then(|| Found::warning(Check::ColocatedReplicas, app.object, &fact, ADVICE))
+        let found = Found::warning(Check::ColocatedReplicas, app.object, &fact, ADVICE).at_stake(Stake::Service);
+        app.pods.iter().all(|pod| pod.node == Some(node.id)).then_some(found)
     };
-    facts.evicted().filter(|app| app.desired > Some(1) && app.pods.len() > 1).filter_map(judge).collect()
+    facts.evicted().filter(|app| needs_a_budget(app)).filter_map(judge).collect()
+}
+
+/// Whether it has replicas that nothing makes leave one at a time, and somebody would notice.
+pub fn needs_a_budget(app: &App) -> bool {
+    app.workload.desired > Some(1) && app.pods.len() > 1 && !app.has_budget() && app.audience != Audience::Nobody
 }

@@ -1,9 +1,6 @@
 //! An earlier change to the cluster that only new nodes will get.
 
-use super::{
-    facts::{App, Facts},
-    found::Found,
-};
+use super::{apps::App, facts::Facts, found::Found};
 use crate::{api::Check, model::workloads::Node, settings::path};
 
 /// GKE's CSI drivers, each with its add-on.
@@ -18,7 +15,7 @@ const DRIVERS: [(&str, &str); 5] = [
 const ENFORCES_POLICY: &str = "projectcalico.org/ds-ready";
 
 const DRIVER: &str = "A new node will lack the driver, and the pod will not start there. Switch the add-on on again.";
-const POLICY: &str = "The new nodes will enforce it, and drop all traffic that the NetworkPolicies do not allow. Review them first, and watch the roll with a query in rollout.verify.";
+const POLICY: &str = "The new nodes will enforce it, and drop all traffic that the NetworkPolicies do not allow. Review them, and then accept the finding.";
 const NO_SOURCE: &str =
     "A volume that is local, or whose driver is off, would go unnoticed. Grant list on persistentvolumes.";
 
@@ -32,10 +29,10 @@ pub fn check(facts: &Facts) -> Vec<Found> {
             pools.map(|roll| Found::warning(Check::DormantChange, &format!("nodePool/{}", roll.pool), fact, POLICY)),
         );
     }
-    let has_claims = facts.apps.iter().flat_map(App::drained_specs).any(|(spec, _)| !spec.claims.is_empty());
+    let has_claims = facts.apps.iter().flat_map(App::moved_specs).any(|(spec, _)| !spec.claims.is_empty());
     let unread = if has_claims { facts.details.and_then(|details| details.volumes.as_ref().err()) } else { None };
     found.extend(unread.map(|why| {
-        Found::unread(
+        Found::warning(
             Check::DormantChange,
             &facts.cluster_object(),
             &format!("Volumes are not checked: {why}"),
@@ -46,10 +43,8 @@ pub fn check(facts: &Facts) -> Vec<Found> {
 }
 
 fn missing_driver(facts: &Facts, app: &App) -> Option<Found> {
-    let volumes = facts.details?.volumes.as_ref().ok();
-    let of_claim = |claim: &String| volumes?.get(&format!("{}/{claim}", app.namespace()))?.driver.as_ref();
-    let mut used =
-        app.drained_specs().flat_map(|(spec, _)| spec.claims.iter().filter_map(of_claim).chain(&spec.drivers));
+    let of_claim = |claim: &String| facts.volume(app, claim)?.driver.as_ref();
+    let mut used = app.moved_specs().flat_map(|(spec, _)| spec.claims.iter().filter_map(of_claim).chain(&spec.drivers));
     let is_off = |add_on: &str| path::get(&facts.live.settings, "addonsConfig")[add_on]["enabled"] != true;
     let (driver, add_on) =
         used.find_map(|used| DRIVERS.into_iter().find(|(driver, add_on)| driver == used && is_off(add_on)))?;

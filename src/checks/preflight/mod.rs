@@ -1,22 +1,29 @@
 //! What an upgrade will break, as far as that shows beforehand. Each check is a file; a new one joins the list in `run`.
 
+mod apps;
 mod bare_pod;
 mod blocking_budget;
 mod broken_webhook;
 mod colocated_replicas;
+mod deadline;
 mod dormant_change;
 mod facts;
 mod found;
 mod local_data;
-mod lost_node_label;
+mod lone_webhook_backend;
+mod no_budget;
 mod no_headroom;
+mod no_place;
 mod no_room;
 mod paused_by_google;
+mod pending_revision;
 mod quota;
 mod removed_api;
 mod removed_feature;
+mod running_work;
 mod runtime_change;
 mod single_replica;
+mod supply;
 #[cfg(test)]
 mod tests;
 mod wide_webhook;
@@ -55,24 +62,25 @@ pub fn run(
         colocated_replicas::check,
         bare_pod::check,
         local_data::check,
-        lost_node_label::check,
+        no_place::check,
+        running_work::check,
+        lone_webhook_backend::check,
+        no_budget::check,
+        pending_revision::check,
+        deadline::check,
         no_headroom::check,
         wide_webhook::check,
         runtime_change::check,
         dormant_change::check,
     ];
     removed_api::count(&mut record.removed_apis, inspection, path, now);
-    let facts = Facts::new(live, path, inspection, &record.removed_apis);
+    let facts = Facts::new(live, path, inspection, &record.removed_apis, now);
     let mut all: Vec<_> = checks.into_iter().flat_map(|check| check(&facts)).collect();
     // One read that fails must not let a step pass that was blocked a minute before.
     for earlier in record.findings.iter().filter(|finding| finding.severity == Severity::Blocking) {
-        let same = || all.iter().filter(|found| (found.check, &found.object) == (earlier.check, &earlier.object));
-        let unread = same().find(|found| found.is_unread).map(|found| found.bearing.clone());
-        let bearing = unread.or(inspection.inside.is_err().then_some(Bearing::Everything));
-        if same().all(|found| found.severity != Severity::Blocking)
-            && let Some(bearing) = bearing
-        {
-            all.push(Found::carried_over(earlier, bearing));
+        let is_the_same = |found: &Found| (found.check, &found.object) == (earlier.check, &earlier.object);
+        if inspection.inside.is_err() && !all.iter().any(is_the_same) {
+            all.push(Found::carried_over(earlier));
         }
     }
     for found in &mut all {

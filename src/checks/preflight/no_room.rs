@@ -11,9 +11,10 @@ use crate::{
     settings::path,
 };
 
-const RANGE: &str = "The new nodes cannot be created, and the roll fails. Free nodes, move to a pool with another pod range, or roll with upgradeSettings.maxUnavailable above 0.";
-const QUOTA: &str = "The new nodes cannot be created, and the roll fails. Raise the quota, free machines, or roll with upgradeSettings.maxUnavailable above 0.";
-const NO_SOURCE: &str = "A lack of quota would go unnoticed. Look at it in the console; compute.regions.get and compute.machineTypes.get let this check read it.";
+const RANGE: &str =
+    "The new nodes cannot be created, and the roll fails. Free nodes, or move to a pool with another pod range.";
+const QUOTA: &str = "The new nodes cannot be created, and the roll fails. Raise the quota, or free some of it.";
+const NO_SOURCE: &str = "A lack of quota would go unnoticed. Grant compute.regions.get and compute.machineTypes.get, or look at it in the console and accept the finding.";
 
 /// Whether the roll cannot go on without adding a node. Less room than any other roll asks for only slows it.
 pub fn needs_new_nodes(roll: &Roll) -> bool {
@@ -21,6 +22,7 @@ pub fn needs_new_nodes(roll: &Roll) -> bool {
         (Some(successor), _) => successor.nodes_to_create > 0,
         (None, Strategy::Surge { unavailable, .. }) => unavailable == 0,
         (None, Strategy::BlueGreen) => true,
+        (None, Strategy::ShortLived) => false,
     }
 }
 
@@ -34,36 +36,29 @@ fn judge(facts: &Facts, roll: &Roll) -> Vec<Found> {
         return Vec::new();
     }
     let object = format!("nodePool/{}", roll.pool);
-    let blocking = |fact: String, advice| {
-        Found::blocking(Check::NoRoom, &object, &fact, advice, Bearing::Pools(vec![roll.pool.clone()]))
+    let pools = vec![roll.pool.clone()];
+    let bearing = if roll.from == roll.to { Bearing::Pools(pools) } else { Bearing::UpgradesAndPools(pools) };
+    let without_room = match roll.successor {
+        Some(_) => "",
+        None => " A surge upgrade with upgradeSettings.maxUnavailable above 0 needs no room.",
     };
-    let unread = |why: &str| Found {
-        bearing: Bearing::Pools(vec![roll.pool.clone()]),
-        ..Found::unread(Check::NoRoom, &object, &format!("Quota is not checked: {why}"), NO_SOURCE)
+    let blocking = |fact: String, advice| {
+        Found::blocking(Check::NoRoom, &object, &fact, &format!("{advice}{without_room}"), bearing.clone())
     };
     let free = free_blocks(facts, roll).filter(|free| *free < f64::from(nodes));
     let mut found = Vec::from_iter(free.map(|free| {
         blocking(format!("The pod range has room for {free} more nodes, and {what} needs {nodes}"), RANGE)
     }));
-    let draws = facts
-        .inspection
-        .capacity
-        .as_ref()
-        .map_or_else(|why| vec![Err(why.clone())], |capacity| quota::draws(&roll.settings, capacity));
-    for draw in draws {
-        match draw {
-            Ok(quota::Draw { metric, quota, per_node }) => {
-                let (needed, free) = (f64::from(nodes) * f64::from(per_node), (quota.limit - quota.usage).max(0.0));
-                // A negative limit is none.
-                if quota.limit >= 0.0 && needed > free {
-                    found.push(blocking(
-                        format!("Quota {metric} has {free} of {} left, and {what} needs {needed}", quota.limit),
-                        QUOTA,
-                    ));
-                }
-            }
-            Err(why) => found.push(unread(&why)),
-        }
+    let capacity = facts.inspection.capacity.as_ref().map_err(String::clone);
+    match capacity.and_then(|capacity| Ok((capacity, quota::draws(&roll.settings, facts.live, capacity)?))) {
+        Ok((capacity, draws)) => found.extend(draws.into_iter().filter_map(|quota::Draw { metric, per_node }| {
+            // A negative limit is none.
+            let quota = capacity.quotas.get(&metric).filter(|quota| quota.limit >= 0.0)?;
+            let (needed, free) = (f64::from(nodes) * f64::from(per_node), (quota.limit - quota.usage).max(0.0));
+            let fact = format!("Quota {metric} has {free} of {} left, and {what} needs {needed}", quota.limit);
+            (needed > free).then(|| blocking(fact, QUOTA))
+        })),
+        Err(why) => found.push(Found::unread(Check::NoRoom, &object, &why, NO_SOURCE, bearing.clone())),
     }
     found
 }

@@ -1,43 +1,68 @@
 //! Which of Compute's regional quotas a node draws on.
 
 use crate::{
-    model::inspection::{Capacity, Quota},
+    model::{LiveCluster, inspection::Capacity},
     settings::{Machine, Object, path},
 };
 
+/// GKE's, for a pool that names neither.
+const DEFAULT_DISK: (&str, u32) = ("pd-balanced", 100);
+
 pub struct Draw {
     pub metric: String,
-    pub quota: Quota,
     pub per_node: u32,
 }
 
-/// Each quota, or why it cannot be told.
-pub fn draws(pool: &Object, capacity: &Capacity) -> Vec<Result<Draw, String>> {
+/// Those that can be known. The error says why the machine's size could not be read.
+pub fn draws(pool: &Object, cluster: &LiveCluster, capacity: &Capacity) -> Result<Vec<Draw>, String> {
+    let draw = |metric: &str, per_node| Draw { metric: metric.to_owned(), per_node };
+    let mut draws = machine_draws(pool, capacity)?;
+    draws.push(draw("INSTANCES", 1));
+    let is_private = [
+        path::get(pool, "networkConfig.enablePrivateNodes"),
+        path::get(&cluster.settings, "networkConfig.defaultEnablePrivateNodes"),
+        path::get(&cluster.settings, "privateClusterConfig.enablePrivateNodes"),
+    ];
+    if is_private.into_iter().find_map(serde_json::Value::as_bool) != Some(true) {
+        draws.push(draw("IN_USE_ADDRESSES", 1));
+    }
+    let size = path::get(pool, "config.diskSizeGb").as_u64().and_then(|size| size.try_into().ok());
+    let machine = Machine(path::text(pool, "config.machineType"));
+    let metric = match path::get(pool, "config.diskType").as_str().unwrap_or(DEFAULT_DISK.0) {
+        "pd-standard" => Some("DISKS_TOTAL_GB"),
+        kind @ ("pd-balanced" | "pd-ssd") if machine.boots_from(kind) => Some("SSD_TOTAL_GB"),
+        _ => None,
+    };
+    draws.extend(metric.map(|metric| draw(metric, size.unwrap_or(DEFAULT_DISK.1))));
+    Ok(draws)
+}
+
+fn machine_draws(pool: &Object, capacity: &Capacity) -> Result<Vec<Draw>, String> {
     // Reserved machines have been counted since the reservation was made.
     if path::text(pool, "config.reservationAffinity.consumeReservationType") == "SPECIFIC_RESERVATION" {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let machine = Machine(path::text(pool, "config.machineType"));
     let is_spot = path::is_true(pool, "config.spot") || path::is_true(pool, "config.preemptible");
-    let unlisted = || format!("Compute does not list the quota for {} by region", machine.0);
-    let draw = |regular: Option<String>, for_spot: String, per_node: Option<u32>| {
+    let metric = |regular: Option<String>, for_spot: String| {
         // Spot machines use the regular quota until one of their own is granted.
         let is_granted = is_spot && capacity.quotas.get(&for_spot).is_some_and(|quota| quota.limit > 0.0);
-        let metric = if is_granted { for_spot } else { regular.ok_or_else(unlisted)? };
-        let quota = *capacity.quotas.get(&metric).ok_or_else(unlisted)?;
-        Ok(Draw { metric, quota, per_node: per_node.ok_or_else(|| format!("the size of {} is unknown", machine.0))? })
+        if is_granted { Some(for_spot) } else { regular }
     };
-    let gpus = path::get(pool, "config.accelerators").as_array().into_iter().flatten().map(|gpu| {
-        let model =
-            gpu["acceleratorType"].as_str().unwrap_or_default().replace("tesla-", "").replace('-', "_").to_uppercase();
-        let count = gpu["acceleratorCount"].as_str().and_then(|count| count.parse().ok());
-        draw(Some(format!("{model}_GPUS")), format!("PREEMPTIBLE_{model}_GPUS"), count)
+    let gpus = path::get(pool, "config.accelerators").as_array().into_iter().flatten().filter_map(|gpu| {
+        let model = gpu["acceleratorType"].as_str()?.replace("tesla-", "").replace('-', "_").to_uppercase();
+        let per_node = gpu["acceleratorCount"].as_str()?.parse().ok()?;
+        Some(Draw { metric: metric(Some(format!("{model}_GPUS")), format!("PREEMPTIBLE_{model}_GPUS"))?, per_node })
     });
     let mut draws: Vec<_> = gpus.collect();
-    if !machine.has_accelerators() || draws.is_empty() {
-        draws.push(draw(cpu_metric(machine), "PREEMPTIBLE_CPUS".to_owned(), capacity.cpus.get(machine.0).copied()));
+    if let (false, Some(metric), Some(cpus)) = (
+        machine.has_accelerators(),
+        metric(cpu_metric(machine), "PREEMPTIBLE_CPUS".to_owned()),
+        capacity.cpus.get(machine.0),
+    ) {
+        draws.push(Draw { metric, per_node: cpus.clone()? });
     }
-    draws
+    Ok(draws)
 }
 
 fn cpu_metric(machine: Machine) -> Option<String> {

@@ -23,9 +23,8 @@ const MAX_APIS: usize = 50;
 
 const IN_USE: &str =
     "Its callers will get 404. Find them in the audit log by the label k8s.io/removed-release, and update them.";
-const QUIET: &str =
-    "A caller that runs seldom would get 404. Check the audit log for the label k8s.io/removed-release.";
-const NO_SOURCE: &str = "Calls of removed APIs would go unnoticed. Grant get on the non-resource URL /metrics.";
+const QUIET: &str = "A caller that runs seldom would get 404. Check the audit log for the label k8s.io/removed-release, and accept the finding once every caller is updated.";
+const NO_SOURCE: &str = "Calls of removed APIs would go unnoticed. Grant get on the non-resource URL /metrics, as deploy/verify/rbac.yaml does, or look in the audit log and accept the finding.";
 
 /// Brings the counts up to date.
 pub fn count(known: &mut BTreeMap<String, ApiUse>, inspection: &Inspection, path: &UpgradePath, now: Timestamp) {
@@ -67,8 +66,8 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         Found::blocking(Check::RemovedApi, api, &fact, IN_USE, Bearing::Upgrades)
     };
     let unread = facts.details.and_then(|details| details.deprecated_calls.as_ref().err());
-    let unread = unread.map(|why| {
-        Found::unread(Check::RemovedApi, &facts.cluster_object(), &format!("Not checked: {why}"), NO_SOURCE)
-    });
+    let unread = unread.filter(|_| facts.path.may_remove_an_api(facts.live));
+    let unread =
+        unread.map(|why| Found::unread(Check::RemovedApi, &facts.cluster_object(), why, NO_SOURCE, Bearing::Upgrades));
     facts.removed_apis.iter().map(judge).chain(unread).collect()
 }

@@ -2,7 +2,8 @@
 //! either reaching it counts.
 
 use super::{
-    facts::{App, Facts},
+    apps::App,
+    facts::Facts,
     found::{Bearing, Found},
 };
 use crate::{api::Check, model::LivePool, settings::path, version::Minor};
@@ -24,7 +25,7 @@ pub fn check(facts: &Facts) -> Vec<Found> {
     let git_repo = |app: &App| {
         let refused = if upgrade.control_plane_enters(NO_GIT_REPO) { &app.pods[..] } else { &[] };
         let everywhere = refused.iter().filter_map(|pod| pod.spec.as_deref());
-        let rolled = app.drained_specs().filter(|(_, node)| upgrade.nodes_enter(&node.pool, NO_GIT_REPO));
+        let rolled = app.moved_specs().filter(|(_, node)| upgrade.nodes_enter(&node.pool, NO_GIT_REPO));
         let volume = everywhere.chain(rolled.map(|(spec, _)| spec)).find_map(|spec| spec.git_repo_volume.as_ref())?;
         Some(found(app.object, &format!("{} has the gitRepo volume {volume}", app.kind), GIT_REPO))
     };

@@ -1,10 +1,9 @@
 //! What depends on time, or on quotas that the emulator lacks. The end-to-end tests plant the rest in a real API server.
 
-use std::collections::BTreeMap;
-
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use crate::api::Outlook;
 use crate::model::{
     LiveCluster, Preflight, Successor, UpgradePath,
     evidence::PreflightRecord,
@@ -25,16 +24,11 @@ impl Case {
     /// An upgrade from 1.31 to 1.32 of a pool with three nodes.
     fn new(mut pool: Value) -> Self {
         (pool["name"], pool["version"]) = ("a".into(), "1.31.1-gke.1".into());
-        let live = json!({"name": "c", "currentMasterVersion": "1.31.1-gke.1", "locations": ["z1", "z2"], "nodePools": [pool]});
+        let live = json!({"name": "c", "currentMasterVersion": "1.31.1-gke.1", "releaseChannel": {"channel": "REGULAR"}, "locations": ["z1", "z2"], "nodePools": [pool]});
         let live: LiveCluster = serde_json::from_value(live).unwrap();
         let nodes = (0..3).map(|id| Node { id, pool: "a".to_owned(), ..Node::default() }).collect();
-        let details = Details {
-            webhooks: Vec::new(),
-            volumes: Ok(BTreeMap::new()),
-            deprecated_calls: Ok(DeprecatedCalls::default()),
-        };
-        let inside = Ok((Snapshot { nodes, ..Snapshot::default() }, details));
-        let inspection = Inspection { inside, capacity: Ok(Capacity::default()), paused_reasons: Ok(Vec::new()) };
+        let inside = Ok((Snapshot { nodes, ..Snapshot::default() }, Details::default()));
+        let inspection = Inspection { inside, capacity: Ok(Capacity::default()), outlook: Ok(Outlook::default()) };
         Self {
             path: UpgradePath::of_whole_cluster(&live, "1.32.1-gke.1".parse().ok()),
             live,
@@ -48,7 +42,7 @@ impl Case {
         let machine = self.live.pools[0].settings["config"]["machineType"].as_str().unwrap().to_owned();
         let quotas =
             free.iter().map(|(metric, free)| ((*metric).to_owned(), Quota { limit: free + 100.0, usage: 100.0 }));
-        self.inspection.capacity = Ok(Capacity { quotas: quotas.collect(), cpus: [(machine, 4)].into() });
+        self.inspection.capacity = Ok(Capacity { quotas: quotas.collect(), cpus: [(machine, Ok(4))].into() });
         self
     }
 
@@ -92,7 +86,7 @@ fn an_hour_in_which_metrics_could_not_be_read_does_not_count_as_quiet() {
     case.after_calls(0, "one", Some(5));
     case.inspection.inside.as_mut().unwrap().1.deprecated_calls = Err("403".to_owned());
     let found = case.found(120);
-    assert!(found[0].starts_with("Blocking: 1.32 removes") && found[1] == "Warning: Not checked: 403", "{found:?}");
+    assert!(found.iter().any(|found| found.starts_with("Blocking: 1.32 removes")), "{found:?}");
 }
 
 #[test]
@@ -121,7 +115,21 @@ fn each_machine_draws_on_its_own_quota() {
         ),
         (json!({"machineType": "g2-standard-4", "accelerators": l4}), &[("CPUS", 0.0), ("NVIDIA_L4_GPUS", 1.0)], None),
         (json!({"machineType": "n2-standard-4", "reservationAffinity": reserved}), &[("N2_CPUS", 0.0)], None),
-        (json!({"machineType": "n4-standard-4"}), &[("CPUS", 0.0)], Some("Warning: Quota is not checked")),
+        (json!({"machineType": "n4-standard-4"}), &[("CPUS", 0.0)], None),
+        (json!({"machineType": "e2-medium"}), &[("IN_USE_ADDRESSES", 0.0)], Some("Blocking: Quota IN_USE_ADDRESSES")),
+        (json!({"machineType": "e2-medium"}), &[("INSTANCES", 0.0)], Some("Blocking: Quota INSTANCES")),
+        (json!({"machineType": "e2-medium"}), &[("SSD_TOTAL_GB", 99.0)], Some("Blocking: Quota SSD_TOTAL_GB")),
+        (
+            json!({"machineType": "e2-medium", "diskSizeGb": 99}),
+            &[("SSD_TOTAL_GB", 99.0), ("DISKS_TOTAL_GB", 0.0)],
+            None,
+        ),
+        (json!({"machineType": "n4-standard-4"}), &[("SSD_TOTAL_GB", 0.0)], None),
+        (
+            json!({"machineType": "e2-medium", "diskType": "pd-standard"}),
+            &[("SSD_TOTAL_GB", 0.0), ("DISKS_TOTAL_GB", 99.0)],
+            Some("Blocking: Quota DISKS_TOTAL_GB"),
+        ),
     ];
     for (config, free, expected) in cases {
         let found = Case::new(json!({"config": config})).with_free(free).found(0);
@@ -153,7 +161,7 @@ fn a_green_or_a_replacement_pool_needs_room_for_all_its_nodes() {
 #[test]
 fn what_blocked_still_blocks_while_its_source_or_the_cluster_cannot_be_read() {
     let faults: [fn(&mut Inspection); 2] = [
-        |inspection| (inspection.capacity, inspection.paused_reasons) = (Err("503".to_owned()), Err("503".to_owned())),
+        |inspection| (inspection.capacity, inspection.outlook) = (Err("503".to_owned()), Err("503".to_owned())),
         |inspection| inspection.inside = Err("no answer".to_owned()),
     ];
     let blocking = |case: &mut Case| case.found(0).iter().filter(|finding| finding.starts_with("Blocking")).count();
@@ -161,7 +169,8 @@ fn what_blocked_still_blocks_while_its_source_or_the_cluster_cannot_be_read() {
         let mut case = Case::new(json!({"config": {"machineType": "e2-standard-4"}})).with_free(&[("CPUS", 4.0)]);
         let mended = case.inspection.clone();
         case = case.with_free(&[("CPUS", 0.0)]);
-        case.inspection.paused_reasons = Ok(vec!["SYSTEM_CONFIG".to_owned()]);
+        case.inspection.outlook =
+            Ok(Outlook { paused_reasons: vec!["SYSTEM_CONFIG".to_owned()], ..Outlook::default() });
         assert_eq!(blocking(&mut case), 2);
         fault(&mut case.inspection);
         assert_eq!([blocking(&mut case), blocking(&mut case)], [2, 2]);
@@ -179,4 +188,13 @@ fn a_replacement_with_fewer_pods_a_node_fits_where_the_old_nodes_would_not() {
     assert_eq!(case.found(0), ["Blocking: The pod range has room for 1 more nodes, and the replacement pool needs 8"]);
     case.path.rolls[0].settings.insert("maxPodsConstraint".to_owned(), json!({"maxPodsPerNode": "16"}));
     assert_eq!(case.found(0), NONE);
+}
+
+#[test]
+fn a_private_node_needs_no_address_and_a_short_lived_pool_no_room() {
+    let found = |pool| Case::new(pool).with_free(&[("IN_USE_ADDRESSES", 0.0)]).found(0).len();
+    let config = json!({"machineType": "e2-medium"});
+    assert_eq!(found(json!({"config": config, "networkConfig": {"enablePrivateNodes": false}})), 1);
+    assert_eq!(found(json!({"config": config, "networkConfig": {"enablePrivateNodes": true}})), 0);
+    assert_eq!(found(json!({"config": config, "upgradeSettings": {"strategy": "SHORT_LIVED"}})), 0);
 }

@@ -1,9 +1,6 @@
 //! A webhook that fails closed on what the cluster itself needs can keep its own backend from coming back.
 
-use super::{
-    facts::{Facts, is_gkes_namespace},
-    found::Found,
-};
+use super::{facts::Facts, found::Found};
 use crate::{
     api::Check,
     model::inspection::{Webhook, WebhookRule},
@@ -17,10 +14,14 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         let covers = |groups: &[&str], resource: Option<&str>, scope: &str| {
             webhook.rules.iter().any(|rule| matches(rule, groups, resource, scope))
         };
-        let in_system = webhook.selects_system_namespaces;
+        let in_system = webhook.selects_kube_system;
         let areas = [
             ("nodes", covers(&[""], Some("nodes"), "Cluster")),
-            ("leases", in_system && covers(&["coordination.k8s.io"], Some("leases"), "Namespaced")),
+            (
+                "leases",
+                (in_system || webhook.selects_node_leases)
+                    && covers(&["coordination.k8s.io"], Some("leases"), "Namespaced"),
+            ),
             ("RBAC", covers(&["rbac.authorization.k8s.io"], None, if in_system { "" } else { "Cluster" })),
             ("kube-system", in_system && covers(&["", "apps"], None, "Namespaced")),
         ];
@@ -28,16 +29,19 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         let fact = format!("Webhook {} fails closed, and covers {areas}", webhook.name);
         Some(Found::warning(Check::WideWebhook, &webhook.configuration, &fact, ADVICE))
     };
-    let is_gkes =
-        |webhook: &Webhook| webhook.service.as_ref().is_some_and(|(namespace, _)| is_gkes_namespace(namespace));
-    let webhooks = facts.details.iter().flat_map(|details| &details.webhooks);
-    webhooks.filter(|webhook| webhook.selects_any_object && !is_gkes(webhook)).filter_map(judge).collect()
+    let mut found: Vec<_> =
+        facts.closed_webhooks().filter(|webhook| webhook.selects_any_object).filter_map(judge).collect();
+    found.dedup_by(|later, first| later.object == first.object);
+    found
 }
 
 /// With no `resource`, any of that scope counts. An empty `scope` is either.
 fn matches(rule: &WebhookRule, groups: &[&str], resource: Option<&str>, scope: &str) -> bool {
     const CLUSTER_WIDE: [&str; 5] = ["nodes", "namespaces", "persistentvolumes", "clusterroles", "clusterrolebindings"];
-    let names_it = |named: &String| match (named.split('/').next().unwrap_or_default(), resource) {
+    // Nothing that the cluster needs goes through another subresource, such as `pods/exec`.
+    let whole = |named: &'_ String| named.trim_end_matches("/*").trim_end_matches("/status").to_owned();
+    let names_it = |named: &String| match (&*whole(named), resource) {
+        (named, _) if named.contains('/') => false,
         ("*", _) => true,
         (named, Some(resource)) => named == resource,
         (named, None) => scope.is_empty() || CLUSTER_WIDE.contains(&named) == (scope == "Cluster"),

@@ -4,6 +4,7 @@ mod render;
 pub mod verdict;
 
 use std::{
+    collections::BTreeSet,
     io::{IsTerminal, Write},
     process::ExitCode,
 };
@@ -11,6 +12,7 @@ use std::{
 use anyhow::{Context, ensure};
 use futures::{StreamExt, stream};
 use serde_json::json;
+use strum::VariantNames;
 
 use self::verdict::{Outcome, Verdict};
 use super::{
@@ -19,9 +21,10 @@ use super::{
     style::{ReportFormat, inert},
 };
 use crate::{
-    api::Endpoint,
+    api::{Acceptance, Check, Endpoint},
     gke::{ClusterList, Gke, Transport},
     model::{ClusterId, LiveCluster, Preflight, Request, State},
+    text,
     version::{UPGRADE_TARGET, VersionRequest},
 };
 
@@ -32,9 +35,9 @@ const CLEAR_LINE: &str = "\r\x1b[2K";
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The project's id
-    #[arg(long, env = "GKE_OPERATOR_PROJECT", value_parser = project)]
-    project: String,
+    /// A project's id. Repeat it for several
+    #[arg(long, env = "GKE_OPERATOR_PROJECT", value_parser = project, value_delimiter = ',', required = true)]
+    project: Vec<String>,
     /// Only the clusters of this region or zone
     #[arg(long, env = "GKE_OPERATOR_LOCATION", value_parser = location)]
     location: Option<String>,
@@ -44,6 +47,9 @@ pub struct Args {
     /// The version to check an upgrade to [default: the next minor on offer, else a roll of every pool]
     #[arg(long, env = "GKE_OPERATOR_TO", value_name = "VERSION", value_parser = target)]
     to: Option<VersionRequest>,
+    /// Let the findings of a check pass, or only that for one object. Repeat it for several
+    #[arg(long, env = "GKE_OPERATOR_ACCEPT", value_name = "CHECK[=OBJECT]", value_parser = acceptance, value_delimiter = ',')]
+    accept: Vec<Acceptance>,
     /// Where to reach each cluster [default: its DNS endpoint if that is open, else its main address]
     #[arg(long, env = "GKE_OPERATOR_ENDPOINT", ignore_case = true)]
     endpoint: Option<Route>,
@@ -73,35 +79,54 @@ fn target(text: &str) -> Result<VersionRequest, &'static str> {
     request.ok_or("must be a version such as 1.33 or 1.33.5-gke.1201000, latest, or upgrade-target")
 }
 
+fn acceptance(text: &str) -> Result<Acceptance, String> {
+    let (check, object) = text.split_once('=').map_or((text, None), |(check, object)| (check, Some(object.to_owned())));
+    let check = check.parse().map_err(|_| format!("the check must be one of {}", Check::VARIANTS.join(", ")))?;
+    Ok(Acceptance { check, object, ..Acceptance::default() })
+}
+
 pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let set = |value: Option<String>| value.filter(|value| !value.is_empty());
-    let (project, location, name) = (args.project, set(args.location), set(args.cluster));
+    let (projects, location, name) = (BTreeSet::from_iter(args.project), set(args.location), set(args.cluster));
     let client = args.google.client()?;
     let gke = Reader::new(client.clone());
-    let place = location.as_ref().map_or_else(|| project.clone(), |location| format!("{project}/{location}"));
-    let listed = list(&gke, &project, location.as_deref().unwrap_or("-")).await;
-    let (mut clusters, missing_zones) = listed.with_context(|| format!("cannot list the clusters of {place}"))?;
-    clusters.retain(|live| live.state != State::Stopping && name.as_ref().is_none_or(|name| live.text("name") == name));
+    let place = |project: &String| {
+        location.as_ref().map_or_else(|| project.clone(), |location| format!("{project}/{location}"))
+    };
+    let (mut clusters, mut verdicts) = (Vec::new(), Vec::new());
+    for project in &projects {
+        let listed = list(&gke, project, location.as_deref().unwrap_or("-")).await;
+        match listed.with_context(|| format!("cannot list the clusters of {}", place(project))) {
+            Ok((found, missing_zones)) => {
+                clusters.extend(found.into_iter().filter(|id| name.as_ref().is_none_or(|name| id.name == *name)));
+                let why = "GKE could not list the clusters there";
+                verdicts.extend(
+                    missing_zones.iter().map(|zone| Verdict::failed(format!("{project}/{zone}/*"), why.to_owned())),
+                );
+            }
+            Err(error) if projects.len() == 1 => return Err(error),
+            Err(error) => verdicts.push(Verdict::failed(format!("{project}/*"), format!("{error:#}"))),
+        }
+    }
     let named = name.map(|name| format!(" named {name:?}")).unwrap_or_default();
-    ensure!(!clusters.is_empty() || !missing_zones.is_empty(), "{place} has no cluster{named}");
+    let has = if projects.len() == 1 { "has" } else { "have" };
+    ensure!(
+        !clusters.is_empty() || !verdicts.is_empty(),
+        "{} {has} no cluster{named}",
+        text::list(projects.iter().map(place))
+    );
 
     let endpoint = args.endpoint.map(|route| match route {
         Route::Dns => Endpoint::Dns,
         Route::PublicIp => Endpoint::PublicIp,
         Route::PrivateIp => Endpoint::PrivateIp,
     });
-    let policy = Preflight { endpoint, ..Preflight::default() };
-    let check = async |live: &LiveCluster| {
-        let id = ClusterId {
-            project: project.clone(),
-            location: live.text("location").to_owned(),
-            name: live.text("name").to_owned(),
-        };
+    let policy = Preflight { endpoint, accept: args.accept, ..Preflight::default() };
+    let check = async |id: &ClusterId| {
         let token = client.token().await.map_err(|failure| failure.message);
-        Verdict::reach(&gke, &id, args.to, &policy, token.as_deref()).await
+        Verdict::reach(&gke, id, args.to, &policy, token.as_deref()).await
     };
     let mut checks = stream::iter(&clusters).map(check).buffer_unordered(CLUSTERS_AT_ONCE);
-    let mut verdicts: Vec<_> = missing_zones.iter().map(|zone| Verdict::of_missing_zone(&project, zone)).collect();
     for done in 0..clusters.len() {
         progress(&format!("Checked {done} of {} clusters", clusters.len()));
         verdicts.extend(checks.next().await);
@@ -124,9 +149,16 @@ pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Also returns the zones that GKE could not reach.
-async fn list(gke: &impl Gke, project: &str, location: &str) -> anyhow::Result<(Vec<LiveCluster>, Vec<String>)> {
+async fn list(gke: &impl Gke, project: &str, location: &str) -> anyhow::Result<(Vec<ClusterId>, Vec<String>)> {
     let list: ClusterList = gke.call(&Request::list_clusters(project, location)).await?;
-    let clusters = list.clusters.iter().map(|cluster| serde_json::from_str(cluster.get())).collect::<Result<_, _>>()?;
+    let mut clusters = Vec::new();
+    for cluster in &list.clusters {
+        let live: LiveCluster = serde_json::from_str(cluster.get())?;
+        if live.state != State::Stopping {
+            let [project, location, name] = [project, live.text("location"), live.text("name")].map(str::to_owned);
+            clusters.push(ClusterId { project, location, name });
+        }
+    }
     Ok((clusters, list.missing_zones.iter().map(|zone| inert(zone)).collect()))
 }
 

@@ -50,12 +50,8 @@ fn as_in_status<S: Serializer>(found: &[Found], serializer: S) -> Result<S::Ok, 
 }
 
 impl Verdict {
-    fn failed(cluster: String, error: String) -> Self {
+    pub fn failed(cluster: String, error: String) -> Self {
         Self { cluster, outcome: Outcome::Error, from: None, to: None, error: Some(error), findings: Vec::new() }
-    }
-
-    pub fn of_missing_zone(project: &str, zone: &str) -> Self {
-        Self::failed(format!("{project}/{zone}/*"), "GKE could not list the clusters there".to_owned())
     }
 
     pub async fn reach(
@@ -71,14 +67,15 @@ impl Verdict {
         };
         let path = UpgradePath::of_whole_cluster(&live, target);
         let (findings, error) = findings(gke, (id, &live), &path, policy, token).await;
-        let is_blocked = findings.iter().any(|found| found.severity == Severity::Blocking);
+        let blocking = || findings.iter().filter(|found| found.severity == Severity::Blocking);
         // A minor that is not on offer yet has no build to name.
         let name = |version: Version| version.to_string().trim_end_matches("-gke.0").trim_end_matches(".0").to_owned();
         Self {
             cluster: id.to_string(),
             outcome: match error {
                 Some(_) => Outcome::Error,
-                None if is_blocked => Outcome::Blocked,
+                None if blocking().any(|found| found.is_unread) => Outcome::Error,
+                None if blocking().next().is_some() => Outcome::Blocked,
                 None => Outcome::Clear,
             },
             from: live.version.map(|version| version.to_string()),

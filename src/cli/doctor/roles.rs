@@ -31,7 +31,7 @@ pub const OPERATOR: Role = Role {
 
 pub const VERIFY: Role = Role {
     id: "gkeOperatorVerify",
-    purpose: "look into clusters for rollout.verify and rollout.preflight",
+    purpose: "look into clusters, for pre-flight and verification",
     is_optional: true,
     permissions: &[
         "container.clusters.connect",
@@ -43,6 +43,8 @@ pub const VERIFY: Role = Role {
         "container.daemonSets.list",
         "container.deployments.list",
         "container.endpointSlices.list",
+        "container.horizontalPodAutoscalers.list",
+        "container.ingresses.list",
         "container.jobs.list",
         "container.mutatingWebhookConfigurations.list",
         "container.namespaces.list",

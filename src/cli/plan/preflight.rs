@@ -29,7 +29,7 @@ impl Checker {
         Self { client, permits: Semaphore::new(crate::cli::check::CLUSTERS_AT_ONCE) }
     }
 
-    /// `None` if no step is disruptive. The cluster is then not read.
+    /// `None` if no step can harm workloads. The cluster is then not read.
     pub async fn check(
         &self,
         gke: &impl Gke,

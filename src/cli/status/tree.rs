@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::view::{ClusterView, Row};
 use crate::{
-    api::OperationStatus,
+    api::{OperationStatus, Reason},
     cli::{
         fleet::state::{Phase, State},
         style::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, count, inert, paint},
@@ -66,6 +66,9 @@ fn details(cluster: &ClusterView) -> Vec<String> {
     details.extend(blocking.take(MOST_LISTED));
     let more = cluster.blocking().skip(MOST_LISTED).count();
     details.extend((more > 0).then(|| format!("Blocked by {more} more; see status.findings")));
+    // A step that waits for the cluster has said so already.
+    let is_said = cluster.row.state.reason == Reason::ClusterUnreachable.to_string();
+    details.extend(cluster.unreadable.filter(|_| !is_said).map(str::to_owned));
     details.extend(cluster.emulated_version.map(|minor| format!("Soaking: still behaves as {minor}")));
     details.extend(cluster.plan.map(|plan| {
         let takes = plan.estimated_duration.as_ref().map(|duration| format!(", about {duration}")).unwrap_or_default();

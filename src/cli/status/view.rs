@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::{
     api::{
-        Finding, GkeClusterStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, Severity, VerificationStatus,
-        annotation,
+        self, Finding, GkeClusterStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, Reason, Severity,
+        VerificationStatus, annotation,
     },
     cli::fleet::{
         state::{Phase, State},
@@ -47,6 +47,8 @@ pub struct ClusterView<'a> {
     pub verification: Option<&'a VerificationStatus>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub findings: &'a [Finding],
+    /// Why the operator cannot look into the cluster, and what to do.
+    pub unreadable: Option<&'a str>,
     pub pools: Vec<Row<'a>>,
     /// The worst of its own state and its pools'.
     #[serde(skip)]
@@ -78,6 +80,10 @@ impl<'a> ClusterView<'a> {
             outlook: status.and_then(|status| status.outlook.as_ref()),
             verification: status.and_then(|status| status.verification.as_ref()),
             findings: status.map_or(&[], |status| &status.findings),
+            unreadable: status
+                .and_then(|status| api::condition(&status.conditions, api::UPGRADEABLE))
+                .filter(|condition| condition.reason == Reason::ClusterUnreachable.to_string())
+                .map(|condition| &*condition.message),
             pools: family.pools.iter().map(pool_row).chain(unmanaged).collect(),
             overall: family.state(),
         }
@@ -88,7 +94,7 @@ impl<'a> ClusterView<'a> {
     }
 
     pub fn needs_a_person(&self) -> bool {
-        self.overall.phase == Phase::Broken || self.blocking().next().is_some()
+        self.overall.phase == Phase::Broken || self.blocking().next().is_some() || self.unreadable.is_some()
     }
 }
 

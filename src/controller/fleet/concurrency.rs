@@ -17,7 +17,11 @@ const STUCK: Duration = Duration::from_secs(3);
 /// The same, for a read of a cluster. Memory for those has a budget of its own.
 const SLOW_CLUSTER: Duration = Duration::from_millis(250);
 
+/// Checks that nothing waits for. A whole fleet's fall due together when it is adopted, or after a long outage.
+const ROUTINE_CHECKS: usize = 8;
+
 pub struct ConcurrencyLimiter {
+    routine_checks: Semaphore,
     by_location: Mutex<HashMap<String, Arc<Semaphore>>>,
     total: Arc<Semaphore>,
 }
@@ -29,7 +33,22 @@ pub struct ReconcileSlot {
 
 impl ConcurrencyLimiter {
     pub fn new() -> Self {
-        Self { by_location: Mutex::default(), total: Arc::new(Semaphore::new(TOTAL)) }
+        Self {
+            routine_checks: Semaphore::new(ROUTINE_CHECKS),
+            by_location: Mutex::default(),
+            total: Arc::new(Semaphore::new(TOTAL)),
+        }
+    }
+
+    /// Runs a check that nothing waits for, in its turn. One that is slow makes way for the next.
+    pub async fn in_turn<T>(&self, check: impl Future<Output = T>) -> T {
+        let turn = self.routine_checks.acquire().await.expect("it is never closed");
+        let mut check = pin!(check);
+        if let Ok(answer) = tokio::time::timeout(STUCK, &mut check).await {
+            return answer;
+        }
+        drop(turn);
+        check.await
     }
 
     /// First come, first served, with at most `PER_LOCATION` from each location in the queue.

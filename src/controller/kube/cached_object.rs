@@ -76,7 +76,7 @@ pub struct ClusterFacts {
     pub skew: Option<u32>,
     pub end_of_support: Option<Timestamp>,
     pub gated_until: Option<Timestamp>,
-    /// How many are blocking, warnings and accepted. `None` without `rollout.preflight`.
+    /// How many are blocking, warnings and accepted. `None` until pre-flight has run.
     pub findings: Option<[usize; 3]>,
     pub channel: String,
     pub approval_requested: Option<Timestamp>,

@@ -12,7 +12,7 @@ use super::{
     wave::WavePolicy,
 };
 use crate::{
-    api::{Approval, AutoUpgrades, GkeCluster, Impact, MaintenanceRule, UndeclaredPools},
+    api::{Approval, AutoUpgrades, GkeCluster, MaintenanceRule, UndeclaredPools},
     model::{
         ClusterId, Decoded, Installation, Maintenance, Managed, maintenance,
         observed::{cluster::LiveCluster, versions::NO_CHANNEL},
@@ -64,18 +64,18 @@ pub struct ClusterSpec {
 }
 
 impl RolloutPolicy {
-    /// Whether steps of this impact need approval.
-    pub fn needs_approval(&self, impact: Impact) -> bool {
+    /// `has_impact` is false for a step that restarts, drains and deletes nothing.
+    pub fn needs_approval(&self, has_impact: bool) -> bool {
         match self.approval {
             Approval::Automatic => false,
-            Approval::Manual => impact != Impact::None,
+            Approval::Manual => has_impact,
             Approval::Always => true,
         }
     }
 
-    /// Whether a plan's id covers steps of this impact.
-    pub fn id_covers(&self, impact: Impact) -> bool {
-        impact != Impact::None || self.approval == Approval::Always
+    /// Whether a plan's id covers such a step.
+    pub fn id_covers(&self, has_impact: bool) -> bool {
+        has_impact || self.approval == Approval::Always
     }
 }
 
@@ -140,13 +140,12 @@ impl ClusterSpec {
         ensure(pools_at_once >= 1, "rollout.maxConcurrentPools", "must be at least 1")?;
         let after = rollout.and_then(|rollout| rollout.after.as_ref()).map(WavePolicy::new).transpose()?;
         let endpoint = spec.connection.as_ref().and_then(|connection| connection.endpoint);
-        let verify = rollout.and_then(|rollout| rollout.verify.as_ref()).map(|verify| Verify::new(verify, endpoint));
+        let verify = rollout.and_then(|rollout| rollout.verify.clone()).unwrap_or_default();
         limits::check(&spec.settings.0)?;
         let mut settings = settings::validate(Kind::Cluster, &spec.settings.0)?;
         let removes_window = maintenance::take_removals(&mut settings);
         Maintenance::of(&settings).map_err(|problem| Invalid::new("maintenancePolicy.window", problem))?;
-        let preflight =
-            rollout.and_then(|rollout| rollout.preflight.as_ref()).map(|spec| Preflight::new(spec, endpoint));
+        let preflight = rollout.and_then(|rollout| rollout.preflight.clone()).unwrap_or_default();
         let validated = Self {
             initial_version: version("initialClusterVersion", spec.initial_cluster_version.as_deref())?,
             version: match spec.version.as_deref() {
@@ -155,8 +154,8 @@ impl ClusterSpec {
             },
             after: after.unwrap_or_default(),
             removes_window,
-            verify: verify.transpose()?,
-            preflight: preflight.transpose()?,
+            verify: object.has_verification().then_some(Verify::new(&verify, endpoint)?),
+            preflight: object.has_preflight().then_some(Preflight::new(&preflight, endpoint)?),
             is_gated: rollout.is_some_and(|rollout| rollout.auto_upgrades == Some(AutoUpgrades::Gated)),
             settings,
         };

@@ -1,53 +1,94 @@
 //! What pre-flight reads, beside what verification does.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
 
-use super::workloads::Snapshot;
+use super::{placement::NodeTerms, workloads::Snapshot};
+use crate::api::Outlook;
 
 /// One read for pre-flight. Each error says why that source could not be read.
 #[derive(Debug, Clone)]
 pub struct Inspection {
     pub inside: Result<(Snapshot, Details), String>,
     pub capacity: Result<Capacity, String>,
-    /// Why GKE has paused its own upgrades.
-    pub paused_reasons: Result<Vec<String>, String>,
+    pub outlook: Result<Outlook, String>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Details {
-    /// Only those that fail closed.
     pub webhooks: Vec<Webhook>,
+    /// `None` if they cannot be listed.
+    pub services: Option<Services>,
+    /// The workloads that a HorizontalPodAutoscaler scales, such as "Deployment shop/web".
+    pub autoscaled: BTreeSet<String>,
     /// By `namespace/name` of the claim.
     pub volumes: Result<BTreeMap<String, Volume>, String>,
     pub deprecated_calls: Result<DeprecatedCalls, String>,
 }
 
+impl Default for Details {
+    fn default() -> Self {
+        Self {
+            webhooks: Vec::new(),
+            services: Some(Services::default()),
+            autoscaled: BTreeSet::new(),
+            volumes: Ok(BTreeMap::new()),
+            deprecated_calls: Ok(DeprecatedCalls::default()),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
+pub struct Services {
+    pub all: Vec<Service>,
+    /// By a pod's `id`, the positions of those that select it.
+    pub of_pod: HashMap<u32, Arc<[usize]>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Service {
+    pub namespace: String,
+    pub name: String,
+    pub reach: Reach,
+    /// What its standard labels say that it is part of.
+    pub installation: Option<String>,
+}
+
+/// Who calls a Service.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Through a load balancer, a node port or an Ingress.
+    Outside,
+    Inside,
+    Monitoring,
+    /// It is only a name for a host outside the cluster.
+    Elsewhere,
+}
+
+#[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Webhook {
     pub configuration: String,
     pub name: String,
+    pub fails_closed: bool,
     /// The namespace and the name, unless it is called by URL.
     pub service: Option<(String, String)>,
-    pub backend: WebhookBackend,
+    /// Also true of one that is called by URL, which cannot be judged.
+    pub has_endpoint: bool,
     pub rules: Vec<WebhookRule>,
-    /// Whether its object selector lets an object with no labels through to it.
+    /// Whether an object with no labels gets through to it.
     pub selects_any_object: bool,
-    pub selects_system_namespaces: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum WebhookBackend {
-    /// Also one outside the cluster, which cannot be judged.
-    #[default]
-    Up,
-    NoEndpoint,
-    NoService,
+    pub selects_kube_system: bool,
+    pub selects_node_leases: bool,
 }
 
 #[derive(Debug, Clone, Default, serde::Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct WebhookRule {
     pub api_groups: Vec<String>,
+    pub operations: Vec<String>,
     pub resources: Vec<String>,
     pub scope: String,
 }
@@ -57,6 +98,7 @@ pub struct Volume {
     pub driver: Option<String>,
     /// Its data is on one node's disk.
     pub is_local: bool,
+    pub node_terms: NodeTerms,
 }
 
 /// The calls of deprecated APIs. Each replica of the API server counts its own.
@@ -75,8 +117,8 @@ pub type CallCounts = BTreeMap<String, (String, u64)>;
 #[derive(Debug, Clone, Default)]
 pub struct Capacity {
     pub quotas: BTreeMap<String, Quota>,
-    /// By machine type.
-    pub cpus: BTreeMap<String, u32>,
+    /// By machine type, with why one could not be read. One that Compute does not know is left out.
+    pub cpus: BTreeMap<String, Result<u32, String>>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod endpoint;
 pub mod inspection;
 pub mod operation;
+pub mod placement;
 pub mod size;
 pub mod surge;
 pub mod unparsed;

@@ -10,6 +10,8 @@ pub enum Strategy {
         unavailable: u32,
     },
     BlueGreen,
+    /// Nothing is drained. The nodes run out their week, and their successors are new.
+    ShortLived,
 }
 
 impl Strategy {
@@ -19,6 +21,7 @@ impl Strategy {
         let count = |field: &str| settings[field].as_u64().and_then(|count| count.try_into().ok()).unwrap_or(0);
         match (settings["strategy"].as_str(), count("maxSurge"), count("maxUnavailable")) {
             (Some("BLUE_GREEN"), ..) => Self::BlueGreen,
+            (Some("SHORT_LIVED"), ..) => Self::ShortLived,
             (_, 0, 0) => Self::Surge { extra: 1, unavailable: 0 },
             (_, extra, unavailable) => Self::Surge { extra, unavailable },
         }

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use jiff::Timestamp;
 
+use super::placement::{NodeTerms, Toleration};
 use crate::{api::Query, model::evidence::Unknown, version::Version};
 
 #[derive(Debug, Clone)]
@@ -65,6 +66,10 @@ pub struct Workload {
     pub is_addon: bool,
     /// `None` if its controller is not read, or has no count of replicas.
     pub desired: Option<usize>,
+    /// One of its Jobs would fail if a pod were evicted.
+    pub fails_on_eviction: bool,
+    /// Its controller gives a new template only to the pods that someone deletes.
+    pub updates_on_delete: bool,
     /// The templates that its controllers make pods from, or have completed a run of.
     pub revisions: Vec<Revision>,
     /// Since when, and why, its controller cannot create a pod.
@@ -188,6 +193,12 @@ pub struct Budget {
     pub max_unavailable: Option<Amount>,
     /// How many pods Kubernetes expects it to cover. `None` until it has counted.
     pub expected_pods: Option<usize>,
+    /// Why Kubernetes cannot count them. It then allows no eviction.
+    pub sync_failure: Option<String>,
+    /// `unhealthyPodEvictionPolicy: AlwaysAllow`.
+    pub lets_unready_pods_go: bool,
+    /// The kind of the object that it is made from, such as a database's.
+    pub owner: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -250,24 +261,34 @@ impl Pod {
     }
 }
 
-/// What pre-flight needs of a pod's spec. Pods of one template share it.
+/// What pre-flight needs of a pod. Pods of one template share it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct PodSpec {
+    pub role: Role,
+    /// Its annotation `cluster-autoscaler.kubernetes.io/safe-to-evict`.
+    pub is_safe_to_evict: Option<bool>,
+    /// How many whole minutes it took to turn Ready, or is made to wait for its first probe.
+    pub minutes_to_start: i64,
     pub git_repo_volume: Option<String>,
-    /// An `emptyDir` on disk, or a `hostPath` that is written, unless the pod says that it is safe to evict.
+    /// An `emptyDir` on disk, or a `hostPath`, that holds data.
     pub local_volume: Option<String>,
     pub runtime_socket: Option<String>,
-    pub has_exec_probe: bool,
-    /// A node must meet all requirements of one of these. Empty if any node will do.
-    pub node_terms: Vec<Vec<LabelNeed>>,
+    /// An exec probe has the default timeout of one second.
+    pub has_short_exec_probe: bool,
+    pub node_terms: NodeTerms,
+    pub tolerations: Vec<Toleration>,
     pub claims: Vec<String>,
     /// The CSI drivers of volumes that have no claim.
     pub drivers: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct LabelNeed {
-    pub key: String,
-    /// Empty if any value will do.
-    pub values: Vec<String>,
+/// What a pod's name and labels say that it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    #[default]
+    App,
+    /// It acts on the cluster or reports on it, and catches up after a pause.
+    Controller,
+    /// It directs the other pods of its owner.
+    Leader,
 }

@@ -17,7 +17,7 @@ impl Gate for Approval {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let cluster = &input.desired.cluster;
         let step = deletion_prepared_by(input, plan, step).unwrap_or(step);
-        let is_asked_for = cluster.rollout.needs_approval(step.impact()) || step.takes_over.is_some();
+        let is_asked_for = cluster.rollout.needs_approval(step.has_impact()) || step.takes_over.is_some();
         let needed = is_asked_for && !step.action().is_housekeeping() && !step.undoes();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;

@@ -23,7 +23,10 @@ impl Gate for Harm {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let is_halted =
             || input.memory.has_harm() || input.memory.standing_failures(input.observed, plan).next().is_some();
-        let is_held = step.is_disruptive() && *self.is_halted.get_or_init(is_halted) && !input.reverts_harm(step);
+        let is_held = step.can_harm_workloads()
+            && *self.is_halted.get_or_init(is_halted)
+            && !input.reverts_harm(step)
+            && !input.empties_harmful_pool(step);
         (is_held || input.memory.failed_steps().iter().any(|failed| failed.forbids(step))).then_some(Wait::Harm)
     }
 

@@ -1,4 +1,4 @@
-//! The `hold` annotation, on the cluster or on a pool that a step would roll, keeps new disruptive steps from starting.
+//! The `hold` annotation, on the cluster or on a pool that a step would roll, keeps steps that can harm workloads from starting.
 
 use super::gate::Gate;
 use crate::{
@@ -12,7 +12,7 @@ pub struct Hold;
 impl Gate for Hold {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let reverts = input.reverts_harm(step);
-        if !step.is_disruptive() || reverts {
+        if !step.can_harm_workloads() || reverts {
             return None;
         }
         let bears_on = |pool: &&DesiredPool| {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{gate::Gate, verification};
 use crate::{
-    api::Severity,
+    api::{Action, Severity},
     checks::preflight::{Bearing, Found},
     plan::{
         input::Input,
@@ -21,7 +21,10 @@ pub struct Preflight;
 impl Gate for Preflight {
     fn check(&self, input: &Input, plan: &Plan, step: &Step) -> Option<Wait> {
         let policy = input.desired.cluster.preflight()?;
-        if !step.is_disruptive() || input.reverts_harm(step) || verification::settling(input, step).is_some() {
+        if !input.memory.needs_a_read_for(step)
+            || input.reverts_harm(step)
+            || verification::settling(input, step).is_some()
+        {
             return None;
         }
         let (Checked::Now(found), Some(inspection)) = (&plan.checked, &input.observed.inspection) else {
@@ -32,7 +35,7 @@ impl Gate for Preflight {
         }
         let is_upgrade = is_upgrade(input, plan, step);
         let mut blocking =
-            found.iter().filter(|found| found.severity == Severity::Blocking && (is_upgrade || bears_on(found, step)));
+            found.iter().filter(|found| found.severity == Severity::Blocking && bears_on(found, step, is_upgrade));
         if let Some(first) = blocking.next() {
             let (check, object, message) = (first.check, first.object.clone(), first.finding().message);
             return Some(Wait::Finding { check, object, message, more: blocking.count() });
@@ -59,7 +62,6 @@ impl Gate for Preflight {
     }
 }
 
-/// Every blocking finding holds these, so that an upgrade that cannot be finished is not begun.
 fn is_upgrade(input: &Input, plan: &Plan, step: &Step) -> bool {
     if !step.kind.is_part_of_a_replacement() {
         return step.kind.raises_version();
@@ -68,11 +70,13 @@ fn is_upgrade(input: &Input, plan: &Plan, step: &Step) -> bool {
     path.zip(step.acts_on_pool()).is_some_and(|(path, pool)| path.upgrades_nodes_of(pool))
 }
 
-/// Any other step may be what mends a finding.
-fn bears_on(found: &Found, step: &Step) -> bool {
+/// An upgrade that cannot be finished is not begun. Any other step may be what mends a finding.
+fn bears_on(found: &Found, step: &Step, is_upgrade: bool) -> bool {
     match &found.bearing {
         Bearing::Everything => true,
-        Bearing::Upgrades => false,
+        Bearing::Upgrades => is_upgrade,
+        Bearing::NewMinor => step.action() == Action::UpgradeControlPlane && step.kind.raises_minor(),
+        Bearing::UpgradesAndPools(pools) => is_upgrade || pools.iter().any(|pool| step.drains(pool)),
         Bearing::Pools(pools) => pools.iter().any(|pool| step.drains(pool)),
     }
 }

@@ -24,7 +24,7 @@ pub struct Verification;
 impl Gate for Verification {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
         let verify = input.desired.cluster.verify()?;
-        if !step.is_disruptive() {
+        if !input.memory.needs_a_read_for(step) {
             return None;
         }
         if let Some(wait) = settling(input, step) {
@@ -74,7 +74,8 @@ pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
     let goes_on = |own: &VerifiedStep| {
         step.parts.iter().all(|part| own.parts.contains(part)) || (own.is_retried && own.pool == step.pool)
     };
-    if !record.is_settling() || input.reverts_harm(step) || record.open_steps().any(goes_on) {
+    let mends_harm = input.reverts_harm(step) || input.empties_harmful_pool(step);
+    if !record.is_settling() || mends_harm || record.open_steps().any(goes_on) {
         return None;
     }
     let wait = Wait::Settling { steps: record.summaries() };
@@ -98,7 +99,7 @@ fn unreadable(unknown: &Unknown) -> Unverifiable {
 
 /// GKE calls a pool RUNNING whether or not its nodes have joined.
 fn unready_successor(input: &Input, snapshot: &Snapshot, step: &Step) -> Option<Unverifiable> {
-    if step.action() != Action::DeletePool {
+    if step.action() != Action::DeletePool || step.evicts() {
         return None;
     }
     let object = input.desired.pool(step.object.as_ref()?)?;

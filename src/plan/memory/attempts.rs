@@ -36,7 +36,7 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
     origins::record(memory, step);
     memory.wrote_exclusion |= step.action() == Action::SetExclusion || step.kind.setting() == Some(OWN_EXCLUSION);
     if step.action() == Action::CreateCluster {
-        memory.claimed = Some(true);
+        (memory.claimed, memory.is_cluster_new) = (Some(true), true);
     }
 }
 

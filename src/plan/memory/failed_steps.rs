@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::stored::{FailedStep, Memory, Values, VerifiedStep};
 use crate::{
     api::Action,
-    model::{LiveCluster, Observed},
+    model::{LiveCluster, LivePool, Observed},
     plan::{Plan, Step, StepKind},
     settings::{Difference, Object, path},
     text,
@@ -77,7 +77,7 @@ impl FailedStep {
         let creates_it = is_alike && new_pool.is_some_and(|pool| self.has_new_values(pool));
         (self.floor.is_some() && version >= self.floor)
             || creates_it
-            || (is_alike && step.is_disruptive() && step.differences.iter().any(sets_it))
+            || (is_alike && step.can_harm_workloads() && step.differences.iter().any(sets_it))
     }
 
     /// Whether the control plane, or any node, may still have what the step brought.
@@ -95,6 +95,11 @@ impl FailedStep {
             return has_version || self.has_new_values(pool.map_or(&live.settings, |pool| &pool.settings));
         }
         self.has_unknown_change || has_version || self.pool.as_ref().is_some_and(is_mixed) || self.has_setting(live)
+    }
+
+    pub(crate) fn is_run_by(&self, pool: &LivePool) -> bool {
+        let is_its_own = self.successor.as_ref().or(self.pool.as_ref()) == Some(&pool.name);
+        (self.floor.is_some() && pool.version >= self.floor) || (is_its_own && !self.values.is_empty())
     }
 
     fn has_new_values(&self, settings: &Object) -> bool {

@@ -21,8 +21,10 @@ const MAX_ACCEPTED: usize = 10;
 pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
     let side = |text: &str| text::non_empty(&text::clip(text, 200));
     let found = if let Checked::Now(found) = &plan.checked { &found[..] } else { &[] };
-    let accepted =
-        found.iter().filter(|finding| finding.severity == Severity::Accepted && step.is_disruptive()).map(|finding| {
+    let accepted = found
+        .iter()
+        .filter(|finding| finding.severity == Severity::Accepted && step.can_harm_workloads())
+        .map(|finding| {
             let why = finding.accepted_because.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
             text::clip(&format!("{} {}{why}", finding.check, finding.object), 200)
         });

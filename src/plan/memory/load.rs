@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{stored::Memory, verification};
+use super::{preflight, stored::Memory, verification};
 use crate::{
     api::{GkeCluster, GkeClusterStatus},
     model::Managed,
@@ -42,13 +42,19 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
             let of_baseline = record.baseline.iter_mut().map(|baseline| &mut baseline.read_at);
             of_steps.chain(of_baseline).chain([&mut record.next_read, &mut record.ignores_until]).flatten()
         }))
-        .chain(memory.preflight.iter_mut().flat_map(|record| {
-            record.removed_apis.values_mut().map(|usage| &mut usage.since).chain(&mut record.next_read)
-        }))
+        .chain(
+            memory
+                .preflight
+                .iter_mut()
+                .flat_map(|record| record.removed_apis.values_mut().map(|usage| &mut usage.since)),
+        )
         .chain(memory.unfinished.values_mut().filter_map(|unfinished| unfinished.resume_at.as_mut()))
         .chain(memory.converged.iter_mut().map(|convergence| &mut convergence.since));
     for time in times.filter(|time| **time > now + IMPLAUSIBLE) {
         *time = now;
+    }
+    if let Some(record) = &mut memory.preflight {
+        record.next_read.take_if(|time| *time > now + preflight::DAILY + IMPLAUSIBLE);
     }
     memory
 }

@@ -12,6 +12,7 @@ mod halt_label;
 mod history;
 mod load;
 mod lost_creates;
+mod new_cluster;
 mod origins;
 mod outage;
 mod peer;
@@ -76,6 +77,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
         };
     }
     outage::clear(&mut memory);
+    new_cluster::expire(&mut memory, observed.cluster.as_ref(), now);
     history::add(&mut memory, observed, &desired.cluster.id);
 
     let is_unprocessed = |operation: &&Operation| {
@@ -142,5 +144,6 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     if live.state.is_serving() {
         memory.cluster_id = Some(live.text("id").to_owned());
     }
+    new_cluster::prune(memory, live, plan);
     convergence::record(memory, observed, live, plan, now);
 }

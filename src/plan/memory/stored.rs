@@ -30,6 +30,9 @@ pub struct Memory {
     pub(super) claimed: Option<bool>,
     /// GKE's id of the cluster, once it has been seen running.
     pub(super) cluster_id: Option<String>,
+    /// We have created the cluster, and are still applying what a create call cannot set.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_cluster_new: bool,
     /// When the cluster was first found missing, and so due to be created.
     pub(super) absent_since: Option<Timestamp>,
     /// The end of the last operation taken into account, by GKE's clock.

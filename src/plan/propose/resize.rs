@@ -40,6 +40,8 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, spec: &PoolSpec, po
     let mut sizes = size.targets.clone();
     sizes.dedup();
     let step = Step::new(StepKind::ResizePool { from: sizes.clone(), to: count }, Some(&pool.name), request);
+    let note = step.evicts().then(|| "the pods of the nodes that go are evicted".to_owned());
+    let step = Step { note, ..step };
     // A resize that fails for want of machines still moves the groups' targets.
     if sizes.iter().any(|size| *size != count) || (context.memory.has_failed(&step) && !size.stable) {
         builder.push(step.asked_by(Some(&spec.object)).after(builder.updating(Some(&pool.name), "autoscaling")));

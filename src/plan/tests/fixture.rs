@@ -21,7 +21,7 @@ pub const NOW: &str = "2030-01-07T12:00:00Z";
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Fixture {
     pub name: String,
-    /// The GkeCluster `platform/c`.
+    /// The GkeCluster `platform/c`. Pre-flight and verification are off unless its spec names them.
     cluster: Object,
     /// The GkeNodePools, by name.
     pools: BTreeMap<String, Object>,
@@ -146,7 +146,14 @@ impl Object {
             "creationTimestamp": "2030-01-01T00:00:00Z", "deletionTimestamp": self.deleted,
             "finalizers": self.deleted.map(|_| ["gke-operator.dev/delete"]),
         });
-        let spec = with_defaults(&self.spec.clone().into(), identity);
+        let is_cluster = identity.get("project").is_some();
+        let mut spec = with_defaults(&self.spec.clone().into(), identity);
+        // A fixture reads no cluster, so these would hide all that comes after them.
+        for check in ["preflight", "verify"] {
+            if is_cluster && spec["rollout"][check].is_null() {
+                spec["rollout"][check] = json!({"enabled": false});
+            }
+        }
         serde_json::from_value(json!({"metadata": metadata, "spec": spec, "status": status})).unwrap()
     }
 }

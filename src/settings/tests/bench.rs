@@ -84,7 +84,9 @@ impl Bench {
             spec.extend(settings.clone().into_iter().filter(|_| kind == self.kind));
             json!({"metadata": {"namespace": "n", "name": name}, "spec": spec})
         };
-        let own = json!({"project": "acme", "location": "us-east4", "rollout": {"maintenancePolicy": "Ignore"}});
+        let rollout =
+            json!({"maintenancePolicy": "Ignore", "preflight": {"enabled": false}, "verify": {"enabled": false}});
+        let own = json!({"project": "acme", "location": "us-east4", "rollout": rollout});
         let cluster: GkeCluster = serde_json::from_value(manifest("c", Kind::Cluster, own)).unwrap();
         let mut pool = manifest("p", Kind::Pool, json!({"clusterRef": {"name": "c"}}));
         pool["status"] = json!({"claimed": true});

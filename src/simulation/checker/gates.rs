@@ -29,7 +29,10 @@ impl Write<'_> {
             || operation.kind == OperationKind::UpgradeMaster
             || !self.request.body["update"]["desiredVerticalPodAutoscaling"].is_null();
         let destroys = self.request.method == Method::Delete && self.pool_name != Some(BOOTSTRAP_POOL);
-        if undoes || !(disrupts || destroys) {
+        let zones = self.pool().and_then(|pool| pool.settings()["locations"].as_array()).map_or(1, Vec::len) as u64;
+        let sizes = self.request.body["nodeCount"].as_u64().zip(self.pool().map(|pool| u64::from(pool.size())));
+        let evicts = sizes.is_some_and(|(to, from)| to * zones < from) || (destroys && self.pool_name.is_some());
+        if undoes || !(disrupts || destroys || evicts) {
             return Ok(());
         }
         self.check_real_wave()?;
@@ -47,12 +50,12 @@ impl Write<'_> {
             !operation.replaces_nodes || rolling < rollout["maxConcurrentPools"].as_u64().unwrap_or(1),
             "no more pools roll than allowed",
         )?;
-        if !disrupts {
+        if !disrupts && !evicts {
             return Ok(());
         }
         holds(!self.own_objects().any(|object| has_annotation(object, "hold")), "no step starts under a hold")?;
         self.check_preflight()?;
-        if self.is_named_by("run-now") {
+        if !disrupts || self.is_named_by("run-now") {
             return Ok(());
         }
         self.check_schedule(operation, rolls)
@@ -86,7 +89,7 @@ impl Write<'_> {
 
     fn check_preflight(&self) -> Verdict {
         let policy = &self.cluster["spec"]["rollout"]["preflight"];
-        if policy.is_null() || policy["mode"] == "Warn" {
+        if policy["enabled"] == false || policy["mode"] == "Warn" {
             return Ok(());
         }
         let (facts, now) = (&self.world.facts.of(self.name()).workloads, self.world.now);

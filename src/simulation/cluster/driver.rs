@@ -302,11 +302,13 @@ fn apply_spec(world: &mut World, name: &str, spec: &Value) {
     if !world.api.objects.contains_key(&key(name)) {
         let required = if name == CLUSTER {
             world.facts.lose_status(CLUSTER);
-            json!({"project": "p", "location": LOCATION})
+            // A history switches on the checks that it is about.
+            json!({"project": "p", "location": LOCATION, "rollout": {"preflight": {"enabled": false}, "verify": {"enabled": false}}})
         } else {
             json!({"clusterRef": {"name": CLUSTER}})
         };
-        merge(&mut patch["spec"], &required);
+        patch["spec"] = required;
+        merge(&mut patch["spec"], spec);
     }
     world.api.apply(&key(name), &patch, world.now);
 }

@@ -291,7 +291,7 @@ impl Workloads for Simulated {
         let id = ClusterId { project: "p".to_owned(), location: LOCATION.to_owned(), name: CLUSTER.to_owned() };
         let capacity = gke::read_capacity(self, &id, live, path).await;
         let inside = self.side_effect(|state| workloads::in_detail(&mut state.world, CLUSTER)).await;
-        Ok(Inspection { inside, capacity, paused_reasons: Ok(Vec::new()) })
+        Ok(Inspection { inside, capacity, outlook: Ok(crate::api::Outlook::default()) })
     }
 
     fn latest_workloads(&self, _: &LiveCluster, _: &Verify) -> Reading {

@@ -117,7 +117,10 @@ pub fn pool_object(cluster: &str, name: &str) -> Value {
 pub fn cluster_object(name: &str) -> Value {
     json!({
         "metadata": {"labels": {"shard": if name == "dev" { "a" } else { "b" }}},
-        "spec": {"project": project(name), "location": LOCATION, "name": name, "deletionPolicy": "Delete"},
+        "spec": {
+            "project": project(name), "location": LOCATION, "name": name, "deletionPolicy": "Delete",
+            "rollout": {"preflight": {"enabled": false}, "verify": {"enabled": false}},
+        },
     })
 }
 
@@ -156,7 +159,7 @@ impl History {
             object["metadata"]["labels"]["stage"] = name.into();
             a["spec"]["nodeCount"] = 1.into();
             if name == "prod" {
-                object["spec"]["rollout"] = json!({"after": {"clusterSelector": {"matchLabels": {"stage": "dev"}}}});
+                object["spec"]["rollout"]["after"] = json!({"clusterSelector": {"matchLabels": {"stage": "dev"}}});
             }
             if self.follows {
                 object["spec"]["rollout"]["undeclaredPools"] = "Follow".into();
@@ -324,7 +327,7 @@ fn steered(rng: &mut Rng, name: &'static str, first: Pause) -> Vec<(Pause, Event
             vec![(first, upgrade), (a_while, Event::Downgrade(pool(name, "a"), rng.choice(["1.31", "1.32"]).unwrap()))]
         }
         _ => vec![
-            (first, spec(cluster(name), json!({"rollout": {"preflight": {}}}))),
+            (first, spec(cluster(name), json!({"rollout": {"preflight": {"enabled": true}}}))),
             (pause(rng), Event::BreakWebhook(name, true)),
             (a_while, change),
             (a_while, Event::BreakWebhook(name, false)),

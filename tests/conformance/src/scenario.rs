@@ -91,6 +91,8 @@ fn manifests(google: &Google, version: &str) -> [Value; 2] {
         "releaseChannel": {"channel": "REGULAR"},
         "rollbackSafeUpgrade": {"controlPlaneSoakDuration": "21600s"},
         "deletionPolicy": "Delete",
+        // Only GKE's own API is put to the test, and a replay has no cluster to look into.
+        "rollout": {"preflight": {"enabled": false}, "verify": {"enabled": false}},
     });
     [object("GkeNodePool", "main", pool), object("GkeCluster", "cluster", cluster)]
 }

@@ -16,6 +16,7 @@ use std::{
 use gke_emulator::{Call, Config, Emulator, Gke};
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams};
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 pub use self::{
     operator::Operator,
@@ -34,6 +35,8 @@ pub struct Scene {
     pub plane: Arc<Plane>,
     pub namespace: String,
     pub emulator: Emulator,
+    /// The emulator's, as a file.
+    pub authority: NamedTempFile,
 }
 
 impl Scene {
@@ -45,7 +48,9 @@ impl Scene {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let namespace = format!("test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         plane.create_namespace(&namespace);
-        Self { plane, namespace, emulator: RUNTIME.block_on(Emulator::start(config)).unwrap() }
+        let (emulator, authority) = (RUNTIME.block_on(Emulator::start(config)).unwrap(), NamedTempFile::new().unwrap());
+        std::fs::write(&authority, emulator.authority()).unwrap();
+        Self { plane, namespace, emulator, authority }
     }
 
     pub fn gke(&self) -> MutexGuard<'_, Gke> {
@@ -188,7 +193,14 @@ fn describe(call: &Call) -> String {
 }
 
 /// A GkeCluster in `PROJECT` and `REGION`, unless the spec says otherwise.
+///
+/// Pre-flight and verification are off unless it names them, since each step would otherwise settle for five minutes.
 pub fn cluster(name: &str, mut spec: Value) -> Value {
+    for check in ["preflight", "verify"] {
+        if spec["rollout"][check].is_null() {
+            spec["rollout"][check] = json!({"enabled": false});
+        }
+    }
     let fields = spec.as_object_mut().unwrap();
     fields.entry("project").or_insert(PROJECT.into());
     fields.entry("location").or_insert(REGION.into());

@@ -26,6 +26,10 @@ impl Scene {
         command
             .env_clear()
             .env("GOOGLE_OAUTH_ACCESS_TOKEN", gke_emulator::TOKEN)
+            .env("SSL_CERT_FILE", self.authority.path())
+            // As a proxy, the emulator lets nothing out.
+            .env("HTTPS_PROXY", self.emulator.url())
+            .env("NO_PROXY", "127.0.0.1,localhost")
             .env("KUBECONFIG", &self.plane.operator_kubeconfig);
         for endpoint in ["GKE", "COMPUTE", "IAM", "MONITORING", "RESOURCE_MANAGER"] {
             command.env(format!("GKE_OPERATOR_{endpoint}_ENDPOINT"), self.emulator.url());

@@ -3,12 +3,16 @@
 use gke_emulator::{Actor, Operation, OperationKind};
 use serde_json::{Value, json};
 
-use super::{POOL, PROJECT, REGION, Scene, cluster, eventually, pool};
+use super::{CLUSTER, POOL, PROJECT, REGION, Scene, cluster, eventually, pool};
 
-/// The objects of `examples/<name>.yaml`.
+/// The objects of `examples/<name>.yaml`, with a second to settle in place of five minutes.
 pub fn example(name: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(format!("{}/examples/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    serde_saphyr::from_multiple(&text).unwrap()
+    let mut objects: Vec<Value> = serde_saphyr::from_multiple(&text).unwrap();
+    for cluster in objects.iter_mut().filter(|object| object["kind"] == CLUSTER) {
+        cluster["spec"]["rollout"]["verify"]["settle"] = "1s".into();
+    }
+    objects
 }
 
 /// Cluster `c` in the REGULAR channel, with pools of one node a zone, all with this deletion policy.

@@ -4,7 +4,10 @@ use gke_emulator::{Calls, Fault, Grant};
 use gke_rig::Port;
 use serde_json::json;
 
-use super::site::{Site, budget, node};
+use super::{
+    apps::app,
+    site::{Site, budget, node},
+};
 
 fn plain(name: &str, version: &str) -> serde_json::Value {
     json!({"name": name, "currentMasterVersion": version, "nodePools": [{"name": "a", "initialNodeCount": 2}]})
@@ -19,8 +22,8 @@ fn what_blocks_leads_like_findings_are_grouped_and_an_unreachable_cluster_stops_
     site.seed(json!({"name": "newest", "currentMasterVersion": "1.35"}));
     site.seed(plain("away", "1.33"));
     site.plant(&[node("a1", json!({})), budget("db", "db", json!({"minAvailable": 1}))]);
-    let names: Vec<_> = (0..11).map(|index| format!("tool-{index:02}")).chain(["db".to_owned()]).collect();
-    site.plant_apps(&names.iter().map(|name| (&**name, &["a1"][..], json!({}))).collect::<Vec<_>>());
+    let names: Vec<_> = (0..21).map(|index| format!("tool-{index:02}")).chain(["db".to_owned()]).collect();
+    site.deploy(&names.iter().map(|name| app(name, &["a1"]).serving()).collect::<Vec<_>>());
 
     let mut shown = Vec::new();
     for format in ["text", "markdown"] {
@@ -37,31 +40,41 @@ fn what_blocks_leads_like_findings_are_grouped_and_an_unreachable_cluster_stops_
         ["c", "newest", "absent"].map(|name| site.check(&["--cluster", name]).status.code()),
         [2, 0, 1].map(Some)
     );
+    assert_eq!(site.check(&["--cluster", "newest"]).stdout.lines().count(), 1);
+    assert_eq!(site.check(&["--cluster", "c", "--accept", "BlockingBudget=other/db"]).status.code(), Some(2));
+    assert_eq!(site.check(&["--cluster", "c", "--accept", "BlockingBudget"]).status.code(), Some(0));
+    assert!(site.check(&["--accept", "Budget"]).stderr.contains("must be one of BlockingBudget, "));
+    site.gke().seed_cluster("second", "us-east4", json!({"name": "newest"})).unwrap();
+    let both = site.check(&["--project", "second", "--cluster", "newest"]).stdout;
+    assert!(both.starts_with("2 clusters") && both.contains("second/us-east4/newest"), "{both}");
     assert_eq!(site.writes(), [""; 0]);
     let ours = site.plane.rig.audit().unwrap().into_iter().filter(|entry| entry.user.ends_with(":google"));
     assert!(ours.map(|entry| entry.verb).all(|verb| ["list", "get", "watch"].contains(&&*verb)));
 }
 
 #[test]
-fn a_check_that_lacks_its_own_source_warns_and_says_so() {
+fn a_blocking_check_that_lacks_its_source_holds_the_path_that_it_bears_on_until_it_is_accepted() {
     let mut site = Site::new();
-    site.seed(plain("c", "1.32"));
+    site.seed(plain("c", "1.31"));
     site.plant(&[node("a1", json!({}))]);
-    site.plant_apps(&[(
-        "db",
-        &["a1"],
-        json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}),
-    )]);
-    let resources = "--resource=nodes,pods,replicasets,statefulsets,daemonsets,poddisruptionbudgets,validatingwebhookconfigurations,mutatingwebhookconfigurations";
+    site.deploy(&[app("db", &["a1"]).claiming("data")]);
+    let resources = "--resource=nodes,pods,deployments,replicasets,statefulsets,daemonsets,jobs,poddisruptionbudgets,validatingwebhookconfigurations,mutatingwebhookconfigurations";
     site.kubectl_here(&["create", "clusterrole", "least", "--verb=list", resources]);
     site.token = site.plane.rig.token_with_role("least", "least").unwrap();
     site.gke().add_token(&site.token, Grant::to("reader").read_only());
-    site.gke().inject(Calls::reads().path_contains("/regions/"), Fault::Status(403), u32::MAX);
 
-    let warnings = ["RemovedApi cluster/c", "NoRoom nodePool/a", "DormantChange cluster/c", "SingleReplica db"];
-    assert_eq!(site.findings("1.33"), warnings.map(|it| format!("Warning {it}")));
-    let output = site.check(&[]);
-    assert!(output.status.success() && output.stdout.contains("cannot get /metrics"), "{}", output.stdout);
+    // With no list of Services, any workload may have callers.
+    let warnings = ["Warning SingleReplica db", "Warning DormantChange cluster/c"];
+    assert_eq!(site.findings("1.32"), [&["Blocking RemovedApi cluster/c"], &warnings[..]].concat());
+    let output = site.check(&["--to=1.32"]);
+    assert!(output.status.code() == Some(1) && output.stdout.contains("cannot get /metrics"), "{output:?}");
+    assert!(site.check(&["--to=1.32", "--accept=RemovedApi=cluster/c"]).status.success());
+
+    site.gke().patch_cluster("c", json!({"currentMasterVersion": crate::steps::V32})).unwrap();
+    assert_eq!(site.findings("1.33"), warnings);
+    site.gke().inject(Calls::reads().path_contains("/regions/"), Fault::Status(403), u32::MAX);
+    assert_eq!(site.findings("1.33")[0], "Blocking NoRoom nodePool/a");
+    assert_eq!(site.check(&["--to=1.33"]).status.code(), Some(1));
 }
 
 #[test]

@@ -3,7 +3,10 @@
 use gke_rig::{ControlPlane, Port, Program};
 use serde_json::json;
 
-use super::site::{Site, ZONE, budget, node, summarise};
+use super::{
+    apps::{SPREAD, app},
+    site::{Site, ZONE, budget, node, summarise},
+};
 use crate::{
     harness::{CLUSTER, Operator, POOL, Plane, Scene, eventually},
     steps::{V33, establish, in_seconds, regular, small},
@@ -15,8 +18,9 @@ fn blocked() -> (Site, Operator) {
     let operator = site.start();
     let cluster = regular("c", json!({"location": ZONE, "rollout": {"preflight": {}}}));
     establish(&site, &[small("a", json!({})), small("b", json!({})), cluster]);
+    site.wait_for(CLUSTER, "c", "Upgradeable", "True", Some("PreflightPassed"));
     site.plant(&[node("a1", json!({})), node("a2", json!({})), budget("db", "db", json!({"maxUnavailable": 0}))]);
-    site.plant_apps(&[("db", &["a1", "a2"], json!({}))]);
+    site.deploy(&[app("db", SPREAD)]);
     (site, operator)
 }
 
@@ -34,8 +38,13 @@ fn a_finding_holds_the_first_step_whatever_run_now_says_stalls_and_clears_once_m
     let (site, operator) = blocked();
     let at_rest = lists_of_pods(&site);
     site.full_pass("c");
-    site.wait_for(CLUSTER, "c", "Upgradeable", "True", Some("NoStepPlanned"));
     assert_eq!(lists_of_pods(&site), at_rest);
+    // A day later, it is known before any upgrade is asked for.
+    let mut status = site.status(CLUSTER, "c");
+    status["memory"]["preflight"]["nextRead"] = json!(in_seconds(-1));
+    site.replace_status(CLUSTER, "c", &status);
+    site.wait_for(CLUSTER, "c", "Upgradeable", "False", Some("PreflightFailed"));
+    site.ready(CLUSTER, "c");
 
     site.edit(CLUSTER, "c", json!({"version": "1.33"}));
     site.annotate(CLUSTER, "c", "run-now", Some("1.33"));
@@ -55,7 +64,7 @@ fn a_finding_holds_the_first_step_whatever_run_now_says_stalls_and_clears_once_m
     site.change(POOL, "b", json!({"version": "1.32", "config": {"imageType": "UBUNTU_CONTAINERD"}}));
     site.kubectl_here(&["patch", "pdb", "db", "--type=merge", "--patch", r#"{"spec":{"maxUnavailable":1}}"#]);
     site.pool_reaches("a", V33);
-    site.wait_for(CLUSTER, "c", "Upgradeable", "True", Some("NoStepPlanned"));
+    site.wait_for(CLUSTER, "c", "Upgradeable", "True", Some("PreflightPassed"));
     finds(&site, &[]);
 }
 
@@ -177,7 +186,7 @@ fn an_api_that_was_really_called_blocks_the_minor_that_removes_it_and_no_earlier
 fn a_replacement_that_would_take_nodes_into_a_blocked_minor_is_held() {
     let (site, _operator) = blocked();
     site.kubectl_here(&["delete", "pdb", "db"]);
-    site.plant_apps(&[("git", &["a1"], json!({"volumes": [{"name": "code", "gitRepo": {"repository": "repo"}}]}))]);
+    site.deploy(&[app("git", &["a1"]).mounting("code", "/code", &json!({"gitRepo": {"repository": "repo"}}))]);
     site.gke().patch_cluster("c", json!({"currentMasterVersion": V33})).unwrap();
     site.edit(POOL, "a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
     assert!(site.reconciling(POOL, "a", "PreflightFailed").contains("Next: create pool a-"));

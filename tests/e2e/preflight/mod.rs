@@ -1,8 +1,14 @@
 //! `rollout.preflight` and `gke-operator check`, on objects that are planted in a real API server.
 
-mod checks;
+mod apps;
+mod budgets;
+mod cluster;
 mod command;
+mod corpus;
 mod gate;
+mod removals;
 mod site;
+mod webhooks;
+mod workloads;
 
 pub use self::site::summarise;

@@ -9,8 +9,9 @@ use gke_emulator::{Config, Grant};
 use gke_rig::{Output, SharedPlane};
 use serde_json::{Value, json};
 
-use crate::harness::{Operator, PROJECT, Plane, Scene};
+use crate::harness::{CLUSTER, Operator, PROJECT, Plane, Scene, eventually};
 
+pub const NONE: [&str; 0] = [];
 pub const ZONE: &str = "us-east4-a";
 
 /// Nodes and webhooks have no namespace, so tests take turns: here within a process, and in a group of nextest's.
@@ -33,10 +34,22 @@ impl Deref for Site {
 impl Site {
     pub fn new() -> Self {
         let turn = PLANE.lock().unwrap_or_else(PoisonError::into_inner);
-        let kinds = "validatingwebhookconfigurations,replicasets,daemonsets,pdb,pods,nodes";
+        let kinds = "validatingwebhookconfigurations,replicasets,statefulsets,jobs,pdb,pods,nodes";
         let args = ["delete", kinds, "--all", "--all-namespaces", "--force", "--grace-period=0", "--wait=false"];
         turn.rig.kubectl(&args, "").unwrap().success().unwrap();
         Self::at(turn.clone(), Some(turn))
+    }
+
+    /// With cluster `c`. Unless that has other pools, pool `a` has nodes `a1` and `a2`. Node `x1` is in no pool.
+    pub fn with_cluster(version: &str, mut cluster: Value) -> Self {
+        let site = Self::new();
+        cluster["currentMasterVersion"] = version.into();
+        let pools = json!([{"name": "a", "initialNodeCount": 2, "config": {"labels": {"tier": "web"}}}]);
+        cluster.as_object_mut().unwrap().entry("nodePools").or_insert(pools);
+        site.seed(cluster);
+        let labels = json!({"tier": "web", "disk": "fast", "topology.kubernetes.io/zone": ZONE});
+        site.plant(&[node("a1", labels.clone()), node("a2", labels), node("x1", json!({}))]);
+        site
     }
 
     pub fn on(plane: Arc<Plane>) -> Self {
@@ -47,6 +60,7 @@ impl Site {
         let token = plane.rig.reader_token().unwrap();
         let scene = Scene::on(plane, Config::synthetic());
         scene.gke().add_token(&token, Grant::to("operator"));
+        scene.gke().set_end_of_support("2100-01-01");
         let site = Self { scene, token, _turn: turn };
         site.give_address("c");
         site
@@ -61,6 +75,7 @@ impl Site {
     /// Cluster `c`, unless it has another name.
     pub fn seed(&self, mut cluster: Value) {
         cluster.as_object_mut().unwrap().entry("name").or_insert("c".into());
+        cluster.as_object_mut().unwrap().entry("releaseChannel").or_insert(json!({"channel": "REGULAR"}));
         self.gke().seed_cluster(PROJECT, ZONE, cluster).unwrap();
     }
 
@@ -79,10 +94,42 @@ impl Site {
 
     /// Each as `Severity Check object`, without the namespace.
     pub fn findings(&self, to: &str) -> Vec<String> {
-        let output = self.check(&["--to", to, "-o", "json"]);
-        let answer: Value = serde_json::from_str(&output.stdout).expect(&output.stderr);
+        self.findings_with(&["--to", to])
+    }
+
+    pub fn sorted_findings(&self, to: &str) -> Vec<String> {
+        let mut found = self.findings(to);
+        found.sort();
+        found
+    }
+
+    pub fn findings_with(&self, args: &[&str]) -> Vec<String> {
+        summarise(&self.report(args), &self.namespace)
+    }
+
+    /// The finding on that object, on the way to 1.33, has this text.
+    #[track_caller]
+    pub fn advises(&self, object: &str, text: &str) {
+        let (report, object) = (self.report(&["--to=1.33"]), format!("{}/{object}", self.namespace));
+        let finding = report.as_array().unwrap().iter().find(|finding| finding["object"] == object).unwrap();
+        assert!(finding["message"].as_str().unwrap().contains(text), "{finding}");
+    }
+
+    /// Waits until status has just these, each as `Check object`.
+    #[track_caller]
+    pub fn finds_blocking(&self, expected: &[&str]) {
+        let blocking = || {
+            let found = summarise(&self.status(CLUSTER, "c")["findings"], &self.namespace);
+            found.iter().filter_map(|finding| Some(finding.strip_prefix("Blocking ")?.to_owned())).collect::<Vec<_>>()
+        };
+        eventually(blocking, |found| found == expected);
+    }
+
+    fn report(&self, args: &[&str]) -> Value {
+        let output = self.check(&[args, &["-o", "json"]].concat());
+        let mut answer: Value = serde_json::from_str(&output.stdout).expect(&output.stderr);
         assert!(answer["clusters"][0]["error"].is_null(), "{answer}");
-        summarise(&answer["clusters"][0]["findings"], &self.namespace)
+        answer["clusters"][0]["findings"].take()
     }
 
     /// Creates the objects, and returns them as stored.
@@ -91,27 +138,6 @@ impl Site {
         let created = self.plane.rig.kubectl(&["create", "-n", &self.namespace, "-o", "json", "-f", "-"], &list);
         let created = created.unwrap().success().unwrap();
         serde_json::Deserializer::from_str(&created).into_iter().map(Result::unwrap).collect()
-    }
-
-    /// Each app is a ReplicaSet with a pod on each of its nodes, and these fields in their spec.
-    pub fn plant_apps(&self, apps: &[(&str, &[&str], Value)]) {
-        let set = |(name, nodes, _): &(&str, &[&str], Value)| {
-            let labels = json!({"app": name});
-            let template =
-                json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": "app"}]}});
-            let spec = json!({"replicas": nodes.len(), "selector": {"matchLabels": labels}, "template": template});
-            json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": name}, "spec": spec})
-        };
-        let mut pods = Vec::new();
-        for ((name, nodes, spec), set) in apps.iter().zip(self.plant(&apps.iter().map(set).collect::<Vec<_>>())) {
-            for (index, node) in nodes.iter().enumerate() {
-                let mut pod = pod(&format!("{name}-{index}"), node, spec.clone());
-                pod["metadata"]["labels"] = json!({"app": name});
-                pod["metadata"]["ownerReferences"] = json!([{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": name, "uid": set["metadata"]["uid"], "controller": true}]);
-                pods.push(pod);
-            }
-        }
-        self.plant(&pods);
     }
 }
 

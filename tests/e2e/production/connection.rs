@@ -35,6 +35,7 @@ fn registered_names(scene: &Scene) -> Vec<String> {
 
 fn scene_with_the_component() -> Scene {
     let scene = Scene::on(Plane::start(), Config::synthetic());
+    scene.gke().use_documentation_addresses();
     scene.plane.create_namespace("argocd");
     scene.apply_overlay(&json!({"resources": ["deploy/cluster-wide"], "components": ["deploy/components/connection"]}));
     scene
@@ -47,7 +48,10 @@ fn all_three() -> Value {
 #[test]
 fn connections_follow_the_endpoint_and_the_spec() {
     let scene = scene_with_the_component();
-    let _operator = scene.operator(&["--argocd-namespace=argocd"]);
+    // It takes Google's roots from the system's bundle.
+    let _operator = Operator::start(&scene, |command| {
+        command.args(["--namespace", &scene.namespace, "--argocd-namespace=argocd"]).env_remove("SSL_CERT_FILE");
+    });
     scene.apply(&[pool("c", "a", json!({})), cluster("c", all_three())]);
     scene.ready(CLUSTER, "c");
 

@@ -80,6 +80,7 @@ fn flux_sees_no_drift_in_the_example_once_it_is_reconciled() {
     flux("diff").success().unwrap();
 
     // Nor does GKE's own upgrade, which the nodes follow, show in Git.
+    scene.change(CLUSTER, "prod", json!({"rollout": {"verify": {"settle": "1s"}}}));
     scene.gke().auto_upgrade_master("prod", "1.36", None).unwrap();
     let version = || scene.status(POOL, "general")["version"].to_string();
     eventually(version, |version| version.contains("1.36."));

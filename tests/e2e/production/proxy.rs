@@ -64,7 +64,7 @@ fn the_operator_reaches_kubernetes_gke_and_the_login_through_a_proxy() {
     let url = format!("http://{LOGIN}@{}", proxy.address);
     let operator = Operator::start(&scene, |command| {
         command.args(["--namespace", &scene.namespace]).env("RUST_LOG", "debug");
-        command.env("HTTPS_PROXY", &url).env("HTTP_PROXY", &url);
+        command.env("HTTPS_PROXY", &url).env("HTTP_PROXY", &url).env_remove("NO_PROXY");
         command.env_remove("GOOGLE_OAUTH_ACCESS_TOKEN").env("GOOGLE_APPLICATION_CREDENTIALS", key);
     });
     scene.converge(&family("1.33", &["a"], "Orphan"));

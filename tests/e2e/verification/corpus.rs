@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::stage::{Stage, is_new, nodes};
 use crate::{
-    harness::{CLUSTER, POOL, condition, eventually},
+    harness::{CLUSTER, Operator, POOL, condition, eventually},
     steps::V33,
 };
 
@@ -29,20 +29,28 @@ fn objects() -> Vec<Value> {
     files.flat_map(|path| serde_json::from_value::<Vec<Value>>(items(path)).unwrap()).collect()
 }
 
-/// Leaves out whatever the API server would dial, and the claims, which nothing here provisions.
+/// Makes sure that the API server dials nothing, and does without the claims, which nothing here provisions.
 fn adapt(mut object: Value) -> Option<Value> {
     const KEPT: &str = "Namespace PriorityClass Service Deployment StatefulSet DaemonSet ReplicaSet CronJob Job Pod \
-        PodDisruptionBudget ValidatingWebhookConfiguration MutatingWebhookConfiguration";
+        PodDisruptionBudget HorizontalPodAutoscaler ValidatingWebhookConfiguration MutatingWebhookConfiguration";
     KEPT.split(' ').find(|kind| object["kind"] == *kind)?;
+    let disk = |name: &Value| json!({"name": name, "csi": {"driver": "disk.example.com"}});
     let mut each = |pointer, change: &dyn Fn(&mut Value)| {
         object.pointer_mut(pointer).and_then(Value::as_array_mut).into_iter().flatten().for_each(change);
     };
-    each("/webhooks", &|webhook| webhook["rules"] = json!([]));
+    each("/webhooks", &|webhook| {
+        let rules = webhook.get_mut("rules").and_then(Value::as_array_mut);
+        rules.into_iter().flatten().for_each(|rule| rule["apiVersions"] = json!(["v0"]));
+    });
     each("/metadata/ownerReferences", &|owner| owner["uid"] = owner["name"].clone());
-    each("/spec/volumes", &|volume| *volume = json!({"name": volume["name"], "emptyDir": {}}));
+    each("/spec/volumes", &|volume| {
+        if volume["persistentVolumeClaim"].is_object() {
+            *volume = disk(&volume["name"]);
+        }
+    });
     if let Some(claims) = object["spec"].as_object_mut().and_then(|spec| spec.remove("volumeClaimTemplates")) {
         let volumes = &mut object["spec"]["template"]["spec"]["volumes"];
-        let claimed = claims.as_array()?.iter().map(|claim| json!({"name": claim["metadata"]["name"], "emptyDir": {}}));
+        let claimed = claims.as_array()?.iter().map(|claim| disk(&claim["metadata"]["name"]));
         *volumes = volumes.as_array().into_iter().flatten().cloned().chain(claimed).collect();
     }
     object.as_object_mut()?.retain(|_, value| !value.is_null());
@@ -125,6 +133,13 @@ fn usual_fate(pod: &Pod) -> Fate {
     if pod.name_any().starts_with("ingress-nginx-admission") { Fate::Completes } else { Fate::Runs }
 }
 
+/// All projects, well, on three nodes.
+pub fn running() -> (Stage, Operator) {
+    let (stage, operator) = Stage::alone(nodes(2), |pod, _| usual_fate(pod));
+    Corpus::load(&stage);
+    (stage, operator)
+}
+
 #[test]
 #[ignore = "needs ../shared/workloads"]
 fn a_healthy_upgrade_of_all_projects_never_halts() {
@@ -134,7 +149,7 @@ fn a_healthy_upgrade_of_all_projects_never_halts() {
     stage.gke().config.drain_limit = Duration::from_secs(25);
     let accept = ["dev/dev-primary", "knative-serving/activator-pdb", "knative-serving/webhook-pdb"]
         .map(|object| json!({"check": "BlockingBudget", "object": object}));
-    stage.edit(CLUSTER, "c", json!({"rollout": {"preflight": {"mode": "Warn", "accept": accept}}}));
+    stage.edit(CLUSTER, "c", json!({"rollout": {"preflight": {"enabled": true, "mode": "Warn", "accept": accept}}}));
     stage.upgrade(json!({"settle": "4s", "timeout": "20s", "onFailure": "Rollback"}));
 
     let cluster = corpus.run_until(|cluster| {

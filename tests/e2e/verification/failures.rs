@@ -41,7 +41,7 @@ fn a_failure_outlives_its_object_its_label_and_the_switch_and_a_new_image_does_n
     eventually(|| stage.halt_label(), Option::is_none);
     eventually(|| stage.halt_label(), is_labelled);
 
-    stage.edit(CLUSTER, "c", json!({"rollout": {"verify": null}}));
+    stage.edit(CLUSTER, "c", json!({"rollout": {"verify": {"enabled": false}}}));
     stage.stalled(CLUSTER, "c", "VerificationFailed");
     let mut object = stage.get(CLUSTER, "c");
     object["metadata"] = json!({"name": "c", "annotations": object["metadata"]["annotations"]});
@@ -191,4 +191,28 @@ fn run_now_passes_a_query_with_no_answer_and_still_lets_each_step_settle() {
     stage.upgrade(json!({"queries": [{"name": "errors", "query": "errors", "max": 1, "source": "absent"}]}));
     assert!(stage.stalled(CLUSTER, "c", "VerificationFailed").contains("/web"));
     assert_eq!(stage.rollout(), UP);
+}
+
+#[test]
+fn a_shrink_a_deletion_and_a_taint_are_verified() {
+    let taint = json!({"config": {"taints": [{"key": "only", "value": "gpu", "effect": "NO_EXECUTE"}]}});
+    let steps: [(&str, &dyn Fn(&Stage)); 3] = [
+        ("resize pool a", &|stage| stage.edit(POOL, "a", nodes(0))),
+        ("delete pool a", &|stage| stage.delete(POOL, "a")),
+        ("update config.taints", &|stage| {
+            stage.edit(POOL, "a", taint.clone());
+            // The emulator's nodes take no taints from their pool.
+            eventually(|| stage.writes().concat(), |writes| writes.contains("NO_EXECUTE"));
+            stage.kubectl_here(&["taint", "nodes", "--selector=cloud.google.com/gke-nodepool=a", "only=gpu:NoExecute"]);
+        }),
+    ];
+    for (summary, take) in steps {
+        let (stage, _operator) = Stage::second(json!({"nodeCount": 1, "deletionPolicy": "Delete"}), |_, _| Fate::Runs);
+        stage.deploy(&workload("Deployment", "web", 1));
+        stage.verify(json!({"settle": "4s", "timeout": "4s"}));
+        stage.full_pass("c");
+        take(&stage);
+        let message = stage.stalled(CLUSTER, "c", "VerificationFailed");
+        assert!(message.contains(summary) && message.contains("/web"), "{message}");
+    }
 }

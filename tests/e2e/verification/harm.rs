@@ -269,9 +269,11 @@ fn what_every_drain_does_to_a_lone_node_is_foreseen() {
     let (stage, _operator) = Stage::new(no_surge, &[], |_, _| Fate::Runs);
     let mut cache = workload("Deployment", "cache", 1);
     cache["spec"]["template"]["spec"]["volumes"] = json!([{"name": "data", "emptyDir": {}}]);
+    cache["spec"]["template"]["spec"]["containers"][0]["volumeMounts"] =
+        json!([{"name": "data", "mountPath": "/data"}]);
     stage.create(&cache);
     stage.deploy(&workload("Deployment", "web", 2));
-    let warnings = ["NoHeadroom nodePool/a", "LocalData cache", "ColocatedReplicas web", "SingleReplica cache"];
+    let warnings = ["LocalData cache", "ColocatedReplicas web", "NoHeadroom nodePool/a"];
     assert_eq!(stage.findings(), warnings.map(|it| format!("Warning {it}")));
 }
 
@@ -285,7 +287,7 @@ fn a_move_to_cgroup_v2_that_kills_an_old_runtime_halts() {
     stage.label_pool_a("cgroup-v1=true");
     stage.deploy(&workload("StatefulSet", "jvm", 1));
     stage.verify(json!({}));
-    stage.edit(CLUSTER, "c", json!({"version": "1.35", "rollout": {"preflight": {}}}));
+    stage.edit(CLUSTER, "c", json!({"version": "1.35", "rollout": {"preflight": {"enabled": true}}}));
     assert!(stage.reconciling(CLUSTER, "c", "PreflightFailed").contains("RemovedFeature of nodePool/a"));
     stage.edit(CLUSTER, "c", json!({"version": "1.32"}));
     stage.edit(POOL, "a", mode("CGROUP_MODE_V2"));

@@ -86,7 +86,7 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
     assert!(reads.all(|it| ["list", "watch"].contains(&&*it.verb) || it.uri == "/metrics"));
     let not_judged = stage.status(CLUSTER, "c")["verification"]["notJudged"].to_string();
     assert!(["/broken", "/api"].iter().all(|name| not_judged.contains(name)), "{not_judged}");
-    stage.edit(CLUSTER, "c", json!({"rollout": null}));
+    stage.edit(CLUSTER, "c", json!({"rollout": {"verify": {"enabled": false}}}));
     eventually(|| stage.status(CLUSTER, "c").to_string(), |status| !status.contains("Verified"));
 }
 

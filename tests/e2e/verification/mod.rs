@@ -1,6 +1,6 @@
 //! `rollout.verify`, with a real scheduler and controller manager, and the emulator's nodes.
 
-mod corpus;
+pub mod corpus;
 mod failures;
 mod harm;
 mod healthy;

@@ -27,7 +27,7 @@ static SECOND_PLANE: LazyLock<Mutex<Arc<Plane>>> = LazyLock::new(|| Mutex::new(P
 pub struct Stage {
     _nodes: Nodes,
     scene: Scene,
-    token: String,
+    pub token: String,
     _turn: Option<MutexGuard<'static, Arc<Plane>>>,
 }
 
@@ -122,6 +122,7 @@ impl Stage {
 
     pub fn verify(&self, mut verify: Value) {
         let fields = verify.as_object_mut().unwrap();
+        fields.entry("enabled").or_insert(true.into());
         fields.entry("settle").or_insert(format!("{}s", SETTLE.as_secs()).into());
         fields.entry("timeout").or_insert("8s".into());
         self.edit(CLUSTER, "c", json!({"rollout": {"verify": verify}}));
@@ -134,10 +135,18 @@ impl Stage {
 
     /// What pre-flight finds on the way to 1.33, each as `Severity Check object`. The spec is then as it was.
     pub fn findings(&self) -> Vec<String> {
-        self.edit(CLUSTER, "c", json!({"version": "1.33", "suspend": true, "rollout": {"preflight": {}}}));
+        self.edit(
+            CLUSTER,
+            "c",
+            json!({"version": "1.33", "suspend": true, "rollout": {"preflight": {"enabled": true}}}),
+        );
         self.reconciling(CLUSTER, "c", "Suspended");
         let found = crate::preflight::summarise(&self.status(CLUSTER, "c")["findings"], &self.namespace);
-        self.change(CLUSTER, "c", json!({"version": "1.32", "suspend": null, "rollout": {"preflight": null}}));
+        self.change(
+            CLUSTER,
+            "c",
+            json!({"version": "1.32", "suspend": null, "rollout": {"preflight": {"enabled": false}}}),
+        );
         found
     }
 

@@ -164,6 +164,11 @@ impl Gke {
         }
     }
 
+    /// Makes standard support for every minor end on this date, such as `2030-01-31`.
+    pub fn set_end_of_support(&mut self, date: &str) {
+        self.end_of_support = Some(date.into());
+    }
+
     /// The catalogue of every location that has none of its own.
     pub fn catalogue_mut(&mut self) -> &mut Catalogue {
         Arc::make_mut(&mut self.config.catalogue)

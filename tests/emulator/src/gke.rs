@@ -40,6 +40,10 @@ pub struct Gke {
     pub(crate) tokens: BTreeMap<String, Grant>,
     /// The host and the certificate authority of each cluster that has a real API server, by its short name.
     pub(crate) addresses: BTreeMap<String, (String, String)>,
+    /// Likewise for all other clusters, once the model is served.
+    pub(crate) default_address: Option<(String, String)>,
+    /// In place of each minor's own.
+    pub(crate) end_of_support: Option<String>,
     /// The clusters whose rolls last until [`crate::Nodes`] has replaced their nodes.
     pub(crate) with_nodes: BTreeSet<String>,
     /// The limits that differ from the default, by metric.
@@ -69,6 +73,8 @@ impl Gke {
             soak_ends: BTreeSet::new(),
             local_catalogues: BTreeMap::new(),
             addresses: BTreeMap::new(),
+            default_address: None,
+            end_of_support: None,
             with_nodes: BTreeSet::new(),
             quotas: BTreeMap::new(),
             paused: BTreeSet::new(),

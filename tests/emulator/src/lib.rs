@@ -28,7 +28,7 @@ pub use config::{BusyWording, Config, Durations, Switch, Switches};
 pub use error::ApiError;
 pub use faults::{ALWAYS, Calls, Failure, Fault, Operations};
 pub use gke::Gke;
-pub use http::Emulator;
+pub use http::{Emulator, TlsListener};
 pub use inspect::{Call, Counters};
 pub use message::{Delivery, Method, Request, Response};
 pub use model::cluster::Cluster;

@@ -14,6 +14,7 @@ mod verdict;
 use jiff::Timestamp;
 
 pub use self::steps::record_start;
+use self::unannounced::last_end;
 use crate::{
     checks::verification as checks,
     model::{Desired, Observed, Operation},
@@ -55,10 +56,6 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, 
         record.baseline = None;
     }
     memory.verification = Some(record).filter(|record| *record != Verification::default());
-}
-
-fn last_end(observed: &Observed) -> Option<Timestamp> {
-    observed.operations.iter().filter_map(|operation| operation.end).max()
 }
 
 /// Lifts the failures of one GkeNodePool, or with `None` all, and gives up on steps that were never seen.

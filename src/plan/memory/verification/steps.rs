@@ -25,7 +25,7 @@ const KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Notes that `step` is about to be sent, and how the workloads stand.
 pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &Observed, now: Timestamp) {
-    let (Some(verify), true) = (desired.cluster.verify(), step.is_disruptive()) else { return };
+    let (Some(verify), true) = (desired.cluster.verify(), plan.memory.needs_a_read_for(step)) else { return };
     let reading = observed.workloads.as_deref();
     let snapshot = reading.and_then(|reading| Some((reading.snapshot.as_ref().ok()?, reading.at)));
     let mut verified = describe(plan, step, observed, now);
@@ -74,7 +74,7 @@ fn describe(plan: &Plan, step: &Step, observed: &Observed, now: Timestamp) -> Ve
     };
     if let StepKind::ReplacePool { old, version, .. } = &step.kind {
         (verified.successor, verified.from, verified.to) = (step.pool.clone(), version_of(Some(old)), Some(*version));
-    } else if step.action() == Action::DeletePool {
+    } else if step.action() == Action::DeletePool && !step.evicts() {
         let members =
             step.object.as_ref().and_then(|object| plan.pool(object)).map_or(&[][..], |managed| &managed.members);
         verified.successor = members.iter().find(|member| step.pool.as_ref() != Some(member)).cloned();

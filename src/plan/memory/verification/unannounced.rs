@@ -23,6 +23,10 @@ pub(super) fn add(
     now: Timestamp,
 ) {
     let Some(live) = &observed.cluster else { return };
+    if memory.is_cluster_new {
+        record.ignores_until = last_end(observed);
+        return;
+    }
     let is_upgrade =
         |operation: &&Operation| operation.may_roll_nodes() || operation.kind == OperationKind::UpgradeMaster;
     let recently = now.checked_sub(verify.settle.saturating_mul(WATCH_FACTOR)).ok();
@@ -74,6 +78,10 @@ pub(super) fn add(
         };
         steps::add(record, step, now);
     }
+}
+
+pub(super) fn last_end(observed: &Observed) -> Option<Timestamp> {
+    observed.operations.iter().filter_map(|operation| operation.end).max()
 }
 
 /// A failure that only the label recorded has no step left to be judged again. So each pool that runs it gets one.

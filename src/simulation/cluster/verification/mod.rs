@@ -54,7 +54,7 @@ impl Run {
         driver.world().gke.config.durations =
             Durations::uniform(Duration::from_secs(8)).with(OperationKind::UpgradeNodes, roll);
         let on_failure = if setup.rolls_back { "Rollback" } else { "Halt" };
-        let verify = json!({"settle": format!("{SETTLE}s"), "timeout": format!("{TIMEOUT}s"), "onFailure": on_failure});
+        let verify = json!({"enabled": true, "settle": format!("{SETTLE}s"), "timeout": format!("{TIMEOUT}s"), "onFailure": on_failure});
         for pool in POOLS {
             driver.apply(&Event::Edit(pool, json!({"config": {"machineType": MACHINES[0]}})));
         }
@@ -148,7 +148,7 @@ impl Run {
                 self.truth.has_lost_track |= !is_on;
                 Event::Edit(
                     CLUSTER,
-                    json!({"rollout": {"verify": if is_on { self.verify.clone() } else { Value::Null }}}),
+                    json!({"rollout": {"verify": if is_on { self.verify.clone() } else { json!({"enabled": false, "settle": null, "timeout": null, "onFailure": null}) }}}),
                 )
             }
         };

@@ -38,7 +38,8 @@ impl Truth {
     /// Call it every second.
     pub fn check(&mut self, world: &World) -> Result<(), Violation> {
         let (Some(pods), Some(cluster)) = (&world.pods, world.api.get(CLUSTERS, CLUSTER)) else { return Ok(()) };
-        if world.facts.of(CLUSTER).workloads.is_unreadable(world.now) || cluster["spec"]["rollout"]["verify"].is_null()
+        if world.facts.of(CLUSTER).workloads.is_unreadable(world.now)
+            || cluster["spec"]["rollout"]["verify"]["enabled"] == false
         {
             self.blind_until = pods.now;
         }
@@ -115,8 +116,10 @@ impl Truth {
         }
         require(!(is_upgrade && self.is_stopped), "9: a stop stands", detail)?;
         let is_blind = world.facts.of(CLUSTER).workloads.is_unreadable(operation.start);
-        let verifies =
-            world.api.get(CLUSTERS, CLUSTER).is_some_and(|cluster| !cluster["spec"]["rollout"]["verify"].is_null());
+        let verifies = world
+            .api
+            .get(CLUSTERS, CLUSTER)
+            .is_some_and(|cluster| cluster["spec"]["rollout"]["verify"]["enabled"] != false);
         require(!(is_upgrade && is_blind && verifies), "7: no step starts unseen", detail)
     }
 }

@@ -1,4 +1,4 @@
-//! Compute's regional quotas of CPUs, and the sizes of machines. They are only reported: no call is refused for them.
+//! Compute's regional quotas, and the sizes of machines. They are only reported: no call is refused for them.
 
 use serde_json::{Value, json};
 
@@ -46,6 +46,14 @@ impl Gke {
                 drawing.map(|(machine, nodes)| f64::from(cpus(machine).unwrap_or(0)) * f64::from(nodes)).sum();
             json!({"metric": metric, "limit": f64::from(self.quotas.get(metric).copied().unwrap_or(DEFAULT_LIMIT)), "usage": usage})
         };
-        json!({"kind": "compute#region", "name": route.location, "quotas": METRICS.map(quota)})
+        // Every node is taken to have an address, and a balanced disk of the default size.
+        let nodes: f64 = clusters.clone().flat_map(|cluster| &cluster.pools).map(|pool| f64::from(pool.size())).sum();
+        let of_nodes = |(metric, each): (&str, u32)| {
+            let limit = self.quotas.get(metric).copied().unwrap_or(DEFAULT_LIMIT * each);
+            json!({"metric": metric, "limit": f64::from(limit), "usage": nodes * f64::from(each)})
+        };
+        let others = [("INSTANCES", 1), ("IN_USE_ADDRESSES", 1), ("SSD_TOTAL_GB", 100)].map(of_nodes);
+        let quotas = [&METRICS.map(quota)[..], &others].concat();
+        json!({"kind": "compute#region", "name": route.location, "quotas": quotas})
     }
 }

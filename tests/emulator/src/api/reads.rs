@@ -110,7 +110,9 @@ impl Gke {
         info.put("pausedReason", reason.map(|reason| vec![reason]));
         info.put("patchTargetVersion", target(current.minor));
         info.put("minorTargetVersion", target(current.minor + 1));
-        info.put("endOfStandardSupportTimestamp", maintenance::end_of_support(current.minor, 0));
+        let end_of_support =
+            self.end_of_support.clone().unwrap_or_else(|| maintenance::end_of_support(current.minor, 0));
+        info.put("endOfStandardSupportTimestamp", end_of_support);
         info.put("endOfExtendedSupportTimestamp", maintenance::end_of_support(current.minor, 10));
         if let (Some(soak), None) = (cluster.soak, pool) {
             info["rollbackSafeUpgradeStatus"] = json!({

@@ -1,6 +1,7 @@
 //! The model served over HTTP, in real time.
 
 mod admin;
+mod kubernetes;
 mod login;
 mod permissions;
 mod wire;
@@ -12,18 +13,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, Uri};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+pub use self::kubernetes::TlsListener;
 use self::login::Logins;
 use crate::{ApiError, Config, Gke, Method, Request};
 
 /// A running server, which stops when this is dropped.
 pub struct Emulator {
     shared: Arc<Shared>,
-    _stop: oneshot::Sender<()>,
+    authority: String,
+    _stop: [oneshot::Sender<()>; 2],
 }
 
 struct Shared {
@@ -59,19 +63,20 @@ impl Emulator {
     pub async fn bind(address: SocketAddr, config: Config) -> std::io::Result<Self> {
         let listener = TcpListener::bind(address).await?;
         let url = format!("http://{}", listener.local_addr()?);
-        let shared = Arc::new(Shared {
-            url,
-            gke: Mutex::new(Gke::new(config)),
-            logins: Mutex::default(),
-            withheld: Mutex::default(),
-        });
+        let (clusters, authority) = kubernetes::listen().await.map_err(std::io::Error::other)?;
+        let mut gke = Gke::new(config);
+        gke.set_default_address(&clusters.0.local_addr()?.to_string(), &BASE64_STANDARD.encode(&authority));
+        let shared =
+            Arc::new(Shared { url, gke: Mutex::new(gke), logins: Mutex::default(), withheld: Mutex::default() });
         let app = axum::Router::new().fallback(answer).with_state(Arc::clone(&shared));
-        let (stop, stopped) = oneshot::channel();
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-        tokio::spawn(
-            axum::serve(listener, app).with_graceful_shutdown(async { stopped.await.unwrap_or(()) }).into_future(),
-        );
-        Ok(Self { shared, _stop: stop })
+        let of_clusters = axum::Router::new().fallback(kubernetes::answer).with_state(Arc::clone(&shared));
+        Ok(Self { shared, authority, _stop: [serve(listener, app), serve(clusters, of_clusters)] })
+    }
+
+    /// The clusters' certificate authority, in PEM. A client of a DNS endpoint must trust it as it does public ones.
+    pub fn authority(&self) -> &str {
+        &self.authority
     }
 
     /// `http://<address>`, with no trailing slash. GKE is below `/v1/`, Compute below `/compute/v1/`.
@@ -89,6 +94,15 @@ impl Emulator {
     pub fn gke(&self) -> MutexGuard<'_, Gke> {
         self.shared.gke()
     }
+}
+
+/// Until what it returns is dropped.
+fn serve(listener: impl axum::serve::Listener<Addr = SocketAddr>, app: axum::Router) -> oneshot::Sender<()> {
+    let (stop, stopped) = oneshot::channel();
+    tokio::spawn(
+        axum::serve(listener, app).with_graceful_shutdown(async { stopped.await.unwrap_or(()) }).into_future(),
+    );
+    stop
 }
 
 async fn answer(

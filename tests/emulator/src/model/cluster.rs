@@ -103,16 +103,16 @@ impl Gke {
         doc.put("currentEmulatedVersion", cluster.emulated_minor().map(|minor| format!("1.{minor}")));
         put_status(&mut doc, self.cluster_activity(cluster), cluster.trouble.as_ref());
         doc.put("currentNodeCount", Some(cluster.node_count()).filter(|&count| count > 0));
-        if let Some((host, authority)) = self.addresses.get(cluster.name.short()) {
+        if let Some((host, authority)) = self.addresses.get(cluster.name.short()).or(self.default_address.as_ref()) {
             let under = |field| format!("controlPlaneEndpointsConfig.{field}");
             let others =
                 ["dnsEndpointConfig.endpoint", "ipEndpointsConfig.publicEndpoint", "ipEndpointsConfig.privateEndpoint"];
-            others
-                .map(under)
-                .iter()
-                .map(String::as_str)
-                .chain(["endpoint"])
-                .for_each(|field| doc.put(field, host.clone()));
+            let older = ["endpoint", "privateClusterConfig.publicEndpoint", "privateClusterConfig.privateEndpoint"];
+            for field in others.map(under).iter().map(String::as_str).chain(older) {
+                if doc.has(field) {
+                    doc.put(field, host.clone());
+                }
+            }
             doc.put("masterAuth.clusterCaCertificate", authority.clone());
         }
         let pools: Vec<_> = cluster.pools.iter().map(|pool| self.render_pool(cluster, pool)).collect();

@@ -70,6 +70,16 @@ impl Gke {
     pub fn set_address(&mut self, cluster: &str, host: &str, authority: &str) {
         self.addresses.insert(cluster.into(), (host.into(), authority.into()));
     }
+
+    /// Likewise for every cluster that has none of its own.
+    pub fn set_default_address(&mut self, host: &str, authority: &str) {
+        self.default_address = Some((host.into(), authority.into()));
+    }
+
+    /// Gives each kind of endpoint an address of its own that leads nowhere, for a test that tells them apart and dials none.
+    pub fn use_documentation_addresses(&mut self) {
+        self.default_address = None;
+    }
 }
 
 async fn tick(

@@ -1880,8 +1880,8 @@ spec:
                     type: integer
                   preflight:
                     description: >-
-                      Check what the plan's disruptive steps will break, and hold them while
-                      something blocks. {} turns it on.
+                      Check what the next disruptive steps will break, and hold them while something
+                      blocks. It is on by default.
                     properties:
                       accept:
                         description: The findings that hold no step.
@@ -1894,17 +1894,23 @@ spec:
                               - BrokenWebhook
                               - RemovedApi
                               - RemovedFeature
+                              - NoPlace
                               - NoRoom
                               - PausedByGoogle
+                              - LocalData
+                              - Deadline
+                              - RunningWork
+                              - BarePod
                               - DormantChange
                               - LostNodeLabel
-                              - NoHeadroom
+                              - PendingRevision
+                              - LoneWebhookBackend
                               - WideWebhook
-                              - RuntimeChange
-                              - LocalData
-                              - BarePod
+                              - NoHeadroom
+                              - NoBudget
                               - ColocatedReplicas
                               - SingleReplica
+                              - RuntimeChange
                               type: string
                             object:
                               description: "The object, as status.findings names it. Unset: every finding of the check."
@@ -1920,6 +1926,9 @@ spec:
                           - check
                           type: object
                         type: array
+                      enabled:
+                        description: "With false, nothing is checked. Default: true."
+                        type: boolean
                       mode:
                         description: "Warn reports the same findings, and holds no step. Default: Enforce."
                         enum:
@@ -1936,8 +1945,11 @@ spec:
                   verify:
                     description: >-
                       Watch the cluster's workloads through each disruptive step, and stop if it
-                      harms them. {} turns it on.
+                      harms them. It is on by default.
                     properties:
+                      enabled:
+                        description: "With false, no step is watched. Default: true."
+                        type: boolean
                       ignoreNamespaces:
                         description: Namespaces whose workloads are not judged.
                         items:
@@ -2165,8 +2177,8 @@ spec:
                 type: string
               conditions:
                 description: >-
-                  Ready, Converged, Available, Reconciling and Stalled; with rollout.verify,
-                  Verified; and with rollout.preflight, Upgradeable.
+                  Ready, Converged, Available, Reconciling and Stalled; and Verified and
+                  Upgradeable, unless their checks are off.
                 items:
                   properties:
                     lastTransitionTime:
@@ -2219,7 +2231,9 @@ spec:
                   type: object
                 type: array
               findings:
-                description: What rollout.preflight found on the plan's path, worst first. At most 50.
+                description: >-
+                  What rollout.preflight found on the plan's path, or with no plan on the way to
+                  the next minor, worst first. At most 50.
                 items:
                   properties:
                     check:

@@ -20,12 +20,14 @@ const APPLY_WIDTH: usize = 8;
 pub struct Fleet {
     pub clusters: usize,
     pub per_project: usize,
+    /// Pre-flight and verification are on, as by default.
+    pub is_checked: bool,
 }
 
 impl Fleet {
     /// `BENCH_PER_PROJECT` spreads the fleet over more projects, or fewer.
     pub fn of(clusters: usize) -> Self {
-        Self { clusters, per_project: setting("BENCH_PER_PROJECT", 100).max(1) }
+        Self { clusters, per_project: setting("BENCH_PER_PROJECT", 100).max(1), is_checked: false }
     }
 
     pub fn name(index: usize) -> String {
@@ -44,6 +46,7 @@ impl Fleet {
             "releaseChannel": {"channel": "REGULAR"},
             "resourceLabels": {"team": "platform"},
             "workloadIdentityConfig": {"workloadPool": format!("{project}.svc.id.goog")},
+            "rollout": {"preflight": {"enabled": self.is_checked}, "verify": {"enabled": self.is_checked}},
         });
         cluster(&Self::name(index), spec)
     }

@@ -20,7 +20,7 @@ fn created(table: &Table, fleet: Fleet) -> (Scene, Operator) {
 
 pub fn ten_clusters() {
     // A project each, so that no cluster learns of its operation's end from another's poll.
-    let (mut table, fleet) = (Table::new("Ten clusters"), Fleet { clusters: 10, per_project: 1 });
+    let (mut table, fleet) = (Table::new("Ten clusters"), Fleet { clusters: 10, per_project: 1, is_checked: false });
     let (scene, operator) = created(&table, fleet);
     table.row("Memory once Ready", memory(&operator, "VmRSS"));
 

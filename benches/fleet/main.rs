@@ -27,7 +27,7 @@ enum Lane {
     Foreground,
 }
 
-const SCENARIOS: [(&str, Lane, fn()); 13] = [
+const SCENARIOS: [(&str, Lane, fn()); 14] = [
     ("ten", Background, latency::ten_clusters),
     ("upgrade", Background, latency::upgrade),
     ("verify", Background, verify::harm),
@@ -39,6 +39,7 @@ const SCENARIOS: [(&str, Lane, fn()); 13] = [
     ("watch", Foreground, watch::large),
     ("watch", Foreground, watch::many),
     ("sizes", Foreground, watch::sizes),
+    ("checks", Foreground, scale::checks),
     ("hundred", Foreground, || scale::run(100)),
     ("thousand", Foreground, || scale::run(1000)),
 ];

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     fleet::{FIRST_MINOR, Fleet, POOLS, metrics, start_operator},
-    harness::{Operator, Plane, Scene},
+    harness::{CLUSTER, Operator, Plane, Scene},
     measure::{
         SHORT_OPERATION, Table, cpu_time, kubernetes_calls, memory, method, operations_of, scaled, seconds, tally,
     },
@@ -45,6 +45,28 @@ pub fn run(clusters: usize) {
             "{total:.0} ({polls_an_hour:.0} from the measured polls, {full_passes_an_hour:.0} computed for full passes)"
         ),
     );
+}
+
+/// The daily checks of a fleet at rest. Its clusters are empty, so this is what the checks cost beside reading workloads.
+pub fn checks() {
+    let fleet = Fleet { is_checked: true, ..Fleet::of(scaled(1000)) };
+    let table = Table::new(format!("{} clusters with both checks on", fleet.clusters));
+    let scene = Scene::on(Plane::start(), operations_of(SHORT_OPERATION));
+    let mut run = Run { operator: start_operator(&table, &scene), table, fleet, scene, kubernetes_seen: 0 };
+    run.change("Create, and check", FIRST_MINOR, |scene| fleet.create(scene));
+    let next_checks = || {
+        let field =
+            "--output=jsonpath={.items[?(@.status.memory.preflight.basis!='')].status.memory.preflight.nextRead}";
+        let times = run.scene.kubectl_here(&["get", CLUSTER, field]);
+        times.split_whitespace().map(|time| time.parse::<jiff::Timestamp>().unwrap().as_second()).collect::<Vec<_>>()
+    };
+    run.table.wait("clusters checked", fleet.clusters, || next_checks().len());
+    let mut minutes: Vec<_> = next_checks().into_iter().map(|second| second / 60).collect();
+    minutes.sort_unstable();
+    let most = |length: i64| minutes.chunk_by(|a, b| a / length == b / length).map(<[_]>::len).max().unwrap_or(0);
+    run.table.row("Most daily checks in one minute, and in one hour", format!("{}, {}", most(1), most(60)));
+    run.new_kubernetes_calls();
+    run.rest();
 }
 
 fn real(count: usize) -> f64 {

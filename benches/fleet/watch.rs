@@ -46,10 +46,12 @@ fn populate(scene: &Scene, table: &Table, nodes: usize, workloads: usize) {
     );
     let env: Vec<_> =
         (0..20).map(|index| json!({"name": format!("SETTING_{index}"), "value": "x".repeat(60)})).collect();
-    let containers = json!([{"name": "main", "image": "app", "env": env}]);
+    let containers =
+        json!([{"name": "main", "image": "app", "env": env, "volumeMounts": [{"name": "data", "mountPath": "/data"}]}]);
+    let volumes = json!([{"name": "data", "emptyDir": {}}]);
     let sets = create(scene, ("apps", "ReplicaSet"), (0..workloads).map(|index| {
         let labels = json!({"app": format!("app-{index}")});
-        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": containers}});
+        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": containers, "volumes": volumes}});
         json!({"metadata": {"name": labels["app"]}, "spec": {"replicas": PODS_EACH, "selector": {"matchLabels": labels}, "template": template}})
     }));
     let owners: Vec<_> = sets.into_iter().map(|set| json!([{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": set.metadata.name, "uid": set.metadata.uid, "controller": true}])).collect();
@@ -58,8 +60,8 @@ fn populate(scene: &Scene, table: &Table, nodes: usize, workloads: usize) {
             scene,
             ("", "Pod"),
             batch.iter().cycle().take(batch.len() * PODS_EACH).enumerate().map(|(index, owner)| {
-                let spec = json!({"nodeName": format!("node-{}", index % nodes), "containers": containers, "volumes": [{"name": "cache", "emptyDir": {}}]});
-json!({"metadata": {"generateName": "app-5d9c7b6f4d-", "ownerReferences": owner}, "spec": spec})
+                let spec = json!({"nodeName": format!("node-{}", index % nodes), "containers": containers, "volumes": volumes});
+                json!({"metadata": {"generateName": "app-5d9c7b6f4d-", "ownerReferences": owner}, "spec": spec})
             }),
         );
         table.say("created a batch of pods");

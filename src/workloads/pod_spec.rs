@@ -100,7 +100,8 @@ struct Container {
 #[serde(rename_all = "camelCase", default)]
 struct Mount {
     name: String,
-    mount_path: String,
+    #[serde(rename = "mountPath")]
+    path: String,
     read_only: bool,
 }
 
@@ -206,7 +207,7 @@ impl Spec {
         let is_data = |mount: &Mount| {
             mount.name == volume.name
                 && !mount.read_only
-                && conventions::holds_data(&volume.name, &mount.mount_path, is_stateful)
+                && conventions::holds_data(&volume.name, &mount.path, is_stateful)
         };
         mounts.any(is_data).then(|| format!("the {what} {}", volume.name))
     }

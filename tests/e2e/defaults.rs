@@ -114,7 +114,9 @@ fn every_example_turns_ready_and_can_be_looked_into() {
     let names = files.filter_map(|file| Some(file.unwrap().file_name().to_str()?.strip_suffix(".yaml")?.to_owned()));
     let start = |name: String| {
         let (scene, mut objects) = (Scene::on(Plane::shared(), Config::default()), example(&name));
-        objects.iter_mut().for_each(|object| drop(object["spec"].as_object_mut().unwrap().remove("adopt")));
+        for object in &mut objects {
+            object["spec"].as_object_mut().unwrap().remove("adopt");
+        }
         scene.apply(&objects);
         objects.retain(|object| object["kind"] == CLUSTER);
         (scene.operator(&[]), scene, objects)

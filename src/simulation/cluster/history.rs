@@ -289,10 +289,7 @@ fn episode(rng: &mut Rng, kind: u8) -> Vec<(i64, Event)> {
 fn held(rng: &mut Rng, object: &'static str, upgrade: Event, midway: i64) -> Vec<(i64, Event)> {
     let changes = [upgrade.clone(), upgrade, replace(rng, "a"), Event::Edit("a", pool_edit(rng))];
     let (change, hold) = (pick(rng, &changes), pick(rng, &["hold", "live.hold"]));
-    let checked = Event::Edit(
-        CLUSTER,
-        json!({"rollout": {"preflight": {"enabled": true}, "verify": {"enabled": true, "settle": "30s"}}}),
-    );
+    let checked = Event::Edit(CLUSTER, json!({"rollout": {"preflight": {"enabled": true}}}));
     let (mut events, release) = match rng.u8(..4) {
         0 | 1 => (vec![(0, Event::Annotate(object, hold, Some("a sale")))], Event::Annotate(object, hold, None)),
         2 => (vec![(0, checked), (0, Event::BreakWebhook(true))], Event::BreakWebhook(false)),

@@ -193,10 +193,12 @@ fn run_now_passes_a_query_with_no_answer_and_still_lets_each_step_settle() {
     assert_eq!(stage.rollout(), UP);
 }
 
+type Edit<'a> = &'a dyn Fn(&Stage);
+
 #[test]
 fn a_shrink_a_deletion_and_a_taint_are_verified() {
     let taint = json!({"config": {"taints": [{"key": "only", "value": "gpu", "effect": "NO_EXECUTE"}]}});
-    let steps: [(&str, &dyn Fn(&Stage)); 3] = [
+    let steps: [(&str, Edit); 3] = [
         ("resize pool a", &|stage| stage.edit(POOL, "a", nodes(0))),
         ("delete pool a", &|stage| stage.delete(POOL, "a")),
         ("update config.taints", &|stage| {

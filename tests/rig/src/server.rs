@@ -85,6 +85,7 @@ impl Server {
             "deployment",
             "replicaset",
             "statefulset",
+            "taint-eviction",
             "daemonset",
             "job",
             "disruption",

@@ -110,7 +110,7 @@ pub(super) fn add(record: &mut Verification, step: VerifiedStep, now: Timestamp)
     // A step that is sent again keeps what was noted the first time, such as the version that it began from.
     match record.steps.iter_mut().find(|earlier| earlier.parts == step.parts) {
         Some(earlier) => {
-            (earlier.progress, earlier.is_retried, earlier.is_revert) = (Progress::Running, false, step.is_revert)
+            (earlier.progress, earlier.is_retried, earlier.is_revert) = (Progress::Running, false, step.is_revert);
         }
         None => record.steps.push(step),
     }

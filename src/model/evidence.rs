@@ -101,6 +101,9 @@ pub struct PreflightRecord {
     pub findings: Vec<Finding>,
     /// How many are blocking, warnings and accepted, with those that `findings` has no room for.
     pub counts: [usize; 3],
+    /// The first few that block the plan or the next minor, each as its check and its object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blockers: Vec<String>,
     /// Why the cluster could not be read the last time.
     pub unknown: Option<String>,
     /// By `group/version/resource`.

@@ -17,12 +17,14 @@ use crate::{
 impl Plan {
     /// What pre-flight judges: the plan's own path or, with none, that to the next minor.
     pub fn path_to_check(&self, live: &LiveCluster) -> UpgradePath {
-        self.upgrade_path(live).unwrap_or_else(|| {
-            let next = live.effective_minor().and_then(|minor| VersionRequest::Minor(minor.next()).floor());
-            let mut path = UpgradePath::of_whole_cluster(live, next);
-            path.rolls.retain(|roll| self.manager_of(&roll.pool).is_none_or(|manager| manager.following));
-            UpgradePath { is_hypothetical: true, ..path }
-        })
+        self.upgrade_path(live).unwrap_or_else(|| self.path_to_next_minor(live))
+    }
+
+    pub(super) fn path_to_next_minor(&self, live: &LiveCluster) -> UpgradePath {
+        let next = live.effective_minor().and_then(|minor| VersionRequest::Minor(minor.next()).floor());
+        let mut path = UpgradePath::of_whole_cluster(live, next);
+        path.rolls.retain(|roll| self.manager_of(&roll.pool).is_none_or(|manager| manager.following));
+        UpgradePath { is_hypothetical: true, ..path }
     }
 
     /// `None` if no step can harm workloads.

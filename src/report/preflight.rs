@@ -1,12 +1,7 @@
 //! The condition `Upgradeable`.
 
 use super::conditions::ConditionValue;
-use crate::{
-    api::{Reason, Severity},
-    model::evidence::PreflightRecord,
-    plan::WAYS_PAST_AN_UNREADABLE_CLUSTER,
-    text,
-};
+use crate::{api::Reason, model::evidence::PreflightRecord, plan::WAYS_PAST_AN_UNREADABLE_CLUSTER, text};
 
 pub fn condition(record: Option<&PreflightRecord>) -> ConditionValue {
     let unknown = |reason, message| ConditionValue { holds: None, reason, message };
@@ -22,10 +17,13 @@ pub fn condition(record: Option<&PreflightRecord>) -> ConditionValue {
             Reason::ClusterUnreachable,
             format!("The cluster cannot be read, so its upgrades will wait: {why}. {WAYS_PAST_AN_UNREADABLE_CLUSTER}"),
         ),
-        None if blocking > 0 => {
-            let worst = record.findings.iter().filter(|finding| finding.severity == Severity::Blocking).take(5);
-            let worst = text::list(worst.map(|finding| format!("{} {}", finding.check, finding.object)));
-            ConditionValue::new(false, Reason::PreflightFailed, format!("{counts}. Blocking: {worst}"))
+        None if blocking > 0 || !record.blockers.is_empty() => {
+            let what = if blocking > 0 { "Blocking" } else { "The plan may go on, but these block the next minor" };
+            ConditionValue::new(
+                false,
+                Reason::PreflightFailed,
+                format!("{counts}. {what}: {}", text::list(&record.blockers)),
+            )
         }
         None => ConditionValue::new(true, Reason::PreflightPassed, counts),
     }

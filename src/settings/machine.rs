@@ -13,6 +13,10 @@ impl<'a> Machine<'a> {
         self.0.starts_with("ct") || self.0.starts_with("tpu")
     }
 
+    pub fn is_arm(self) -> bool {
+        matches!(self.series(), "t2a" | "c4a" | "n4a" | "a4x")
+    }
+
     /// Whether GPUs or TPUs come with the machine, and are not chosen.
     pub fn has_accelerators(self) -> bool {
         self.is_tpu() || ["a2", "a3", "a4", "g2", "g4"].iter().any(|series| self.0.starts_with(series))

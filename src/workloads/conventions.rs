@@ -56,9 +56,8 @@ pub fn is_sidecar(container: &str) -> bool {
     has_word(container, SIDECAR)
 }
 
-/// For the name of a Service, or of one of its ports.
-pub fn is_for_monitoring(name: &str) -> bool {
-    has_word(name, MONITORING)
+pub fn is_for_monitoring(port: &str) -> bool {
+    has_word(port, MONITORING)
 }
 
 /// Whether a volume holds more than can be made again. What a StatefulSet writes does, unless it is said not to.

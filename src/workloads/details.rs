@@ -38,6 +38,12 @@ struct VolumeSpec {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
+struct VolumeStatus {
+    phase: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct VolumeAffinity {
     required: NodeSelector,
 }
@@ -101,7 +107,11 @@ async fn autoscaled(client: &ClusterClient) -> BTreeSet<String> {
 
 async fn volumes(client: &ClusterClient) -> Result<BTreeMap<String, Volume>, String> {
     let mut volumes = BTreeMap::new();
-    let keep = |Object { spec, .. }: Object<VolumeSpec, IgnoredAny>| {
+    let keep = |Object { spec, status, .. }: Object<VolumeSpec, VolumeStatus>| {
+        // A volume that is retained still names the claim that it had, and another may have that name by now.
+        if matches!(&*status.phase, "Released" | "Failed") {
+            return;
+        }
         let driver = spec.csi.map(|csi| csi.driver).or(spec.gce_persistent_disk.map(|_| PERSISTENT_DISK.to_owned()));
         let node_terms = spec.node_affinity.required.terms(&BTreeMap::new());
         let volume = Volume { driver, is_local: spec.local.or(spec.host_path).is_some(), node_terms };

@@ -144,6 +144,8 @@ impl<'a> Grouping<'a> {
     /// The workload of a pod whose controller is not one that is read.
     fn position_by_owner(&mut self, family: &'a Family, pod: &'a Pod) -> usize {
         let (name, shape) = match &family.owner {
+            // CI agents and the workers of a scheduler come and go under new names.
+            None if self.is_for_preflight && family.runs_once => (("Pod", &*family.namespace, "*"), Shape::Runs),
             None => (("Pod", &*family.namespace, &*pod.name), Shape::Runs),
             Some(owner) if &*owner.kind == "Node" => {
                 let name = pod.name.strip_suffix(&*owner.name).map_or(&*pod.name, |name| name.trim_end_matches('-'));

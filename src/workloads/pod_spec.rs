@@ -7,7 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{conventions, objects::Metadata};
 use crate::model::{
     placement::{LabelNeed, NodeTerms, Toleration},
-    workloads::PodSpec,
+    workloads::{PodSpec, Role},
 };
 
 /// The driver that Kubernetes hands a `gcePersistentDisk` to.
@@ -158,8 +158,10 @@ impl Spec {
             is_safe_to_evict == Some(true)
                 || annotations.scratch_volumes.split(',').any(|name| name.trim() == volume.name)
         };
+        let role = conventions::role(&metadata.name, &metadata.labels, self.runs_once());
         // A pod with a claim has a better place for its data.
-        let is_stateful = metadata.controller().is_some_and(|owner| owner.kind == "StatefulSet")
+        let is_stateful = role != Role::Controller
+            && metadata.controller().is_some_and(|owner| owner.kind == "StatefulSet")
             && volumes().all(|volume| volume.persistent_volume_claim.is_none());
         let first_probe = |container: &Container| {
             container.startup_probe.initial_delay_seconds.max(container.readiness_probe.initial_delay_seconds)
@@ -174,7 +176,7 @@ impl Spec {
             .all_containers()
             .flat_map(|container| [&container.liveness_probe, &container.readiness_probe, &container.startup_probe]);
         PodSpec {
-            role: conventions::role(&metadata.name, &metadata.labels, self.runs_once()),
+            role,
             is_safe_to_evict,
             minutes_to_start: seconds_to_start.max(least_start).unwrap_or(0) / 60,
             tolerations: self.tolerations.clone(),

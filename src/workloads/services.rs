@@ -77,12 +77,13 @@ pub async fn list(client: &ClusterClient, charge: &mut Charge) -> Result<Listed,
     let (mut services, mut bytes) = (Listed::new(), 0);
     let keep = |object: &[u8]| {
         let Object::<ServiceSpec, IgnoredAny> { mut metadata, spec, .. } = parse(object)?;
-        let only_monitors = conventions::is_for_monitoring(&metadata.name)
+        let only_monitors = metadata.name.ends_with("-metrics")
             || (!spec.ports.is_empty() && spec.ports.iter().all(|port| conventions::is_for_monitoring(&port.name)));
         let reach = match &*spec.type_ {
             "ExternalName" => Reach::Elsewhere,
+            "LoadBalancer" => Reach::Outside,
             _ if only_monitors => Reach::Monitoring,
-            "LoadBalancer" | "NodePort" => Reach::Outside,
+            "NodePort" => Reach::Outside,
             _ => Reach::Inside,
         };
         let mut label = |name| metadata.labels.remove(&format!("app.kubernetes.io/{name}"));
@@ -115,7 +116,7 @@ async fn expose_ingress_backends(client: &ClusterClient, services: &mut Listed) 
     drop(client.list("/apis/networking.k8s.io/v1/ingresses", &[], keep).await);
     for position in exposed {
         let (service, _) = &mut services[position];
-        if service.reach == Reach::Inside {
+        if service.reach != Reach::Elsewhere {
             service.reach = Reach::Outside;
         }
     }

@@ -88,12 +88,23 @@ impl<'a> App<'a> {
         self.moves.iter().filter_map(|moved| Some((moved.pod.spec.as_deref()?, moved.node)))
     }
 
+    pub fn is_gkes(&self) -> bool {
+        self.workload.is_addon || is_reserved_for_gke(self.namespace())
+    }
+
+    /// Pods that run once are grouped as `namespace/*`, even if they have no owner or another pod owns them.
+    pub fn is_a_bare_pod(&self) -> bool {
+        self.kind == "Pod" && !self.object.ends_with("/*")
+    }
+
     pub fn has_budget(&self) -> bool {
         self.pods.iter().any(|pod| pod.budgets[0].is_some())
     }
 
     pub fn is_named_a_controller(&self) -> bool {
-        self.pods.iter().all(|pod| pod.spec.as_ref().is_some_and(|spec| spec.role == Role::Controller))
+        // What has a disk of its own is more than that, whatever it is called.
+        let is_one = |spec: &PodSpec| spec.role == Role::Controller && spec.claims.is_empty();
+        self.pods.iter().all(|pod| pod.spec.as_deref().is_some_and(is_one))
     }
 }
 
@@ -118,8 +129,7 @@ pub fn find<'a>(snapshot: &'a Snapshot, details: &'a Details, live: &LiveCluster
             pods,
         }
     };
-    let apps = snapshot.workloads.iter().filter(|workload| !workload.is_addon).map(app);
-    let mut apps: Vec<_> = apps.filter(|app| !app.pods.is_empty() && !is_reserved_for_gke(app.namespace())).collect();
+    let mut apps: Vec<_> = snapshot.workloads.iter().map(app).filter(|app| !app.pods.is_empty()).collect();
     set_audiences(&mut apps, details);
     apps
 }

@@ -46,28 +46,30 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         .filter_map(|(index, covered)| Some((*index, obstacle(*index, &budgets[*index as usize], covered)?)));
     let obstacles: BTreeMap<_, _> = obstacles.collect();
     let is_free = |pod: &Pod| pod.budgets.iter().flatten().all(|index| !obstacles.contains_key(index));
-    // An operator moves a database's primary to a replica that the budget leaves out, or rolls its pods itself when a
-    // webhook tells it of an eviction.
-    let handles_evictions = has_eviction_webhook(facts);
-    let releases_itself = |app: &App| {
-        app.pods.iter().any(|pod| pod.phase == Phase::Ready && is_free(pod))
-            || (handles_evictions && app.workload.desired.is_none() && app.pods.len() > 1)
-    };
+    // An operator moves a database's primary to a replica that the budget leaves out.
+    let has_a_stand_in = |app: &App| app.pods.iter().any(|pod| pod.phase == Phase::Ready && is_free(pod));
+    let is_operated = |app: &App| app.workload.desired.is_none() && app.pods.len() > 1;
+    let has_eviction_webhook = has_eviction_webhook(facts);
     let judge = |(index, obstacle): (&u32, &Obstacle)| {
         let covered = &coverage[index];
         let evicted = || covered.apps.iter().filter(|app| app.evictions().next().is_some());
         let may_release = matches!(obstacle, Obstacle::Numbers | Obstacle::StuckPod(_));
-        if covered.evictions.is_empty() || (may_release && evicted().all(|app| releases_itself(app))) {
+        if covered.evictions.is_empty() || (may_release && evicted().all(|app| has_a_stand_in(app))) {
             return None;
         }
-        Some(describe(budgets, &budgets[*index as usize], covered, obstacle))
+        let found = describe(budgets, &budgets[*index as usize], covered, obstacle);
+        // Some operators hear of an eviction through a webhook, and move their pods themselves. Nothing says whose it is.
+        if has_eviction_webhook && matches!(obstacle, Obstacle::Numbers) && evicted().all(|app| is_operated(app)) {
+            return Some(Found::warning(found.check, &found.object, &found.fact, MAY_BE_HANDLED));
+        }
+        Some(found)
     };
     obstacles.iter().filter_map(judge).collect()
 }
 
 fn has_eviction_webhook(facts: &Facts) -> bool {
-    let mut rules = facts.details.iter().flat_map(|details| &details.webhooks).flat_map(|webhook| &webhook.rules);
-    rules.any(|rule| rule.resources == ["pods/eviction"])
+    let webhooks = facts.details.iter().flat_map(|details| &details.webhooks).filter(|webhook| webhook.has_endpoint);
+    webhooks.flat_map(|webhook| &webhook.rules).any(|rule| rule.resources == ["pods/eviction"])
 }
 
 fn coverage<'a>(facts: &'a Facts<'a>) -> BTreeMap<u32, Covered<'a>> {
@@ -91,7 +93,7 @@ fn coverage<'a>(facts: &'a Facts<'a>) -> BTreeMap<u32, Covered<'a>> {
         }
     }
     // Runs end by themselves. `running_work` says what becomes of those that do not end in time.
-    for app in facts.evicted().filter(|app| app.workload.shape != Shape::Runs || app.kind == "Pod") {
+    for app in facts.evicted().filter(|app| app.workload.shape != Shape::Runs || app.is_a_bare_pod()) {
         for eviction in app.evictions().filter(|eviction| eviction.cause != Cause::Force) {
             for index in eviction.pod.budgets.into_iter().flatten() {
                 all.entry(index).or_default().evictions.push((app, eviction));
@@ -178,6 +180,7 @@ fn describe(budgets: &[Budget], budget: &Budget, covered: &Covered, obstacle: &O
     Found::blocking(Check::BlockingBudget, &name(budget), &fact, &advice, bearing(pools.into_iter().collect()))
 }
 
+const MAY_BE_HANDLED: &str = "It allows no eviction. If the cluster's webhook on evictions makes its operator move these pods, accept the finding; if not, loosen the budget.";
 const NEEDS_A_COUNT: &str =
     "Keep pods whose owner has no scale, such as a Job's, out of its selector, or use a whole number in minAvailable.";
 
@@ -193,6 +196,9 @@ fn numbers(budget: &Budget, replicas: usize) -> String {
 fn remedy(budget: &Budget, covered: &Covered) -> String {
     let loosen = match &budget.owner {
         Some(kind) => format!("have its {kind} make no budget"),
+        None if covered.apps.iter().all(|app| app.workload.desired.is_none()) => {
+            format!("give the budget only minAvailable: {}", covered.replicas.saturating_sub(1))
+        }
         None => "give the budget maxUnavailable: 1".to_owned(),
     };
     let enough = match (budget.max_unavailable, budget.min_available) {

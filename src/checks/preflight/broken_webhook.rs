@@ -12,6 +12,7 @@ use crate::{
 };
 
 const ADVICE: &str = "It refuses all that it covers, so pods that move may never come back. Mend its backend, delete the configuration, or set failurePolicy: Ignore.";
+const ONLY_ITS_OWN: &str = "It covers only custom resources, whose operator may need them to replace a pod. Mend its backend, or delete the configuration.";
 
 pub fn check(facts: &Facts) -> Vec<Found> {
     let named = |service: &Service| ((service.namespace.clone(), service.name.clone()), service.reach);
@@ -25,6 +26,9 @@ pub fn check(facts: &Facts) -> Vec<Found> {
             _ => "has no ready endpoint",
         };
         let fact = format!("Webhook {} fails closed, and its Service {namespace}/{name} {fault}", webhook.name);
+        if !webhook.rules.iter().flat_map(|rule| &rule.api_groups).any(|group| is_built_in(group)) {
+            return Some(Found::warning(Check::BrokenWebhook, &webhook.configuration, &fact, ONLY_ITS_OWN));
+        }
         Some(Found::blocking(Check::BrokenWebhook, &webhook.configuration, &fact, ADVICE, Bearing::Everything))
     };
     facts
@@ -32,4 +36,9 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         .filter(|webhook| !webhook.has_endpoint && !webhook.rules.is_empty())
         .filter_map(judge)
         .collect()
+}
+
+fn is_built_in(group: &str) -> bool {
+    !group.contains('.')
+        || ["coordination.k8s.io", "discovery.k8s.io", "storage.k8s.io", "certificates.k8s.io"].contains(&group)
 }

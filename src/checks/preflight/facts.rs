@@ -23,6 +23,7 @@ pub struct Facts<'a> {
     pub details: Option<&'a Details>,
     /// All but GKE's own.
     pub apps: Vec<App<'a>>,
+    pub add_ons: Vec<App<'a>>,
 }
 
 impl<'a> Facts<'a> {
@@ -35,8 +36,9 @@ impl<'a> Facts<'a> {
     ) -> Self {
         let inside = inspection.inside.as_ref().ok();
         let apps = inside.map(|(snapshot, details)| apps::find(snapshot, details, live, path)).unwrap_or_default();
+        let (add_ons, apps) = apps.into_iter().partition(App::is_gkes);
         let (snapshot, details) = inside.map(|(snapshot, details)| (snapshot, details)).unzip();
-        Self { live, path, inspection, removed_apis, now, snapshot, details, apps }
+        Self { live, path, inspection, removed_apis, now, snapshot, details, apps, add_ons }
     }
 
     /// The apps that the path evicts pods of. A DaemonSet's pods go with their node.

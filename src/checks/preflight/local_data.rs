@@ -1,7 +1,7 @@
 //! Data on a node's own disk goes with the node.
 
 use super::{
-    apps::App,
+    apps::{App, Audience},
     facts::Facts,
     found::{Found, Stake},
 };
@@ -30,8 +30,8 @@ pub fn volume(facts: &Facts, app: &App) -> Option<(String, &'static str)> {
         return Some((format!("the local volume of claim {claim}"), LOCAL_VOLUME));
     }
     // A run starts again from its inputs, and a controller from the cluster's objects.
-    let is_rebuilt = (app.workload.shape == Shape::Runs && app.kind != "Pod")
-        || app.is_named_a_controller()
+    let is_rebuilt = (app.workload.shape == Shape::Runs && !app.is_a_bare_pod())
+        || (app.is_named_a_controller() && app.audience == Audience::Nobody && app.kind != "StatefulSet")
         || (app.kind == "StatefulSet" && app.replicas() >= QUORUM);
     if is_rebuilt {
         return None;

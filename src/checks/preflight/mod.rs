@@ -36,7 +36,7 @@ pub use self::{
     no_room::needs_new_nodes,
 };
 use crate::{
-    api::Severity,
+    api::{Check, Severity},
     model::{LiveCluster, Preflight, UpgradePath, evidence::PreflightRecord, inspection::Inspection},
 };
 
@@ -76,10 +76,13 @@ pub fn run(
     removed_api::count(&mut record.removed_apis, inspection, path, now);
     let facts = Facts::new(live, path, inspection, &record.removed_apis, now);
     let mut all: Vec<_> = checks.into_iter().flat_map(|check| check(&facts)).collect();
-    // One read that fails must not let a step pass that was blocked a minute before.
+    // One read that fails must not let a step pass that was blocked a minute before. What GKE's own API shows is seen anew.
     for earlier in record.findings.iter().filter(|finding| finding.severity == Severity::Blocking) {
         let is_the_same = |found: &Found| (found.check, &found.object) == (earlier.check, &earlier.object);
-        if inspection.inside.is_err() && !all.iter().any(is_the_same) {
+        let is_of_gke = earlier.check == Check::PausedByGoogle
+            || (earlier.check == Check::RemovedFeature
+                && ["nodePool/", "cluster/"].iter().any(|kind| earlier.object.starts_with(kind)));
+        if inspection.inside.is_err() && !is_of_gke && !all.iter().any(is_the_same) {
             all.push(Found::carried_over(earlier));
         }
     }

@@ -24,7 +24,13 @@ const NO_SOURCE: &str = "A volume that no node can reach would go unnoticed. Gra
 
 pub fn check(facts: &Facts) -> Vec<Found> {
     let supply = Supply::after_the_path(facts);
-    let apps = facts.apps.iter().filter(|app| app.kind != "Pod");
+    // A cluster may be emptied on purpose, but one that keeps nodes needs its DNS.
+    let is_removed = |app: &&App| {
+        app.workload.shape == Shape::Replicas
+            && app.moves.iter().all(|moved| matches!(moved.cause, Cause::Removal | Cause::Force))
+    };
+    let add_ons = facts.add_ons.iter().filter(|app| supply.has_any_pool() && is_removed(app));
+    let apps = facts.apps.iter().filter(|app| app.kind != "Pod").chain(add_ons);
     apps.filter_map(|app| judge(facts, &supply, app)).chain(unread_volumes(facts)).collect()
 }
 
@@ -40,7 +46,9 @@ fn judge(facts: &Facts, supply: &Supply, app: &App) -> Option<Found> {
             Demand { spec, volumes: spec.claims.iter().filter_map(|claim| facts.volume(app, claim)).collect() };
         let is_daemon = app.workload.shape == Shape::Daemons;
         let own_pool = supply.template_of(&moved.node.pool);
-        if own_pool.is_some_and(|template| template.fits(&demand)) || (!is_daemon && supply.has_a_place_for(&demand)) {
+        if own_pool.is_some_and(|template| template.fits(&demand))
+            || (!is_daemon && supply.has_another_place_for(&demand))
+        {
             continue;
         }
         if !is_daemon && loses_its_place(facts, moved, &demand) {

@@ -9,7 +9,7 @@ use crate::{
     api::Check,
     model::{
         Strategy,
-        workloads::{Phase, Role, Shape},
+        workloads::{Phase, Shape},
     },
     settings::{self, path},
 };
@@ -34,7 +34,7 @@ pub fn check(facts: &Facts) -> Vec<Found> {
             HELD
         } else if app.workload.fails_on_eviction {
             NO_RETRY
-        } else if !is_a_job || at_risk.iter().any(is_protected) {
+        } else if (!is_a_job && !app.is_named_a_controller()) || at_risk.iter().any(is_protected) {
             KILLED
         } else {
             return None;
@@ -43,13 +43,13 @@ pub fn check(facts: &Facts) -> Vec<Found> {
         let fact = format!("{} has {} running pod{plural}", app.kind, at_risk.len());
         Some(Found::warning(Check::RunningWork, app.object, &fact, advice).at_stake(Stake::Work))
     };
-    facts.evicted().filter(|app| app.workload.shape == Shape::Runs && app.kind != "Pod").filter_map(judge).collect()
+    facts.evicted().filter(|app| app.workload.shape == Shape::Runs && !app.is_a_bare_pod()).filter_map(judge).collect()
 }
 
 fn is_at_risk(facts: &Facts, eviction: &Move) -> bool {
     let Some(spec) = &eviction.pod.spec else { return false };
     let is_running = eviction.pod.phase == Phase::Ready || (eviction.pod.has_run && !eviction.pod.has_error);
-    if !is_running || spec.role == Role::Controller || spec.is_safe_to_evict == Some(true) {
+    if !is_running || spec.is_safe_to_evict == Some(true) {
         return false;
     }
     let roll = facts.path.roll_of(&eviction.node.pool).filter(|_| eviction.cause == Cause::Roll(Strategy::BlueGreen));

@@ -23,8 +23,9 @@ pub fn run_two(app: &App) -> &'static str {
 }
 
 fn lone_server(facts: &Facts, app: &App) -> Option<Found> {
-    // Two replicas of that would be two databases.
-    if app.replicas() != 1 || local_data::volume(facts, app).is_some() {
+    // `local_data` says what matters more of a database.
+    let keeps_data = local_data::volume(facts, app).is_some();
+    if app.replicas() != 1 || (keeps_data && app.audience != Audience::Outside) {
         return None;
     }
     let (stake, fact) = match app.audience {
@@ -32,7 +33,7 @@ fn lone_server(facts: &Facts, app: &App) -> Option<Found> {
         Audience::Inside => (Stake::Service, format!("{} has one replica", app.kind)),
         Audience::Unknown | Audience::Nobody => return None,
     };
-    let remedy = if app.evicted_specs().any(|spec| !spec.claims.is_empty()) {
+    let remedy = if keeps_data || app.evicted_specs().any(|spec| !spec.claims.is_empty()) {
         "A second replica would need a copy of its volume: set up its replication, or accept the finding"
     } else {
         run_two(app)

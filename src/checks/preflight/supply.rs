@@ -10,7 +10,7 @@ use crate::{
         placement::{LabelNeed, NodeTerms, Taint},
         workloads::{Node, PodSpec},
     },
-    settings::{Object, path},
+    settings::{Machine, Object, path},
 };
 
 const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
@@ -37,6 +37,8 @@ pub struct Supply<'a> {
     facts: &'a Facts<'a>,
     /// By the name of the live pool. A pool that goes, or can have no node, has none.
     templates: HashMap<&'a str, Template<'a>>,
+    /// Likewise, for every pool as it is now.
+    present: HashMap<&'a str, Template<'a>>,
     /// The nodes that stay, with whatever labels people have put on them.
     kept: Vec<&'a Node>,
 }
@@ -78,6 +80,8 @@ impl<'a> Template<'a> {
     /// What cannot be known is taken to be met.
     pub fn meets(&self, need: &LabelNeed, zone: Option<&str>) -> bool {
         let machine = path::text(self.settings, "config.machineType");
+        let gpu = path::get(self.settings, "config.accelerators")[0]["acceleratorType"].as_str();
+        let image = path::text(self.settings, "config.imageType").to_uppercase();
         let flag = |field| path::is_true(self.settings, field).then_some("true");
         let value = match (path::get(self.settings, "config.labels")[&need.key].as_str(), &*need.key) {
             (Some(value), _) => Some(value),
@@ -88,6 +92,12 @@ impl<'a> Template<'a> {
                 Some(machine)
             }
             (_, "cloud.google.com/machine-family") if !machine.is_empty() => machine.split('-').next(),
+            (_, "cloud.google.com/gke-accelerator") if !Machine(machine).has_accelerators() || gpu.is_some() => gpu,
+            (_, key) if key.starts_with("cloud.google.com/gke-tpu-") && !Machine(machine).is_tpu() => None,
+            (_, "kubernetes.io/arch") if !machine.is_empty() => {
+                Some(if Machine(machine).is_arm() { "arm64" } else { "amd64" })
+            }
+            (_, "kubernetes.io/os") => Some(if image.starts_with("WINDOWS") { "windows" } else { "linux" }),
             (_, "cloud.google.com/gke-spot") => flag("config.spot"),
             (_, "cloud.google.com/gke-preemptible") => flag("config.preemptible"),
             (_, key) if ZONE_LABELS.contains(&key) => return zone.is_none() || need.is_met_by(zone),
@@ -123,7 +133,8 @@ impl<'a> Supply<'a> {
             !goes && !node.is_lost && !path.rolls_all_nodes && path.roll_of(&node.pool).is_none()
         };
         let kept = facts.snapshot.iter().flat_map(|snapshot| &snapshot.nodes).filter(stays).collect();
-        Self { facts, templates: facts.live.pools.iter().filter_map(template).collect(), kept }
+        let present = facts.live.pools.iter().map(|pool| (&*pool.name, Template::of(facts, pool))).collect();
+        Self { facts, templates: facts.live.pools.iter().filter_map(template).collect(), present, kept }
     }
 
     /// For the nodes that take the place of that live pool's.
@@ -131,12 +142,17 @@ impl<'a> Supply<'a> {
         self.templates.get(pool)
     }
 
-    pub fn has_a_place_for(&self, demand: &Demand) -> bool {
+    pub fn has_any_pool(&self) -> bool {
+        !self.templates.is_empty()
+    }
+
+    /// Another pool must suit the pod both before and after its own steps, since those may come at any time.
+    pub fn has_another_place_for(&self, demand: &Demand) -> bool {
         let fits_node = |node: &&Node| {
             self.template_of(&node.pool).is_none_or(|template| demand.tolerates(&template.taints))
                 && demand.is_met(|need| need.is_met_by(node.labels.get(&need.key).map(String::as_str)))
         };
-        self.templates.values().any(|template| template.fits(demand))
+        self.templates.iter().any(|(pool, template)| template.fits(demand) && self.present[pool].fits(demand))
             || self.can_be_provisioned(demand)
             || self.kept.iter().any(fits_node)
     }

@@ -198,3 +198,13 @@ fn a_private_node_needs_no_address_and_a_short_lived_pool_no_room() {
     assert_eq!(found(json!({"config": config, "networkConfig": {"enablePrivateNodes": true}})), 0);
     assert_eq!(found(json!({"config": config, "upgradeSettings": {"strategy": "SHORT_LIVED"}})), 0);
 }
+
+#[test]
+fn a_pause_that_google_has_lifted_is_not_carried_over_on_a_cluster_that_cannot_be_read() {
+    let mut case = Case::new(json!({}));
+    case.inspection.inside = Err("no answer".to_owned());
+    case.inspection.outlook = Err("503".to_owned());
+    assert_eq!(case.found(0), ["Blocking: Not checked: 503"]);
+    case.inspection.outlook = Ok(Outlook::default());
+    assert_eq!(case.found(1), NONE);
+}

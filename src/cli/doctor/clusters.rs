@@ -11,7 +11,7 @@ use crate::{
 
 const CLUSTERS_AT_ONCE: usize = 32;
 const OPT_OUT: &str =
-    "To go without looking, set rollout.preflight.enabled and rollout.verify.enabled to false in its GkeCluster";
+    "Its upgrades will wait, unless its GkeCluster sets rollout.preflight.enabled and rollout.verify.enabled to false";
 
 /// The commands that mend each kind of refusal.
 pub struct Remedies {
@@ -48,7 +48,7 @@ async fn read(cluster: &LiveCluster, token: &str, remedy: &Remedies) -> Diagnosi
     }
     // A project may hold clusters that the operator is never to manage.
     let verdict = if cluster.owner().is_some() { Verdict::Fault } else { Verdict::Warning };
-    let text = |cause| format!("Cluster {name} cannot be read, so its upgrades will wait: {cause}. {OPT_OUT}");
+    let text = |cause| format!("Cluster {name} cannot be read: {cause}. {OPT_OUT}");
     match failure {
         ProbeFailure::Unauthenticated(cause) => Diagnosis::new(Verdict::Fault, text(cause)).mended_by(&remedy.identity),
         ProbeFailure::Forbidden(cause) => Diagnosis::new(verdict, text(cause)).mended_by(&remedy.rights),

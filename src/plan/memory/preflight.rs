@@ -15,6 +15,7 @@ use crate::{
 };
 
 const MAX_FINDINGS: usize = 50;
+const MAX_BLOCKERS: usize = 5;
 /// How often a path is checked while other gates hold it, and a cluster with no plan while it is not fit to be upgraded.
 const HOURLY: SignedDuration = SignedDuration::from_hours(1);
 pub(super) const DAILY: SignedDuration = SignedDuration::from_hours(24);
@@ -60,7 +61,23 @@ pub fn check_path(memory: &mut Memory, desired: &Desired, observed: &Observed, p
         return if is_stale && may_read { Checked::Outdated } else { Checked::No };
     };
 
-    let found = preflight::run(live, &plan.path_to_check(live), inspection, policy, record, now);
+    if record.basis != basis {
+        record.findings.clear();
+    }
+    let path = plan.path_to_check(live);
+    let found = preflight::run(live, &path, inspection, policy, record, now);
+    // A plan that keeps the minor may wait for weeks, and must not hide what blocks the next one.
+    let of_next_minor = (!path.raises_minor()).then(|| {
+        preflight::run(live, &plan.path_to_next_minor(live), inspection, policy, &mut PreflightRecord::default(), now)
+    });
+    let blocking =
+        found.iter().chain(of_next_minor.iter().flatten()).filter(|found| found.severity == Severity::Blocking);
+    record.blockers.clear();
+    for blocker in blocking.map(|found| format!("{} {}", found.check, found.object)) {
+        if record.blockers.len() < MAX_BLOCKERS && !record.blockers.contains(&blocker) {
+            record.blockers.push(blocker);
+        }
+    }
     let was_unreadable = record.unknown.is_some();
     record.unknown = inspection.inside.as_ref().err().cloned();
     let count = |severity| found.iter().filter(|finding| finding.severity == severity).count();

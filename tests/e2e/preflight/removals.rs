@@ -7,7 +7,7 @@ use super::{
     site::{Site, ZONE, budget, node},
 };
 use crate::{
-    harness::{Operator, POOL, eventually},
+    harness::{CLUSTER, Operator, POOL, eventually, pool},
     steps::{establish, regular, small},
 };
 
@@ -103,4 +103,44 @@ fn a_taint_evicts_no_pod_that_has_nowhere_else_to_go() {
     is_held_by(&site, "NoPlace named");
     site.redeploy(&[named.pod(&json!({"tolerations": [{"key": "only", "operator": "Exists"}]}))]);
     goes_on(&site, "NO_EXECUTE");
+}
+
+#[test]
+fn neither_a_pool_without_gpus_nor_a_volume_that_was_released_is_taken_for_a_place() {
+    let (site, _operator) = site(json!({}));
+    site.converge(&[pool("c", "idle", json!({"locations": [ZONE], "autoscaling": {"maxNodeCount": 3}}))]);
+    site.deploy(&[
+        app("gpu", &["a1"]).pod(&selecting("cloud.google.com/gke-accelerator", "nvidia-l4")),
+        app("moved", &["a1"]).claiming("disk"),
+    ]);
+    let mut released = volume(&site, "disk", disk_in(OTHER_ZONE));
+    released["metadata"]["name"] = format!("z-{}", site.namespace).into();
+    site.plant(&[volume(&site, "disk", disk_in(ZONE)), released]);
+    site.merge_patch(&format!("pv/z-{}", site.namespace), &json!({"status": {"phase": "Released"}}));
+    site.edit(POOL, "a", json!({"nodeCount": 0}));
+    site.finds_blocking(&["NoPlace gpu"]);
+}
+
+#[test]
+fn a_step_that_waits_does_not_hide_what_blocks_the_next_minor() {
+    let (site, _operator) = site(json!({}));
+    site.deploy(&[app("db", &["b1"])]);
+    site.plant(&[budget("db", "db", json!({"maxUnavailable": 0}))]);
+    site.annotate(POOL, "a", "hold", Some("sale"));
+    site.edit(POOL, "a", json!({"nodeCount": 0}));
+    let condition = site.wait_for(CLUSTER, "c", "Upgradeable", "False", None);
+    assert!(condition["message"].as_str().unwrap().contains("block the next minor: BlockingBudget"), "{condition}");
+    site.annotate(POOL, "a", "hold", None);
+    goes_on(&site, ":setSize");
+}
+
+#[test]
+fn gkes_own_pods_keep_a_place_too() {
+    let (site, _operator) = site(json!({}));
+    let dns = app("dns", &["a1"]).labels(&json!({"addonmanager.kubernetes.io/mode": "Reconcile"}));
+    site.deploy(&[dns]);
+    let tainted = |effect| json!({"config": {"taints": [{"key": "only", "value": "gpu", "effect": effect}]}});
+    site.change(POOL, "b", tainted("NO_SCHEDULE"));
+    site.edit(POOL, "a", tainted("NO_EXECUTE"));
+    site.finds_blocking(&["NoPlace dns"]);
 }

@@ -47,8 +47,9 @@ fn a_webhook_blocks_if_it_fails_closed_with_no_backend_and_warns_if_it_covers_th
         service("outside", json!({"type": "ExternalName", "externalName": "hook.invalid"})),
         slice("up", true),
         slice("down", false),
-        webhook("missing", "absent", own, &plain),
-        webhook("unready", "down", own, &plain),
+        webhook("missing", "absent", pods, &not_system),
+        webhook("left-over", "absent", own, &plain),
+        webhook("unready", "down", ("apps", "*"), &not_system),
         webhook("fails-open", "absent", ("", "nodes"), &json!({"failurePolicy": "Ignore"})),
         webhook("served", "up", own, &plain),
         webhook("external", "outside", own, &plain),
@@ -63,8 +64,9 @@ fn a_webhook_blocks_if_it_fails_closed_with_no_backend_and_warns_if_it_covers_th
     ]);
     let wide = ["leases", "nodes", "rbac", "system-pods"].map(|name| format!("Warning WideWebhook {name}"));
     let broken = ["missing", "unready"].map(|name| format!("Blocking BrokenWebhook {name}"));
-    assert_eq!(site.findings("1.33"), [&broken[..], &wide].concat());
+    assert_eq!(site.findings("1.33"), [&broken[..], &["Warning BrokenWebhook left-over".to_owned()], &wide].concat());
 
+    site.kubectl_here(&["delete", "validatingwebhookconfiguration", "left-over"]);
     change(&site, "missing", "failurePolicy", &json!("Ignore"));
     site.merge_patch("endpointslice/down", &json!({"endpoints": slice("down", true)["endpoints"]}));
     change(&site, "nodes", "rules/0/resources", &json!(["namespaces"]));

@@ -119,14 +119,19 @@ fn work_that_nothing_resumes_is_warned_of_once() {
         budget("game", "game", json!({"maxUnavailable": "0%"})),
         pod("bare", "a1", json!({})),
         pod("away", "x1", json!({})),
+        pod("agent-1", "a1", json!({"restartPolicy": "Never"})),
+        pod("agent-2", "a2", json!({"restartPolicy": "Never"})),
     ]);
+    for agent in ["agent-1", "agent-2"] {
+        site.set_pod_status(agent, &json!({"conditions": [{"type": "Ready", "status": "True"}]}));
+    }
     assert_eq!(
         site.sorted_findings("1.33"),
-        warnings(["BarePod bare", "RunningWork *", "RunningWork *", "RunningWork training"])
+        warnings(["BarePod bare", "RunningWork *", "RunningWork *", "RunningWork *", "RunningWork training"])
     );
     site.advises("training", "podFailurePolicy");
 
-    site.kubectl_here(&["delete", "pod", "bare", "--force"]);
+    site.kubectl_here(&["delete", "pod", "bare", "agent-1", "agent-2", "--force"]);
     site.redeploy(&[
         job("training", json!({"backoffLimit": 0, "podFailurePolicy": ignores})),
         runner(&["p1"]).pod(&protected),

@@ -1947,6 +1947,9 @@ spec:
                       Watch the cluster's workloads through each disruptive step, and stop if it
                       harms them. It is on by default.
                     properties:
+                      canary:
+                        description: "Pause a surge roll after its first nodes, and after each that moves a workload which has not yet run on a new one. Default: true."
+                        type: boolean
                       enabled:
                         description: "With false, no step is watched. Default: true."
                         type: boolean
@@ -2284,8 +2287,8 @@ spec:
                       type: string
                     result:
                       description: >-
-                        Running, Succeeded, Failed, Cancelled, or Unknown if GKE has no record of the
-                        end.
+                        Running, Paused, Succeeded, Failed, Cancelled, Refused by GKE, Harmful to the
+                        workloads, or Unknown if GKE has no record of the end.
                       type: string
                     startTime:
                       format: date-time
@@ -2503,20 +2506,31 @@ spec:
                       The value for the cancel annotation. Absent if nothing can be stopped, or if
                       pools are on the way to different versions.
                     type: string
+                  downgrade:
+                    description: >-
+                      The value for the downgrade annotation, which beside that rollback takes back
+                      the pools that have finished.
+                    type: string
                   rollback:
                     description: Likewise, for the rollback annotation.
                     type: string
                   upgrades:
                     description: >-
-                      Those that have begun and not finished, then the next planned one of the
-                      control plane and of each pool.
+                      Those that have begun and not finished, those of the last seven days that can
+                      be taken back, then the next planned one of the control plane and of each pool.
                     items:
                       properties:
+                        backTo:
+                          description: For a pool that has finished, the version that it goes back to.
+                          type: string
                         namedAs:
                           description: The value for cancel or rollback on this pool alone.
                           type: string
+                        obstacle:
+                          description: Why GKE cannot stop or undo it just now.
+                          type: string
                         state:
-                          description: Planned, Running, Soaking or Stopped.
+                          description: Planned, Running, Soaking, Stopped or Finished.
                           type: string
                         target:
                           description: cluster/NAME or nodePool/NAME, by the names in GKE.

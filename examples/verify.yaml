@@ -1,4 +1,4 @@
-# An upgrade that harms workloads is undone in the first pool of staging, and never reaches live.
+# An upgrade that harms workloads stops at the first node of staging, and never reaches live.
 apiVersion: gke-operator.dev/v1alpha1
 kind: GkeCluster
 metadata:
@@ -11,9 +11,6 @@ spec:
   version: "1.34"
   releaseChannel:
     channel: REGULAR
-  rollout:
-    verify:
-      onFailure: Rollback
 ---
 apiVersion: gke-operator.dev/v1alpha1
 kind: GkeNodePool

@@ -2,6 +2,7 @@
 //!
 //! Tables go to standard output and progress to standard error. The method is in `docs/benchmarks.md`.
 
+mod canary;
 mod fleet;
 #[path = "../../tests/e2e/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the tests use more of it")]
@@ -27,7 +28,7 @@ enum Lane {
     Foreground,
 }
 
-const SCENARIOS: [(&str, Lane, fn()); 14] = [
+const SCENARIOS: [(&str, Lane, fn()); 15] = [
     ("ten", Background, latency::ten_clusters),
     ("upgrade", Background, latency::upgrade),
     ("verify", Background, verify::harm),
@@ -39,6 +40,7 @@ const SCENARIOS: [(&str, Lane, fn()); 14] = [
     ("watch", Foreground, watch::large),
     ("watch", Foreground, watch::many),
     ("sizes", Foreground, watch::sizes),
+    ("canary", Foreground, canary::run),
     ("checks", Foreground, scale::checks),
     ("hundred", Foreground, || scale::run(100)),
     ("thousand", Foreground, || scale::run(1000)),

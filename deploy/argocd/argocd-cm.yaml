@@ -57,7 +57,11 @@ data:
       offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
       offer("hold", not is_set("hold"))
       offer("release", is_set("hold"))
-      offer("resume-upgrade", is_set("cancel") or is_set("rollback"))
+      local is_stopped_in_gke = false
+      for _, failure in ipairs(status.failures or {}) do
+        is_stopped_in_gke = is_stopped_in_gke or failure.reason == "UpgradeHalted"
+      end
+      offer("resume-upgrade", is_set("cancel") or is_set("rollback") or is_stopped_in_gke)
       if obj.kind ~= "GkeCluster" then
         return actions
       end
@@ -74,7 +78,12 @@ data:
       offer("run-now-destroy", destroys)
       offer("revoke", is_set("approve") or is_set("run-now"))
       offer("cancel", undo.cancel ~= nil and not is_set("cancel") and not is_set("rollback"))
-      offer("rollback", undo.rollback ~= nil and not is_set("rollback"))
+      local is_under_way = false
+      for _, upgrade in ipairs(undo.upgrades or {}) do
+        is_under_way = is_under_way or upgrade.state ~= "Finished"
+      end
+      offer("rollback", undo.rollback ~= nil and is_under_way and not is_set("rollback"))
+      offer("rollback-downgrade", undo.downgrade ~= nil)
       return actions
     definitions:
       - name: retry
@@ -111,8 +120,14 @@ data:
           local action, live = "release", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
           -- release and resume-upgrade.
-          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
+          end
+          for _, failure in ipairs(action ~= "release" and (obj.status or {}).failures or {}) do
+            -- Someone has stopped a roll in GKE. With this prefix, a retry lifts only that.
+            if failure.reason == "UpgradeHalted" then
+              annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
+            end
           end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
@@ -122,8 +137,14 @@ data:
           local action, live = "resume-upgrade", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
           -- release and resume-upgrade.
-          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
+          end
+          for _, failure in ipairs(action ~= "release" and (obj.status or {}).failures or {}) do
+            -- Someone has stopped a roll in GKE. With this prefix, a retry lifts only that.
+            if failure.reason == "UpgradeHalted" then
+              annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
+            end
           end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
@@ -251,9 +272,10 @@ data:
         action.lua: |
           local action, live = "cancel", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- cancel and rollback, which name the version that the operator gives in status.undo.
+          -- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
           local undo = (obj.status or {}).undo or { upgrades = {} }
-          if undo[action] == nil then
+          local key = action == "cancel" and "cancel" or "rollback"
+          if undo[key] == nil then
             local begun = {}
             for _, upgrade in ipairs(undo.upgrades) do
               if upgrade.state ~= "Planned" then
@@ -265,7 +287,10 @@ data:
             end
             error("no upgrade that can be stopped is planned, running or unfinished")
           end
-          annotations[live .. action] = undo[action]
+          if action == "rollback-downgrade" then
+            annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
+          end
+          annotations[live .. key] = undo[key]
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -273,9 +298,10 @@ data:
         action.lua: |
           local action, live = "rollback", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
-          -- cancel and rollback, which name the version that the operator gives in status.undo.
+          -- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
           local undo = (obj.status or {}).undo or { upgrades = {} }
-          if undo[action] == nil then
+          local key = action == "cancel" and "cancel" or "rollback"
+          if undo[key] == nil then
             local begun = {}
             for _, upgrade in ipairs(undo.upgrades) do
               if upgrade.state ~= "Planned" then
@@ -287,7 +313,36 @@ data:
             end
             error("no upgrade that can be stopped is planned, running or unfinished")
           end
-          annotations[live .. action] = undo[action]
+          if action == "rollback-downgrade" then
+            annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
+          end
+          annotations[live .. key] = undo[key]
+          -- Lua cannot tell an empty map from an empty list.
+          obj.metadata.annotations = next(annotations) and annotations or nil
+          return obj
+      - name: rollback-downgrade
+        action.lua: |
+          local action, live = "rollback-downgrade", "live.gke-operator.dev/"
+          local annotations = obj.metadata.annotations or {}
+          -- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
+          local undo = (obj.status or {}).undo or { upgrades = {} }
+          local key = action == "cancel" and "cancel" or "rollback"
+          if undo[key] == nil then
+            local begun = {}
+            for _, upgrade in ipairs(undo.upgrades) do
+              if upgrade.state ~= "Planned" then
+                table.insert(begun, upgrade.target .. " to " .. upgrade.to)
+              end
+            end
+            if #begun > 1 then
+              error("it is taking " .. table.concat(begun, " and ") .. ": use the command line's --pool")
+            end
+            error("no upgrade that can be stopped is planned, running or unfinished")
+          end
+          if action == "rollback-downgrade" then
+            annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
+          end
+          annotations[live .. key] = undo[key]
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -344,7 +399,11 @@ data:
       offer("keep", obj.metadata.deletionTimestamp ~= nil and obj.spec.deletionPolicy == "Delete")
       offer("hold", not is_set("hold"))
       offer("release", is_set("hold"))
-      offer("resume-upgrade", is_set("cancel") or is_set("rollback"))
+      local is_stopped_in_gke = false
+      for _, failure in ipairs(status.failures or {}) do
+        is_stopped_in_gke = is_stopped_in_gke or failure.reason == "UpgradeHalted"
+      end
+      offer("resume-upgrade", is_set("cancel") or is_set("rollback") or is_stopped_in_gke)
       if obj.kind ~= "GkeCluster" then
         return actions
       end
@@ -361,7 +420,12 @@ data:
       offer("run-now-destroy", destroys)
       offer("revoke", is_set("approve") or is_set("run-now"))
       offer("cancel", undo.cancel ~= nil and not is_set("cancel") and not is_set("rollback"))
-      offer("rollback", undo.rollback ~= nil and not is_set("rollback"))
+      local is_under_way = false
+      for _, upgrade in ipairs(undo.upgrades or {}) do
+        is_under_way = is_under_way or upgrade.state ~= "Finished"
+      end
+      offer("rollback", undo.rollback ~= nil and is_under_way and not is_set("rollback"))
+      offer("rollback-downgrade", undo.downgrade ~= nil)
       return actions
     definitions:
       - name: retry
@@ -398,8 +462,14 @@ data:
           local action, live = "release", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
           -- release and resume-upgrade.
-          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
+          end
+          for _, failure in ipairs(action ~= "release" and (obj.status or {}).failures or {}) do
+            -- Someone has stopped a roll in GKE. With this prefix, a retry lifts only that.
+            if failure.reason == "UpgradeHalted" then
+              annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
+            end
           end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
@@ -409,8 +479,14 @@ data:
           local action, live = "resume-upgrade", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
           -- release and resume-upgrade.
-          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback" }) do
+          for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
+          end
+          for _, failure in ipairs(action ~= "release" and (obj.status or {}).failures or {}) do
+            -- Someone has stopped a roll in GKE. With this prefix, a retry lifts only that.
+            if failure.reason == "UpgradeHalted" then
+              annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
+            end
           end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil

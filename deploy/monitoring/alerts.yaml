@@ -11,6 +11,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} needs a person: see its Stalled condition."
+          runbook_url: docs/troubleshooting.md
 
       - alert: GkeVerificationFailed
         expr: |
@@ -19,6 +20,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A change to {{ $labels.namespace }}/{{ $labels.name }} harmed its workloads: see its Verified condition."
+          runbook_url: docs/how-to/undo.md
 
       - alert: GkeUpgradeBlocked
         expr: |
@@ -28,6 +30,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Something blocks the next step of {{ $labels.namespace }}/{{ $labels.name }}: see its status.findings."
+          runbook_url: docs/preflight.md
 
       - alert: GkeGateLapsing
         expr: |
@@ -37,6 +40,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Within a week, GKE may upgrade {{ $labels.namespace }}/{{ $labels.name }} past the operator's gates."
+          runbook_url: docs/versions.md#leading-gkes-own-upgrades
 
       - alert: GkeApprovalWaiting
         # The time comes from the object's status, and so outlasts any restart.
@@ -46,6 +50,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A plan of {{ $labels.namespace }}/{{ $labels.name }} has waited for approval for over 12 hours."
+          runbook_url: docs/cli.md#orders
 
       - alert: GkeResourceNotReady
         expr: |
@@ -57,6 +62,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has not been Ready for a day."
+          runbook_url: docs/troubleshooting.md#waits
 
       - alert: GkeClusterNotConverged
         expr: |
@@ -67,6 +73,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} have trailed the control plane for eight days."
+          runbook_url: docs/troubleshooting.md#waits
 
       - alert: GkeVersionSkewAtLimit
         expr: |
@@ -77,6 +84,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are two minors behind and hold up the control plane."
+          runbook_url: docs/troubleshooting.md#waits
 
       - alert: GkeVersionSkewExceeded
         expr: |
@@ -86,6 +94,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are {{ $value }} minors behind the control plane."
+          runbook_url: docs/how-to/upgrade.md
 
       - alert: GkeEndOfSupport
         expr: |
@@ -95,6 +104,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The version of {{ $labels.namespace }}/{{ $labels.name }} has under 60 days of support left."
+          runbook_url: docs/how-to/upgrade.md
 
       - alert: GkeOperatorRequestsFailing
         # 400, 404 and 409 are left out: they are how GKE says busy, absent and changed.
@@ -105,6 +115,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the calls from {{ $labels.job }} to Google Cloud fail."
+          runbook_url: docs/troubleshooting.md#gke-refused-or-did-not-answer
 
       - alert: GkeOperatorNoLeader
         expr: max by (job) (gke_operator_leader) == 0 or absent(gke_operator_leader)
@@ -112,3 +123,4 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No replica of gke-operator is leading, so nothing is reconciled.
+          runbook_url: docs/monitoring.md#alerts

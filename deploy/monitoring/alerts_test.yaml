@@ -16,13 +16,13 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: warning, kind: GkeCluster, namespace: ns, name: stuck}
-            exp_annotations: {summary: "GkeCluster ns/stuck needs a person: see its Stalled condition."}
+            exp_annotations: {runbook_url: "docs/troubleshooting.md", summary: "GkeCluster ns/stuck needs a person: see its Stalled condition."}
       - {alertname: GkeResourceNotReady, eval_time: 23h}
       - alertname: GkeResourceNotReady
         eval_time: 1d
         exp_alerts:
           - exp_labels: {severity: warning, kind: GkeNodePool, namespace: ns, name: slow}
-            exp_annotations: {summary: GkeNodePool ns/slow has not been Ready for a day.}
+            exp_annotations: {runbook_url: "docs/troubleshooting.md#waits", summary: GkeNodePool ns/slow has not been Ready for a day.}
 
   - name: a failed verification alerts at once
     interval: 5m
@@ -34,7 +34,7 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: ns, name: harmed}
-            exp_annotations: {summary: "A change to ns/harmed harmed its workloads: see its Verified condition."}
+            exp_annotations: {runbook_url: "docs/how-to/undo.md", summary: "A change to ns/harmed harmed its workloads: see its Verified condition."}
 
   - name: nodes may wait for one weekly window
     interval: 5m
@@ -47,7 +47,7 @@ tests:
         eval_time: 8d
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: late}
-            exp_annotations: {summary: Nodes of ns/late have trailed the control plane for eight days.}
+            exp_annotations: {runbook_url: "docs/troubleshooting.md#waits", summary: Nodes of ns/late have trailed the control plane for eight days.}
 
   - name: skew of two may pass, and of three may not
     interval: 5m
@@ -61,12 +61,12 @@ tests:
         eval_time: 1d
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: pinned}
-            exp_annotations: {summary: Nodes of ns/pinned are two minors behind and hold up the control plane.}
+            exp_annotations: {runbook_url: "docs/troubleshooting.md#waits", summary: Nodes of ns/pinned are two minors behind and hold up the control plane.}
       - alertname: GkeVersionSkewExceeded
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: ns, name: old}
-            exp_annotations: {summary: Nodes of ns/old are 3 minors behind the control plane.}
+            exp_annotations: {runbook_url: "docs/how-to/upgrade.md", summary: Nodes of ns/old are 3 minors behind the control plane.}
 
   - name: support that ends in 59 days alerts, and in 61 days or at no known date does not
     interval: 5m
@@ -79,7 +79,7 @@ tests:
         eval_time: 1h
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: soon}
-            exp_annotations: {summary: The version of ns/soon has under 60 days of support left.}
+            exp_annotations: {runbook_url: "docs/how-to/upgrade.md", summary: The version of ns/soon has under 60 days of support left.}
 
   - name: denied and unanswered calls are failures, and busy and absent ones are not
     interval: 1m
@@ -94,7 +94,7 @@ tests:
         eval_time: 30m
         exp_alerts:
           - exp_labels: {severity: warning, job: bad}
-            exp_annotations: {summary: 50% of the calls from bad to Google Cloud fail.}
+            exp_annotations: {runbook_url: "docs/troubleshooting.md#gke-refused-or-did-not-answer", summary: 50% of the calls from bad to Google Cloud fail.}
 
   - name: each shard needs a leader, and so does an operator that is gone
     interval: 5m
@@ -107,12 +107,12 @@ tests:
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: critical, job: leaderless}
-            exp_annotations: {summary: "No replica of gke-operator is leading, so nothing is reconciled."}
+            exp_annotations: {runbook_url: "docs/monitoring.md#alerts", summary: "No replica of gke-operator is leading, so nothing is reconciled."}
       - alertname: GkeOperatorNoLeader
         eval_time: 30m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: "No replica of gke-operator is leading, so nothing is reconciled."}
+            exp_annotations: {runbook_url: "docs/monitoring.md#alerts", summary: "No replica of gke-operator is leading, so nothing is reconciled."}
 
   - name: only a blocking finding alerts, and an exclusion does in its last week
     interval: 5m
@@ -125,13 +125,13 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: blocked}
-            exp_annotations: {summary: "Something blocks the next step of ns/blocked: see its status.findings."}
+            exp_annotations: {runbook_url: "docs/preflight.md", summary: "Something blocks the next step of ns/blocked: see its status.findings."}
       - {alertname: GkeGateLapsing, eval_time: 23h}
       - alertname: GkeGateLapsing
         eval_time: 26h
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: gated}
-            exp_annotations: {summary: "Within a week, GKE may upgrade ns/gated past the operator's gates."}
+            exp_annotations: {runbook_url: "docs/versions.md#leading-gkes-own-upgrades", summary: "Within a week, GKE may upgrade ns/gated past the operator's gates."}
 
   - name: a quarter of an hour with no leader restarts no clock, and a recovery counts at once
     interval: 5m
@@ -144,11 +144,11 @@ tests:
         eval_time: 1d
         exp_alerts:
           - exp_labels: {severity: warning, kind: GkeCluster, namespace: ns, name: slow}
-            exp_annotations: {summary: GkeCluster ns/slow has not been Ready for a day.}
+            exp_annotations: {runbook_url: "docs/troubleshooting.md#waits", summary: GkeCluster ns/slow has not been Ready for a day.}
       - {alertname: GkeResourceNotReady, eval_time: 24h35m}
       - {alertname: GkeApprovalWaiting, eval_time: 12h}
       - alertname: GkeApprovalWaiting
         eval_time: 12h5m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: slow}
-            exp_annotations: {summary: A plan of ns/slow has waited for approval for over 12 hours.}
+            exp_annotations: {runbook_url: "docs/cli.md#orders", summary: A plan of ns/slow has waited for approval for over 12 hours.}

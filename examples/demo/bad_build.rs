@@ -1,4 +1,4 @@
-//! The second act: a build on which a workload crashes reaches one pool, is rolled back, and goes no further.
+//! The second act: a build on which a workload crashes reaches one node, and one command takes it back.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use gke_emulator::{Fate, Nodes};
 use gke_operator::api::GkeClusterStatus;
 use serde_json::json;
 
-use crate::stage::{PATIENCE, ROOT, Stage, short};
+use crate::stage::{PATIENCE, ROOT, Stage};
 
 const BAD_MINOR: &str = "1.35";
 
@@ -28,24 +28,29 @@ pub async fn play(stage: &Stage) -> Result<()> {
     let patch = |name, spec| {
         stage.kubectl(&["patch", "gkecluster", name, "--type=merge", "-p", &json!({"spec": spec}).to_string()])
     };
-    patch("staging", json!({"rollout": {"verify": {"settle": "2s", "timeout": "6s"}}}))?;
+    patch("staging", json!({"rollout": {"verify": {"settle": "5s", "timeout": "10s"}}}))?;
+    stage.emulator.gke().config.node_time = Duration::from_secs(4);
     stage.kubectl(&["wait", "--for=condition=Ready", "--timeout=120s", "gkecluster", "staging", "live"])?;
     let labels = json!({"app": "shop"});
-    let pod = json!({"nodeSelector": {"cloud.google.com/gke-nodepool": "apps"}, "containers": [{"name": "shop", "image": "shop"}]});
+    let apart = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}});
+    let pod = json!({"nodeSelector": {"cloud.google.com/gke-nodepool": "apps"}, "containers": [{"name": "shop", "image": "shop"}],
+        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}}});
     let spec = json!({"replicas": 3, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
     let shop = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "shop"}, "spec": spec});
     stage.plane.kubectl(&["apply", "-f", "-"], &shop.to_string())?.success()?;
     stage.kubectl(&["rollout", "status", "--timeout=120s", "deployment/shop"])?;
-    tokio::time::sleep(Duration::from_secs(2)).await;
+    tokio::time::sleep(Duration::from_secs(5)).await;
 
     println!("\nexamples/verify.yaml: staging, and then live, go to {BAD_MINOR}, on which the Deployment shop crashes");
     for name in ["live", "staging"] {
         patch(name, json!({"version": BAD_MINOR}))?;
     }
-    let verdict = follow(stage).await?;
+    let began = Instant::now();
+    let verdict = follow(stage, began, "To go back").await?;
     let waiting = message(&status(stage, "live").await?, "Ready");
-    println!("\nstaging: {verdict}\n\nlive: {waiting}");
-    Ok(())
+    println!("\nstaging: {verdict}\n\nlive: {waiting}\n\n$ gke-operator rollback staging -n default --yes");
+    print!("{}", stage.gke_operator(&["rollback", "staging", "-n", "default", "--yes"])?);
+    follow(stage, began, "all is well again").await.map(drop)
 }
 
 async fn status(stage: &Stage, name: &str) -> Result<GkeClusterStatus> {
@@ -56,36 +61,35 @@ fn message(status: &GkeClusterStatus, type_: &str) -> String {
     status.conditions.iter().find(|it| it.type_ == type_).map(|it| it.message.clone()).unwrap_or_default()
 }
 
-/// Prints a row at each turn of events, and returns the verdict once it is known whether going back helped.
-async fn follow(stage: &Stage) -> Result<String> {
-    let row = |[apps, batch, live, shop, doing]: [&str; 5]| format!("{apps:<11}{batch:<12}{live:<9}{shop:<6}{doing}");
-    println!("TIME  {}", row(["POOL apps", "POOL batch", "LIVE", "SHOP", "STAGING"]));
-    let (began, mut last) = (Instant::now(), String::new());
+/// Prints a row at each turn of events, until the condition `Verified` has those words. Returns its message.
+async fn follow(stage: &Stage, began: Instant, last_words: &str) -> Result<String> {
+    let row = |[nodes, shop, doing]: [&str; 3]| format!("{nodes:<11}{shop:<6}{doing}");
+    println!("TIME  {}", row(["NEW NODES", "SHOP", "STAGING"]));
+    let mut last = String::new();
     loop {
         ensure!(began.elapsed() < PATIENCE, "the operator went quiet");
         tokio::time::sleep(Duration::from_millis(200)).await;
-        let (staging, live) = (status(stage, "staging").await?, status(stage, "live").await?);
+        let staging = status(stage, "staging").await?;
         let (verified, ready) = (message(&staging, "Verified"), message(&staging, "Ready"));
-        let is_over = verified.contains("all is well again");
-        let down = staging.verification.iter().flat_map(|it| &it.down).find(|it| it.reason.contains("CrashLoop"));
-        let doing = match (down, ready.strip_prefix("Running: ")) {
-            _ if is_over => "undone, and halted".to_owned(),
-            _ if verified.contains("Going back") => "harm: going back".to_owned(),
+        let up = stage.kubectl(&["get", "deployment/shop", "--output=jsonpath={.status.readyReplicas}"])?;
+        ensure!(up.parse().unwrap_or(0) >= 2, "the shop has fallen to {up:?} replicas");
+        let doing = match ready.strip_prefix("Running: ") {
+            _ if verified.contains("all is well again") => "undone, and halted",
+            _ if json!(staging)["history"][0]["action"] == "RollBackPool" => "roll pool apps back",
+            _ if verified.contains("To go back") && last_words == "To go back" => "harm: halted",
             _ if verified.contains("failed") => continue,
-            (Some(down), _) => format!("down: {}", down.object),
-            (None, Some(running)) => running.split([',', ';', '(']).next().unwrap_or_default().trim_end().to_owned(),
-            (None, None) => continue,
+            _ if ready.contains("is paused") => "paused after its first node",
+            Some(running) => running.split([',', ';', '(']).next().unwrap_or_default().trim_end(),
+            None => continue,
         };
         if doing != last {
-            let pool =
-                |name| short(staging.node_pools.iter().find(|pool| pool.name == name).map(|pool| &*pool.version));
-            let up = stage.kubectl(&["get", "deployment/shop", "--output=jsonpath={.status.readyReplicas}"])?;
-            let shop = format!("{}/3", up.parse().unwrap_or(0));
-            let news = row([pool("apps"), pool("batch"), short(live.control_plane_version.as_deref()), &shop, &doing]);
-            println!("{:>3}s  {news}", began.elapsed().as_secs());
-            last = doing;
+            let versions =
+                stage.kubectl(&["get", "nodes", "--output=jsonpath={.items[*].status.nodeInfo.kubeletVersion}"])?;
+            let new = versions.matches(&format!("v{BAD_MINOR}")).count();
+            println!("{:>3}s  {}", began.elapsed().as_secs(), row([&new.to_string(), &format!("{up}/3"), doing]));
+            doing.clone_into(&mut last);
         }
-        if is_over {
+        if verified.contains(last_words) {
             return Ok(verified);
         }
     }

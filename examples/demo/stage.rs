@@ -65,6 +65,13 @@ impl Stage {
         })
     }
 
+    /// Runs a command that talks only to the API server.
+    pub fn gke_operator(&self, args: &[&str]) -> Result<String> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.env_clear().env(AS_OPERATOR, "1").env("KUBECONFIG", self.plane.kubeconfig()).args(args);
+        gke_rig::run(command, "")?.success()
+    }
+
     pub fn kubectl(&self, args: &[&str]) -> Result<String> {
         self.plane.kubectl(args, "")?.success()
     }

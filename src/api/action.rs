@@ -25,6 +25,8 @@ pub enum Action {
     CompletePoolUpgrade,
     RollBackPool,
     DeletePool,
+    /// Cancels a roll of ours, in order to go on with it later. No plan shows it.
+    PauseRoll,
     /// Renews the exclusion of `autoUpgrades: Gated`. No plan shows it.
     SetExclusion,
     /// Writes or removes the label that records a failed verification. No plan shows it.
@@ -32,9 +34,9 @@ pub enum Action {
 }
 
 impl Action {
-    /// Whether it only keeps our own marks on the cluster current. Such a step needs no approval, and is no news.
+    /// Whether it only keeps our own marks on the cluster current, or paces another step. Such a step needs no approval, and is no news.
     pub(crate) fn is_housekeeping(self) -> bool {
-        matches!(self, Self::SetExclusion | Self::SetHaltLabel)
+        matches!(self, Self::PauseRoll | Self::SetExclusion | Self::SetHaltLabel)
     }
 }
 

@@ -20,7 +20,7 @@ pub struct HistoryEntry {
     pub start_time: Option<Timestamp>,
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub end_time: Option<Timestamp>,
-    /// Running, Succeeded, Failed, Cancelled, or Unknown if GKE has no record of the end.
+    /// Running, Paused, Succeeded, Failed, Cancelled, Refused by GKE, Harmful to the workloads, or Unknown if GKE has no record of the end.
     #[schemars(with = "String")]
     pub result: StepResult,
     /// Operator, GKE or Other.
@@ -42,9 +42,12 @@ pub struct HistoryEntry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StepResult {
     Running,
+    Paused,
     Succeeded,
     Failed,
     Cancelled,
+    Refused,
+    Harmful,
     Unknown,
 }
 

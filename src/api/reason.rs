@@ -10,11 +10,12 @@ pub enum Reason {
     // Waits.
     Suspended, WaitingForApproval, WaitingForWindow, WaitingForWave, WaitingForOperation, WaitingForPool,
     WaitingForCluster, WaitingForSoak, WaitingForStep, UpgradeHalted, UpgradeUnfinished, Held, DeletionNotConfirmed,
+    Paused, WaitingForWork, PatchWithheld,
     // GKE said no, or nothing.
     GkeUnavailable, RateLimited, CredentialsRejected, PermissionDenied, QuotaExceeded, Stockout, InvalidRequest,
     OperationFailed, UpdateIneffective, CheckFailed,
     // The spec cannot be met.
-    InvalidSpec, ImmutableField, VersionNotOffered, VersionAboveControlPlane, VersionOutOfSkew, DowngradeRefused, NotOwned,
+    InvalidSpec, ImmutableField, VersionNotOffered, VersionAboveControlPlane, VersionOutOfSkew, DowngradeRefused, UndoRefused, NotOwned,
     ClusterNotFound, ClusterVanished, DuplicatePool, AutopilotCluster, PoolIsAutoscaled, PoolsHaveOwnZones, WaveCycle,
     ProjectNotAllowed, ConnectionFailed,
     // GKE reports trouble.

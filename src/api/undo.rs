@@ -13,7 +13,9 @@ pub struct UndoStatus {
     pub cancel: Option<String>,
     /// Likewise, for the rollback annotation.
     pub rollback: Option<String>,
-    /// Those that have begun and not finished, then the next planned one of the control plane and of each pool.
+    /// The value for the downgrade annotation, which beside that rollback takes back the pools that have finished.
+    pub downgrade: Option<String>,
+    /// Those that have begun and not finished, those of the last seven days that can be taken back, then the next planned one of the control plane and of each pool.
     pub upgrades: Vec<UpgradeStatus>,
 }
 
@@ -23,11 +25,17 @@ pub struct UpgradeStatus {
     /// cluster/NAME or nodePool/NAME, by the names in GKE.
     pub target: String,
     pub to: String,
-    /// Planned, Running, Soaking or Stopped.
+    /// Planned, Running, Soaking, Stopped or Finished.
     #[schemars(with = "String")]
     pub state: UpgradeState,
     /// The value for cancel or rollback on this pool alone.
     pub named_as: String,
+    /// For a pool that has finished, the version that it goes back to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub back_to: Option<String>,
+    /// Why GKE cannot stop or undo it just now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +44,7 @@ pub enum UpgradeState {
     Running,
     Soaking,
     Stopped,
+    Finished,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

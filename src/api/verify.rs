@@ -13,6 +13,8 @@ pub struct Verify {
     pub settle: Option<String>,
     /// How long a replica may be down. Default: 10m.
     pub timeout: Option<String>,
+    /// Pause a surge roll after its first nodes, and after each that moves a workload which has not yet run on a new one. Default: true.
+    pub canary: Option<bool>,
     /// Rollback also undoes the upgrade that did harm. Default: Halt.
     pub on_failure: Option<OnFailure>,
     /// Namespaces whose workloads are not judged.

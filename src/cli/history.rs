@@ -56,7 +56,8 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
     }
     let earliest = args.since.map(|since| Timestamp::now() - since);
     steps.retain(|Step { entry, .. }| {
-        entry.result == StepResult::Running || entry.end_time.or(entry.start_time) >= earliest
+        matches!(entry.result, StepResult::Running | StepResult::Paused)
+            || entry.end_time.or(entry.start_time) >= earliest
     });
     steps.sort_by_key(|step| Reverse(step.entry.start_time.or(step.entry.end_time)));
 
@@ -73,9 +74,9 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
 fn row(Step { namespace, name, entry }: &Step) -> [(Style, String); 8] {
     let took = entry.start_time.zip(entry.end_time).map(|(start, end)| text::duration(end.duration_since(start)));
     let style = match entry.result {
-        StepResult::Running => CYAN,
+        StepResult::Running | StepResult::Paused => CYAN,
         StepResult::Succeeded => GREEN,
-        StepResult::Failed => RED,
+        StepResult::Failed | StepResult::Refused | StepResult::Harmful => RED,
         StepResult::Cancelled | StepResult::Unknown => YELLOW,
     };
     let sides: Vec<_> = [&entry.from, &entry.to].into_iter().flatten().map(|side| text::clip(side, 80)).collect();

@@ -30,7 +30,7 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
     let basics =
         Observed { operations, operations_are_partial, cluster: gke.cluster(id).await?, ..Observed::default() };
 
-    let RequiredReads { versions, fresh_upgrade_info: fresh, sizes, last_upgrades, upgrade_records } =
+    let RequiredReads { versions, fresh_upgrade_info: fresh, sizes, last_upgrades, pool_outlooks, upgrade_records } =
         plan::required_reads(desired, &basics, memory, now);
     let versions = if versions { Some(gke.versions(id).await?) } else { None };
     let mut reads = Vec::new();
@@ -43,6 +43,11 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
         let info = optional(gke.call::<UpgradeInfo>(&Request::pool_upgrade_info(id, &pool.name)).await.map(Some))?;
         warn_of(info.iter().map(|info| &info.unparsed));
         upgrades.extend(info.and_then(UpgradeInfo::last_upgrade).map(|upgrade| (pool.name.clone(), upgrade)));
+    }
+    let mut outlooks = BTreeMap::new();
+    for pool in pool_outlooks {
+        let info = optional(gke.call::<UpgradeInfo>(&Request::pool_upgrade_info(id, &pool.name)).await.map(Some))?;
+        outlooks.extend(info.map(|info| (pool.name.clone(), info)));
     }
     let upgrade_records = read_records(gke, id, &upgrade_records, &basics.operations).await;
 
@@ -64,7 +69,15 @@ pub async fn observe(gke: &impl Gke, desired: &Desired, memory: &Memory, now: Ti
             .chain(basics.cluster.iter().map(|cluster| &cluster.unparsed)),
     );
     warn_of(versions.iter().map(|versions| &versions.unparsed).chain(upgrade_info.iter().map(|info| &info.unparsed)));
-    Ok(Observed { versions, sizes, upgrade_info, last_upgrades: upgrades, upgrade_records, ..basics })
+    Ok(Observed {
+        versions,
+        sizes,
+        upgrade_info,
+        last_upgrades: upgrades,
+        pool_outlooks: outlooks,
+        upgrade_records,
+        ..basics
+    })
 }
 
 /// A failed operation's message may quote the settings that it was to apply.

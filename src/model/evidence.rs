@@ -36,6 +36,32 @@ pub struct Coverage {
     pub named: Vec<NotJudged>,
 }
 
+/// Why a roll is paused. A text is a workload's name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PauseCause {
+    Canary,
+    Untried(String),
+    Failure(String),
+    Work(String),
+    Window,
+}
+
+/// Where a pool's roll stands, at the last read.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Round {
+    /// GKE has begun to drain a node since the version was last sent.
+    pub has_begun: bool,
+    /// There are old nodes that it has not begun.
+    pub has_more_nodes: bool,
+    /// A workload that this round moves, whose other replicas nothing protects, and which has not yet run on a new node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untried: Option<String>,
+    /// How many workloads have replicas in the pool, and how many of those run on a new node.
+    pub workloads: usize,
+    pub tried: usize,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Unknown {
@@ -72,6 +98,8 @@ pub struct Origin {
     pub workload: Option<u32>,
     /// It may have been so before the step, so nothing is undone for it.
     pub is_doubtful: bool,
+    /// It shows an error, and is not only on its way.
+    pub is_failing: bool,
     /// A startup probe or a grace period still allows it.
     pub is_allowed: bool,
 }

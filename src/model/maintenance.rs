@@ -77,6 +77,10 @@ impl Maintenance {
         Ok(Self { windows: windows.into_iter().flatten().collect(), exclusions: exclusions.collect() })
     }
 
+    pub fn is_always_open(&self) -> bool {
+        self.windows.is_empty() && self.exclusions.is_empty()
+    }
+
     /// The stricter of two policies: both must allow a step.
     pub fn and(mut self, other: Self) -> Self {
         self.windows.extend(other.windows);

@@ -103,8 +103,8 @@ impl Scope<'_> {
         Some(if !upgrades.is_empty() {
             format!("It takes the version that an upgrade leads to, or its minor: {}", text::list(upgrades))
         } else if key == annotation::ROLLBACK {
-            "No upgrade is planned, running or unfinished here, so it only holds later waves. A pool that has finished goes \
-             back with spec.downgradeFrom"
+            "No upgrade is planned, running or unfinished here, so it only holds later waves. `gke-operator rollback` also \
+             takes back a pool that has finished"
                 .to_owned()
         } else {
             "No upgrade is planned, running or unfinished".to_owned()
@@ -126,7 +126,9 @@ impl Scope<'_> {
             .filter(|pool| in_scope(&pool.name))
             .filter_map(|pool| memory.roll_of(pool, observed).upgrade());
         let soaking = if live.emulated.is_some() { live.version } else { None };
-        planned.chain(under_way).chain(soaking).collect()
+        let all = self.pool.map(|pool| &pool.annotations).into_iter().chain([&self.input.desired.cluster.annotations]);
+        let finished = all.flat_map(|annotations| &annotations.downgrade).map(|order| order.from);
+        planned.chain(under_way).chain(soaking).chain(finished).collect()
     }
 
     fn advise_on_take_over(&self, value: &str) -> Option<String> {

@@ -15,6 +15,8 @@ pub struct PlanBuilder {
     problems: Vec<Problem>,
     /// See `Plan`.
     pub warnings: Vec<String>,
+    /// See `Plan::watches_window`.
+    pub watches_window: bool,
     pub pending: Vec<Wait>,
     /// The step that creates or adopts the cluster.
     claim: Option<StepId>,

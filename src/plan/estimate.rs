@@ -76,6 +76,17 @@ fn roll(observed: &Observed, cluster: &LiveCluster, pool: &LivePool) -> SignedDu
             NODE.saturating_mul(rounds.try_into().unwrap_or(i32::MAX)).max(OTHER)
         }
         Strategy::ShortLived => OTHER,
+        // It waits for the old nodes to empty by themselves.
+        Strategy::BlueGreen if pool.upgrades_by_autoscaled_blue_green() => {
+            let wait = path::text(
+                &pool.settings,
+                "upgradeSettings.blueGreenSettings.autoscaledRolloutPolicy.waitForDrainDuration",
+            );
+            NODE * 3
+                + settings::seconds(wait)
+                    .unwrap_or(SignedDuration::from_hours(3 * 24))
+                    .min(SignedDuration::from_hours(7 * 24))
+        }
         // The green nodes come together, and the blue ones are drained, soak and go.
         Strategy::BlueGreen => {
             let soak = path::text(&pool.settings, "upgradeSettings.blueGreenSettings.nodePoolSoakDuration");

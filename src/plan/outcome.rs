@@ -45,6 +45,10 @@ pub struct Plan {
     pub annotations: AnnotationCheck,
     /// The values of `approve` that have only now come to cover a step.
     pub approvals: Vec<String>,
+    /// A warning for each step that has only now waited a day for running work, with its GkeNodePool.
+    pub long_waits: Vec<(Option<String>, String)>,
+    /// A roll runs that is to be paused when the maintenance window closes.
+    pub(super) watches_window: bool,
     /// What to store in `status.memory`.
     pub memory: Memory,
     /// A disruptive step is running, or may be, so the cluster keeps its slot under `--max-concurrent-rollouts`.
@@ -190,6 +194,7 @@ impl Plan {
         let is_failed_resize = |step: &Step| step.action() == Action::ResizePool && self.memory.has_failed(step);
         self.triggers().any(|trigger| trigger == Trigger::Poll)
             || self.problems.iter().any(|problem| problem.polls)
+            || self.watches_window
             || !self.unexplained().is_empty()
             || self.steps.iter().any(is_failed_resize)
     }

@@ -50,6 +50,7 @@ impl Proposal {
         plan.annotations = annotations::check(&input, &plan);
         plan.pools = propose::with_approved_claims(&input, &plan);
 
+        plan.long_waits = memory::time_work(&mut memory, &plan, now);
         memory::time_problems(&mut memory, &mut plan.problems, now);
         memory::prune(&mut memory, desired, observed, &plan, now);
         Plan { finished, is_outdated: memory.has_harm() != self.has_seen_harm, memory, ..plan }

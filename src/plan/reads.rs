@@ -25,6 +25,8 @@ pub struct RequiredReads<'a> {
     pub sizes: Vec<(&'a LivePool, SizeHint)>,
     /// The pools for which the operations do not show how the last roll ended.
     pub last_upgrades: Vec<&'a LivePool>,
+    /// The pools that are a patch behind on EXTENDED, where GKE may withhold it from them.
+    pub pool_outlooks: Vec<&'a LivePool>,
     /// Other people's operations, of which only GKE's record of upgrades says who started them, and to what end.
     pub upgrade_records: Vec<&'a Operation>,
 }
@@ -54,8 +56,8 @@ pub fn required_reads<'a>(
     if live.owner() != Some(&cluster.owner) && !cluster.adopt {
         return reads;
     }
-    let writes_exclusion =
-        cluster.is_gated() && memory.exclusion(cluster, live).is_none_or(|exclusion| exclusion.is_due(now));
+    let writes_exclusion = (cluster.is_gated() || memory.undo_stands(desired, live))
+        && memory.exclusion(cluster, live).is_none_or(|exclusion| exclusion.is_due(now));
     reads.fresh_upgrade_info = live.emulated.is_some() || writes_exclusion;
     reads.versions = spec.is_some_and(|spec| chooses_a_version(spec, &desired.pools, live));
     reads.upgrade_records = observed.operations.iter().filter(|operation| memory.lacks_record_of(operation)).collect();
@@ -67,6 +69,9 @@ pub fn required_reads<'a>(
         if !live.is_autopilot() && last_roll_is_unclear(pool, is_steered, observed, memory) {
             reads.last_upgrades.push(pool);
         }
+        let lacks_a_patch =
+            pool.version.zip(live.version).is_some_and(|(own, top)| own.minor == top.minor && own < top);
+        reads.pool_outlooks.extend((lacks_a_patch && live.channel() == "EXTENDED").then_some(pool));
         let hint = object.zip(spec).and_then(|(object, _)| size_hint(object, pool, observed, memory));
         reads.sizes.extend(hint.map(|hint| (pool, if as_created { SizeHint::AsCreated } else { hint })));
     }
@@ -85,7 +90,16 @@ fn last_roll_is_unclear(pool: &LivePool, is_steered: bool, observed: &Observed, 
     let not_ours = rolls().any(|operation| memory.attempt_behind(operation).is_none());
     // Only GKE's record tells a roll that was cancelled from one that failed.
     let was_cut_short = rolls().any(|operation| operation.stopped_early || operation.failure.is_some());
-    was_cut_short || (failed && not_ours) || (is_steered && (failed || not_ours))
+    let was_paused = rolls()
+        .any(|roll| roll.is_done() && memory.attempt_behind(roll).is_some_and(|attempt| attempt.pause.is_some()));
+    // Someone may have taken it back.
+    let is_behind = observed.cluster.as_ref().is_some_and(|live| pool.version < live.version);
+    let has_ended = rolls().any(|roll| roll.is_done() && memory.attempt_behind(roll).is_none());
+    was_cut_short
+        || was_paused
+        || (is_behind && has_ended)
+        || (failed && not_ours)
+        || (is_steered && (failed || not_ours))
 }
 
 fn chooses_a_version(spec: &ClusterSpec, pools: &[DesiredPool], live: &LiveCluster) -> bool {

@@ -38,9 +38,12 @@ pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
     let mut stuck = vec![false; plan.steps.len()];
     // The rolls that pre-flight holds. They take no lock, but no pool of a higher `rolloutOrder` overtakes them.
     let mut blocked = Vec::new();
-    // Housekeeping goes first, so that no long plan lets our exclusion lapse.
+    // Housekeeping goes first, so that no long plan lets our exclusion lapse. Then paused rolls, which keep their place.
     let mut order: Vec<_> = (0..plan.steps.len()).collect();
-    order.sort_by_key(|index| !plan.steps[*index].action().is_housekeeping());
+    order.sort_by_key(|index| {
+        let step = &plan.steps[*index];
+        (!step.action().is_housekeeping(), input.memory.pause_before(step).is_none())
+    });
     for index in order {
         let (id, step) = (StepId(index), &plan.steps[index]);
         let attempt = input.memory.attempt_at(step);
@@ -76,7 +79,7 @@ pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
             waits.extend(gates.waits(Asked::WhenDue, input, &plan, step).next());
         }
         // A finding may last, and a later step may be what mends it, so a step that one holds takes no lock.
-        if let [Wait::Finding { .. } | Wait::Uninspectable { .. }] = waits[..] {
+        if let [Wait::Finding { .. } | Wait::Uninspectable { .. } | Wait::Work { .. }] = waits[..] {
             stuck[index] = true;
             blocked.extend(step.acts_on_pool().map(str::to_owned));
         } else if is_next && step.starts_operation() {

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{Action, Impact, Reason},
     model::{ClusterId, Request, RolloutPolicy, placement::Taint},
-    settings::{Change, Difference, HALT_LABEL, Method},
+    settings::{Change, Difference, HALT_LABEL, Method, path},
     text,
     version::Version,
 };
@@ -170,6 +170,19 @@ impl Step {
         self.is_disruptive() || self.evicts()
     }
 
+    /// Whether it changes the cluster in a way that GKE finishes by replacing every node, when no exclusion forbids that.
+    pub(super) fn needs_new_nodes_from_gke(&self) -> bool {
+        const SETTINGS: [&str; 5] = [
+            "networkPolicy",
+            "addonsConfig.networkPolicyConfig",
+            "addonsConfig.dnsCacheConfig",
+            "shieldedNodes",
+            "networkConfig.enableIntraNodeVisibility",
+        ];
+        let is_one = |change: &Difference| SETTINGS.iter().any(|setting| path::is_within(change.path, setting));
+        self.pool.is_none() && self.differences.iter().any(is_one)
+    }
+
     pub(super) fn has_impact(&self) -> bool {
         self.impact() != Impact::None || self.evicts()
     }
@@ -250,6 +263,7 @@ impl Step {
             StepKind::UpgradePool { to, .. } => format!("upgrade pool {pool} to {to} and update its {}", fields()),
             StepKind::DowngradePool { to, .. } => format!("downgrade pool {pool} to {to}"),
             StepKind::CancelPoolUpgrade { .. } => format!("cancel the upgrade of pool {pool}"),
+            StepKind::PauseRoll { .. } => format!("pause the upgrade of pool {pool}"),
             StepKind::CompletePoolUpgrade { .. } => format!("end the soak of pool {pool}"),
             StepKind::RollBackPool { .. } => format!("roll pool {pool} back"),
             StepKind::DeletePool(_) => format!("delete pool {pool}"),

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     api::{Action, Impact, Reason},
+    model::evidence::PauseCause,
     version::{Minor, Version},
 };
 
@@ -71,6 +72,10 @@ pub enum StepKind {
         operation: String,
         upgrade: Option<Version>,
     },
+    PauseRoll {
+        operation: String,
+        cause: PauseCause,
+    },
     CompletePoolUpgrade {
         operation: String,
         upgrade: Version,
@@ -114,6 +119,7 @@ impl StepKind {
             Self::DowngradePool { .. } => Action::DowngradePool,
             Self::CancelPoolUpgrade { .. } => Action::CancelPoolUpgrade,
             Self::CompletePoolUpgrade { .. } => Action::CompletePoolUpgrade,
+            Self::PauseRoll { .. } => Action::PauseRoll,
             Self::RollBackPool { .. } => Action::RollBackPool,
             Self::DeletePool(_) => Action::DeletePool,
             Self::RenewExclusion { .. } => Action::SetExclusion,
@@ -180,7 +186,9 @@ impl StepKind {
     /// The running operation that it acts on. Such a step starts none, and so needs no lock.
     pub(super) fn operation(&self) -> Option<&String> {
         match self {
-            Self::CancelPoolUpgrade { operation, .. } | Self::CompletePoolUpgrade { operation, .. } => Some(operation),
+            Self::CancelPoolUpgrade { operation, .. }
+            | Self::PauseRoll { operation, .. }
+            | Self::CompletePoolUpgrade { operation, .. } => Some(operation),
             _ => None,
         }
     }
@@ -205,6 +213,7 @@ impl Action {
             }
             Self::UpgradeControlPlane
             | Self::UpgradePool
+            | Self::PauseRoll
             | Self::CompleteControlPlaneUpgrade
             | Self::CompletePoolUpgrade => Reason::Upgrading,
             Self::RollBackControlPlane | Self::RollBackPool | Self::CancelPoolUpgrade | Self::DowngradePool => {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     api::{Check, Reason},
-    model::OperationKind,
+    model::{OperationKind, evidence::PauseCause},
     version::{Minor, Version, VersionRequest},
 };
 
@@ -35,9 +35,15 @@ pub enum Wait {
     },
     Halt {
         annotation: String,
+        handle: String,
     },
     /// Only a person knows whether the pool's upgrade to this version was rolled back by hand.
     UnclearRollback(Version),
+    /// Someone has cancelled, rolled back or downgraded it in GKE. `handle` names the cluster for the command line.
+    StoppedInGke {
+        pool: String,
+        handle: String,
+    },
     CancelledInGke {
         until: Timestamp,
         remedy: &'static str,
@@ -47,6 +53,8 @@ pub enum Wait {
         end: Option<Timestamp>,
         until: Option<Timestamp>,
     },
+    /// On EXTENDED, GKE does not give this patch to the nodes.
+    WithheldPatch(Version),
     AutoUpgradeHold,
     EndOfSupport,
     ExclusionDue {
@@ -125,6 +133,18 @@ pub enum Wait {
     },
 
     // The gates that are asked only when a step is due.
+    /// `down` is a workload that is not well.
+    Pause {
+        cause: PauseCause,
+        down: Option<String>,
+    },
+    Work {
+        pool: String,
+        workload: String,
+        /// How many whole ones it has waited.
+        days: i64,
+        is_gated: bool,
+    },
     Inspection,
     Finding {
         check: Check,
@@ -223,7 +243,10 @@ impl Wait {
             | Self::UnfinishedRoll { .. }
             | Self::FailedUpgrade { .. }
             | Self::OtherRoll { .. } => Reason::WaitingForPool,
-            Self::Halt { .. } | Self::CancelledInGke { .. } => Reason::UpgradeHalted,
+            Self::Halt { .. } | Self::StoppedInGke { .. } | Self::CancelledInGke { .. } => Reason::UpgradeHalted,
+            Self::WithheldPatch(_) => Reason::PatchWithheld,
+            Self::Pause { .. } => Reason::Paused,
+            Self::Work { .. } => Reason::WaitingForWork,
             Self::UnclearRollback(_) => Reason::UpgradeUnfinished,
             Self::ControlPlaneSoak { .. } => Reason::WaitingForSoak,
             Self::AutoUpgradeHold
@@ -283,6 +306,8 @@ impl Wait {
             Self::Wave { wakers: Some(_), .. }
             | Self::EndOfSupport
             | Self::Finding { .. }
+            | Self::Work { .. }
+            | Self::WithheldPatch(_)
             | Self::Uninspectable { .. } => Some(Trigger::Poll),
             Self::RolloutSlot { .. } => Some(Trigger::RolloutSlot),
             Self::Baseline => Some(Trigger::Workloads),
@@ -299,6 +324,7 @@ impl Wait {
                 | Self::ImmovablePool { obstacle: Obstacle::HalfUpgraded { has_object: false }, .. }
                 | Self::UnclearRollback(_)
                 | Self::Harm
+                | Self::Work { days: 7.., .. }
                 | Self::UnreadablePolicy(_)
                 | Self::Ineffective
         )

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::wait::{Obstacle, StepId, Unverifiable, Wait, WaveCause};
 use crate::{
-    api::annotation::{APPROVE, CONFIRM_DELETION, RETRY, ROLLBACK},
+    api::annotation::{APPROVE, CONFIRM_DELETION, LIVE_PREFIX, RETRY, ROLLBACK},
+    model::evidence::PauseCause,
     settings::HALT_LABEL,
     text,
 };
@@ -29,7 +30,19 @@ impl Display for Wait {
             Self::PoolsToArrive { .. } => write!(f, "pools applied along with it"),
             Self::Successor { pool } => write!(f, "pool {pool} to run"),
             Self::ImmovablePool { pool, why, obstacle } => write!(f, "pool {pool}, which {why} and {obstacle}"),
-            Self::Halt { annotation } => write!(f, "the removal of {annotation}"),
+            Self::Halt { annotation, handle } if annotation.starts_with(LIVE_PREFIX) => {
+                write!(f, "the removal of {annotation}. To go on: `gke-operator release {handle} --resume`")
+            }
+            Self::Halt { annotation, .. } => write!(f, "the removal of {annotation}"),
+            Self::StoppedInGke { pool, handle } => write!(
+                f,
+                "a decision, since someone has stopped or taken back the roll of pool {pool} in GKE. It stays as it is. \
+                 To go on: `gke-operator release {handle} --resume`"
+            ),
+            Self::Pause { down: Some(down), .. } => write!(f, "{down} to be well"),
+            Self::Pause { cause: PauseCause::Canary, .. } => write!(f, "the workloads to stay well on the first nodes"),
+            Self::Pause { .. } => write!(f, "the replicas that it has moved to be Ready"),
+            Self::Work { pool, workload, days, is_gated } => write_work(f, pool, workload, *days, *is_gated),
             Self::UnclearRollback(version) => write!(
                 f,
                 "a decision: GKE's record has the pool half upgraded to {version}, and someone has changed it since. If that \
@@ -40,6 +53,11 @@ impl Display for Wait {
             }
             Self::ControlPlaneSoak { end: None, .. } => write!(f, "the control plane's soak to end"),
             Self::ControlPlaneSoak { end: Some(end), .. } => write!(f, "the control plane's soak to end at {end:.0}"),
+            Self::WithheldPatch(version) => write!(
+                f,
+                "GKE to offer that patch to the nodes. On EXTENDED it withholds one that changes their operating system's \
+                 milestone. To take it now, set the cluster's version to {version}"
+            ),
             Self::AutoUpgradeHold => write!(f, "GKE's auto-upgrade to be held"),
             Self::EndOfSupport => write!(f, "GKE to say when the version's support ends"),
             Self::ExclusionDue { .. } | Self::ExclusionRenewal => write!(f, "the exclusion's renewal"),
@@ -108,6 +126,34 @@ impl Display for Wait {
             },
             Self::WriteQuota { .. } => write!(f, "the project's write quota"),
             Self::SpecCheck { .. } => write!(f, "a check that the specs still ask for it"),
+        }
+    }
+}
+
+fn write_work(f: &mut Formatter<'_>, pool: &str, workload: &str, days: i64, is_gated: bool) -> fmt::Result {
+    write!(f, "{workload} to finish its work in pool {pool}")?;
+    if !is_gated {
+        write!(f, ". GKE's own upgrades may not wait, unless rollout.autoUpgrades is Gated")?;
+    }
+    if days >= 1 {
+        write!(
+            f,
+            ". The pool has not been idle for over a day. Give it autoscaled blue-green upgrades, which let such work \
+             finish, or accept RunningWork in rollout.preflight.accept, which kills it"
+        )?;
+    }
+    Ok(())
+}
+
+/// Can follow "paused".
+impl Display for PauseCause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Canary => write!(f, "after its first nodes"),
+            Self::Untried(workload) => write!(f, "since {workload} has no budget, and had not run on a new node"),
+            Self::Failure(workload) => write!(f, "since {workload} was failing"),
+            Self::Work(workload) => write!(f, "for the work of {workload}"),
+            Self::Window => write!(f, "since the maintenance window has closed"),
         }
     }
 }

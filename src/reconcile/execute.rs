@@ -11,6 +11,7 @@ use super::{
     status_writer::StatusWriter,
 };
 use crate::{
+    api::Action,
     api::GkeCluster,
     gke::Gke,
     model::{Desired, Failure, FailureKind, Observed, Operation, OperationState},
@@ -55,6 +56,9 @@ pub async fn execute<E: Environment>(
     }
     for value in &plan.approvals {
         writer.queue(None, report::approved(value));
+    }
+    for (pool, warning) in &plan.long_waits {
+        writer.queue(pool.as_deref(), report::long_wait(warning));
     }
     for (pool, why) in &plan.annotations.ignored {
         writer.queue(pool.as_deref(), report::ignored(why));
@@ -190,6 +194,10 @@ async fn send(gke: &impl Gke, step: &Step) -> Result<Option<Operation>, Failure>
 /// Logs GKE's answer, and returns the Events that it is worth.
 fn announce(step: &Step, answer: Result<Option<&str>, &Failure>) -> Vec<report::Event> {
     match answer {
+        _ if step.action() == Action::PauseRoll => {
+            tracing::info!(refusal = answer.err().map(|failure| &*failure.message), "asked GKE to {}", step.summary());
+            Vec::new()
+        }
         Ok(operation) => {
             tracing::info!(operation, "started to {}", step.summary());
             report::started(step, operation)

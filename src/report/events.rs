@@ -53,6 +53,10 @@ pub fn ignored(why: &str) -> Event {
     Event::new(true, &Reason::AnnotationIgnored, why)
 }
 
+pub fn long_wait(warning: &str) -> Event {
+    Event::new(true, &Reason::WaitingForWork, warning)
+}
+
 pub fn approved(value: &str) -> Event {
     Event::new(false, &Reason::Approved, &format!("Approved: {value}"))
 }

@@ -13,7 +13,9 @@ mod verification;
 mod verifying;
 
 pub use self::{
-    events::{Event, approval_requested, approved, finished, ignored, orphaned, refused, started, transition_event},
+    events::{
+        Event, approval_requested, approved, finished, ignored, long_wait, orphaned, refused, started, transition_event,
+    },
     not_ready::NotReady,
     notices::queue_notices,
     plan::step_status,

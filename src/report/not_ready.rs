@@ -3,7 +3,7 @@
 use super::verifying;
 use crate::{
     api::{Action, Reason},
-    model::{Desired, Observed, Operation, OperationKind, State},
+    model::{Desired, Observed, Operation, OperationKind, State, Strategy},
     plan::{Plan, PoolOutcome, Step, Subject, Wait},
     text,
 };
@@ -69,7 +69,7 @@ impl Reporter<'_> {
         };
         let bears_on_it = |step: &Step| match step.action() {
             Action::CreateCluster | Action::AdoptCluster | Action::DeleteCluster => true,
-            _ if step.object.as_ref() != Some(object) => false,
+            _ if step.object.as_ref() != Some(object) || step.action() == Action::PauseRoll => false,
             Action::UpgradePool if step.differences.is_empty() => !outcome.meets_version || self.is_due(step),
             _ => true,
         };
@@ -189,9 +189,11 @@ impl Reporter<'_> {
             return self.of_operation(operation, &[]);
         }
         let summary = step.summary();
-        let earlier_failure = step.pool.as_ref().and_then(|pool| self.plan.memory.unfinished(pool));
-        let earlier_failure = earlier_failure
-            .map(|failure| format!(". Its last roll did not finish: {}", failure.message))
+        let earlier_roll = step
+            .pool
+            .as_ref()
+            .and_then(|pool| self.earlier_roll(pool))
+            .map(|roll| format!(" {roll}."))
             .unwrap_or_default();
         match (&step.last_failure, step.wait()) {
             (Some(last_failure), _) => {
@@ -203,11 +205,29 @@ impl Reporter<'_> {
                 NotReady { reason: last_failure.reason, message, stalled: last_failure.stalled }
             }
             (None, Some(wait)) => {
-                let message = format!("Next: {summary}. Waiting for {wait}{earlier_failure}");
+                let message = format!("Next: {summary}.{earlier_roll} Waiting for {wait}");
                 NotReady { reason: wait.reason(), message, stalled: wait.is_stalled() }
             }
             (None, None) => NotReady::transient(step.action().reason(), format!("Starting to {summary}")),
         }
+    }
+
+    /// What became of the pool's last roll, if that did not finish.
+    fn earlier_roll(self, name: &str) -> Option<String> {
+        let (memory, pool) = (&self.plan.memory, self.observed.cluster.as_ref()?.pool(name)?);
+        let roll = memory.unfinished(name)?;
+        let Some(cause) = &roll.pause else {
+            let is_cordoned = Strategy::of(&pool.settings) == Strategy::BlueGreen;
+            let cordons = if is_cordoned { ". Its old nodes stay cordoned until it goes back or on" } else { "" };
+            return Some(format!("Its last roll did not finish: {}{cordons}", roll.message));
+        };
+        let own = memory
+            .verification()
+            .and_then(|record| record.steps.iter().rfind(|step| step.pool.as_deref() == Some(name)));
+        let tried = own.and_then(|step| step.round.as_ref());
+        let tried =
+            tried.map(|round| format!(", and {} of its {} workloads run on a new node", round.tried, round.workloads));
+        Some(format!("The roll is paused {cause}{}", tried.unwrap_or_default()))
     }
 
     pub fn of_operation(self, operation: &Operation, steps: &[&Step]) -> NotReady {

@@ -7,7 +7,7 @@ use kube::ResourceExt;
 
 use super::{events, status::Report};
 use crate::{
-    api::{self, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, notice::Notice},
+    api::{self, Action, Condition, GkeClusterStatus, HistoryEntry, StartedBy, StepResult, notice::Notice},
     model::{ClusterObjects, whole_second},
     plan::{
         Finished,
@@ -58,9 +58,16 @@ fn is_same(one: &Attempt, other: &Attempt) -> bool {
     (&one.parts, &one.operation) == (&other.parts, &other.operation)
 }
 
+/// A roll that is paused and goes on is still one step, so neither is news.
+fn is_paused(attempt: &Attempt, memory: &Memory) -> bool {
+    attempt.action == Action::UpgradePool && attempt.pool.as_ref().is_some_and(|pool| memory.pause_of(pool).is_some())
+}
+
 fn started(before: &Memory, after: &Memory) -> Vec<News> {
     let new = running(after).filter(|attempt| !running(before).any(|earlier| is_same(earlier, attempt)));
-    new.map(|attempt| ("step.started", format!("Started to {}", attempt.summary))).collect()
+    new.filter(|attempt| !is_paused(attempt, after))
+        .map(|attempt| ("step.started", format!("Started to {}", attempt.summary)))
+        .collect()
 }
 
 fn ended(before: &Memory, after: &Memory, finished: &[Finished]) -> Vec<News> {
@@ -78,7 +85,8 @@ fn ended(before: &Memory, after: &Memory, finished: &[Finished]) -> Vec<News> {
             (_, None) => ("step.succeeded", format!("Done: {}", attempt.summary)),
         }
     };
-    running(before).filter(|attempt| !running(after).any(|later| is_same(later, attempt))).map(news).collect()
+    let ended = running(before).filter(|attempt| !running(after).any(|later| is_same(later, attempt)));
+    ended.filter(|attempt| !is_paused(attempt, after)).map(news).collect()
 }
 
 /// GKE's own upgrades, and steps of ours that began and ended unseen, as when the operator was down.
@@ -89,7 +97,9 @@ fn of_history(before: &Memory, after: &Memory) -> Vec<News> {
         let to = entry.to.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
         let (target, why) = (&entry.target, entry.message.as_ref().map(|why| format!(": {why}")).unwrap_or_default());
         match (entry.started_by, earlier, entry.result) {
-            (_, _, StepResult::Running | StepResult::Unknown) => None,
+            (_, _, StepResult::Running | StepResult::Paused | StepResult::Unknown) => None,
+            (_, _, StepResult::Refused) => (!before.history().contains(entry))
+                .then(|| ("step.failed", format!("GKE refused {:?} of {target}{to}{why}", entry.action))),
             (StartedBy::Gke, None | Some(StepResult::Running), StepResult::Succeeded) => {
                 Some(("gke.upgraded", format!("GKE upgraded {target}{to}")))
             }

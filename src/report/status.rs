@@ -160,7 +160,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
         plan: plan_status(plan, observed, &desired.cluster.id, asked.unwrap_or(whole_second(now))),
-        undo: live.and_then(|live| undo::status(reporter, live)),
+        undo: live.and_then(|live| undo::status(reporter, live, now)),
         failures: undo::failures(reporter),
         undecoded_history: before.map(|status| status.undecoded_history.clone()).unwrap_or_default(),
         node_pools: pools().map(summary).collect(),

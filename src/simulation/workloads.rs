@@ -47,7 +47,11 @@ pub fn in_detail(world: &mut World, cluster: &str) -> Result<(Snapshot, Details)
         service: Some(("policy".to_owned(), "webhook".to_owned())),
         fails_closed: true,
         has_endpoint: !is_broken,
-        rules: vec![WebhookRule { resources: vec!["pods".to_owned()], ..WebhookRule::default() }],
+        rules: vec![WebhookRule {
+            api_groups: vec![String::new()],
+            resources: vec!["pods".to_owned()],
+            ..WebhookRule::default()
+        }],
         ..Webhook::default()
     };
     let deprecated_calls = Ok(DeprecatedCalls { is_complete: true, ..DeprecatedCalls::default() });

@@ -219,6 +219,7 @@ fn summarise(object: &PodObject) -> Pod {
         since: ready.and_then(|ready| ready.last_transition_time).map_or(metadata.created(), Timestamp::as_second),
         has_run: containers(status).any(has_run),
         has_error: is_unwell && (phase == Phase::Failed || containers(status).any(has_error)),
+        asks_to_finish: object.spec.runs_once() && metadata.annotations.safe_to_evict == "false",
         allowed_until: match phase {
             Phase::Terminating => metadata.deletion_timestamp.map(Timestamp::as_second),
             Phase::Unready => end_of_first_start(object),

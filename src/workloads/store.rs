@@ -39,7 +39,8 @@ pub struct Store {
 /// What an object changed.
 pub struct Applied {
     pub resource_version: String,
-    pub has_new_failure: bool,
+    /// A pod has begun to fail, or a node to be drained.
+    pub is_urgent: bool,
 }
 
 impl Store {
@@ -85,18 +86,20 @@ impl Store {
         let old = self.tables.entry(kind).or_default().remove(&key);
         self.bytes -= old.as_ref().map_or(0, |old| weight(&key, old));
 
-        let mut has_new_failure = false;
+        let mut is_urgent = false;
         match (old, &record) {
             (Some(Record::Pod(old)), Some(Record::Pod(new))) => {
-                has_new_failure = new.fails_more_than(Some(&old));
+                is_urgent = new.fails_more_than(Some(&old));
                 let node = old.pod.node.and_then(|id| self.node(id)).cloned();
                 self.departures.note_pod(*old, new, is_deleted, node.as_ref(), now);
             }
-            (None, Some(Record::Pod(new))) => has_new_failure = new.fails_more_than(None),
+            (None, Some(Record::Pod(new))) => is_urgent = new.fails_more_than(None),
             (Some(Record::Node(node)), _) if is_deleted => {
                 self.node_names.remove(&node.id);
                 self.departures.note_node(*node, now);
             }
+            // A pause must reach GKE before it begins the next node.
+            (Some(Record::Node(old)), Some(Record::Node(new))) => is_urgent = new.cordoned && !old.cordoned,
             (None, Some(Record::Node(node))) => drop(self.node_names.insert(node.id, key.clone())),
             _ => {}
         }
@@ -105,7 +108,7 @@ impl Store {
             self.tables.entry(kind).or_default().insert(key, record);
         }
         self.charge.set(self.bytes + self.families.bytes + self.specs.bytes + self.departures.bytes())?;
-        Ok(Applied { resource_version, has_new_failure })
+        Ok(Applied { resource_version, is_urgent })
     }
 
     fn digest(&mut self, kind: Kind, object: &[u8]) -> anyhow::Result<((Key, String), Option<Record>)> {

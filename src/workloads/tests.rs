@@ -24,7 +24,7 @@ impl Cluster {
     }
 
     fn put(&mut self, kind: Kind, object: &Value) -> bool {
-        self.0.apply(kind, object.to_string().as_bytes(), false, NOW).unwrap().has_new_failure
+        self.0.apply(kind, object.to_string().as_bytes(), false, NOW).unwrap().is_urgent
     }
 
     fn delete(&mut self, kind: Kind, object: &Value) {

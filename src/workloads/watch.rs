@@ -42,7 +42,7 @@ pub struct Watch {
 struct Shared {
     client: ClusterClient,
     state: Mutex<State>,
-    pod_fails: Notify,
+    urgent_change: Notify,
     wake: Box<dyn Fn() + Send + Sync>,
 }
 
@@ -82,7 +82,7 @@ impl Watch {
     pub fn start(client: ClusterClient, ignored: BTreeSet<String>, wake: impl Fn() + Send + Sync + 'static) -> Self {
         let store = Store::new(ignored, false, Charge::new(&client.share));
         let state = Mutex::new(State { store, behind: Kind::VARIANTS.iter().map(|kind| (*kind, None)).collect() });
-        let shared = Arc::new(Shared { client, state, pod_fails: Notify::new(), wake: Box::new(wake) });
+        let shared = Arc::new(Shared { client, state, urgent_change: Notify::new(), wake: Box::new(wake) });
         let (mut task, own) = (JoinSet::new(), shared.clone());
         task.spawn(async move {
             tokio::join!(own.follow_all(), own.raise_alarms());
@@ -178,8 +178,8 @@ impl Shared {
                 },
                 _ => {
                     let applied = self.state.lock().store.apply(kind, object, type_ == "DELETED", Timestamp::now())?;
-                    if applied.has_new_failure {
-                        self.pod_fails.notify_one();
+                    if applied.is_urgent {
+                        self.urgent_change.notify_one();
                     }
                     applied.resource_version
                 }
@@ -212,7 +212,7 @@ impl Shared {
         let mut pause = shortest;
         loop {
             let idle_since = tokio::time::Instant::now();
-            self.pod_fails.notified().await;
+            self.urgent_change.notified().await;
             pause = if idle_since.elapsed() > shortest { shortest } else { (pause * 2).min(longest) };
             (self.wake)();
             sleep(pause).await;

@@ -33,3 +33,4 @@ mod undo;
 mod upgrades;
 mod verification;
 mod waves;
+mod way_back;

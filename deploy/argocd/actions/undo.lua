@@ -1,6 +1,7 @@
--- cancel and rollback, which name the version that the operator gives in status.undo.
+-- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
 local undo = (obj.status or {}).undo or { upgrades = {} }
-if undo[action] == nil then
+local key = action == "cancel" and "cancel" or "rollback"
+if undo[key] == nil then
   local begun = {}
   for _, upgrade in ipairs(undo.upgrades) do
     if upgrade.state ~= "Planned" then
@@ -12,4 +13,7 @@ if undo[action] == nil then
   end
   error("no upgrade that can be stopped is planned, running or unfinished")
 end
-annotations[live .. action] = undo[action]
+if action == "rollback-downgrade" then
+  annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
+end
+annotations[live .. key] = undo[key]

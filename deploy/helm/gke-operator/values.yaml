@@ -101,6 +101,8 @@ monitoring:
   # These two need the Prometheus Operator's CRDs.
   podMonitor: false
   alerts: false
+  # Where people read the folder `docs`. Each alert's runbook_url leads to a page of it.
+  manualUrl: docs
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard: false
   # Added to all three, for the selectors of your Prometheus.

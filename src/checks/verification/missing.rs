@@ -93,6 +93,7 @@ fn absent(view: &View, workload: &Workload, key: u32, moved: &Moved) -> Symptom 
         _ => "its controller has not created a replica".to_owned(),
     };
     let mut found = symptom(key, SymptomKind::Down, &workload.name, &reason, Some(&moved.step));
+    found.origin.is_failing = workload.refusal.is_some() || failed.is_some();
     // An operator's count of replicas is not read, and it may have been lowered.
     found.origin.is_doubtful = workload.desired.is_none();
     // A StatefulSet makes a pod only when the one it replaces has ended, and those before it have started.

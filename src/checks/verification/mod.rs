@@ -17,6 +17,7 @@ mod missing;
 mod moves;
 mod nodes;
 mod queries;
+mod rounds;
 mod scope;
 mod strikes;
 mod templates;
@@ -37,7 +38,7 @@ pub use self::{
 use crate::{
     api::NotJudged,
     model::{
-        evidence::{Baseline, Coverage, Symptom},
+        evidence::{Baseline, Coverage, Round, Symptom},
         workloads::Snapshot,
     },
 };
@@ -48,6 +49,8 @@ pub struct Judgement {
     /// None of them has a time yet.
     pub symptoms: Vec<Symptom>,
     pub coverage: Coverage,
+    /// By the step's key.
+    pub rounds: Vec<(String, Round)>,
     /// A failure that comes and goes has come since the last read.
     pub has_new_strike: bool,
 }
@@ -78,6 +81,7 @@ pub fn judge(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope) -> Jud
     }
     symptoms.extend(backends::down(&view, &mut table, |workload| not_judged.contains_key(&*workload.name)));
     symptoms.extend(drains::blocked(&view, &table));
+    let rounds = rounds::of_steps(&view, &table);
     table.pack(baseline, snapshot, scope.now);
 
     let named = |(name, reason): (&&str, &&str)| NotJudged { object: (*name).to_owned(), reason: (*reason).to_owned() };
@@ -86,5 +90,5 @@ pub fn judge(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope) -> Jud
         not_judged: not_judged.len(),
         named: not_judged.iter().take(MAX_NAMED).map(named).collect(),
     };
-    Judgement { symptoms, coverage, has_new_strike }
+    Judgement { symptoms, coverage, rounds, has_new_strike }
 }

@@ -30,6 +30,8 @@ pub struct StepScope {
     pub upgrade_to: Option<Version>,
     /// In seconds since 1970.
     pub began: i64,
+    /// A roll that is paused is sent again.
+    pub last_sent: Timestamp,
     pub stage: Stage,
 }
 

@@ -147,6 +147,7 @@ impl<'a> View<'a> {
             found.respite_millis = (self.now - restart).max(0) * 1000;
         }
         found.origin.is_allowed = self.is_allowed(pod);
+        found.origin.is_failing = matches!(self.health(pod), Health::Sick(_)) || self.is_backlog(pod);
         found
     }
 }

@@ -4,7 +4,10 @@ use kube::ResourceExt;
 
 use super::target::{Decision, Order, Target, Write, pool_of};
 use crate::{
-    api::annotation::{self, CANCEL, HOLD, ROLLBACK},
+    api::{
+        Reason,
+        annotation::{self, CANCEL, DOWNGRADE, HOLD, RESUME_PREFIX, RETRY, ROLLBACK},
+    },
     text,
 };
 
@@ -24,7 +27,7 @@ fn reason(text: &str) -> Result<String, &'static str> {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct ReleaseFlags {
-    /// Also lift what cancel and rollback have set, so that the upgrade starts again
+    /// Also lift what cancel and rollback have set, or someone has stopped in GKE, so that the upgrade starts again
     #[arg(long)]
     resume: bool,
 }
@@ -47,8 +50,10 @@ pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
 
 /// A cluster is released together with its pools.
 pub fn release(target: Target, flags: &ReleaseFlags) -> Decision {
-    let lifted: &[_] = if flags.resume { &[HOLD, CANCEL, ROLLBACK] } else { &[HOLD] };
-    let (mut order, mut remains, mut halts) = (Order::default(), Vec::new(), false);
+    let lifted: &[_] = if flags.resume { &[HOLD, CANCEL, ROLLBACK, DOWNGRADE] } else { &[HOLD] };
+    let failures = target.cluster.status.failures.iter().filter(|failure| target.covers(pool_of(&failure.target)));
+    let in_gke: Vec<_> = failures.filter(|failure| failure.reason == Reason::UpgradeHalted).collect();
+    let (mut order, mut remains, mut halts) = (Order::default(), Vec::new(), !flags.resume && !in_gke.is_empty());
     for mut write in [Write::to_cluster(target.cluster)].into_iter().chain(target.pools.iter().map(Write::to_pool)) {
         let object = write.object.clone();
         let is_cluster = object.uid() == target.cluster.object.uid();
@@ -68,6 +73,11 @@ pub fn release(target: Target, flags: &ReleaseFlags) -> Decision {
                 }
                 None => {}
             }
+        }
+        // A pool's own object carries this only under `--pool`.
+        if flags.resume && is_cluster == target.pool.is_none() && !in_gke.is_empty() {
+            order.lines.extend(in_gke.iter().map(|stop| format!("Lifts this stop: {}", stop.message)));
+            write = write.with(RETRY, Some(&format!("{RESUME_PREFIX}{}", jiff::Timestamp::now())));
         }
         halts |= !flags.resume
             && [CANCEL, ROLLBACK].iter().any(|verb| object.annotations().contains_key(&annotation::live(verb)));

@@ -1,12 +1,12 @@
 //! `cancel` and `rollback`. They name the version that `status.undo` gives.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::target::{Decision, OLDER_OPERATOR, Order, Target, pool_of};
 use crate::{
     api::{
-        Action, StepResult, UpgradeState, UpgradeStatus,
-        annotation::{self, ROLLBACK},
+        Action, UpgradeState, UpgradeStatus,
+        annotation::{self, DOWNGRADE, ROLLBACK},
     },
     model::OperationKind,
     text,
@@ -16,7 +16,9 @@ use crate::{
 /// `key` is `CANCEL` or `ROLLBACK`.
 pub fn decide(target: Target, key: &str) -> Decision {
     let (undo, goes_back) = (target.cluster.status.undo.clone().unwrap_or_default(), key == ROLLBACK);
-    let upgrades: Vec<_> = undo.upgrades.iter().filter(|upgrade| target.covers(pool_of(&upgrade.target))).collect();
+    let applies =
+        |upgrade: &&UpgradeStatus| target.covers(pool_of(&upgrade.target)) && (goes_back || upgrade.back_to.is_none());
+    let upgrades: Vec<_> = undo.upgrades.iter().filter(applies).collect();
     let value = match (target.pool, goes_back) {
         (Some(_), _) => upgrades.first().map(|upgrade| &upgrade.named_as),
         (None, true) => undo.rollback.as_ref(),
@@ -28,9 +30,6 @@ pub fn decide(target: Target, key: &str) -> Decision {
 
     let mut lines = vec![format!("Stops the upgrade to {value}, here and in later waves, until `release --resume`:")];
     lines.extend(effects(target, &upgrades, request, goes_back).into_iter().map(|effect| format!("  {effect}")));
-    if goes_back {
-        lines.extend(finished(target, Some(request)).into_iter().map(|advice| format!("  Not undone: {advice}.")));
-    }
     lines.extend(target.annotation(&annotation::live(key)).map(|earlier| {
         if earlier == value {
             format!("That has already been ordered for {value}.")
@@ -39,7 +38,21 @@ pub fn decide(target: Target, key: &str) -> Decision {
         }
     }));
     lines.extend(target.suspension());
-    Decision::Act(Order { lines, writes: vec![target.write().with(key, Some(value))], ..Order::default() })
+    let order = |upgrade: &&UpgradeStatus| {
+        Some(format!("{}={}>{}", pool_of(&upgrade.target)?, upgrade.to, upgrade.back_to.as_ref()?))
+    };
+    let mut orders: BTreeSet<_> = upgrades.iter().filter_map(order).collect();
+    let mut write = target.write().with(key, Some(value));
+    if !orders.is_empty() {
+        // A pool that is on its way back is no longer listed, and must get there.
+        let earlier = target.annotation(&annotation::live(DOWNGRADE)).into_iter().flat_map(|value| value.split(','));
+        let pools: Vec<_> = orders.iter().filter_map(|order| Some(format!("{}=", order.split_once('=')?.0))).collect();
+        orders.extend(earlier.filter(|order| !pools.iter().any(|pool| order.starts_with(pool))).map(str::to_owned));
+        write = write.with(DOWNGRADE, Some(&Vec::from_iter(orders).join(",")));
+    }
+    // No pool is downgraded that the question did not show.
+    let basis = write.annotations.get(&annotation::live(DOWNGRADE)).cloned().flatten();
+    Decision::Act(Order { lines, writes: vec![write], basis, ..Order::default() })
 }
 
 /// What becomes of the upgrades that have begun, and then of those that are planned.
@@ -47,8 +60,17 @@ fn effects(target: Target, upgrades: &[&UpgradeStatus], request: VersionRequest,
     let is_named = |version: &str| Version::reported(version).is_some_and(|version| request.matches(version));
     let begun: Vec<_> = upgrades.iter().filter(|upgrade| upgrade.state != UpgradeState::Planned).collect();
     let mut effects = Vec::new();
-    for UpgradeStatus { target: resource, to, state, .. } in &begun {
+    for UpgradeStatus { target: resource, to, state, back_to, obstacle, .. } in &begun {
         effects.push(match (pool_of(resource), state) {
+            (Some(pool), UpgradeState::Finished) => {
+                format!(
+                    "Pool {pool} is downgraded from {to} to {}: all its nodes are replaced.",
+                    back_to.as_deref().unwrap_or_default()
+                )
+            }
+            (Some(pool), _) if goes_back && obstacle.is_some() => {
+                format!("Pool {pool} does not go back now: {}.", obstacle.as_deref().unwrap_or_default())
+            }
             (None, UpgradeState::Running) => {
                 let soaks = !target.cluster.spec()["rollbackSafeUpgrade"].is_null() && goes_back && is_named(to);
                 let then = if soaks { " It goes back if it then soaks." } else { "" };
@@ -72,26 +94,6 @@ fn effects(target: Target, upgrades: &[&UpgradeStatus], request: VersionRequest,
     effects
 }
 
-/// How to take back each pool whose last step was an upgrade that finished, to `request` if that is given.
-fn finished(target: Target, request: Option<VersionRequest>) -> Vec<String> {
-    let history = target.cluster.status.history.iter().rev().filter(|entry| {
-        matches!(entry.action, Action::UpgradePool | Action::DowngradePool | Action::RollBackPool | Action::DeletePool)
-    });
-    let last: BTreeMap<_, _> = history.filter_map(|entry| Some((pool_of(&entry.target)?, entry))).collect();
-    let upgraded = last.into_iter().filter(|(pool, entry)| {
-        target.covers(Some(pool)) && entry.action == Action::UpgradePool && entry.result == StepResult::Succeeded
-    });
-    let advice = upgraded.filter_map(|(pool, entry)| {
-        let (from, to) = (entry.from.as_ref()?, Version::reported(entry.to.as_ref()?)?);
-        request.is_none_or(|request| request.matches(to)).then(|| {
-            format!(
-                "pool {pool} has finished, and goes back with `version: {from}` and `downgradeFrom: {to}` in its spec"
-            )
-        })
-    });
-    advice.collect()
-}
-
 fn why_not(target: Target, upgrades: &[&UpgradeStatus], goes_back: bool) -> String {
     let status = &target.cluster.status;
     let begun = upgrades.iter().filter(|upgrade| upgrade.state != UpgradeState::Planned);
@@ -106,10 +108,8 @@ fn why_not(target: Target, upgrades: &[&UpgradeStatus], goes_back: bool) -> Stri
     }
     let is_upgrading =
         status.operations.iter().any(|operation| operation.type_ == OperationKind::UpgradeMaster.to_string());
-    let mut advice = if goes_back { finished(target, None) } else { Vec::new() };
-    if goes_back && advice.is_empty() {
-        advice.push("a pool that has finished goes back with spec.downgradeFrom".to_owned());
-    }
+    let advice =
+        goes_back.then(|| "a pool that finished over seven days ago goes back with spec.downgradeFrom".to_owned());
     let state = if is_upgrading {
         "GKE cannot stop a control plane's upgrade, and no other is planned"
     } else {

@@ -26,8 +26,26 @@ pub struct Annotations {
     pub cancel: Vec<Annotation<VersionRequest>>,
     pub rollback: Vec<Annotation<VersionRequest>>,
     pub complete: Vec<Annotation<VersionRequest>>,
+    pub downgrade: Vec<Downgrade>,
     /// The keys that have our prefix and no meaning.
     pub unknown: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Downgrade {
+    /// Its name in GKE.
+    pub pool: String,
+    pub from: Version,
+    pub to: Version,
+}
+
+impl Downgrade {
+    fn parse(text: &str) -> Option<Self> {
+        let (pool, versions) = text.trim().split_once('=')?;
+        let (from, to) = versions.split_once('>')?;
+        Some(Self { pool: pool.to_owned(), from: from.parse().ok()?, to: to.parse().ok()? })
+            .filter(|order| order.to < order.from)
+    }
 }
 
 impl Annotations {
@@ -38,7 +56,16 @@ impl Annotations {
             let keys = [key.to_owned(), annotation::live(key)];
             keys.into_iter().filter_map(|key| Some(Annotation { value: text(&key)?, key })).collect()
         };
-        let mut problem = None;
+        let (mut problem, mut downgrade) = (None, Vec::new());
+        for Annotation { key, value } in texts(annotation::DOWNGRADE) {
+            match value.split(',').map(Downgrade::parse).collect::<Option<Vec<_>>>() {
+                Some(orders) => downgrade.extend(orders),
+                None => {
+                    problem =
+                        Some(format!("annotation {key}: must be POOL=FROM>TO, with whole versions and TO the lower"))
+                }
+            }
+        }
         let mut targets = |key: &str| {
             let parse = |Annotation { key, value }: Annotation<String>| {
                 let value = VersionRequest::parse(&value).unwrap_or_else(|invalid| {
@@ -64,6 +91,7 @@ impl Annotations {
             cancel: targets(annotation::CANCEL),
             rollback: targets(annotation::ROLLBACK),
             complete: targets(annotation::COMPLETE),
+            downgrade,
         };
         (annotations, problem)
     }

@@ -26,6 +26,8 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct DesiredCluster {
     pub id: ClusterId,
+    /// What the command line calls it, such as `prod -n platform`.
+    pub handle: String,
     /// The value of the owner label.
     pub owner: String,
     /// When the object was deleted, with `deletionPolicy: Delete`.
@@ -104,6 +106,7 @@ impl DesiredCluster {
         let validate = || ClusterSpec::new(object).map_err(|invalid| invalid.to_string());
         Self {
             id: object.id(),
+            handle: format!("{} -n {}", object.name_any(), object.metadata.namespace.as_deref().unwrap_or("default")),
             owner: installation.owner(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any()),
             // An undecodable spec may hold a `suspend` or an approval that we cannot see.
             deleted: if decoded.undecodable.is_some() { None } else { object.deletion_time() },

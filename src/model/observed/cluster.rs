@@ -125,6 +125,14 @@ impl LiveCluster {
         path::get(&self.settings, "resourceLabels")[HALT_LABEL].as_str()
     }
 
+    pub fn has_condition(&self, code: &str) -> bool {
+        path::get(&self.settings, "conditions")
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|condition| condition["code"] == code)
+    }
+
     pub fn is_autopilot(&self) -> bool {
         path::is_true(&self.settings, "autopilot.enabled")
     }
@@ -176,6 +184,20 @@ impl LivePool {
     pub fn was_short_of_capacity(&self) -> bool {
         matches!(self.state, State::Error | State::Degraded)
             && self.trouble().is_some_and(|trouble| FailureKind::shortage(&trouble).is_some())
+    }
+
+    pub fn upgrades_by_autoscaled_blue_green(&self) -> bool {
+        let settings = path::get(&self.settings, "upgradeSettings");
+        settings["strategy"] == "BLUE_GREEN" && !settings["blueGreenSettings"]["autoscaledRolloutPolicy"].is_null()
+    }
+
+    /// Why GKE can neither cancel nor roll back its roll just now.
+    pub fn obstacle_to_rollback(&self) -> Option<&'static str> {
+        if self.blue_green_phase() == Some("DELETING_BLUE_POOL") {
+            Some("its blue-green upgrade is deleting the old nodes, which GKE cannot stop")
+        } else {
+            self.upgrades_by_autoscaled_blue_green().then_some("GKE cannot roll back an autoscaled blue-green upgrade")
+        }
     }
 
     pub fn blue_green_phase(&self) -> Option<&str> {

@@ -40,6 +40,8 @@ pub struct Observed {
     pub upgrade_info: Option<Arc<UpgradeInfo>>,
     /// By pool, where the operations do not show how its last roll ended.
     pub last_upgrades: BTreeMap<String, LastUpgrade>,
+    /// By pool, where GKE may withhold a patch.
+    pub pool_outlooks: BTreeMap<String, UpgradeInfo>,
     /// By operation, for those of others that the history is to describe.
     pub upgrade_records: BTreeMap<String, LastUpgrade>,
     /// The latest view, if `rollout.verify` is watching or a step is due.

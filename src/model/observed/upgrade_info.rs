@@ -29,6 +29,17 @@ impl UpgradeInfo {
         self.soak_end
     }
 
+    /// Of a pool on EXTENDED that runs `current`: the last patch that GKE would give it, if it may withhold later ones.
+    ///
+    /// After standard support a patch may bring a new milestone of the nodes' operating system. GKE leaves that to a person.
+    pub fn last_patch_offered(&self, current: Version, now: Timestamp) -> Option<Version> {
+        if self.outlook.paused_reasons.iter().any(|reason| reason == "SYSTEM_CONFIG") {
+            return Some(current);
+        }
+        let target = self.outlook.patch_target_version.as_deref().and_then(Version::reported);
+        self.outlook.end_of_support.is_some_and(|end| end <= now).then(|| target.unwrap_or(current).max(current))
+    }
+
     pub fn last_upgrade(mut self) -> Option<LastUpgrade> {
         self.upgrades.pop()
     }

@@ -118,6 +118,8 @@ pub struct Pod {
     pub has_run: bool,
     /// A container has crashed, or cannot be started.
     pub has_error: bool,
+    /// It ends by itself, and is annotated as not safe to evict.
+    pub asks_to_finish: bool,
     /// Until when its startup probe, or its grace period for ending, allows it to be as it is.
     pub allowed_until: Option<i64>,
     /// When a container that has restarted more than once last did.

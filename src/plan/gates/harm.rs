@@ -4,12 +4,12 @@ use std::{cell::OnceCell, collections::BTreeSet};
 
 use super::gate::Gate;
 use crate::{
-    api::{Reason, annotation},
-    model::evidence::SymptomKind,
+    api::Reason,
+    model::{LivePool, Strategy, evidence::SymptomKind},
     plan::{
         Plan, Problem, Step, Subject, Wait,
         input::Input,
-        memory::{FailedStep, Progress, Recovery, Verification},
+        memory::{FailedStep, PoolRoll, Recovery, Verification},
     },
     text,
 };
@@ -42,15 +42,18 @@ impl Gate for Harm {
         let steps = text::clip(&text::list(failures.iter().map(|failed| &failed.summary)), 200);
         let cause = record.and_then(|record| record.harm.as_ref()).map_or(&last.message, |harm| &harm.message);
         let state = record.map_or(HALTED.to_owned(), |record| state(input, record, &failures));
-        let message =
-            format!("Verification of \"{steps}\" failed: {}. {state}. {}", text::clip(cause, 1000), ways_on(&failures));
+        let message = format!(
+            "Verification of \"{steps}\" failed: {}. {state}. {}",
+            text::clip(cause, 1000),
+            ways_on(input, &failures)
+        );
         let pools: BTreeSet<_> = failures.iter().filter_map(|failed| failed.object.clone()).collect();
         let subjects = pools.into_iter().map(Subject::Pool).chain([Subject::Cluster]);
         subjects.map(|subject| Problem::stalled(subject, Reason::VerificationFailed, &message)).collect()
     }
 }
 
-const HALTED: &str = "The rollout is halted";
+const HALTED: &str = "The rollout is halted, and nothing more starts";
 
 /// What has been done about the harm.
 fn state(input: &Input, record: &Verification, failures: &[&FailedStep]) -> String {
@@ -71,21 +74,46 @@ fn state(input: &Input, record: &Verification, failures: &[&FailedStep]) -> Stri
             "It has been undone, but going back did not help: the version is not the cause".to_owned()
         }
     };
-    let has_old_nodes = record.steps.iter().any(|step| step.progress == Progress::Undone && step.pool.is_some());
-    if has_old_nodes && !input.desired.cluster.is_gated() {
-        return format!("{state}. GKE may upgrade those nodes again, unless a maintenance exclusion stops it");
-    }
-    state
+    let notes = input.observed.cluster.iter().flat_map(|live| &live.pools).filter_map(|pool| note(input, pool));
+    let refused = input.memory.attempts().iter().filter(|attempt| attempt.action.reason() == Reason::RollingBack);
+    let refused = refused.filter_map(|attempt| {
+        let failure = attempt.last_failure.as_ref().filter(|failure| failure.kind.stall_after().is_some())?;
+        Some(format!("Could not {}: {}", attempt.summary, text::clip(&failure.message, 200)))
+    });
+    [state].into_iter().chain(refused.chain(notes).take(4)).collect::<Vec<_>>().join(". ")
 }
 
-fn ways_on(failures: &[&FailedStep]) -> String {
-    let other_way = match (
-        failures.iter().any(|failed| failed.has_unknown_change),
-        failures.iter().any(|failed| failed.floor.is_some()),
-    ) {
-        (true, _) => "",
-        (_, true) => ", or take everything off that version and have no spec ask for it",
-        (_, false) => ", or put the exact old value back in the spec",
+/// What a halt leaves of a blue-green roll.
+fn note(input: &Input, pool: &LivePool) -> Option<String> {
+    match (input.memory.roll_of(pool, input.observed), pool.obstacle_to_rollback()) {
+        (PoolRoll::Running { .. } | PoolRoll::Soaking { .. }, Some(obstacle)) => {
+            Some(format!("Pool {} goes on: {obstacle}", pool.name))
+        }
+        (PoolRoll::Stopped { .. }, _) if Strategy::of(&pool.settings) == Strategy::BlueGreen => {
+            Some(format!("The old nodes of pool {} stay cordoned until it goes back or on", pool.name))
+        }
+        _ => None,
+    }
+}
+
+fn ways_on(input: &Input, failures: &[&FailedStep]) -> String {
+    let handle = &input.desired.cluster.handle;
+    let can_go_back = |failed: &&FailedStep| {
+        let Some((live, floor)) = input.observed.cluster.as_ref().zip(failed.floor) else { return false };
+        let is_half_way = |pool: &LivePool| input.memory.roll_of(pool, input.observed).upgrade() >= Some(floor);
+        live.emulated.is_some() || live.pools.iter().any(|pool| pool.version >= Some(floor) || is_half_way(pool))
     };
-    format!("To go on, set {} on the GkeCluster to a new value{other_way}", annotation::RETRY)
+    let is_going_back = input
+        .memory
+        .verification()
+        .and_then(|record| record.harm.as_ref())
+        .is_some_and(|harm| harm.recovery == Recovery::Undoing);
+    let way_back = if failures.iter().any(can_go_back) && !is_going_back {
+        format!("To go back: `gke-operator rollback {handle}`. ")
+    } else if failures.iter().all(|failed| failed.floor.is_none() && !failed.has_unknown_change) {
+        "To go back, put the exact old value in the spec. ".to_owned()
+    } else {
+        String::new()
+    };
+    format!("{way_back}To try again: `gke-operator retry {handle}`")
 }

@@ -6,6 +6,7 @@ mod gate;
 mod grace_period;
 mod harm;
 mod hold;
+mod pause;
 mod preflight;
 mod rollout_slot;
 mod suspend;
@@ -13,8 +14,10 @@ mod verification;
 mod wave;
 mod wave_halt;
 mod window;
+mod work;
 
 use self::gate::Gate;
+pub use self::window::policy as maintenance_policy;
 use super::{Plan, Problem, Step, Wait, input::Input};
 use crate::api::Reason;
 
@@ -44,7 +47,9 @@ impl Gates {
             (Asked::Always, Box::new(window::Window::default())),
             (Asked::Always, Box::new(failure_limit::FailureLimit::default())),
             (Asked::AfterLocks, Box::new(rollout_slot::RolloutSlot)),
+            (Asked::WhenDue, Box::new(pause::Pause)),
             (Asked::WhenDue, Box::new(preflight::Preflight)),
+            (Asked::WhenDue, Box::new(work::Work)),
             (Asked::WhenDue, Box::new(verification::Verification)),
         ])
     }

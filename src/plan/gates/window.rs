@@ -8,8 +8,8 @@ use std::{
 use super::gate::{Gate, waits_for_its_time};
 use crate::{
     api::Impact,
-    model::{Disruption, LiveCluster, Maintenance, exclusion},
-    plan::{Plan, Step, Wait, input::Input},
+    model::{Desired, Disruption, LiveCluster, Maintenance, Observed, exclusion},
+    plan::{Plan, Step, Wait, input::Input, memory::Memory},
 };
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Gate for Window {
 
 impl Window {
     fn wait(&self, input: &Input, disruption: Disruption) -> Option<Wait> {
-        match self.policy.get_or_init(|| policy(input)) {
+        match self.policy.get_or_init(|| policy(input.desired, input.observed, input.memory)) {
             Ok(policy) => policy
                 .hold(input.now, disruption)
                 .map(|hold| Wait::Window { exclusion: hold.exclusion, until: hold.until }),
@@ -42,12 +42,12 @@ impl Window {
 }
 
 /// The spec's policy and the live one must both allow a step.
-fn policy(input: &Input) -> Result<Maintenance, String> {
-    let of_live = |live: &LiveCluster| match input.memory.exclusion(&input.desired.cluster, live) {
+pub fn policy(desired: &Desired, observed: &Observed, memory: &Memory) -> Result<Maintenance, String> {
+    let of_live = |live: &LiveCluster| match memory.exclusion(&desired.cluster, live) {
         Some(_) => Maintenance::of(&exclusion::without_ours(&live.settings)),
         None => Maintenance::of(&live.settings),
     };
-    let live = input.observed.cluster.as_ref().map(of_live).transpose()?;
-    let spec = input.desired.cluster.spec.as_ref().map_err(String::clone)?;
+    let live = observed.cluster.as_ref().map(of_live).transpose()?;
+    let spec = desired.cluster.spec.as_ref().map_err(String::clone)?;
     Ok(Maintenance::of(&spec.settings)?.and(live.unwrap_or_default()))
 }

@@ -4,14 +4,14 @@ use jiff::Timestamp;
 
 use super::{
     failures::{carried_over, record_failure, versions_digest},
-    origins, refusals,
+    history, origins, pauses, refusals,
     stored::{Attempt, AttemptState, Memory},
 };
 use crate::{
     api::{Action, Impact, Reason},
     model::{ClusterId, Failure, FailureKind, Observed, Operation},
     plan::{Finished, Step},
-    settings::OWN_EXCLUSION,
+    settings::{OWN_EXCLUSION, path},
 };
 
 /// Notes that `step` is about to be sent. This must be stored first: GKE has no request ids.
@@ -29,11 +29,17 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
         since: now,
         operation: step.kind.operation().cloned(),
         details: None,
+        pause: None,
+        cannot_pause: false,
+        ignores_window: false,
+        leaves_nodes_stale: step.needs_new_nodes_from_gke()
+            && observed.cluster.as_ref().is_some_and(|live| !path::get(&live.settings, OWN_EXCLUSION).is_null()),
         last_failure: earlier
             .and_then(|earlier| earlier.last_failure)
             .map(|failure| carried_over(failure, observed, now)),
     });
     origins::record(memory, step);
+    pauses::record_intent(memory, step);
     memory.wrote_exclusion |= step.action() == Action::SetExclusion || step.kind.setting() == Some(OWN_EXCLUSION);
     if step.action() == Action::CreateCluster {
         (memory.claimed, memory.is_cluster_new) = (Some(true), true);
@@ -60,6 +66,8 @@ pub fn record_answer(
                 attempt.state = AttemptState::Failed;
                 origins::withdraw(memory, step);
             }
+            pauses::record_refusal(memory, step, failure);
+            history::add_refusal(memory, step, failure, id, now);
         }
     }
 }
@@ -82,6 +90,22 @@ pub(super) fn match_unanswered(memory: &mut Memory, observed: &Observed) {
             memory.attempts[index].operation = Some(operation.name.clone());
             memory.attempts[index].state = AttemptState::Presumed;
         }
+    }
+}
+
+/// Notes what an operation that has ended well did to nodes, which GKE does not show. Its attempt must still be open.
+pub(super) fn record_effect(memory: &mut Memory, observed: &Observed, operation: &Operation, cancelled: bool) {
+    let Some(attempt) = memory.attempt_behind(operation).filter(|_| !cancelled && operation.failure.is_none()).cloned()
+    else {
+        return;
+    };
+    if attempt.leaves_nodes_stale {
+        memory.stale_pools.extend(observed.cluster.iter().flat_map(|live| &live.pools).map(|pool| pool.name.clone()));
+    }
+    let (Some(pool), Some(version)) = (attempt.pool, attempt.version) else { return };
+    memory.stale_pools.remove(&pool);
+    if attempt.action == Action::DowngradePool {
+        memory.downgraded.insert(pool, version);
     }
 }
 
@@ -108,7 +132,7 @@ pub(super) fn close(
         // No pause follows the cancel of a change that rolls no node, so that one needs the backoff of a failure.
         let backs_off =
             attempt.action == Action::UpdatePool && attempt.impact == Impact::None && operation.failure.is_some();
-        if (cancelled && !backs_off) || attempt.action == Action::CompletePoolUpgrade {
+        if (cancelled && !backs_off) || matches!(attempt.action, Action::CompletePoolUpgrade | Action::PauseRoll) {
             return false;
         }
         finished.push(Finished {

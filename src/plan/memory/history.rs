@@ -1,12 +1,14 @@
 //! `status.history`: the disruptive and destructive steps, whoever started them.
 
+use jiff::Timestamp;
+
 use super::{
     grants,
     stored::{Attempt, Memory, StepDetails},
 };
 use crate::{
-    api::{Action, HistoryEntry, Impact, Severity, StartedBy, StepResult},
-    model::{ClusterId, Desired, LastUpgrade, Observed, Operation, OperationKind, whole_second},
+    api::{Action, HistoryEntry, Impact, Reason, Severity, StartedBy, StepResult},
+    model::{ClusterId, Desired, Failure, LastUpgrade, Observed, Operation, OperationKind, whole_second},
     plan::{
         outcome::{Checked, Plan},
         step::Step,
@@ -28,7 +30,12 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
             let why = finding.accepted_because.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
             text::clip(&format!("{} {}{why}", finding.check, finding.object), 200)
         });
-    let (from, to) = step.sides();
+    let (mut from, mut to) = step.sides();
+    // GKE may show a pool at its new version from the start of a roll.
+    if let Some(origin) = plan.memory.began_from(step) {
+        *(if step.action() == Action::RollBackPool { &mut to } else { &mut from }) = origin.to_string();
+    }
+    let has_run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now).is_some();
     let details = StepDetails {
         from: side(&from),
         to: side(&to),
@@ -40,16 +47,18 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
         accepted: accepted.take(MAX_ACCEPTED).collect(),
     };
     let attempt = plan.memory.attempts.iter_mut().find(|attempt| step.repeats(attempt));
-    attempt
-        .into_iter()
-        .filter(|attempt| attempt.impact != Impact::None)
-        .for_each(|attempt| attempt.details = Some(details.clone()));
+    if let Some(attempt) = attempt.filter(|attempt| attempt.impact != Impact::None) {
+        (attempt.details, attempt.ignores_window) = (Some(details), has_run_now);
+    }
 }
 
 /// Adds the operations that are new. It must run while their attempts are still open.
 pub(super) fn add(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
     for operation in &observed.operations {
         let known = memory.history.iter().position(|entry| entry.operation.as_ref() == Some(&operation.name));
+        if known.is_none() && resume(memory, operation, id) {
+            continue;
+        }
         let entry = match (memory.attempt_behind(operation), known) {
             (Some(attempt), None) => ours(attempt, operation, id),
             (None, None) if memory.is_news(operation) => of_others(operation, observed, id),
@@ -77,7 +86,68 @@ pub(super) fn add(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
         .for_each(|entry| entry.result = StepResult::Unknown);
 }
 
+/// A roll that goes on after a pause keeps its entry. Returns whether this is one.
+fn resume(memory: &mut Memory, operation: &Operation, id: &ClusterId) -> bool {
+    let ours = memory.attempt_behind(operation).filter(|attempt| attempt.action == Action::UpgradePool);
+    let Some(to) = ours.and_then(|attempt| attempt.version).map(|version| version.to_string()) else { return false };
+    let target = id.target(operation.pool.as_deref());
+    let is_its = |entry: &&mut HistoryEntry| {
+        entry.result == StepResult::Paused && entry.target == target && entry.to.as_ref() == Some(&to)
+    };
+    let Some(entry) = memory.history.iter_mut().find(is_its) else { return false };
+    (entry.operation, entry.result, entry.end_time) = (Some(operation.name.clone()), StepResult::Running, None);
+    true
+}
+
+/// Ends the entries of paused rolls that we did not take further, and marks the steps that have done harm.
+pub(super) fn follow(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
+    for pool in observed.cluster.iter().flat_map(|live| &live.pools) {
+        let (target, roll) = (id.target(Some(&pool.name)), memory.unfinished.get(&pool.name));
+        let paused =
+            memory.history.iter_mut().filter(|entry| entry.result == StepResult::Paused && entry.target == target);
+        for entry in paused.filter(|_| roll.is_none_or(|roll| roll.pause.is_none())) {
+            let is_done = roll.is_none() && entry.to.as_deref() == Some(pool.version_text());
+            entry.result = if is_done { StepResult::Succeeded } else { StepResult::Cancelled };
+        }
+    }
+    let Some((record, harm)) = memory.verification.as_ref().and_then(|record| Some((record, record.harm.as_ref()?)))
+    else {
+        return;
+    };
+    for step in record.steps.iter().filter(|step| step.blame.is_some()) {
+        let target = id.target(step.pool.as_deref());
+        let is_its = |entry: &&mut HistoryEntry| entry.target == target && entry.action.reason() != Reason::RollingBack;
+        let entry = memory.history.iter_mut().find(is_its);
+        if let Some(entry) =
+            entry.filter(|entry| entry.result != StepResult::Running && entry.result != StepResult::Failed)
+        {
+            (entry.result, entry.message) = (StepResult::Harmful, Some(text::clip(&harm.message, 200)));
+        }
+    }
+}
+
+/// An undo that GKE refuses starts no operation, but people must find it here. It is listed once, however often it is tried.
+pub(super) fn add_refusal(memory: &mut Memory, step: &Step, failure: &Failure, id: &ClusterId, now: Timestamp) {
+    let (action, target) = (step.action(), step.target(id));
+    let latest = memory.history.iter().find(|entry| entry.target == target);
+    let is_listed = latest.is_some_and(|entry| entry.result == StepResult::Refused && entry.action == action);
+    if action.reason() != Reason::RollingBack || failure.kind.stall_after().is_none() || is_listed {
+        return;
+    }
+    let details = memory.attempt_at(step).and_then(|attempt| attempt.details.clone()).unwrap_or_default();
+    let (time, message) = (Some(whole_second(now)), Some(text::clip(&failure.message, 200)));
+    let entry = HistoryEntry {
+        start_time: time,
+        end_time: time,
+        result: StepResult::Refused,
+        message,
+        ..entry(action, StartedBy::Operator, details, None, target)
+    };
+    memory.history.insert(0, entry);
+}
+
 pub(super) fn close(memory: &mut Memory, operation: &Operation, cancelled: bool) {
+    let is_paused = operation.pool.as_ref().is_some_and(|pool| memory.pause_of(pool).is_some());
     let Some(entry) = memory.history.iter_mut().find(|entry| entry.operation.as_ref() == Some(&operation.name)) else {
         return;
     };
@@ -86,6 +156,7 @@ pub(super) fn close(memory: &mut Memory, operation: &Operation, cancelled: bool)
     entry.message = failure.map(|failure| text::clip(&failure.message, 200));
     entry.result = match failure {
         Some(_) => StepResult::Failed,
+        None if cancelled && is_paused => StepResult::Paused,
         None if cancelled => StepResult::Cancelled,
         None => StepResult::Succeeded,
     };
@@ -95,7 +166,7 @@ fn entry(
     action: Action,
     started_by: StartedBy,
     details: StepDetails,
-    operation: &Operation,
+    operation: Option<&Operation>,
     target: String,
 ) -> HistoryEntry {
     HistoryEntry {
@@ -103,11 +174,11 @@ fn entry(
         target,
         from: details.from,
         to: details.to,
-        start_time: operation.start.map(whole_second),
+        start_time: operation.and_then(|operation| operation.start).map(whole_second),
         end_time: None,
         result: StepResult::Running,
         started_by,
-        operation: Some(operation.name.clone()),
+        operation: operation.map(|operation| operation.name.clone()),
         message: None,
         changes: details.changes,
         approval: details.approval,
@@ -121,8 +192,9 @@ fn ours(attempt: &Attempt, operation: &Operation, id: &ClusterId) -> Option<Hist
         to: attempt.version.map(|version| version.to_string()),
         ..StepDetails::default()
     });
-    (attempt.impact != Impact::None)
-        .then(|| entry(attempt.action, StartedBy::Operator, details, operation, id.target(attempt.pool.as_deref())))
+    (attempt.impact != Impact::None).then(|| {
+        entry(attempt.action, StartedBy::Operator, details, Some(operation), id.target(attempt.pool.as_deref()))
+    })
 }
 
 fn of_others(operation: &Operation, observed: &Observed, id: &ClusterId) -> Option<HistoryEntry> {
@@ -142,7 +214,7 @@ fn of_others(operation: &Operation, observed: &Observed, id: &ClusterId) -> Opti
         .map(|known| known.map(|version| version.to_string()));
     let (details, by) =
         (StepDetails { from, to, ..StepDetails::default() }, if is_gkes { StartedBy::Gke } else { StartedBy::Other });
-    Some(entry(action, by, details, operation, id.target(operation.pool.as_deref())))
+    Some(entry(action, by, details, Some(operation), id.target(operation.pool.as_deref())))
 }
 
 impl Memory {

@@ -37,6 +37,7 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
         .chain(&mut memory.operations_seen_until)
         .chain(by_name.into_iter().flat_map(|times| times.values_mut()))
         .chain(of_attempts)
+        .chain(memory.work_waits.values_mut().map(|wait| &mut wait.since))
         .chain(memory.verification.iter_mut().flat_map(|record| {
             let of_steps = record.steps.iter_mut().flat_map(|step| [&mut step.began, &mut step.passed]);
             let of_baseline = record.baseline.iter_mut().map(|baseline| &mut baseline.read_at);

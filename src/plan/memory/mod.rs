@@ -15,6 +15,7 @@ mod lost_creates;
 mod new_cluster;
 mod origins;
 mod outage;
+mod pauses;
 mod peer;
 mod preflight;
 mod problems;
@@ -24,6 +25,7 @@ mod retry;
 mod roll;
 mod specs;
 mod stored;
+mod taken_back;
 mod unfinished;
 mod verification;
 
@@ -45,6 +47,7 @@ pub use self::{
 pub(super) use self::{
     failures::retry_state,
     grants::{covers, is_granted, renew_grants},
+    pauses::time_work,
     preflight::check_path,
     problems::time_problems,
     specs::time_settings,
@@ -91,6 +94,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
         unfinished::record_end(&mut memory, desired, observed, operation, now);
         let cancelled = unfinished::was_cancelled(&memory, observed, operation);
         history::close(&mut memory, operation, cancelled);
+        attempts::record_effect(&mut memory, observed, operation, cancelled);
         finished.extend(attempts::close(&mut memory, operation, cancelled, &desired.cluster.id, now));
         memory.operations_seen_until = memory.operations_seen_until.max(operation.end);
     }
@@ -104,6 +108,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     memory.unfinished.retain(|pool, _| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some()));
     halt_label::read(&mut memory, desired, observed);
     verification::sync(&mut memory, desired, observed, &ended, now);
+    history::follow(&mut memory, observed, &desired.cluster.id);
     (memory, finished)
 }
 
@@ -145,5 +150,7 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
         memory.cluster_id = Some(live.text("id").to_owned());
     }
     new_cluster::prune(memory, live, plan);
+    taken_back::prune(memory, desired, live);
+    memory.stale_pools.retain(|pool| live.pool(pool).is_some());
     convergence::record(memory, observed, live, plan, now);
 }

@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::stored::{Attempt, AttemptState, Memory, Unfinished, Verification};
+use super::stored::{Attempt, AttemptState, Memory, Unfinished, Verification, VerifiedStep};
 use crate::{
     api::{Action, HistoryEntry, Impact, Reason},
     model::{
-        Desired, DesiredCluster, Failure, LiveCluster, Operation, OperationKind, evidence::PreflightRecord,
+        Desired, DesiredCluster, Failure, LiveCluster, Operation, OperationKind,
+        evidence::{PauseCause, PreflightRecord},
         exclusion::Exclusion,
     },
     plan::{Step, pool_name},
@@ -45,8 +46,21 @@ impl Memory {
         self.unfinished.get(pool)
     }
 
+    /// All but those that we have paused.
     pub fn unfinished_pools(&self) -> impl Iterator<Item = &String> + Clone {
-        self.unfinished.keys()
+        self.unfinished.iter().filter(|(_, roll)| roll.pause.is_none()).map(|(pool, _)| pool)
+    }
+
+    /// The version that the unfinished roll which this step takes further, or back, began from.
+    pub(crate) fn began_from(&self, step: &Step) -> Option<Version> {
+        let roll = self.unfinished.get(step.pool.as_ref()?)?;
+        roll.from.filter(|_| {
+            step.action() == Action::RollBackPool || (step.version().is_some() && step.version() == roll.version)
+        })
+    }
+
+    pub fn has_stale_nodes(&self, pool: &str) -> bool {
+        self.stale_pools.contains(pool)
     }
 
     /// When the cluster converged on each recent version, oldest first.
@@ -76,7 +90,11 @@ impl Memory {
     /// Whether a disruptive step of ours runs or settles. It may have left the plan, as GKE shows its version at once.
     pub fn is_rolling_out(&self, desired: &Desired) -> bool {
         let settles = |record: &Verification| {
-            record.is_settling() && record.unknown.is_none() && record.open_steps().any(|step| step.action.is_some())
+            let waits_long =
+                |pool: &String| matches!(self.pause_of(pool), Some(PauseCause::Work(_) | PauseCause::Window));
+            let keeps_the_slot =
+                |step: &VerifiedStep| step.action.is_some() && !step.pool.as_ref().is_some_and(waits_long);
+            record.is_settling() && record.unknown.is_none() && record.open_steps().any(keeps_the_slot)
         };
         self.attempts.iter().any(|attempt| attempt.is_running() && attempt.impact.is_disruptive())
             || desired.cluster.verify().and(self.verification.as_ref()).is_some_and(settles)
@@ -128,8 +146,9 @@ impl Memory {
 
     /// The attempt that started this operation, if it is ours.
     pub(crate) fn attempt_behind(&self, operation: &Operation) -> Option<&Attempt> {
-        let started_it =
-            |attempt: &&Attempt| !matches!(attempt.action, Action::CancelPoolUpgrade | Action::CompletePoolUpgrade);
+        let started_it = |attempt: &&Attempt| {
+            !matches!(attempt.action, Action::CancelPoolUpgrade | Action::CompletePoolUpgrade | Action::PauseRoll)
+        };
         self.attempts.iter().filter(started_it).find(|attempt| attempt.tracks(operation))
     }
 
@@ -182,7 +201,7 @@ impl Attempt {
             Action::UpdatePool | Action::UpgradePool | Action::DowngradePool | Action::RollBackPool => {
                 &[Kind::UpgradeNodes]
             }
-            Action::CancelPoolUpgrade | Action::CompletePoolUpgrade => &[],
+            Action::CancelPoolUpgrade | Action::CompletePoolUpgrade | Action::PauseRoll => &[],
         };
         self.pool == operation.pool && kinds.contains(&operation.kind)
     }

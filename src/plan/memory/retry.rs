@@ -22,7 +22,11 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed,
             // No object's name has a slash.
             let key = if order.key == annotation::RETRY { object.to_owned() } else { format!("live/{object}") };
             let value = text::digest([&*order.value], 12);
-            if memory.retries.get(&key) != Some(&value) {
+            let is_new = memory.retries.get(&key) != Some(&value);
+            if is_new {
+                lift_stops(memory, pool);
+            }
+            if is_new && !order.value.starts_with(annotation::RESUME_PREFIX) {
                 forget_failures(memory, object, pool);
                 // A value that an object arrives with was set before whatever has failed.
                 let has_just_arrived = desired.pool(object).is_some_and(|pool| pool.is_new);
@@ -44,6 +48,15 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed,
     memory.retries = applied;
 }
 
+/// Those that people have made in GKE, on one pool or with `None` on all.
+fn lift_stops(memory: &mut Memory, pool: Option<&str>) {
+    let concerns = |name: &str| pool.is_none_or(|pool| pool_name::belongs(name, pool));
+    memory.taken_back.retain(|name, _| !concerns(name));
+    for (_, unfinished) in memory.unfinished.iter_mut().filter(|(name, _)| concerns(name)) {
+        (unfinished.resume_at, unfinished.is_stopped) = (None, false);
+    }
+}
+
 /// Takes a person's word that a pool which we cannot, or must not, roll again is no longer half upgraded.
 fn forget_unrepairable(memory: &mut Memory, desired: &Desired, observed: &Observed, pool: Option<&str>) {
     memory.unfinished.retain(|name, unfinished| {
@@ -61,9 +74,6 @@ fn forget_failures(memory: &mut Memory, object: &str, pool: Option<&str>) {
     memory.attempts.retain(|attempt| attempt.is_running() || !concerns(attempt.pool.as_deref()));
     for attempt in memory.attempts.iter_mut().filter(|attempt| concerns(attempt.pool.as_deref())) {
         attempt.last_failure = None;
-    }
-    for (_, unfinished) in memory.unfinished.iter_mut().filter(|(name, _)| concerns(Some(name))) {
-        unfinished.resume_at = None;
     }
     memory.problems.retain(|key, _| pool.is_some() && key.rsplit('/').next() != Some(object));
 }

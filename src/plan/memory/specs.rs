@@ -16,7 +16,9 @@ pub fn record_halts(memory: &mut Memory, desired: &Desired) {
         let downgrade = pool.downgrade_from.map(|version| (version.to_string(), "downgradeFrom"));
         annotations.chain(downgrade).map(|(version, by)| (version, format!("{by} on GkeNodePool {}", pool.object)))
     });
-    memory.halted = of_pools.collect();
+    let in_gke =
+        memory.taken_back.iter().map(|(pool, version)| (version.clone(), format!("a stop of pool {pool} in GKE")));
+    memory.halted = in_gke.chain(of_pools).collect();
 }
 
 pub(super) fn record_undeclared(memory: &mut Memory, desired: &Desired, observed: &Observed, now: Timestamp) {

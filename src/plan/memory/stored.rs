@@ -12,7 +12,7 @@ use crate::{
     api::{self, Action, GkeClusterStatus, HistoryEntry, Impact},
     model::{
         FailureKind,
-        evidence::{Baseline, Coverage, PreflightRecord, Symptom, Unknown},
+        evidence::{Baseline, Coverage, PauseCause, PreflightRecord, Round, Symptom, Unknown},
     },
     version::Version,
 };
@@ -42,6 +42,14 @@ pub struct Memory {
     pub(super) unfinished: BTreeMap<String, Unfinished>,
     /// The running rolls that were seen to be cancelled. Their end may not say so.
     pub(super) aborting: BTreeSet<String>,
+    /// By pool, the version or minor that someone has rolled back, downgraded or cancelled in GKE. Only a retry lifts one.
+    pub(super) taken_back: BTreeMap<String, String>,
+    /// By pool, where the `downgrade` annotation has taken it.
+    pub(super) downgraded: BTreeMap<String, Version>,
+    /// The pools whose next step waits for their work to end.
+    pub(super) work_waits: BTreeMap<String, WorkWait>,
+    /// The pools whose nodes lack a change of the cluster's settings, since our exclusion keeps GKE from replacing them.
+    pub(super) stale_pools: BTreeSet<String>,
     /// The pools whose version and settings GKE did not change in one call.
     pub(super) separate_rolls: BTreeSet<String>,
     /// The hash of the create-only settings that a pool was created from, until the pool is seen to match its spec.
@@ -138,6 +146,24 @@ pub struct Attempt {
     pub last_failure: Option<LastFailure>,
     /// What the history is to say of it, once it has an operation.
     pub details: Option<StepDetails>,
+    /// We have asked GKE to pause this roll, or are about to.
+    pub pause: Option<PauseCause>,
+    /// GKE has refused that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cannot_pause: bool,
+    /// `run-now` has started it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ignores_window: bool,
+    /// It changes what only new nodes get, under an exclusion of ours.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub leaves_nodes_stale: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkWait {
+    pub since: Timestamp,
+    pub is_warned_of: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -172,10 +198,11 @@ pub struct LastFailure {
     pub retry_at: Timestamp,
 }
 
-/// A roll that failed or was cancelled.
+/// A roll that failed, was cancelled or is paused.
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Unfinished {
     pub message: String,
     /// The roll is known to have changed settings, not the version.
@@ -191,6 +218,13 @@ pub struct Unfinished {
     /// Someone else's operation has since succeeded, and may or may not have been a rollback.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub maybe_undone: bool,
+    /// We have paused it.
+    pub pause: Option<PauseCause>,
+    /// The version that it began from, if that is known.
+    pub from: Option<Version>,
+    /// It was ours, and someone cancelled it in GKE. Only a retry lets it go on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_stopped: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -291,6 +325,12 @@ pub struct VerifiedStep {
     pub holds_ready: bool,
     pub progress: Progress,
     pub began: Option<Timestamp>,
+    /// When it was last sent again, after a pause or a failure.
+    pub resumed: Option<Timestamp>,
+    pub round: Option<Round>,
+    /// The cluster has been read since it ended or was paused.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_seen_stopped: bool,
     /// No read has yet noted how things stood for it.
     #[serde(skip_serializing_if = "is_default")]
     pub lacks_baseline: bool,

@@ -2,11 +2,16 @@
 
 use jiff::Timestamp;
 
-use super::stored::{Attempt, AttemptState, Memory, Unfinished};
+use super::{
+    pauses,
+    stored::{Attempt, AttemptState, Memory, Unfinished},
+    taken_back,
+};
 use crate::{
     api::{Action, Impact},
     model::{Desired, Failure, Interruption, LastUpgrade, Observed, Operation, OperationKind, OperationState},
     plan::pool_name,
+    version::Version,
 };
 
 /// Notes whether an operation that has ended left its pool's nodes mixed, or made them uniform again.
@@ -35,6 +40,9 @@ pub(super) fn record_end(
     }
     if operation.failure.is_some() || was_cancelled(memory, observed, operation) {
         let unfinished = describe(memory, observed, operation, pool, ours, now);
+        if let (true, Some(version)) = (unfinished.is_stopped, unfinished.version) {
+            memory.taken_back.insert(pool.clone(), taken_back::name_of(unfinished.from, version).to_string());
+        }
         memory.unfinished.insert(pool.clone(), unfinished);
         // What succeeded before may have to be done again, and that is no sign of GKE ignoring us.
         memory
@@ -42,6 +50,12 @@ pub(super) fn record_end(
             .retain(|attempt| attempt.state != AttemptState::Succeeded || attempt.pool.as_ref() != Some(pool));
         return;
     }
+    let ours = ours.cloned();
+    if ours.is_none() && taken_back::record(memory, observed, operation, pool) {
+        memory.unfinished.remove(pool);
+        return;
+    }
+    let ours = ours.as_ref();
     let is_uniform = match ours {
         Some(ours) => !is_update(ours) || memory.unfinished.get(pool).is_some_and(|earlier| earlier.settings_only),
         // Someone else's success may have been a mere change of labels.
@@ -75,20 +89,36 @@ fn describe(
     now: Timestamp,
 ) -> Unfinished {
     let (earlier, on_record) = (memory.unfinished.get(pool), observed.last_upgrades.get(pool));
-    let we_cancelled = was_cancelled_by_us(memory, operation);
+    let pause = ours
+        .and_then(|attempt| attempt.pause.clone())
+        .filter(|_| pauses::ended_it(memory, observed, operation) == Some(true));
+    let we_cancelled = pause.is_some() || was_cancelled_by_us(memory, operation);
     // With nothing else to go by, ABORTED gets both the pause of a cancel and the stall of a failure.
     let is_unclear = operation.interruption == Some(Interruption::Aborted)
         && !record_of(observed, operation).is_some_and(LastUpgrade::was_cut_short);
     let someone_cancelled = !we_cancelled && (is_unclear || was_cancelled(memory, observed, operation));
     let changed_settings = ours.map_or(!we_cancelled && on_record.is_some_and(LastUpgrade::succeeded), is_update);
+    let is_known_for_ours = |attempt: &Attempt| {
+        attempt.state == AttemptState::Running && matches!(attempt.action, Action::UpgradePool | Action::UpdatePool)
+    };
+    let is_stopped = someone_cancelled && !is_unclear && ours.is_some_and(is_known_for_ours);
+    let began_from = ours
+        .filter(|attempt| attempt.action == Action::UpgradePool)
+        .and_then(|attempt| Version::reported(attempt.details.as_ref()?.from.as_ref()?));
     Unfinished {
+        pause,
+        is_stopped,
+        from: earlier
+            .and_then(|earlier| earlier.from)
+            .or(began_from)
+            .or(on_record.filter(|last| !last.succeeded()).and_then(|last| last.initial)),
         message: operation.failure.as_ref().map_or("it was cancelled".to_owned(), |failure| failure.message.clone()),
         settings_only: changed_settings && earlier.is_none_or(|earlier| earlier.settings_only),
         rolling_back: ours.is_some_and(|attempt| attempt.action == Action::RollBackPool),
         version: (ours.and_then(|attempt| attempt.version))
             .or_else(|| on_record.filter(|last| !last.succeeded())?.target())
             .or_else(|| earlier?.version),
-        resume_at: someone_cancelled.then(|| now + Failure::STALL_AFTER),
+        resume_at: (someone_cancelled && !is_stopped).then(|| now + Failure::STALL_AFTER),
         maybe_undone: false,
     }
 }
@@ -104,6 +134,11 @@ pub(super) fn record_aborting(memory: &mut Memory, observed: &Observed) {
 
 /// Whether the operation was cancelled. GKE may end it with either of two errors, or with none.
 pub(super) fn was_cancelled(memory: &Memory, observed: &Observed, operation: &Operation) -> bool {
+    if let (Some(is_paused), false) =
+        (pauses::ended_it(memory, observed, operation), was_cancelled_by_us(memory, operation))
+    {
+        return is_paused;
+    }
     let (record, was_aborting) = (record_of(observed, operation), memory.aborting.contains(&operation.name));
     let by_someone = match (&operation.failure, operation.interruption) {
         (None, _) => was_aborting || (operation.stopped_early && record.is_some_and(LastUpgrade::was_cut_short)),

@@ -1,4 +1,4 @@
-//! `downgradeFrom`: takes a pool that runs exactly that version down to its `version`.
+//! Takes down a pool that runs exactly the version which its `downgradeFrom`, or the `downgrade` annotation, names.
 
 use super::{
     context::Context,
@@ -6,8 +6,8 @@ use super::{
     resolve, undo, undo_steps,
 };
 use crate::{
-    api::{Reason, annotation},
-    model::{Disruption, Maintenance, NotRead},
+    api::{Action, Reason, annotation},
+    model::{Disruption, Maintenance, NO_CHANNEL, NotRead},
     plan::{Subject, Wait, builder::PlanBuilder},
     settings::{Object, path},
     version::{Version, VersionRequest},
@@ -15,6 +15,9 @@ use crate::{
 
 /// Returns the version that the downgrade leads to, if one is proposed.
 pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -> Result<Option<Version>, NotRead> {
+    if let Some(to) = ordered(context, builder, pool) {
+        return Ok(Some(to));
+    }
     let (Some(spec), Some(live), Mode::Pinned(request)) = (pool.spec(), pool.live, pool.mode) else { return Ok(None) };
     let Some(from) = spec.downgrade_from.filter(|from| live.version == Some(*from)) else { return Ok(None) };
     let mut refuse = |message: &str| {
@@ -47,8 +50,11 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
         |policy: &Option<Maintenance>| policy.as_ref().is_some_and(|policy| policy.excludes(context.now, disruption));
     let [live_policy, spec_policy] = context.maintenance();
     let auto_upgrade = |pool: &Object| path::get(pool, "management.autoUpgrade").as_bool();
-    let safe_now =
-        frozen(live_policy) || auto_upgrade(&live.settings) != Some(true) || is_excluded(&live.settings) == Some(true);
+    // In a channel, our own exclusion follows the downgrade.
+    let safe_now = context.live.channel() != NO_CHANNEL
+        || frozen(live_policy)
+        || auto_upgrade(&live.settings) != Some(true)
+        || is_excluded(&live.settings) == Some(true);
     let safe_soon =
         frozen(spec_policy) || auto_upgrade(&spec.settings) == Some(false) || is_excluded(&spec.settings) == Some(true);
     if !safe_now && !safe_soon {
@@ -60,4 +66,42 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     let wait = (!safe_now).then_some(Wait::AutoUpgradeHold);
     builder.push(step.asked_by(pool.object()).held(wait).held(undo::pause_after_cancel(context, &live.name)));
     Ok(Some(to))
+}
+
+/// The annotation counts once, and only while a `rollback` keeps the pool from going up again.
+fn ordered(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -> Option<Version> {
+    let live = pool.live.filter(|_| pool.may_be_stopped())?;
+    let all =
+        || pool.desired.map(|desired| &desired.annotations).into_iter().chain([&context.desired.cluster.annotations]);
+    let order = all().flat_map(|annotations| &annotations.downgrade).find(|order| order.pool == live.name)?;
+    let (from, to) = (order.from, order.to);
+    // A downgrade that was cut short is finished. An upgrade that was is rolled back.
+    let is_due =
+        context.memory.unfinished(&live.name).map_or(live.version == Some(from), |roll| roll.version == Some(to));
+    let is_rolling_up = context.memory.roll_of(live, context.observed).upgrade() == Some(from);
+    if !is_due
+        || is_rolling_up
+        || context.memory.has_downgraded(&live.name, to)
+        || !all().any(|annotations| annotations.rolls_back(from))
+    {
+        return None;
+    }
+    if context.live.version.is_some_and(|control_plane| !to.within_skew_of(control_plane)) {
+        let message = format!(
+            "pool {} cannot go back to {to}, which is more than two minors behind the control plane",
+            live.name
+        );
+        builder.stall(Subject::Cluster, Reason::DowngradeRefused, &message);
+        return None;
+    }
+    // A failed verification may be taking it there already.
+    if builder
+        .find(|step| step.action() == Action::DowngradePool && step.pool.as_ref() == Some(&live.name))
+        .next()
+        .is_none()
+    {
+        let step = undo_steps::downgrade_pool(context, live, from, to).asked_by(pool.object());
+        builder.push(step.held(undo::pause_after_cancel(context, &live.name)));
+    }
+    Some(to)
 }

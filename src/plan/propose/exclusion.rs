@@ -1,4 +1,4 @@
-//! `rollout.autoUpgrades`: writes, renews and removes the operator's own maintenance exclusion.
+//! Writes, renews and removes the operator's own maintenance exclusion: for `autoUpgrades: Gated`, and while an undo stands.
 
 use serde_json::Value;
 
@@ -23,14 +23,35 @@ use crate::{
 pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]) -> Option<Step> {
     let (live, now) = (context.live, context.now);
     let current = context.memory.exclusion(&context.desired.cluster, live);
-    if !context.spec.is_gated {
+    let undo_stands = context.memory.undo_stands(context.desired, live);
+    // GKE cannot rotate the credentials without replacing nodes, and nothing is worse than their expiry.
+    let must_rotate = live.has_condition("CA_EXPIRING");
+    if must_rotate && (context.spec.is_gated || undo_stands) {
+        builder.warnings.push(
+            "the cluster's authority is expiring, so the operator's exclusion is lifted for GKE to rotate it"
+                .to_owned(),
+        );
+    }
+    if must_rotate || !(context.spec.is_gated || undo_stands) {
         builder.extend(current.map(|_| step(context, None)));
         return None;
     }
-    let left_behind = left_behind(pools);
+    let left_behind = if context.spec.is_gated { left_behind(pools) } else { None };
     builder.warnings.extend(left_behind.clone());
+    let is_named_by_the_spec = !path::get(&context.spec.settings, OWN_EXCLUSION).is_null();
+    let is_someone_elses =
+        is_named_by_the_spec || (current.is_none() && !path::get(&live.settings, OWN_EXCLUSION).is_null());
+    if !context.spec.is_gated && (live.channel() == NO_CHANNEL || is_someone_elses) {
+        let warning = "GKE may redo the upgrade that was taken back: the operator's exclusion needs a release channel";
+        builder.warnings.extend((!is_someone_elses).then(|| warning.to_owned()));
+        return None;
+    }
     // The spec then names a channel, which the cluster has yet to join.
     if live.channel() == NO_CHANNEL || !live.state.is_serving() {
+        return None;
+    }
+    // It locks the whole cluster, and must not delay an undo.
+    if current.is_none() && !context.spec.is_gated && builder.find(|step| step.undoes()).next().is_some() {
         return None;
     }
     if let Some(current) = current.filter(|current| !current.is_due(now)) {

@@ -12,6 +12,7 @@ mod maintenance;
 mod managers;
 mod members;
 mod new_pool;
+mod pause;
 mod pool_state;
 mod pools;
 mod recover;
@@ -57,6 +58,7 @@ pub fn steps(input: &Input) -> Plan {
         Plan::default()
     });
     let (warnings, pending) = (take(&mut builder.warnings), take(&mut builder.pending));
+    let watches_window = builder.watches_window;
     let (steps, mut problems) = builder.finish();
     let objects = input.desired.pools.iter().map(Some).chain([None]);
     problems.extend(objects.filter_map(|pool| delete::lost_create(input, pool)));
@@ -73,6 +75,7 @@ pub fn steps(input: &Input) -> Plan {
         problems,
         warnings,
         pending,
+        watches_window,
         pools: input.desired.pools.iter().map(outcome).collect(),
         owned,
         pools_at_once: cluster.rollout.max_concurrent_pools,
@@ -94,6 +97,7 @@ fn manage(context: &Context, builder: &mut PlanBuilder) -> Result<Plan, NotRead>
     // GKE validates a maintenance policy against the version, so it goes last.
     builder.extend(deferred.maintenance.into_iter().chain(renewal));
     recover::propose_label(context, builder);
+    pause::propose(context, builder);
 
     let (assessment, mut outcomes) = upgrade::assess(context, &pools, versions.as_ref(), survey.outcomes);
     claim::review(context, builder, &pools, &mut outcomes);

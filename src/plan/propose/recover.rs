@@ -66,8 +66,8 @@ fn for_pool(context: &Context, builder: &mut PlanBuilder, harmful: &VerifiedStep
     let object = harmful.object.as_deref();
     let is_its = |roll: &&_| context.memory.attempt_behind(roll).is_some_and(|attempt| attempt.parts == harmful.parts);
     let roll = context.observed.roll_of(&pool.name).filter(is_its);
-    // A blue-green roll that is deleting its old nodes can only finish, and be downgraded then.
-    if roll.is_some() && pool.blue_green_phase() == Some("DELETING_BLUE_POOL") {
+    // Such a roll can only finish, and be downgraded then.
+    if pool.obstacle_to_rollback().is_some() && (roll.is_some() || context.memory.unfinished(&pool.name).is_some()) {
         return;
     }
     let mut cancel =

@@ -101,7 +101,8 @@ impl Pods {
     fn choose_node(&mut self, app: usize) -> Option<usize> {
         let fits = |position: &usize| {
             let node = &self.nodes[*position];
-            self.apps[app].pool.is_none_or(|pool| pool == node.pool)
+            !node.is_cordoned
+                && self.apps[app].pool.is_none_or(|pool| pool == node.pool)
                 && self.effect_on(app, &node.image) != Some(Effect::Unschedulable)
         };
         let fitting: Vec<_> = (0..self.nodes.len()).filter(fits).collect();

@@ -29,6 +29,8 @@ impl Pods {
             departures: Vec::new(),
             listed: Timestamp::UNIX_EPOCH,
             harmful_pools: BTreeSet::new(),
+            draining: BTreeMap::new(),
+            last_outage: None,
             last_replacement: 0,
             last_request: String::new(),
             next_id: 0,

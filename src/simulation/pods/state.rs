@@ -29,6 +29,10 @@ pub struct Pods {
     pub listed: Timestamp,
     /// The pools whose new nodes, or whose drains, have done harm.
     pub harmful_pools: BTreeSet<String>,
+    /// By pool: the `boot` of the node that is replaced in the next second, and with what.
+    pub draining: BTreeMap<String, (u32, Image)>,
+    /// When a roll of the operator's last left an app with no replica, in more than one round.
+    pub last_outage: Option<i64>,
     /// When a node was last replaced.
     pub last_replacement: i64,
     /// The path of the last request that has started an operation on a pool.
@@ -49,6 +53,7 @@ pub struct Node {
     pub pool: String,
     pub image: Image,
     pub since: i64,
+    pub is_cordoned: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

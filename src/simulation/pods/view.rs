@@ -11,6 +11,7 @@ impl Pods {
             pool: node.pool.clone(),
             version: node.image.version.to_string().parse().ok(),
             since: node.since,
+            cordoned: node.is_cordoned,
             is_spot: node.pool == "b",
             ..Node::default()
         };

@@ -59,6 +59,11 @@ impl<'a> Google<'a> {
         self.proxy.call(Method::PUT, path, body)
     }
 
+    pub fn delete(&self, path: &str) -> Result<Exchange> {
+        self.check_interrupt()?;
+        self.proxy.call(Method::DELETE, path, Value::Null)
+    }
+
     pub fn update_cluster(&self, update: Value) -> Result<Exchange> {
         self.put(&self.cluster, Value::from_iter([("update", update)]))
     }

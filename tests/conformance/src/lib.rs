@@ -94,7 +94,7 @@ fn ask(options: &Options, name: &str, input: &mut dyn BufRead, output: &mut dyn 
     write!(
         output,
         "This creates the cluster {name} in {project}, {zone}, through {gke_endpoint}, and deletes it again.\n\
-         It has up to four e2-small nodes and some empty pools. Expect about two hours, and under 1 US dollar.\n\
+         It has up to six e2-small nodes and some empty pools. Expect two and a half hours, and under 1 US dollar.\n\
          Type the project's id to go on: "
     )?;
     output.flush()?;

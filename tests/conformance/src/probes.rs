@@ -13,6 +13,7 @@ use crate::{
 
 /// The empty pool that most probes change.
 const SCRATCH: &str = "scratch";
+const PAUSED: &str = "paused";
 
 type Probe = fn(&Google, &Versions) -> Result<bool>;
 
@@ -82,6 +83,7 @@ pub fn at_rest(google: &Google, versions: &Versions, findings: &mut Findings) ->
         // Last, since it may upgrade the control plane.
         (Switch::RefuseBreakingSkew, refuses_breaking_skew),
     ];
+    cancel_a_roll(google, versions, findings)?;
     let long_name = || is_refused(google, google.create_pool(&"n".repeat(40), json!({}))?);
     findings.note(LONGEST_POOL_NAME, long_name().map(|refused| if refused { "39" } else { "40" }.to_owned()));
     google.settle()?;
@@ -96,6 +98,25 @@ pub fn at_rest(google: &Google, versions: &Versions, findings: &mut Findings) ->
     );
     findings.switch(Switch::FailedCreateKeepsProvisioning, Err(anyhow::anyhow!("it takes a create that fails")));
     google.settle()
+}
+
+/// What a pause rests on. The pool has two nodes, so that a cancel in the first leaves one to do.
+fn cancel_a_roll(google: &Google, versions: &Versions, findings: &mut Findings) -> Result<()> {
+    let pool = json!({"version": versions.from.to_string(), "initialNodeCount": 2});
+    google.finish(google.create_pool(PAUSED, pool)?)?;
+    let roll = google.put(&google.pool(PAUSED), json!({"nodeVersion": versions.to.to_string()}))?.accepted()?;
+    google.wait_for("the roll to begin", || Ok((google.refresh(&roll)?["status"] != "PENDING").then_some(())))?;
+    let earlier = google.operations()?.len();
+    let name = roll["name"].as_str().unwrap_or_default();
+    let is_refused = google.post(&format!("{}/operations/{name}:cancel", google.location), json!({}))?.status != 200;
+    findings.switch(Switch::RefuseCancel, Ok(is_refused));
+    google.settle()?;
+    let info = google.get(&format!("{}:fetchNodePoolUpgradeInfo", google.pool(PAUSED)))?;
+    let has_finished = items(&info["upgradeDetails"]).iter().all(|record| record["state"] == "SUCCEEDED");
+    let unless_refused = |seen| if is_refused { Err(anyhow::anyhow!("GKE refused the cancel")) } else { Ok(seen) };
+    findings.switch(Switch::CancelComesLate, unless_refused(has_finished));
+    findings.switch(Switch::ResumesCancelledRolls, unless_refused(google.operations()?.len() > earlier));
+    google.finish(google.delete(&google.pool(PAUSED))?)
 }
 
 /// Whether GKE finds the request invalid. If it does not, this waits for the operation.

@@ -1,5 +1,6 @@
 //! A test's own namespace, emulator and operator, on a control plane that the tests share.
 
+pub mod corpus;
 mod operator;
 mod plane;
 mod story;

@@ -103,3 +103,23 @@ fn the_log_is_json_that_names_the_object_and_never_the_token() {
     assert_eq!(started["operation"], scene.gke().operations()[0].name);
     assert!(started["span"].to_string().contains(&scene.namespace), "{started}");
 }
+
+#[test]
+fn each_alert_links_to_a_part_of_the_manual() {
+    let alerts = shipped("deploy/monitoring/alerts.yaml");
+    let links: Vec<_> = alerts.lines().filter_map(|line| line.trim().strip_prefix("runbook_url: ")).collect();
+    assert_eq!(links.len(), alerts.matches("- alert: ").count());
+    for link in links {
+        let (page, anchor) = link.split_once('#').unwrap_or((link, ""));
+        let anchor_of = |heading: &str| {
+            heading.trim_start_matches(['#', ' ']).to_lowercase().replace(['\'', ','], "").replace(' ', "-")
+        };
+        assert!(
+            shipped(page)
+                .lines()
+                .filter(|line| line.starts_with('#'))
+                .any(|it| anchor.is_empty() || anchor_of(it) == anchor),
+            "{link}"
+        );
+    }
+}

@@ -23,6 +23,8 @@ const PROJECT: &str = "scratch-4711";
 const ZONE: &str = "us-central1-a";
 /// No probe can bring these about.
 const UNSEEN: [Switch; 2] = [Switch::AutoscalerRewritesInitialCount, Switch::FailedCreateKeepsProvisioning];
+/// Each hides the others, and would keep the operator's own cancel from working.
+const OF_CANCELS: [Switch; 3] = [Switch::RefuseCancel, Switch::CancelComesLate, Switch::ResumesCancelledRolls];
 
 struct Run {
     emulator: Emulator,
@@ -33,7 +35,7 @@ struct Run {
 
 /// The pool's upgrade lasts until it is cancelled. Once `interrupts` holds, the run is interrupted, and its token
 /// expires during the cleanup.
-fn run(switches: Switches, answer: &str, interrupts: fn(&Gke) -> bool) -> Run {
+fn run(switches: Switches, answer: &str, interrupts: impl Fn(&mut Gke) -> bool) -> Run {
     let durations = Durations::uniform(Duration::from_millis(200))
         .with(OperationKind::CreateNodePool, Duration::from_secs(1))
         .with(OperationKind::UpdateCluster, Duration::from_secs(1));
@@ -64,7 +66,7 @@ fn run(switches: Switches, answer: &str, interrupts: fn(&Gke) -> bool) -> Run {
         while !run.is_finished() {
             std::thread::sleep(Duration::from_millis(50));
             let mut gke = emulator.gke();
-            if interrupted.fetch_or(interrupts(&gke), Ordering::Relaxed)
+            if interrupted.fetch_or(interrupts(&mut gke), Ordering::Relaxed)
                 && gke.operations().iter().any(|it| it.cancelled)
             {
                 gke.revoke_token(TOKEN);
@@ -126,7 +128,10 @@ fn a_run_agrees_with_the_emulator_and_leaves_a_scrubbed_recording_that_replays()
 #[test]
 fn a_gke_that_differs_in_every_assumption_is_reported_as_such() {
     let mut switches = Switches::default();
-    for switch in Switch::ALL.into_iter().filter(|switch| *switch != Switch::CancellationIsAnError) {
+    for switch in Switch::ALL
+        .into_iter()
+        .filter(|switch| *switch != Switch::CancellationIsAnError && !OF_CANCELS.contains(switch))
+    {
         switches.set(switch, !switches.is_on(switch));
     }
     (switches.busy_wording, switches.operation_cap, switches.longest_pool_name) = (BusyWording::PleaseWait, 3, 40);
@@ -134,6 +139,21 @@ fn a_gke_that_differs_in_every_assumption_is_reported_as_such() {
     run.recording(&switches, &UNSEEN);
     for row in ["DIFFERS: PleaseWait", "DIFFERS: 3", "DIFFERS: 40"] {
         assert!(run.printed.contains(row), "{}", run.printed);
+    }
+}
+
+#[test]
+fn each_way_in_which_a_cancel_may_not_pause_is_reported() {
+    for switch in OF_CANCELS {
+        let run = run(Switches::default(), PROJECT, |gke| {
+            let has_begun = gke.operations().iter().any(|it| it.pool.as_deref() == Some("paused"));
+            gke.config.switches.set(switch, has_begun);
+            gke.operations()
+                .iter()
+                .any(|it| it.kind == OperationKind::DeleteNodePool && it.pool.as_deref() == Some("paused"))
+        });
+        let differing: Vec<_> = run.printed.lines().filter(|row| row.contains("DIFFERS")).collect();
+        assert!(matches!(differing[..], [row] if row.starts_with(&format!("{switch:?}"))), "{}", run.printed);
     }
 }
 

@@ -1,137 +1,27 @@
 //! Upgrades under the workloads of 24 public projects, from `../shared/workloads`.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use gke_emulator::Fate;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::stage::{Stage, is_new, nodes};
+use super::{
+    availability::Availability,
+    stage::{Stage, is_new, nodes},
+};
 use crate::{
-    harness::{CLUSTER, Operator, POOL, condition, eventually},
+    harness::{
+        CLUSTER, Operator, POOL, condition,
+        corpus::{Corpus, usual_fate},
+    },
     steps::V33,
 };
-
-/// The objects that an operator would make. No operator runs, so [`Corpus::replace_what_has_gone`] stands in for all.
-struct Corpus<'a> {
-    stage: &'a Stage,
-    /// Each with the name that it has now.
-    operated: Vec<(Value, String)>,
-    serial: u32,
-}
-
-fn objects() -> Vec<Value> {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/workloads")).unwrap();
-    let files =
-        folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "json"));
-    let items = |path| serde_json::from_slice::<Value>(&std::fs::read(path).unwrap()).unwrap()["items"].take();
-    files.flat_map(|path| serde_json::from_value::<Vec<Value>>(items(path)).unwrap()).collect()
-}
-
-/// Makes sure that the API server dials nothing, and does without the claims, which nothing here provisions.
-fn adapt(mut object: Value) -> Option<Value> {
-    const KEPT: &str = "Namespace PriorityClass Service Deployment StatefulSet DaemonSet ReplicaSet CronJob Job Pod \
-        PodDisruptionBudget HorizontalPodAutoscaler ValidatingWebhookConfiguration MutatingWebhookConfiguration";
-    KEPT.split(' ').find(|kind| object["kind"] == *kind)?;
-    let disk = |name: &Value| json!({"name": name, "csi": {"driver": "disk.example.com"}});
-    let mut each = |pointer, change: &dyn Fn(&mut Value)| {
-        object.pointer_mut(pointer).and_then(Value::as_array_mut).into_iter().flatten().for_each(change);
-    };
-    each("/webhooks", &|webhook| {
-        let rules = webhook.get_mut("rules").and_then(Value::as_array_mut);
-        rules.into_iter().flatten().for_each(|rule| rule["apiVersions"] = json!(["v0"]));
-    });
-    each("/metadata/ownerReferences", &|owner| owner["uid"] = owner["name"].clone());
-    each("/spec/volumes", &|volume| {
-        if volume["persistentVolumeClaim"].is_object() {
-            *volume = disk(&volume["name"]);
-        }
-    });
-    if let Some(claims) = object["spec"].as_object_mut().and_then(|spec| spec.remove("volumeClaimTemplates")) {
-        let volumes = &mut object["spec"]["template"]["spec"]["volumes"];
-        let claimed = claims.as_array()?.iter().map(|claim| disk(&claim["metadata"]["name"]));
-        *volumes = volumes.as_array().into_iter().flatten().cloned().chain(claimed).collect();
-    }
-    object.as_object_mut()?.retain(|_, value| !value.is_null());
-    Some(object)
-}
-
-impl<'a> Corpus<'a> {
-    fn load(stage: &'a Stage) -> Self {
-        let mut objects: Vec<_> = objects().into_iter().filter_map(adapt).collect();
-        objects.sort_by_key(|object| object["metadata"]["namespace"].is_string());
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
-        let apply = ["apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"];
-        stage.plane.rig.kubectl(&apply, &list.to_string()).unwrap().success().unwrap();
-        let is_operated = |object: &Value| {
-            ["Pod", "Job"].iter().any(|kind| object["kind"] == *kind)
-                && object["metadata"]["ownerReferences"].is_array()
-        };
-        let named = |object: Value| (object.clone(), object["metadata"]["name"].as_str().unwrap().to_owned());
-        let corpus = Self { stage, operated: objects.into_iter().filter(is_operated).map(named).collect(), serial: 0 };
-        eventually(
-            || corpus.list("pods", ".status.phase").iter().filter(|pod| pod.ends_with(" Running")).count(),
-            |count| *count >= 125,
-        );
-        std::thread::sleep(Duration::from_secs(3));
-        corpus
-    }
-
-    /// Each as its name and that field.
-    fn list(&self, kind: &str, field: &str) -> Vec<String> {
-        let format = format!("--output=jsonpath={{range .items[*]}}{{.metadata.name}} {{{field}}}{{'\\n'}}{{end}}");
-        self.stage.kubectl_here(&["get", kind, "--all-namespaces", &format]).lines().map(str::to_owned).collect()
-    }
-
-    fn replace_what_has_gone(&mut self) {
-        let (pods, jobs) = (self.list("pods", ".kind"), self.list("jobs", ".status.failed"));
-        let mut made = Vec::new();
-        for (original, name) in &mut self.operated {
-            let mut object = original.clone();
-            let is_there = if object["kind"] == "Pod" {
-                pods.contains(&format!("{name} Pod"))
-            } else {
-                jobs.contains(&format!("{name} "))
-            };
-            if is_there {
-                continue;
-            }
-            let (metadata, way) = (&mut object["metadata"], &original["metadata"]["annotations"]["corpus/replace"]);
-            if way != "same-name" {
-                self.serial += 1;
-                *name = format!("{}-{}", metadata["name"].as_str().unwrap(), self.serial);
-                metadata["name"] = name.clone().into();
-            }
-            if way == "new-owner" {
-                let owner = &mut metadata["ownerReferences"][0];
-                (owner["name"], owner["uid"]) = (name.clone().into(), name.clone().into());
-            }
-            made.push(object);
-        }
-        if !made.is_empty() {
-            let list = json!({"apiVersion": "v1", "kind": "List", "items": made}).to_string();
-            self.stage.plane.rig.kubectl(&["create", "--validate=false", "-f", "-"], &list).unwrap().success().unwrap();
-        }
-    }
-
-    /// Runs the operators until `is_over` says so of the GkeCluster.
-    fn run_until(&mut self, mut is_over: impl FnMut(&Value) -> bool) -> Value {
-        for _ in 0..600 {
-            self.replace_what_has_gone();
-            let cluster = self.stage.get(CLUSTER, "c");
-            if is_over(&cluster) {
-                return cluster;
-            }
-            std::thread::sleep(Duration::from_millis(500));
-        }
-        panic!("it never ended: {}", self.stage.status(CLUSTER, "c"));
-    }
-}
-
-fn usual_fate(pod: &Pod) -> Fate {
-    if pod.name_any().starts_with("ingress-nginx-admission") { Fate::Completes } else { Fate::Runs }
-}
 
 /// All projects, well, on three nodes.
 pub fn running() -> (Stage, Operator) {
@@ -161,7 +51,7 @@ fn a_healthy_upgrade_of_all_projects_never_halts() {
     let message = stage.verified_says("No step has harmed");
     println!("{message}");
     assert!(stage.status(CLUSTER, "c")["verification"]["judged"].as_u64() > Some(85), "{message}");
-    assert_eq!(stage.rollout(), ["UpgradeMaster 1.33", "UpgradeNodes a 1.33", "UpgradeNodes b 1.33"]);
+    assert_eq!(stage.steps(), ["UpgradeMaster 1.33", "UpgradeNodes a 1.33", "UpgradeNodes b 1.33"]);
 }
 
 #[test]
@@ -216,4 +106,40 @@ fn a_harm_in_each_kind_of_owner_is_named_within_the_first_pool() {
     });
     assert_eq!(named, VICTIMS.map(|(_, name)| name.to_owned()).into());
     assert_eq!(stage.rollout(), ["UpgradeMaster 1.33", "UpgradeNodes a 1.33"]);
+}
+
+/// The hardest case for a canary: the build is bad only for workloads that have no replica on the first node.
+#[test]
+#[ignore = "needs ../shared/workloads"]
+fn a_bad_build_leaves_a_replica_of_each_workload_that_is_on_several_nodes() {
+    let victims = Arc::new(OnceLock::<BTreeSet<String>>::new());
+    let known = victims.clone();
+    let (stage, _operator) = Stage::alone(nodes(5), move |pod, node| {
+        let is_victim = known.get().is_some_and(|victims| victims.contains(&Availability::workload_of(pod)));
+        if is_victim && is_new(node) { Fate::Waits("CrashLoopBackOff") } else { usual_fate(pod) }
+    });
+    stage.kubectl_here(&["taint", "nodes", "--selector=cloud.google.com/gke-nodepool=b", "full:NoSchedule"]);
+    let mut corpus = Corpus::load(&stage);
+    let availability = Availability::watch(&stage);
+    let places = availability.places();
+    let nodes: BTreeSet<_> = places.values().flatten().filter(|node| node.starts_with("gke-a-")).collect();
+    let first = *nodes.first().unwrap();
+    victims
+        .set(places.iter().filter(|(_, nodes)| !nodes.contains(first)).map(|(name, _)| name.clone()).collect())
+        .unwrap();
+    stage.gke().config.node_time = Duration::from_secs(8);
+    stage.gke().config.drain_limit = Duration::from_secs(5);
+    stage.upgrade(json!({"settle": "10s", "timeout": "20s"}));
+
+    corpus.run_until(|cluster| condition(cluster, "Verified")["status"] == "False" && stage.gke().is_idle());
+    let (spread, alone): (Vec<_>, Vec<_>) = places.iter().partition(|(_, nodes)| nodes.len() > 1);
+    let went_down = |group: &[(&String, _)]| -> Vec<String> {
+        group.iter().map(|(name, _)| (*name).clone()).filter(|name| availability.lowest(name) == 0).collect()
+    };
+    let spread_victims = spread.iter().filter(|(name, _)| victims.get().unwrap().contains(*name)).count();
+    println!("{} are on several nodes, of which {spread_victims} crash", spread.len());
+    println!("{} are on one node, of which these had none Ready: {:?}", alone.len(), went_down(&alone));
+    println!("{:?}", stage.history());
+    assert!(spread_victims >= 3);
+    assert_eq!(went_down(&spread), [""; 0]);
 }

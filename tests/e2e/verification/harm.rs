@@ -26,7 +26,10 @@ fn is_stopped_and_undone(stage: &Stage, outcome: &str, words: &[&str]) {
     stage.upgrade(rollback());
     stage.verified_says(outcome);
     let message = stage.stalled(CLUSTER, "c", "VerificationFailed");
-    assert!(words.iter().chain(&["GKE may upgrade those nodes again"]).all(|it| message.contains(it)), "{message}");
+    assert!(
+        words.iter().chain(&["To try again: `gke-operator retry c -n"]).all(|it| message.contains(it)),
+        "{message}"
+    );
     stage.full_pass("c");
     assert_eq!(stage.rollout(), [UP[0], UP[1], "UpgradeNodes a 1.32"]);
 }

@@ -69,7 +69,7 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
     );
     assert_eq!(outcome, V33, "{:?}", stage.events());
     stage.ready(CLUSTER, "c");
-    assert_eq!(stage.rollout(), ["UpgradeMaster 1.33", "UpgradeNodes a 1.33", "UpgradeNodes b 1.33"]);
+    assert_eq!(stage.steps(), ["UpgradeMaster 1.33", "UpgradeNodes a 1.33", "UpgradeNodes b 1.33"]);
     let roll = stage
         .gke()
         .operations()

@@ -1,9 +1,11 @@
 //! `rollout.verify`, with a real scheduler and controller manager, and the emulator's nodes.
 
+mod availability;
 pub mod corpus;
 mod failures;
 mod harm;
 mod healthy;
+mod pauses;
 mod queries;
 mod stage;
 mod unknown;

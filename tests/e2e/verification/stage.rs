@@ -164,9 +164,16 @@ impl Stage {
         eventually(message, |message| message.contains(text))
     }
 
-    /// What GKE ran after the cluster's creation, but for its changes of labels.
+    /// What GKE ran after the cluster's creation, but for its changes of labels and exclusions.
     pub fn rollout(&self) -> Vec<String> {
         self.history().into_iter().filter(|step| !step.starts_with("Create") && step != "UpdateCluster").collect()
+    }
+
+    /// Likewise, with a roll that was paused only once.
+    pub fn steps(&self) -> Vec<String> {
+        let mut steps = self.rollout();
+        steps.dedup();
+        steps
     }
 
     pub fn halt_label(&self) -> Option<String> {

@@ -155,6 +155,11 @@ impl Gke {
         self.start_own(&name, Work::on_cluster(Kind::UpdateCluster, Effect::Nothing))
     }
 
+    /// Makes that version no pool's target, as GKE does on EXTENDED with a patch that changes the nodes' operating system.
+    pub fn withhold_from_nodes(&mut self, version: &str) {
+        self.withheld.insert(version.into());
+    }
+
     /// Google pauses its upgrades of the cluster with this short name, or lifts the pause.
     pub fn pause_upgrades(&mut self, cluster: &str, paused: bool) {
         if paused {

@@ -12,6 +12,8 @@ pub struct Config {
     pub switches: Switches,
     /// How long a drain waits for disruption budgets before it deletes a node's pods. GKE waits an hour.
     pub drain_limit: Duration,
+    /// How long a roll takes for each of a cluster's [`Nodes`](crate::Nodes), at the least. GKE takes about four minutes.
+    pub node_time: Duration,
     pub catalogue: Arc<Catalogue>,
     /// Leave out the bulky defaults, so that documents are cheap to copy.
     pub sparse_defaults: bool,
@@ -29,6 +31,7 @@ impl Default for Config {
             durations: Durations::uniform(Duration::from_millis(200)),
             switches: Switches::default(),
             drain_limit: Duration::from_hours(1),
+            node_time: Duration::ZERO,
             catalogue: Catalogue::october_2026(),
             sparse_defaults: false,
             log_calls: true,
@@ -119,6 +122,12 @@ pub enum Switch {
     CancellationIsAnError,
     /// That error is ABORTED. Off: it is CANCELLED.
     CancellationIsAborted,
+    /// Refuse to cancel a roll.
+    RefuseCancel,
+    /// A cancel is accepted, and the roll finishes all the same.
+    CancelComesLate,
+    /// As soon as a cancelled upgrade has stopped, GKE starts one of its own to finish it.
+    ResumesCancelledRolls,
     /// After a failed create, the cluster stays PROVISIONING, with no condition. Off: it goes to ERROR.
     FailedCreateKeepsProvisioning,
     /// Refuse a request that switches Managed Prometheus off and lists a metric package that needs it.
@@ -135,7 +144,7 @@ pub enum Switch {
 }
 
 impl Switch {
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 25] = [
         Self::StatusShowsOperations,
         Self::LightOperationsOverlap,
         Self::AutoscalingLocksCluster,
@@ -151,6 +160,9 @@ impl Switch {
         Self::AutoscalerRewritesInitialCount,
         Self::CancellationIsAnError,
         Self::CancellationIsAborted,
+        Self::RefuseCancel,
+        Self::CancelComesLate,
+        Self::ResumesCancelledRolls,
         Self::FailedCreateKeepsProvisioning,
         Self::PackagesNeedPrometheus,
         Self::RefuseDerivedLabels,

@@ -50,6 +50,8 @@ pub struct Gke {
     pub(crate) quotas: BTreeMap<String, u32>,
     /// The clusters whose upgrades Google has paused, by their short names.
     pub(crate) paused: BTreeSet<String>,
+    /// The versions that GKE gives to control planes, and not to nodes.
+    pub(crate) withheld: BTreeSet<String>,
     pub(crate) faults: Faults,
     pub(crate) policy: Policy,
     pub(crate) calls: Vec<Call>,
@@ -78,6 +80,7 @@ impl Gke {
             with_nodes: BTreeSet::new(),
             quotas: BTreeMap::new(),
             paused: BTreeSet::new(),
+            withheld: BTreeSet::new(),
             faults: Faults::default(),
             policy: Policy::default(),
             calls: Vec::new(),

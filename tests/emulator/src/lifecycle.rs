@@ -96,6 +96,7 @@ impl Gke {
     pub fn end_operation(&mut self, name: &str) {
         self.begin_operation(name);
         while let Some(index) = self.operations.iter().position(|it| it.name == name && !it.is_done()) {
+            self.operations[index].is_mid_round = false;
             if self.operations[index].phase == Phase::Aborting { self.progress(index) } else { self.finish(index) }
         }
     }
@@ -169,6 +170,7 @@ impl Gke {
             versions,
             replaces_nodes,
             cancelled: false,
+            is_mid_round: false,
             failure: None,
             phase,
             effect,
@@ -205,6 +207,10 @@ impl Gke {
                 self.schedule(index, due);
                 self.begin_roll(index);
             }
+            // The nodes that it has begun are finished.
+            Phase::Aborting if operation.is_mid_round => {
+                self.schedule(index, after(self.now, Duration::from_millis(100)))
+            }
             Phase::Aborting => {
                 if self.config.switches.is_on(Switch::CancellationIsAnError) {
                     let (code, name, message) = if self.config.switches.is_on(Switch::CancellationIsAborted) {
@@ -214,7 +220,12 @@ impl Gke {
                     };
                     operation.failure = Some((code, json!({"canonicalCode": name, "message": message})));
                 }
+                let unfinished = operation.pool.clone().filter(|_| operation.versions.is_some());
+                let cluster = operation.cluster.clone();
                 self.close(index);
+                if let (Some(pool), true) = (unfinished, self.config.switches.is_on(Switch::ResumesCancelledRolls)) {
+                    drop(self.auto_upgrade_pool(cluster.path(), &pool));
+                }
             }
             _ if operation.nodes_done.is_some_and(|done| done < operation.nodes) => {
                 self.schedule(index, after(self.now, Duration::from_millis(100)));
@@ -259,6 +270,7 @@ impl Gke {
 
     pub(crate) fn cancel(&mut self, index: usize) {
         let operation = &mut self.operations[index];
+        operation.is_mid_round = operation.nodes_done.is_some() && operation.phase == Phase::Running;
         (operation.phase, operation.cancelled) = (Phase::Aborting, true);
         let due = after(self.now, operation.duration / 10);
         self.schedule(index, due);

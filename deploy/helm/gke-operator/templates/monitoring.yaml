@@ -24,7 +24,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- toYaml $labels | nindent 4 }}
 spec:
-  {{- include "gke-operator.file" (list $ "alerts.yaml") | nindent 2 }}
+  {{- include "gke-operator.file" (list $ "alerts.yaml") | replace "runbook_url: docs/" (printf "runbook_url: %s/" (trimSuffix "/" .Values.monitoring.manualUrl)) | nindent 2 }}
 {{- end }}
 {{- if .Values.monitoring.dashboard }}
 ---

@@ -57,6 +57,11 @@ pub(super) fn advance(
     let timed = time_symptoms(&record.symptoms, found, |symptom| if is_observed(symptom) { observed } else { 0 });
     let earlier = std::mem::replace(&mut record.symptoms, timed);
     record.coverage = Some(judgement.coverage);
+    for step in &mut record.steps {
+        let key = step.key();
+        step.round = judgement.rounds.iter().find(|(own, _)| *own == key).map(|(_, round)| round.clone());
+        step.is_seen_stopped = step.progress != Progress::Running && step.passed.is_none();
+    }
 
     time_quiet(record, verify, &earlier, judgement.has_new_strike, observed);
     let unanswered = if was_all_known && record.unknown.is_none() { 0 } else { observed };
@@ -100,6 +105,7 @@ fn judge_queries(record: &mut Verification, verify: &Verify, reading: &Reading) 
             record.queries_met.extend(symptom.is_none().then(|| query.name.clone()));
         }
         if let Some(mut symptom) = symptom {
+            symptom.origin.is_failing = true;
             symptom.origin.is_doubtful = !record.queries_met.contains(&query.name);
             found.push(symptom);
         }

@@ -38,7 +38,12 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, 
                 clocks::advance(&mut record, &mut memory.failed_steps, desired, verify, reading);
             }
         }
-        recovery::follow(&mut record, memory, verify.is_some_and(|verify| verify.rolls_back), live);
+        recovery::follow(
+            &mut record,
+            memory,
+            verify.is_some_and(|verify| verify.rolls_back),
+            (&desired.cluster.id, live),
+        );
         if verify.is_none() && record.harm.is_none() {
             record = Verification { baseline: record.baseline, ..Verification::default() };
         }

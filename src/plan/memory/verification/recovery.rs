@@ -3,7 +3,7 @@
 use super::steps::version_of;
 use crate::{
     checks::verification as checks,
-    model::LiveCluster,
+    model::{ClusterId, LiveCluster},
     plan::memory::stored::{Blame, Memory, Progress, Recovery, Verification, VerifiedStep},
     version::Version,
 };
@@ -20,7 +20,12 @@ impl VerifiedStep {
     }
 }
 
-pub(super) fn follow(record: &mut Verification, memory: &Memory, rolls_back: bool, live: &LiveCluster) {
+pub(super) fn follow(
+    record: &mut Verification,
+    memory: &Memory,
+    rolls_back: bool,
+    (id, live): (&ClusterId, &LiveCluster),
+) {
     let Some(harm) =
         record.harm.as_mut().filter(|harm| matches!(harm.recovery, Recovery::NotAskedFor | Recovery::Undoing))
     else {
@@ -32,7 +37,7 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, rolls_back: boo
             continue;
         };
         let is_over = !step.is_unfinished(memory) && step.progress != Progress::Soaking;
-        if is_over && version < to && rolls_back {
+        if is_over && version < to && (rolls_back || memory.has_undone(&id.target(step.pool.as_deref()))) {
             step.progress = Progress::Undone;
         }
         let can_be_downgraded = step.pool.is_some()

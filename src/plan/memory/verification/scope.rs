@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     checks::verification::{self as checks, Scope, Stage, StepScope},
-    model::{Desired, Verify, workloads::Snapshot},
+    model::{Desired, Verify, evidence::Symptom, workloads::Snapshot},
     plan::memory::stored::{Progress, Verification, VerifiedStep},
     text,
 };
@@ -13,6 +13,10 @@ impl VerifiedStep {
     /// Short, since the baseline repeats it.
     pub(super) fn key(&self) -> String {
         text::digest(self.parts.iter().map(String::as_str), 6)
+    }
+
+    pub(crate) fn may_have_caused(&self, symptom: &Symptom) -> bool {
+        symptom.origin.step.as_ref().is_none_or(|key| *key == self.key())
     }
 }
 
@@ -28,6 +32,7 @@ pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &'a Ve
         successor: step.successor.clone(),
         upgrade_to: step.versions().filter(|(from, to)| from < to).map(|(_, to)| to),
         began: step.began.map_or(0, Timestamp::as_second),
+        last_sent: step.resumed.or(step.began).unwrap_or_default(),
         stage: match step.passed {
             // What can still be rolled back is judged in full, until another step starts.
             Some(_) if record.settled && step.progress == Progress::Soaking => Stage::Settling,

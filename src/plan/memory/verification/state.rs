@@ -55,7 +55,7 @@ impl Verification {
 
     /// Those that keep a step from passing. A pod or a node that has begun to start since the step ended does not, or a
     /// busy cluster would never settle.
-    pub(super) fn holding_symptoms(&self) -> impl Iterator<Item = &Symptom> {
+    pub(crate) fn holding_symptoms(&self) -> impl Iterator<Item = &Symptom> {
         let is_from_the_step = |symptom: &Symptom| !self.settled && symptom.millis >= self.ended_millis;
         self.symptoms.iter().filter(move |symptom| symptom.kind != SymptomKind::Starting || is_from_the_step(symptom))
     }

@@ -14,7 +14,6 @@ use crate::{
             stored::{Attempt, AttemptState, Memory, Progress, Values, Verification, VerifiedStep},
         },
     },
-    settings::path,
     version::Version,
 };
 
@@ -59,7 +58,7 @@ fn describe(plan: &Plan, step: &Step, observed: &Observed, now: Timestamp) -> Ve
         summary: step.summary(),
         pool: step.pool.clone(),
         object: step.object.clone(),
-        from: step.version().and_then(|_| version_of(step.pool.as_deref())),
+        from: plan.memory.began_from(step).or_else(|| step.version().and_then(|_| version_of(step.pool.as_deref()))),
         to: step.version(),
         settings: step.differences.iter().map(|difference| difference.path.to_owned()).collect(),
         values: step
@@ -111,6 +110,7 @@ pub(super) fn add(record: &mut Verification, step: VerifiedStep, now: Timestamp)
     match record.steps.iter_mut().find(|earlier| earlier.parts == step.parts) {
         Some(earlier) => {
             (earlier.progress, earlier.is_retried, earlier.is_revert) = (Progress::Running, false, step.is_revert);
+            (earlier.resumed, earlier.round, earlier.is_seen_stopped) = (step.began, None, false);
         }
         None => record.steps.push(step),
     }
@@ -161,8 +161,7 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Obse
 
 /// Autoscaled blue-green leaves the old nodes cordoned for days, and does not say when it begins to drain them.
 fn only_cordons(pool: &LivePool) -> bool {
-    let is_autoscaled =
-        !path::get(&pool.settings, "upgradeSettings.blueGreenSettings.autoscaledRolloutPolicy").is_null();
+    let is_autoscaled = pool.upgrades_by_autoscaled_blue_green();
     let drains =
         matches!(pool.blue_green_phase(), Some("DRAINING_BLUE_POOL" | "DELETING_BLUE_POOL" | "ROLLBACK_STARTED"));
     Strategy::of(&pool.settings) == Strategy::BlueGreen && (is_autoscaled || !drains)

@@ -73,6 +73,8 @@ pub fn propose(
     }
     // With the target out of reach nothing starts, but a roll that was left half done is finished.
     rolls::propose(context, builder, &mut upgrades, last, previous, |pool| pool.mixed || is_reachable);
+    // A paused roll first goes where it was going.
+    rolls::propose(context, builder, &mut upgrades, last, previous, |_| is_reachable);
 
     let goals = upgrades.iter().map(|pool| (pool.state.name.to_owned(), pool.goal.version)).collect();
     Ok(Some(Versions { current, floor, target: is_reachable.then_some(last), goals }))

@@ -7,7 +7,7 @@ use crate::{
     api::Reason,
     model::Request,
     plan::{
-        Step, StepKind, Subject,
+        Step, StepKind, Subject, Wait,
         builder::PlanBuilder,
         propose::{context::Context, pool_state::Mode, undo},
         wait::StepId,
@@ -30,7 +30,10 @@ pub fn propose(
     let mut rolls: Vec<(StepId, i32)> = Vec::new();
     for pool in pools.iter_mut().filter(|pool| !matches!(pool.state.mode, Mode::Held(_)) && due(pool)) {
         let (state, to) = (pool.state, next_version(context, pool, ceiling, hop));
-        if to == pool.version && !pool.mixed {
+        if to == pool.version
+            && !pool.mixed
+            && !(pool.last_roll.is_none() && context.memory.has_stale_nodes(state.name))
+        {
             continue;
         }
         if !to.within_skew_of(ceiling) {
@@ -67,7 +70,29 @@ fn next_version(context: &Context, pool: &PoolUpgrade, ceiling: Version, hop: Op
     let to = if resumes_in_place { pool.version } else { pool.goal.version.min(ceiling).max(pool.version) };
     // Some nodes are already where the roll was going, and GKE takes none of them back down.
     let interrupted = context.memory.unfinished(pool.state.name).and_then(|roll| roll.version);
+    // The canary has vouched for that build, and no other.
+    if let (true, Some(version)) = (pool.mixed && context.memory.pause_of(pool.state.name).is_some(), interrupted)
+        && version >= pool.version
+    {
+        return version;
+    }
+    let to = last_patch_offered(context, pool, to)
+        .filter(|offered| *offered > pool.version)
+        .map_or(to, |offered| to.min(offered));
     interrupted.filter(|version| pool.mixed && *version <= ceiling).map_or(to, |interrupted| to.max(interrupted))
+}
+
+/// The limit of a roll to `to` that no spec asks for, and that only follows a patch of the control plane.
+fn last_patch_offered(context: &Context, pool: &PoolUpgrade, to: Version) -> Option<Version> {
+    let is_asked_for =
+        pool.state.mode != Mode::Following || context.spec.version.is_some_and(|floor| !floor.is_met_by(pool.version));
+    let only_follows = to > pool.version && to.minor == pool.version.minor && !pool.mixed && !is_asked_for;
+    context
+        .observed
+        .pool_outlooks
+        .get(pool.state.name)
+        .filter(|_| only_follows)?
+        .last_patch_offered(pool.version, context.now)
 }
 
 fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<Version>) -> Step {
@@ -78,8 +103,10 @@ fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<V
     step.warning = if to == pool.goal.version { pool.goal.warning.clone() } else { None };
     let waits = [
         undo::halt(context, state.desired, to)
+            .or_else(|| undo::stop_in_gke(context, state.name, to))
             .or_else(|| if pool.mixed { undo::halt_of_mixed_pool(context, state) } else { None }),
         if context.live.emulated.is_some_and(|emulated| to.minor > emulated) { route::soak(context) } else { None },
+        last_patch_offered(context, pool, to).filter(|offered| *offered < to).map(|_| Wait::WithheldPatch(to)),
         if pool.last_roll.is_none() { undo::pause_after_cancel(context, state.name) } else { None },
     ];
     step.asked_by(state.object()).held(waits.into_iter().flatten())

@@ -52,6 +52,8 @@ pub enum Change {
     Unpin(&'static str),
     GkeUpgrades(&'static str),
     Verify(bool),
+    /// Someone downgrades the pool in GKE, if it has finished and nothing runs.
+    TakeBack(&'static str),
 }
 
 pub fn setup(rng: &mut Rng) -> Setup {
@@ -123,5 +125,9 @@ pub fn changes(rng: &mut Rng) -> Vec<(i64, Change)> {
         };
         (rng.i64(1..70), change)
     };
-    (0..count).map(change).collect()
+    let mut changes: Vec<_> = (0..count).map(change).collect();
+    if rng.u8(..4) == 0 {
+        changes.insert(rng.usize(..=changes.len()), (rng.i64(60..200), Change::TakeBack(rng.choice(POOLS).unwrap())));
+    }
+    changes
 }

@@ -6,7 +6,7 @@ mod truth;
 use std::{collections::BTreeMap, time::Duration};
 
 use fastrand::Rng;
-use gke_emulator::{Durations, Fault, OperationKind};
+use gke_emulator::{Durations, Fault, OperationKind, Request};
 use serde_json::{Value, json};
 
 use self::{
@@ -20,7 +20,7 @@ use super::{
 use crate::{
     settings::HALT_LABEL,
     simulation::{
-        objects::{is, message},
+        objects::{is, message, reason},
         pods::{Controller, Pods},
         runner,
         world::{Violation, require},
@@ -122,14 +122,19 @@ impl Run {
                 self.driver.world().gke.patch_cluster(CLUSTER, labels).unwrap();
                 Event::Annotate(CLUSTER, "wake", None)
             }
+            Change::TakeBack(pool) => {
+                self.take_back(pool);
+                Event::Annotate(CLUSTER, "wake", None)
+            }
             Change::Crash(half_steps) => {
-                self.truth.blind_until = self.pods().now;
+                self.truth.killed_at = self.pods().now;
                 Event::Crash(half_steps)
             }
             Change::Unreadable(seconds) => Event::Unreadable(seconds),
             Change::LoseAnswer => Event::FailCalls { writes: true, fault: Fault::LostAnswer, count: 1 },
             Change::Retry => {
                 self.truth.is_stopped = false;
+                self.truth.taken_back.clear();
                 Event::Retry("retry")
             }
             Change::Recreate => {
@@ -155,6 +160,22 @@ impl Run {
         self.driver.apply(&event);
     }
 
+    fn take_back(&mut self, pool: &'static str) {
+        let world = self.driver.world();
+        let live = world.gke.cluster(CLUSTER).unwrap();
+        let first = world.operations_on(CLUSTER, Some(pool)).find_map(|operation| operation.versions);
+        let Some((from, _)) =
+            first.filter(|_| world.gke.is_idle() && live.pool(pool).unwrap().oldest_node().minor == 33)
+        else {
+            return;
+        };
+        let request =
+            Request::put(format!("{}/nodePools/{pool}", live.name.path()), json!({"nodeVersion": from.to_string()}));
+        self.truth.by_hand = world.gke.handle(world.now, request).body["name"].as_str().map(str::to_owned);
+        world.pods.as_mut().unwrap().asked_machines.remove(pool);
+        self.truth.taken_back.extend(self.truth.by_hand.as_ref().map(|_| pool));
+    }
+
     /// Goes on until the cluster is Ready and no longer read, or has been halted for a while.
     fn end(&mut self) -> Result<&'static str, Violation> {
         let mut halted_for = 0;
@@ -165,9 +186,10 @@ impl Run {
             if is(cluster, "Ready") && cluster["status"]["verification"].is_null() && is_idle {
                 return Ok(if self.truth.has_halted { "Ready after a halt" } else { "Ready" });
             }
-            halted_for = if is(cluster, "Stalled") && is_idle { halted_for + 10 } else { 0 };
+            let is_taken_back = reason(cluster) == "UpgradeHalted" && !self.truth.taken_back.is_empty();
+            halted_for = if (is(cluster, "Stalled") || is_taken_back) && is_idle { halted_for + 10 } else { 0 };
             if halted_for > TIMEOUT + SETTLE {
-                let endings = ["all is well again", "did not help", "The rollout is halted"];
+                let endings = ["all is well again", "did not help", "The rollout is halted", "taken back"];
                 return Ok(endings.into_iter().find(|words| message(cluster).contains(words)).unwrap_or("Stalled"));
             }
         }

@@ -1,5 +1,7 @@
 //! Holds what the operator says and does against what has really happened to the pods.
 
+use std::collections::BTreeSet;
+
 use gke_emulator::{Actor, Operation, OperationKind};
 use serde_json::Value;
 
@@ -20,6 +22,8 @@ const WATCH: i64 = 12 * SETTLE;
 pub struct Truth {
     /// When the operator last could not see: the cluster was unreadable, or verification off.
     pub blind_until: i64,
+    /// When it was last set to die. That costs it what it had seen of pods that have gone.
+    pub killed_at: i64,
     /// It has lost its baseline, or taken one late, so that it cannot tell what was broken before.
     pub has_lost_track: bool,
     /// It can no longer know of a roll, and so cannot answer for it.
@@ -31,6 +35,9 @@ pub struct Truth {
     /// Status has said that an upgrade failed its verification, and nobody has retried since.
     pub is_stopped: bool,
     pub has_halted: bool,
+    /// The pools that someone has downgraded in GKE, with no retry since, and the last such operation.
+    pub taken_back: BTreeSet<&'static str>,
+    pub by_hand: Option<String>,
     operations_seen: usize,
 }
 
@@ -47,6 +54,15 @@ impl Truth {
             self.check_operation(world, pods, operation)?;
         }
         self.operations_seen = world.gke.operations().len();
+        // Whoever retries, or takes away what the operator knows, sends the roll on with a replica down.
+        let could_not_know =
+            self.blind_until > 0 || self.has_lost_track || self.has_halted || self.has_had_other_losses;
+        let is_excused = could_not_know || pods.flaw.as_ref().is_some_and(|flaw| pods.apps[flaw.app].has_had_trouble);
+        require(
+            pods.last_outage != Some(pods.now) || is_excused,
+            "8: a bad version leaves a replica standing",
+            || said(cluster),
+        )?;
         if !has_current_status(cluster) {
             return Ok(());
         }
@@ -59,7 +75,7 @@ impl Truth {
             let is_true = may_be_scaled
                 || !pods.harmful_pools.is_empty()
                 || may_be_misled
-                || (self.has_had_other_losses && self.blind_until > 0);
+                || (self.has_had_other_losses && self.last_gap() > 0);
             require(is_true, "7: there is no false alarm", || said(cluster))?;
             self.is_stopped |= message(cluster).contains("Verification of \"upgrade");
             (self.has_halted, self.forgiven_until) = (true, pods.now);
@@ -70,13 +86,17 @@ impl Truth {
         Ok(())
     }
 
+    fn last_gap(&self) -> i64 {
+        self.blind_until.max(self.killed_at)
+    }
+
     fn check_verified(&self, pods: &Pods, cluster: &Value) -> Result<(), Violation> {
         let Some((index, app)) = pods.flaw.as_ref().map(|flaw| (flaw.app, &pods.apps[flaw.app])) else { return Ok(()) };
         let Some(since) = self.harmed_since(app) else { return Ok(()) };
         // A pod that first meets a node when its step is long past is no longer that step's.
         let is_the_steps = since < pods.last_replacement + WATCH;
         let is_named = said(cluster).contains(&format!("{} (", pods.name_of(index)));
-        let has_had_time = pods.now > since.max(self.blind_until) + TIME_TO_NOTICE;
+        let has_had_time = pods.now > since.max(self.last_gap()) + TIME_TO_NOTICE;
         // Nothing shows that a DaemonSet once ran where it does not.
         let leaves_no_trace = self.has_lost_track && (app.missed_since.is_some() || app.harmed_since.is_none());
         let is_excused =
@@ -91,7 +111,7 @@ impl Truth {
 
     /// A failure that comes and goes stands from its second time, for as long as it keeps coming.
     fn harmed_since(&self, app: &App) -> Option<i64> {
-        let blows = || app.blows.iter().filter(|blow| **blow > self.blind_until.max(self.forgiven_until));
+        let blows = || app.blows.iter().filter(|blow| **blow > self.last_gap().max(self.forgiven_until));
         let second = blows().next().and_then(|first| blows().find(|blow| **blow >= first + SETTLE));
         app.harmed_since.or(app.missed_since).or(second.copied())
     }
@@ -102,6 +122,9 @@ impl Truth {
         else {
             return Ok(());
         };
+        if self.by_hand.as_ref() == Some(&operation.name) {
+            return Ok(());
+        }
         let detail = || format!("{pool} {:?}, with harm from {:?}", operation.versions, pods.harmful_pools);
         let is_upgrade = operation.versions.is_some_and(|(from, to)| from < to);
         let is_undo = operation.versions.map_or(pods.last_request.ends_with(":rollback"), |(from, to)| to < from);
@@ -115,6 +138,7 @@ impl Truth {
             require(has_lasted, "7: nothing is undone before the timeout", detail)?;
         }
         require(!(is_upgrade && self.is_stopped), "9: a stop stands", detail)?;
+        require(!(is_upgrade && self.taken_back.contains(&**pool)), "9: what a person took back stays back", detail)?;
         let is_blind = world.facts.of(CLUSTER).workloads.is_unreadable(operation.start);
         let verifies = world
             .api

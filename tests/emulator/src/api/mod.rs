@@ -20,7 +20,7 @@ use crate::json::Document;
 use crate::lifecycle::Work;
 use crate::model::names::{self, ClusterName};
 use crate::model::operation::{Effect, Phase};
-use crate::{Actor, Cluster, Gke, Method, OperationKind, Pool, Request, schema};
+use crate::{Actor, Cluster, Gke, Method, OperationKind, Pool, Request, Switch, schema};
 
 fn no_such_method() -> ApiError {
     ApiError::new(404, "Method not found.")
@@ -146,6 +146,10 @@ impl Gke {
         match operation.phase {
             Phase::Done => return Err(ApiError::precondition(format!("Operation {name} is already done."))),
             Phase::Aborting => {}
+            _ if self.config.switches.is_on(Switch::RefuseCancel) => {
+                return Err(ApiError::precondition(format!("Operation {name} cannot be cancelled.")));
+            }
+            _ if self.config.switches.is_on(Switch::CancelComesLate) => {}
             _ => self.cancel(index),
         }
         Ok(json!({}))

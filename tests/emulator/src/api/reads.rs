@@ -91,7 +91,10 @@ impl Gke {
         let ceiling = pool.map_or(offer.upgrade_target, |_| cluster.version);
         let target = |minor: u32| {
             let candidates = offer.versions.iter().filter(|v| v.minor == minor && **v > current && **v <= ceiling);
-            candidates.max().map(Version::to_string)
+            candidates
+                .filter(|v| pool.is_none() || !self.withheld.contains(&v.to_string()))
+                .max()
+                .map(Version::to_string)
         };
         let scopes: Vec<_> = maintenance::active_scopes(&cluster.doc, self.now).collect();
         let frozen =

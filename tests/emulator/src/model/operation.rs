@@ -128,6 +128,8 @@ pub struct Operation {
     pub(crate) nodes: u32,
     /// How many of them are done, where real nodes set the pace.
     pub(crate) nodes_done: Option<u32>,
+    /// It is cancelled, and may have real nodes to finish.
+    pub(crate) is_mid_round: bool,
 }
 
 impl Operation {

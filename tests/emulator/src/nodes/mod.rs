@@ -17,6 +17,7 @@ use kube::{Api, Client};
 use tokio::task::JoinHandle;
 
 pub use self::kubelet::Fate;
+use self::roll::Progress;
 use crate::{Emulator, Gke};
 
 const TICK: Duration = Duration::from_millis(250);
@@ -95,8 +96,12 @@ async fn tick(
     kubelet::run(client, &nodes, &pods, fate.as_ref()).await;
     let fleet = roll::Roller { client, nodes: &nodes, pods: &pods };
     for pool in &wanted {
-        if let Some((operation, done)) = fleet.converge(pool).await? {
-            with_gke(&mut |gke| gke.operations[operation].nodes_done = Some(done));
+        match fleet.converge(pool).await? {
+            Some((index, Progress::NodesDone(done))) => {
+                with_gke(&mut |gke| gke.operations[index].nodes_done = Some(done))
+            }
+            Some((index, Progress::Stopped)) => with_gke(&mut |gke| gke.operations[index].is_mid_round = false),
+            None => {}
         }
     }
     fleet.remove_all_but(&wanted).await

@@ -12,6 +12,7 @@ pub const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
 /// Nodes with the same value need no replacing.
 pub const TEMPLATE_LABEL: &str = "gke-emulator/template";
 
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Wanted {
     pub name: String,
     pub size: usize,
@@ -24,6 +25,9 @@ pub struct Wanted {
     /// A pool's deletion evicts only if it is told to.
     pub respects_budgets: bool,
     pub drain_limit: Duration,
+    pub node_time: Duration,
+    /// Its operation begins no more nodes.
+    pub is_cancelled: bool,
     /// With no surge, each machine is rebuilt under its old Node object, as GKE may do.
     pub reuses_nodes: bool,
 }
@@ -34,7 +38,7 @@ pub fn wanted(gke: &Gke, cluster: &str) -> Vec<Wanted> {
         let moves_nodes = |index: &usize| {
             let operation = &gke.operations[*index];
             operation.pool.as_ref() == Some(&pool.name)
-                && operation.phase == Phase::Running
+                && matches!(operation.phase, Phase::Running | Phase::Aborting)
                 && operation.nodes_done.is_some()
         };
         let index = cluster.running.iter().copied().find(moves_nodes);
@@ -78,6 +82,8 @@ pub fn wanted(gke: &Gke, cluster: &str) -> Vec<Wanted> {
             is_blue_green,
             respects_budgets,
             drain_limit,
+            node_time: gke.config.node_time,
+            is_cancelled: index.is_some_and(|index| gke.operations[index].cancelled),
             reuses_nodes,
         }
     };

@@ -1,5 +1,7 @@
 //! Creates, drains and removes nodes as GKE does: a new node first if the pool surges, then one drain at a time.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::api::{DeleteParams, EvictParams, Patch, PatchParams, PostParams};
@@ -10,6 +12,14 @@ use super::pools::{POOL_LABEL, TEMPLATE_LABEL, Wanted};
 
 /// When the drain of a node began.
 const DRAINING_SINCE: &str = "gke-emulator/draining-since";
+/// More exact than its `creationTimestamp`.
+const CREATED: &str = "gke-emulator/created";
+
+pub enum Progress {
+    NodesDone(u32),
+    /// It is cancelled, and has finished the nodes that it had begun.
+    Stopped,
+}
 
 pub struct Roller<'a> {
     pub client: &'a Client,
@@ -21,9 +31,14 @@ fn is_cordoned(node: &Node) -> bool {
     node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true))
 }
 
+/// Since the time in that annotation.
+fn age(node: &Node, annotation: &str) -> Option<Duration> {
+    Some(Timestamp::now().duration_since(node.annotations().get(annotation)?.parse().ok()?).unsigned_abs())
+}
+
 impl Roller<'_> {
-    /// Takes the pool one step further. Returns the operation that is at work on it, and how many nodes that has done.
-    pub async fn converge(&self, pool: &Wanted) -> kube::Result<Option<(usize, u32)>> {
+    /// Takes the pool one step further. Returns the operation that is at work on it, and how far that has come.
+    pub async fn converge(&self, pool: &Wanted) -> kube::Result<Option<(usize, Progress)>> {
         let own: Vec<_> = self.nodes.iter().filter(|node| node.labels().get(POOL_LABEL) == Some(&pool.name)).collect();
         let Some((operation, total)) = pool.operation else { return self.keep_size(pool, &own).await.map(|()| None) };
         let is_fresh =
@@ -37,6 +52,13 @@ impl Roller<'_> {
         let surge = if all_at_once { pool.size } else { pool.size.min((pool.size + 1).saturating_sub(stale.len())) };
         let is_draining = stale.iter().any(|node| is_cordoned(node));
         let mut left = stale.len();
+        // A round begins with its surge node.
+        let is_mid_round = is_draining || fresh.len() + stale.len() != pool.size;
+        if pool.is_cancelled && (all_at_once || !is_mid_round) {
+            return Ok(Some((operation, Progress::Stopped)));
+        }
+        // Half of a node's time goes on its successor's start, and half on its drain and deletion.
+        let is_starting = fresh.iter().any(|node| age(node, CREATED).is_some_and(|age| age < pool.node_time / 2));
         if fresh.len() < surge && (!pool.reuses_nodes || stale.is_empty()) {
             self.create(pool).await?;
             left = left.max(1);
@@ -44,12 +66,12 @@ impl Roller<'_> {
             for (index, node) in stale.iter().enumerate() {
                 if is_cordoned(node) {
                     left -= usize::from(self.drain(node, pool).await? && pool.is_blue_green);
-                } else if all_at_once || (index == 0 && !is_draining) {
+                } else if all_at_once || (index == 0 && !is_draining && !is_starting) {
                     self.patch(node, json!({"unschedulable": true})).await?;
                 }
             }
         }
-        Ok(Some((operation, total.saturating_sub(left.try_into().unwrap_or(total)))))
+        Ok(Some((operation, Progress::NodesDone(total.saturating_sub(left.try_into().unwrap_or(total))))))
     }
 
     /// A drain that has begun is finished even if its roll was cancelled.
@@ -79,7 +101,7 @@ impl Roller<'_> {
         let room = json!({"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "250"});
         let ready = json!({"type": "Ready", "status": "True", "reason": "KubeletReady"});
         let mut node: Node = serde_json::from_value(json!({
-            "metadata": {"generateName": format!("gke-{}-", pool.name), "labels": pool.labels},
+            "metadata": {"generateName": format!("gke-{}-", pool.name), "labels": pool.labels, "annotations": {CREATED: Timestamp::now()}},
             "status": {"capacity": room, "allocatable": room, "conditions": [ready]},
         }))
         .expect("it is a Node");
@@ -119,13 +141,12 @@ impl Roller<'_> {
 
     /// Returns whether the node is empty. It is then removed or rebuilt, unless it is one of a blue-green roll's.
     async fn drain(&self, node: &Node, pool: &Wanted) -> kube::Result<bool> {
-        let since = node.annotations().get(DRAINING_SINCE).and_then(|since| since.parse::<Timestamp>().ok());
+        let since = age(node, DRAINING_SINCE);
         if since.is_none() {
             self.merge(node, json!({"metadata": {"annotations": {DRAINING_SINCE: Timestamp::now()}}})).await?;
         }
-        let is_overdue =
-            since.is_some_and(|since| Timestamp::now().duration_since(since).unsigned_abs() > pool.drain_limit);
-        let mut is_empty = true;
+        let is_overdue = since > Some(pool.drain_limit);
+        let mut is_empty = since.unwrap_or_default() >= pool.node_time / 2;
         for (pod, api) in
             self.pods_on(node).filter(|(pod, _)| pod.owner_references().iter().all(|it| it.kind != "DaemonSet"))
         {

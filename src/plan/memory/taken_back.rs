@@ -1,0 +1,102 @@
+//! Upgrades that have been taken back: by hand in GKE, which stands as an order, or by us.
+
+use super::stored::Memory;
+use crate::{
+    api::{Action, StepResult},
+    model::{Annotations, Desired, LiveCluster, LivePool, Observed, Operation},
+    plan::pool_name,
+    version::{Version, VersionRequest},
+};
+
+/// A new minor is named whole, or its next patch would start the upgrade again.
+pub(super) fn name_of(from: Option<Version>, to: Version) -> VersionRequest {
+    if from.is_some_and(|from| from.minor == to.minor) {
+        VersionRequest::Full(to)
+    } else {
+        VersionRequest::Minor(to.minor)
+    }
+}
+
+/// Notes a roll of someone else's that has ended well, if it went back. Returns whether it did.
+pub(super) fn record(memory: &mut Memory, observed: &Observed, roll: &Operation, pool: &str) -> bool {
+    let (Some(last), Some(live)) =
+        (observed.last_upgrades.get(pool), observed.cluster.as_ref().and_then(|live| live.pool(pool)))
+    else {
+        return false;
+    };
+    let is_latest = observed
+        .operations
+        .iter()
+        .all(|other| !other.may_roll_nodes() || other.pool != roll.pool || other.start <= roll.start);
+    let left = match (last.initial, last.target()) {
+        (Some(from), Some(to)) if to < from && last.may_be(roll) => Some(from),
+        // GKE keeps no record of a rollback. Unlike a change of labels, it counts nodes.
+        (_, Some(to)) if last.was_cut_short() && roll.nodes.is_some_and(|(_, total)| total > 0) => Some(to),
+        _ => None,
+    };
+    let Some(left) = left.filter(|left| is_latest && live.version < Some(*left)) else { return false };
+    memory.taken_back.insert(pool.to_owned(), name_of(live.version, left).to_string());
+    true
+}
+
+impl Memory {
+    /// The upgrade that someone has rolled back, downgraded or cancelled on this pool, in GKE.
+    pub fn taken_back(&self, pool: &str) -> Option<VersionRequest> {
+        VersionRequest::parse(self.taken_back.get(pool)?).ok()?
+    }
+
+    pub fn pools_taken_back(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.taken_back.iter()
+    }
+
+    /// Whether the last step that changed the version of that target took it back.
+    pub(crate) fn has_undone(&self, target: &str) -> bool {
+        let undoes =
+            |action| matches!(action, Action::RollBackPool | Action::DowngradePool | Action::RollBackControlPlane);
+        let mut entries =
+            self.history.iter().filter(|entry| entry.target == target && entry.result != StepResult::Refused);
+        let last = entries.find(|entry| {
+            undoes(entry.action) || matches!(entry.action, Action::UpgradePool | Action::UpgradeControlPlane)
+        });
+        last.is_some_and(|entry| undoes(entry.action) && entry.result == StepResult::Succeeded)
+    }
+
+    /// Whether something has been taken back that GKE would upgrade again, and people still want it so.
+    pub fn undo_stands(&self, desired: &Desired, live: &LiveCluster) -> bool {
+        let (cluster, id) = (&desired.cluster, &desired.cluster.id);
+        let is_wanted_below = |version: Option<Version>, own: Option<&Annotations>| {
+            let ordered = own.into_iter().chain([&cluster.annotations]).flat_map(|annotations| &annotations.rollback);
+            let failed = self.failed_steps.iter().map(|failed| failed.floor);
+            ordered.map(|annotation| annotation.value.floor()).chain(failed).any(|floor| version < floor)
+        };
+        let stands_on = |pool: &LivePool| {
+            let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
+            let is_wanted = is_wanted_below(pool.version, object.map(|object| &object.annotations))
+                || object.is_some_and(|object| pool.version < object.downgrade_from);
+            let is_by_hand = self.taken_back.contains_key(&pool.name) && self.unfinished(&pool.name).is_none();
+            is_by_hand || (is_wanted && self.has_undone(&id.target(Some(&pool.name))))
+        };
+        !live.is_autopilot()
+            && (live.pools.iter().any(stands_on)
+                || (self.has_undone(&id.target(None)) && is_wanted_below(live.version, None)))
+    }
+
+    /// Whether the `downgrade` annotation has taken this pool to that version already.
+    pub fn has_downgraded(&self, pool: &str, to: Version) -> bool {
+        self.downgraded.get(pool) == Some(&to)
+    }
+}
+
+/// Forgets what no annotation and no live pool refers to any more.
+pub(super) fn prune(memory: &mut Memory, desired: &Desired, live: &LiveCluster) {
+    let all = || desired.pools.iter().map(|pool| &pool.annotations).chain([&desired.cluster.annotations]);
+    memory
+        .downgraded
+        .retain(|pool, _| all().flat_map(|annotations| &annotations.downgrade).any(|order| order.pool == *pool));
+    let is_still_behind = |pool: &String, request: &String| {
+        let floor = VersionRequest::parse(request).ok().flatten().and_then(VersionRequest::floor);
+        live.pool(pool).is_some_and(|pool| pool.version < floor) || memory.unfinished.contains_key(pool)
+    };
+    let kept = memory.taken_back.clone().into_iter().filter(|(pool, request)| is_still_behind(pool, request));
+    memory.taken_back = kept.collect();
+}

@@ -43,5 +43,10 @@ pub fn find<'a>(
 
 fn is_accepted(policy: &Preflight, workload: &Workload, now: Timestamp) -> bool {
     let object = workload.name.split_once(' ').map_or("", |(_, object)| object);
-    policy.acceptance_of(Check::RunningWork, object, now).is_some()
+    // Pre-flight has one name for all of a namespace's pods that have no owner.
+    let as_a_group = workload.name.strip_prefix("Pod ").and_then(|pod| Some(format!("{}/*", pod.split_once('/')?.0)));
+    [Some(object), as_a_group.as_deref()]
+        .into_iter()
+        .flatten()
+        .any(|object| policy.acceptance_of(Check::RunningWork, object, now).is_some())
 }

@@ -67,7 +67,14 @@ fn rollback_cancels_and_rolls_back_through_every_gate_but_suspend() {
     scene.edit(CLUSTER, "c", json!({"rollout": {"approval": "Automatic", "maintenancePolicy": "Ignore"}}));
     scene.reconciling(CLUSTER, "c", "UpgradeHalted");
     expected.extend([cancel, r#"POST clusters/c/nodePools/a:rollback {"respectPdb":true}"#.into()]);
-    assert_stops_at(&scene, "c", &expected);
+    assert_stops_with_an_exclusion(&scene, &expected);
+}
+
+/// After those writes comes one more, which keeps GKE from redoing the upgrade.
+#[track_caller]
+fn assert_stops_with_an_exclusion(scene: &Scene, expected: &[String]) {
+    let last = eventually(|| scene.writes().pop().unwrap_or_default(), |last| last.contains(r#""gke-operator":"#));
+    assert_stops_at(scene, "c", &[expected, &[last]].concat());
 }
 
 #[test]
@@ -116,23 +123,21 @@ fn rollback_takes_a_soaking_control_plane_back_and_keeps_it_there() {
     scene.reconciling(CLUSTER, "c", "UpgradeHalted");
     scene.edit(CLUSTER, "c", json!({"version": "1.32"}));
     scene.ready(CLUSTER, "c");
-    assert_stops_at(&scene, "c", &[control_plane_to("c", V32)]);
+    assert_stops_with_an_exclusion(&scene, &[control_plane_to("c", V32)]);
 }
 
 #[test]
-fn a_pool_moves_down_only_from_the_named_version_and_only_if_gke_will_leave_it_there() {
+fn a_pool_moves_down_only_from_the_named_version_and_gke_is_kept_from_upgrading_it_again() {
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
     establish(&scene, &[small("a", json!({})), regular("c", json!({"version": "1.33"}))]);
     scene.edit(POOL, "a", json!({"version": "1.32", "downgradeFrom": "1.33.11-gke.1013000"}));
     scene.ready(POOL, "a");
-    scene.edit(POOL, "a", json!({"downgradeFrom": V33}));
-    assert!(scene.stalled(POOL, "a", "DowngradeRefused").contains("straight back"));
     assert_stops_at(&scene, "c", &[]);
 
-    scene.gke().patch_cluster("c", json!({"maintenancePolicy": freeze("NO_UPGRADES")})).unwrap();
+    scene.edit(POOL, "a", json!({"downgradeFrom": V33}));
     scene.ready(POOL, "a");
-    assert_stops_at(&scene, "c", &[pool_to("a", V32)]);
+    assert_stops_with_an_exclusion(&scene, &[pool_to("a", V32)]);
     assert_eq!(node_versions(&scene, "a"), [V32]);
 }
 

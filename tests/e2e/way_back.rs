@@ -4,7 +4,7 @@ use gke_emulator::{ALWAYS, Calls, Channel, Fault, OperationKind::UpgradeNodes, R
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{CLUSTER, Operator, POOL, PROJECT, REGION, Scene, eventually},
+    harness::{CLUSTER, Operator, POOL, PROJECT, REGION, Scene, cluster, eventually},
     steps::{V32, V33, assert_stops_at, establish, pool_to, regular, small},
 };
 
@@ -62,8 +62,7 @@ fn rollback_takes_back_finished_pools_once_and_keeps_gke_from_redoing_them() {
 
     let shown = order(&scene, "rollback c");
     assert!(shown.contains(&format!("Pool a is downgraded from {V33} to {V32}")), "{shown}");
-    scene.pool_reaches("a", V32);
-    scene.pool_reaches("b", V32);
+    eventually(|| [node_versions(&scene, "a"), node_versions(&scene, "b")], |versions| versions == &[[V32], [V32]]);
     eventually(|| exclusions(&scene).to_string(), |exclusions| exclusions.contains("NO_MINOR_OR_NODE_UPGRADES"));
     scene.says(CLUSTER, "c", "`gke-operator release c -n");
     assert_eq!(scene.writes()[..2], [pool_to("a", V32), pool_to("b", V32)]);
@@ -161,7 +160,7 @@ fn under_gated_an_expiring_authority_lifts_the_exclusion() {
     is_gated(true);
     scene.gke().patch_cluster("c", json!({"conditions": [{"code": "CA_EXPIRING"}]})).unwrap();
     is_gated(false);
-    scene.event("Warning", "authority is expiring");
+    scene.says(CLUSTER, "c", "authority is expiring");
     scene.gke().patch_cluster("c", json!({"conditions": null})).unwrap();
     is_gated(true);
 }
@@ -172,7 +171,10 @@ fn on_extended_nodes_follow_only_as_far_as_gke_would_take_them() {
     const WITHHELD: &str = "1.32.99-gke.1";
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
-    establish(&scene, &[small("a", json!({})), regular("c", json!({"releaseChannel": {"channel": "EXTENDED"}}))]);
+    establish(
+        &scene,
+        &[small("a", json!({})), cluster("c", json!({"version": "1.32", "releaseChannel": {"channel": "EXTENDED"}}))],
+    );
     {
         let mut gke = scene.gke();
         gke.set_end_of_support("2020-01-01");
@@ -181,7 +183,7 @@ fn on_extended_nodes_follow_only_as_far_as_gke_would_take_them() {
         gke.withhold_from_nodes(WITHHELD);
         gke.auto_upgrade_master("c", WITHHELD, None).unwrap();
     }
-    scene.pool_reaches("a", OFFERED);
+    eventually(|| node_versions(&scene, "a"), |versions| versions == &[OFFERED]);
     scene.wait_for(CLUSTER, "c", "Converged", "False", Some("PatchWithheld"));
     assert_stops_at(&scene, "c", &[pool_to("a", OFFERED)]);
     scene.edit(CLUSTER, "c", json!({"version": WITHHELD}));

@@ -108,6 +108,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     memory.unfinished.retain(|pool, _| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some()));
     halt_label::read(&mut memory, desired, observed);
     verification::sync(&mut memory, desired, observed, &ended, now);
+    taken_back::claim_exclusion(&mut memory, desired, observed);
     history::follow(&mut memory, observed, &desired.cluster.id);
     (memory, finished)
 }

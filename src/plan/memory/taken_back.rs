@@ -3,7 +3,7 @@
 use super::stored::Memory;
 use crate::{
     api::{Action, StepResult},
-    model::{Annotations, Desired, LiveCluster, LivePool, Observed, Operation},
+    model::{Annotations, Desired, LiveCluster, LivePool, Observed, Operation, exclusion::Exclusion},
     plan::pool_name,
     version::{Version, VersionRequest},
 };
@@ -17,7 +17,7 @@ pub(super) fn name_of(from: Option<Version>, to: Version) -> VersionRequest {
     }
 }
 
-/// Notes a roll of someone else's that has ended well, if it went back. Returns whether it did.
+/// Notes a roll of someone else's that has ended well, if it may have gone back. Returns whether it surely did.
 pub(super) fn record(memory: &mut Memory, observed: &Observed, roll: &Operation, pool: &str) -> bool {
     let (Some(last), Some(live)) =
         (observed.last_upgrades.get(pool), observed.cluster.as_ref().and_then(|live| live.pool(pool)))
@@ -28,15 +28,17 @@ pub(super) fn record(memory: &mut Memory, observed: &Observed, roll: &Operation,
         .operations
         .iter()
         .all(|other| !other.may_roll_nodes() || other.pool != roll.pool || other.start <= roll.start);
-    let left = match (last.initial, last.target()) {
-        (Some(from), Some(to)) if to < from && last.may_be(roll) => Some(from),
-        // GKE keeps no record of a rollback. Unlike a change of labels, it counts nodes.
-        (_, Some(to)) if last.was_cut_short() && roll.nodes.is_some_and(|(_, total)| total > 0) => Some(to),
-        _ => None,
+    let (left, is_sure) = match (last.initial, last.target()) {
+        (Some(from), Some(to)) if to < from && last.may_be(roll) => (from, true),
+        // GKE keeps no record of a rollback, and a change of settings looks the same.
+        (_, Some(to)) if last.was_cut_short() => (to, false),
+        _ => return false,
     };
-    let Some(left) = left.filter(|left| is_latest && live.version < Some(*left)) else { return false };
+    if !is_latest || live.version >= Some(left) {
+        return false;
+    }
     memory.taken_back.insert(pool.to_owned(), name_of(live.version, left).to_string());
-    true
+    is_sure
 }
 
 impl Memory {
@@ -69,22 +71,31 @@ impl Memory {
             let failed = self.failed_steps.iter().map(|failed| failed.floor);
             ordered.map(|annotation| annotation.value.floor()).chain(failed).any(|floor| version < floor)
         };
+        // Once status has been lost, only the exclusion tells of the undo.
+        let is_undone = |target: Option<&str>| {
+            self.has_undone(&id.target(target)) || Exclusion::ours(cluster, live, !cluster.is_gated()).is_some()
+        };
         let stands_on = |pool: &LivePool| {
             let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
             let is_wanted = is_wanted_below(pool.version, object.map(|object| &object.annotations))
                 || object.is_some_and(|object| pool.version < object.downgrade_from);
-            let is_by_hand = self.taken_back.contains_key(&pool.name) && self.unfinished(&pool.name).is_none();
-            is_by_hand || (is_wanted && self.has_undone(&id.target(Some(&pool.name))))
+            self.taken_back.contains_key(&pool.name) || (is_wanted && is_undone(Some(&pool.name)))
         };
         !live.is_autopilot()
-            && (live.pools.iter().any(stands_on)
-                || (self.has_undone(&id.target(None)) && is_wanted_below(live.version, None)))
+            && (live.pools.iter().any(stands_on) || (is_undone(None) && is_wanted_below(live.version, None)))
     }
 
     /// Whether the `downgrade` annotation has taken this pool to that version already.
     pub fn has_downgraded(&self, pool: &str, to: Version) -> bool {
         self.downgraded.get(pool) == Some(&to)
     }
+}
+
+/// Takes the exclusion of an undo for ours again, after status has been lost.
+pub(super) fn claim_exclusion(memory: &mut Memory, desired: &Desired, observed: &Observed) {
+    let Some(live) = &observed.cluster else { return };
+    memory.wrote_exclusion |=
+        Exclusion::ours(&desired.cluster, live, true).is_some() && memory.undo_stands(desired, live);
 }
 
 /// Forgets what no annotation and no live pool refers to any more.

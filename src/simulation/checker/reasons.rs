@@ -40,6 +40,9 @@ impl NotReady<'_> {
         }
         match reason(self.object) {
             "WaitingForPool" | "UpgradeUnfinished" => self.has_a_pool_in_the_way(),
+            "UpgradeHalted" => {
+                message(self.object).contains("in GKE") && self.pools().any(|pool| self.was_cut_short(pool))
+            }
             "WaitingForCluster" => is_pool(self.object) && !is(self.cluster, "Ready"),
             "WaitingForWave" => earlier_wave_is_behind(self.world, self.cluster),
             _ => false,

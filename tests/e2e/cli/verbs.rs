@@ -305,8 +305,7 @@ fn a_finished_upgrade_is_in_the_history_and_rollback_spells_out_the_way_back() {
 
     let newest = history.lines().nth(1).unwrap();
     assert!(newest.contains(" UpgradePool ") && newest.ends_with(&format!("Operator  {V32} -> {V33}")), "{history}");
-    let advice = format!("pool a has finished, and goes back with `version: {V32}` and `downgradeFrom: {V33}`");
-    assert!(refusal(answering(&scene, "rollback c", "")).contains(&advice));
+    assert!(order(&scene, "rollback c --dry-run").contains(&format!("Pool a is downgraded from {V33} to {V32}")));
 }
 
 #[test]

@@ -139,7 +139,7 @@ fn the_actions_take_an_upgrade_through_suspension_approval_and_a_freeze() {
     scene.ready(CLUSTER, "c");
     assert_eq!(scene.writes().len(), 3);
     act(&scene, CLUSTER, "c", "revoke");
-    assert_eq!(offered(&scene, CLUSTER, "c"), ["hold", "retry", "suspend"]);
+    assert_eq!(offered(&scene, CLUSTER, "c"), ["hold", "retry", "rollback-downgrade", "suspend"]);
 
     assert_eq!(offered(&scene, POOL, "a"), ["hold", "retry"]);
     let retry = || {

@@ -194,11 +194,13 @@ fn a_blocked_drain_halts_and_is_never_rolled_back_and_retry_goes_on() {
     assert!(stage.verified_says("Blocking a drain for").contains("0/1 nodes"));
     let message = stage.stalled(CLUSTER, "c", "VerificationFailed");
     assert!(message.contains("PodDisruptionBudget") && message.contains("The rollout is halted"), "{message}");
+    eventually(|| stage.writes(), |writes| writes.iter().any(|write| write.contains(":cancel")));
+    // GKE finishes the node that it has begun.
+    stage.kubectl_here(&["delete", "pdb", "db"]);
     eventually(|| stage.gke().is_idle(), |idle| *idle);
     stage.full_pass("c");
     assert_eq!(stage.rollout(), UP);
 
-    stage.kubectl_here(&["delete", "pdb", "db"]);
     stage.annotate(CLUSTER, "c", "retry", Some("1"));
     stage.pool_reaches("b", V33);
 }

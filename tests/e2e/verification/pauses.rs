@@ -170,6 +170,7 @@ fn protected_work_holds_its_own_pool_and_pauses_a_roll_that_it_joins() {
     let (stage, _operator) = stage(3, |_, _| Fate::Runs);
     let verify = json!({"canary": false, "settle": "2s"});
     stage.edit(CLUSTER, "c", json!({"rollout": {"preflight": {"enabled": true}, "verify": verify}}));
+    let end_training = || stage.kubectl_here(&["delete", "jobs,pods", "--all", "--force", "--grace-period=0"]);
     stage.create(&training(None));
     stage.kubectl_here(&["wait", "--for=jsonpath={.status.ready}=1", "job/train"]);
     upgrade(&stage);
@@ -179,13 +180,13 @@ fn protected_work_holds_its_own_pool_and_pauses_a_roll_that_it_joins() {
     assert_eq!(stage.rollout(), [MASTER, B]);
 
     let last = old_nodes(&stage).pop().unwrap();
-    stage.kubectl_here(&["delete", "job/train"]);
+    end_training();
     stage.says(POOL, "a", "Running: upgrade pool a");
     stage.create(&training(Some(&last)));
     stage.says(POOL, "a", "paused for the work of Job");
     stage.reconciling(POOL, "a", "WaitingForWork");
     assert_eq!(stage.kubectl_here(&["get", "job/train", "--output=jsonpath={.status.ready}{.status.failed}"]), "1");
-    stage.kubectl_here(&["delete", "job/train"]);
+    end_training();
     finishes(&stage);
     assert_eq!(stage.rollout(), [MASTER, B, A, A]);
 }

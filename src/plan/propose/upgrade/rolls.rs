@@ -103,8 +103,8 @@ fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<V
     step.warning = if to == pool.goal.version { pool.goal.warning.clone() } else { None };
     let waits = [
         undo::halt(context, state.desired, to)
-            .or_else(|| undo::stop_in_gke(context, state.name, to))
-            .or_else(|| if pool.mixed { undo::halt_of_mixed_pool(context, state) } else { None }),
+            .or_else(|| if pool.mixed { undo::halt_of_mixed_pool(context, state) } else { None })
+            .or_else(|| undo::stop_in_gke(context, state.name, to)),
         if context.live.emulated.is_some_and(|emulated| to.minor > emulated) { route::soak(context) } else { None },
         last_patch_offered(context, pool, to).filter(|offered| *offered < to).map(|_| Wait::WithheldPatch(to)),
         if pool.last_roll.is_none() { undo::pause_after_cancel(context, state.name) } else { None },

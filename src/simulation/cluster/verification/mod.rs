@@ -186,7 +186,7 @@ impl Run {
             if is(cluster, "Ready") && cluster["status"]["verification"].is_null() && is_idle {
                 return Ok(if self.truth.has_halted { "Ready after a halt" } else { "Ready" });
             }
-            let is_taken_back = reason(cluster) == "UpgradeHalted" && !self.truth.taken_back.is_empty();
+            let is_taken_back = reason(cluster) == "UpgradeHalted" && self.truth.by_hand.is_some();
             halted_for = if (is(cluster, "Stalled") || is_taken_back) && is_idle { halted_for + 10 } else { 0 };
             if halted_for > TIMEOUT + SETTLE {
                 let endings = ["all is well again", "did not help", "The rollout is halted", "taken back"];

@@ -218,6 +218,9 @@ pub struct Unfinished {
     /// Someone else's operation has since succeeded, and may or may not have been a rollback.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub maybe_undone: bool,
+    /// Likewise, on any pool: `maybe_undone` is only for one with a version of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub may_be_rolled_back: bool,
     /// We have paused it.
     pub pause: Option<PauseCause>,
     /// The version that it began from, if that is known.

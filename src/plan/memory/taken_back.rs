@@ -38,6 +38,9 @@ pub(super) fn record(memory: &mut Memory, observed: &Observed, roll: &Operation,
         return false;
     }
     memory.taken_back.insert(pool.to_owned(), name_of(live.version, left).to_string());
+    if let Some(unfinished) = memory.unfinished.get_mut(pool) {
+        unfinished.may_be_rolled_back = true;
+    }
     is_sure
 }
 
@@ -79,10 +82,13 @@ impl Memory {
             let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
             let is_wanted = is_wanted_below(pool.version, object.map(|object| &object.annotations))
                 || object.is_some_and(|object| pool.version < object.downgrade_from);
-            self.taken_back.contains_key(&pool.name) || (is_wanted && is_undone(Some(&pool.name)))
+            let is_only_cancelled = self.unfinished(&pool.name).is_some_and(|roll| !roll.may_be_rolled_back);
+            (self.taken_back.contains_key(&pool.name) && !is_only_cancelled)
+                || (is_wanted && is_undone(Some(&pool.name)))
         };
         !live.is_autopilot()
-            && (live.pools.iter().any(stands_on) || (is_undone(None) && is_wanted_below(live.version, None)))
+            && (live.pools.iter().filter(|pool| !pool.is_upgraded_by_others()).any(stands_on)
+                || (is_undone(None) && is_wanted_below(live.version, None)))
     }
 
     /// Whether the `downgrade` annotation has taken this pool to that version already.

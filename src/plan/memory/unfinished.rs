@@ -120,6 +120,7 @@ fn describe(
             .or_else(|| earlier?.version),
         resume_at: (someone_cancelled && !is_stopped).then(|| now + Failure::STALL_AFTER),
         maybe_undone: false,
+        may_be_rolled_back: false,
     }
 }
 

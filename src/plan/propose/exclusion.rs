@@ -50,6 +50,13 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]
     if live.channel() == NO_CHANNEL || !live.state.is_serving() {
         return None;
     }
+    if current.is_some() && !context.spec.is_gated {
+        builder.warnings.push(format!(
+            "the operator's exclusion keeps GKE from redoing the upgrade that was taken back, and so from upgrading any \
+             node. To end that: `gke-operator release {} --resume`",
+            context.desired.cluster.handle
+        ));
+    }
     // It locks the whole cluster, and must not delay an undo.
     if current.is_none() && !context.spec.is_gated && builder.find(|step| step.undoes()).next().is_some() {
         return None;

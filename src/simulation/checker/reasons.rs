@@ -39,7 +39,13 @@ impl NotReady<'_> {
             return self.stall_is_true();
         }
         match reason(self.object) {
-            "WaitingForPool" | "UpgradeUnfinished" => self.has_a_pool_in_the_way(),
+            "WaitingForPool" | "UpgradeUnfinished" => {
+                let is_stopped = |pool: &Pool| {
+                    self.was_cut_short(pool)
+                        && self.manager_of(pool).is_some_and(|pool| reason(pool) == "UpgradeHalted")
+                };
+                self.has_a_pool_in_the_way() || self.pools().any(is_stopped)
+            }
             "UpgradeHalted" => {
                 message(self.object).contains("in GKE") && self.pools().any(|pool| self.was_cut_short(pool))
             }

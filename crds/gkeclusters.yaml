@@ -1834,13 +1834,18 @@ spec:
                             description: Labels that must all be present.
                             type: object
                         type: object
+                      maxConcurrent:
+                        description: "How many clusters that come after the same wave may be upgrading at once. Default: any number."
+                        format: int32
+                        minimum: 1.0
+                        type: integer
                       namespaces:
                         description: "Where to look for them. Default: this object's namespace."
                         items:
                           type: string
                         type: array
                       soak:
-                        description: "How long each must have run the version, Converged, such as 30m or 48h. Default: no time at all."
+                        description: "How long the nodes of each must have run the version, such as 30m or 48h. Default: no time at all."
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -2241,6 +2246,10 @@ spec:
                   properties:
                     check:
                       type: string
+                    deadline:
+                      description: For a Deadline, when it falls.
+                      format: date-time
+                      type: string
                     message:
                       description: What will happen, and what to do.
                       type: string
@@ -2271,6 +2280,9 @@ spec:
                     approval:
                       description: The value of the approve annotation that let it start.
                       type: string
+                    approvedBy:
+                      description: "Who gave the order that let it start: approve, rush, run-now or rollback. Only the command line records a name."
+                      type: string
                     changes:
                       description: The settings that an upgrade carried, or that forced a replacement.
                       type: string
@@ -2285,6 +2297,30 @@ spec:
                     operation:
                       description: GKE's name for the operation.
                       type: string
+                    orderSource:
+                      description: "Where that order came from: CommandLine, ArgoCD, Manifest for an annotation that belongs in Git, or Unsigned."
+                      type: string
+                    passedGates:
+                      description: The gates that would have held it, but for rush or run-now.
+                      items:
+                        properties:
+                          by:
+                            description: Who gave that order.
+                            type: string
+                          message:
+                            description: What the step would have waited for.
+                            type: string
+                          order:
+                            description: rush or run-now.
+                            type: string
+                          reason:
+                            type: string
+                        required:
+                        - message
+                        - order
+                        - reason
+                        type: object
+                      type: array
                     result:
                       description: >-
                         Running, Paused, Succeeded, Failed, Cancelled, Refused by GKE, Harmful to the
@@ -2300,6 +2336,11 @@ spec:
                       description: cluster/NAME or nodePool/NAME, by the names in GKE.
                       type: string
                     to:
+                      type: string
+                    verification:
+                      description: >-
+                        Passed, Failed, or Unseen if the workloads were never read. Absent until then,
+                        and with verification off.
                       type: string
                   required:
                   - action
@@ -2521,7 +2562,12 @@ spec:
                     items:
                       properties:
                         backTo:
-                          description: For a pool that has finished, the version that it goes back to.
+                          description: >-
+                            The version that a pool is downgraded to, if it has finished or finishes before
+                            it can be stopped.
+                          type: string
+                        downgrade:
+                          description: The value for the downgrade annotation that does so.
                           type: string
                         namedAs:
                           description: The value for cancel or rollback on this pool alone.
@@ -2637,6 +2683,29 @@ spec:
                 required:
                 - steps
                 type: object
+              waits:
+                description: >-
+                  Each gate that holds a step, or an upgrade that is not planned yet. The cluster
+                  may be Ready meanwhile.
+                items:
+                  properties:
+                    message:
+                      description: What is waited for.
+                      type: string
+                    reason:
+                      description: >-
+                        As conditions name it, but WaitingForSlot for a cap on how many clusters
+                        upgrade at once.
+                      type: string
+                    until:
+                      description: When time alone ends it.
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
             type: object
         required:
         - spec

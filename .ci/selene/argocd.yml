@@ -4,4 +4,5 @@ globals:
   obj: {any: true}
   annotations: {any: true}
   action: {property: read-only}
+  before: {any: true}
   live: {property: read-only}

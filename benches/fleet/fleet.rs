@@ -20,7 +20,7 @@ const APPLY_WIDTH: usize = 8;
 pub struct Fleet {
     pub clusters: usize,
     pub per_project: usize,
-    /// Pre-flight and verification are on, as by default.
+    /// Pre-flight and verification are on, as by default. Only `settle` is shorter.
     pub is_checked: bool,
 }
 
@@ -46,7 +46,7 @@ impl Fleet {
             "releaseChannel": {"channel": "REGULAR"},
             "resourceLabels": {"team": "platform"},
             "workloadIdentityConfig": {"workloadPool": format!("{project}.svc.id.goog")},
-            "rollout": {"preflight": {"enabled": self.is_checked}, "verify": {"enabled": self.is_checked}},
+            "rollout": {"preflight": {"enabled": self.is_checked}, "verify": {"enabled": self.is_checked, "settle": "15s"}},
         });
         cluster(&Self::name(index), spec)
     }

@@ -67,6 +67,7 @@ pub fn checks() {
     run.table.row("Most daily checks in one minute, and in one hour", format!("{}, {}", most(1), most(60)));
     run.new_kubernetes_calls();
     run.rest();
+    run.change("Upgrade by two minors", FIRST_MINOR + 2, |scene| fleet.upgrade(scene, FIRST_MINOR + 2));
 }
 
 fn real(count: usize) -> f64 {

@@ -90,8 +90,17 @@ data:
         action.lua: |
           local action, live = "retry", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- Any new value will do, and this very write changes the resource version.
           annotations[live .. "retry"] = obj.metadata.resourceVersion
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -99,11 +108,20 @@ data:
         action.lua: |
           local action, live = "keep", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- Kubernetes cannot undo a deletion. So the object goes, GKE stays as it is, and the next sync brings the object back.
           if obj.metadata.deletionTimestamp == nil then
             error("it is not being deleted")
           end
           obj.spec.deletionPolicy = "Orphan"
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -111,7 +129,16 @@ data:
         action.lua: |
           local action, live = "hold", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           annotations[live .. "hold"] = "set in Argo CD"
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -119,6 +146,8 @@ data:
         action.lua: |
           local action, live = "release", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- release and resume-upgrade.
           for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
@@ -127,6 +156,13 @@ data:
             -- Someone has stopped a roll in GKE. With this prefix, a retry lifts only that.
             if failure.reason == "UpgradeHalted" then
               annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
+            end
+          end
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
             end
           end
           -- Lua cannot tell an empty map from an empty list.
@@ -136,6 +172,8 @@ data:
         action.lua: |
           local action, live = "resume-upgrade", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- release and resume-upgrade.
           for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
@@ -146,6 +184,13 @@ data:
               annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
             end
           end
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -153,8 +198,17 @@ data:
         action.lua: |
           local action, live = "suspend", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- suspend and resume.
           obj.spec.suspend = action == "suspend"
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -162,8 +216,17 @@ data:
         action.lua: |
           local action, live = "resume", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- suspend and resume.
           obj.spec.suspend = action == "suspend"
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -171,6 +234,8 @@ data:
         action.lua: |
           local action, live = "approve", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
           local status = obj.status or {}
           local plan = status.plan
@@ -187,6 +252,13 @@ data:
             end
           end
           annotations[live .. key] = plan.id
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -194,6 +266,8 @@ data:
         action.lua: |
           local action, live = "approve-destroy", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
           local status = obj.status or {}
           local plan = status.plan
@@ -210,6 +284,13 @@ data:
             end
           end
           annotations[live .. key] = plan.id
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -217,6 +298,8 @@ data:
         action.lua: |
           local action, live = "run-now", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
           local status = obj.status or {}
           local plan = status.plan
@@ -233,6 +316,13 @@ data:
             end
           end
           annotations[live .. key] = plan.id
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -240,6 +330,8 @@ data:
         action.lua: |
           local action, live = "run-now-destroy", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- approve and run-now, and each with -destroy. Argo CD runs an action even where discovery has disabled it.
           local status = obj.status or {}
           local plan = status.plan
@@ -256,6 +348,13 @@ data:
             end
           end
           annotations[live .. key] = plan.id
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -263,8 +362,17 @@ data:
         action.lua: |
           local action, live = "revoke", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           annotations[live .. "approve"] = nil
           annotations[live .. "run-now"] = nil
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -272,6 +380,8 @@ data:
         action.lua: |
           local action, live = "cancel", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
           local undo = (obj.status or {}).undo or { upgrades = {} }
           local key = action == "cancel" and "cancel" or "rollback"
@@ -291,6 +401,13 @@ data:
             annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
           end
           annotations[live .. key] = undo[key]
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -298,6 +415,8 @@ data:
         action.lua: |
           local action, live = "rollback", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
           local undo = (obj.status or {}).undo or { upgrades = {} }
           local key = action == "cancel" and "cancel" or "rollback"
@@ -317,6 +436,13 @@ data:
             annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
           end
           annotations[live .. key] = undo[key]
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -324,6 +450,8 @@ data:
         action.lua: |
           local action, live = "rollback-downgrade", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- cancel, rollback and rollback-downgrade, which name the versions that the operator gives in status.undo.
           local undo = (obj.status or {}).undo or { upgrades = {} }
           local key = action == "cancel" and "cancel" or "rollback"
@@ -343,6 +471,13 @@ data:
             annotations[live .. "downgrade"] = undo.downgrade or error("no pool has finished an upgrade that can be taken back")
           end
           annotations[live .. key] = undo[key]
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -432,8 +567,17 @@ data:
         action.lua: |
           local action, live = "retry", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- Any new value will do, and this very write changes the resource version.
           annotations[live .. "retry"] = obj.metadata.resourceVersion
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -441,11 +585,20 @@ data:
         action.lua: |
           local action, live = "keep", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- Kubernetes cannot undo a deletion. So the object goes, GKE stays as it is, and the next sync brings the object back.
           if obj.metadata.deletionTimestamp == nil then
             error("it is not being deleted")
           end
           obj.spec.deletionPolicy = "Orphan"
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -453,7 +606,16 @@ data:
         action.lua: |
           local action, live = "hold", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           annotations[live .. "hold"] = "set in Argo CD"
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -461,6 +623,8 @@ data:
         action.lua: |
           local action, live = "release", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- release and resume-upgrade.
           for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
@@ -471,6 +635,13 @@ data:
               annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
             end
           end
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
+            end
+          end
           -- Lua cannot tell an empty map from an empty list.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
@@ -478,6 +649,8 @@ data:
         action.lua: |
           local action, live = "resume-upgrade", "live.gke-operator.dev/"
           local annotations = obj.metadata.annotations or {}
+          local before = {}
+          for key, value in pairs(annotations) do before[key] = value end
           -- release and resume-upgrade.
           for _, key in ipairs(action == "release" and { "hold" } or { "cancel", "rollback", "downgrade" }) do
             annotations[live .. key] = nil
@@ -486,6 +659,13 @@ data:
             -- Someone has stopped a roll in GKE. With this prefix, a retry lifts only that.
             if failure.reason == "UpgradeHalted" then
               annotations[live .. "retry"] = "resume " .. obj.metadata.resourceVersion
+            end
+          end
+          -- The history says where an order came from.
+          for _, order in ipairs({ "approve", "run-now", "hold", "cancel", "rollback", "downgrade", "retry" }) do
+            local value = annotations[live .. order]
+            if value ~= before[live .. order] then
+              annotations[live .. order .. "-by"] = value and "Argo CD for " .. value
             end
           end
           -- Lua cannot tell an empty map from an empty list.

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use kube::CustomResource;
+use kube::{
+    CustomResource,
+    core::{Expression, Selector},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -130,7 +133,7 @@ pub struct After {
     /// Where to look for them. Default: this object's namespace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub namespaces: Vec<String>,
-    /// How long each must have run the version, Converged, such as 30m or 48h. Default: no time at all.
+    /// How long the nodes of each must have run the version, such as 30m or 48h. Default: no time at all.
     pub soak: Option<String>,
     /// What waits: upgrades, disruptive changes of settings, or both. Settings needs a soak. Default: [Versions].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -138,6 +141,9 @@ pub struct After {
     /// How many of those clusters may be unready, unless by a failed verification or an undo. One must always pass. Default: 0.
     #[schemars(range(min = 0))]
     pub tolerate: Option<i32>,
+    /// How many clusters that come after the same wave may be upgrading at once. Default: any number.
+    #[schemars(range(min = 1))]
+    pub max_concurrent: Option<i32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -155,6 +161,22 @@ pub struct LabelSelector {
     /// Requirements that must all hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub match_expressions: Vec<LabelRequirement>,
+}
+
+impl LabelSelector {
+    pub(crate) fn to_selector(&self) -> Selector {
+        let labels = self.match_labels.iter();
+        let requirements = self.match_expressions.iter().map(|requirement| {
+            let (key, values) = (requirement.key.clone(), requirement.values.iter().cloned().collect());
+            match requirement.operator {
+                SelectorOperator::In => Expression::In(key, values),
+                SelectorOperator::NotIn => Expression::NotIn(key, values),
+                SelectorOperator::Exists => Expression::Exists(key),
+                SelectorOperator::DoesNotExist => Expression::DoesNotExist(key),
+            }
+        });
+        labels.map(|(key, value)| Expression::In(key.clone(), [value.clone()].into())).chain(requirements).collect()
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

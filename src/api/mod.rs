@@ -19,19 +19,16 @@ mod verify;
 
 pub(crate) use self::{
     action::Action,
-    cluster::{
-        After, Approval, AutoUpgrades, DeletionPolicy, Endpoint, MaintenanceRule, SelectorOperator, UndeclaredPools,
-        WaveScope,
-    },
+    cluster::{After, Approval, AutoUpgrades, DeletionPolicy, Endpoint, MaintenanceRule, UndeclaredPools, WaveScope},
     crd::definitions,
-    history::{HistoryEntry, StartedBy, StepResult},
+    history::{HistoryEntry, OrderSource, PassedGate, StartedBy, StepResult, Verdict},
     names::{BOOTSTRAP_POOL, FINALIZER, GROUP},
     pool::Replacement,
     preflight::{Acceptance, Check, Finding, Preflight, PreflightMode, Severity},
     reason::Reason,
     status::{
         AVAILABLE, CONVERGED, Condition, GkeNodePoolStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, READY,
-        RECONCILING, STALLED, StepStatus, UPGRADEABLE, VERIFIED, condition, is_true,
+        RECONCILING, STALLED, StepStatus, UPGRADEABLE, VERIFIED, WaitStatus, condition, is_true,
     },
     stored::{decode_leniently, put_back},
     undo::{FailureStatus, UndoStatus, UpgradeState, UpgradeStatus},

@@ -97,6 +97,10 @@ pub struct Finding {
     pub object: String,
     /// What will happen, and what to do.
     pub message: String,
+    /// For a Deadline, when it falls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub deadline: Option<Timestamp>,
 }
 
 /// From the worst.

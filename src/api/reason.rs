@@ -1,6 +1,6 @@
 //! The reasons of conditions and events. Users match on these names.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::Display, strum::VariantNames)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::Display, strum::IntoStaticStr, strum::VariantNames)]
 #[rustfmt::skip]
 pub enum Reason {
     // All is well.
@@ -10,7 +10,7 @@ pub enum Reason {
     // Waits.
     Suspended, WaitingForApproval, WaitingForWindow, WaitingForWave, WaitingForOperation, WaitingForPool,
     WaitingForCluster, WaitingForSoak, WaitingForStep, UpgradeHalted, UpgradeUnfinished, Held, DeletionNotConfirmed,
-    Paused, WaitingForWork, PatchWithheld,
+    Paused, WaitingForWork, PatchWithheld, FailedElsewhere, WaitingForSlot,
     // GKE said no, or nothing.
     GkeUnavailable, RateLimited, CredentialsRejected, PermissionDenied, QuotaExceeded, Stockout, InvalidRequest,
     OperationFailed, UpdateIneffective, CheckFailed,

@@ -45,6 +45,9 @@ pub struct GkeClusterStatus {
     pub endpoint: Option<String>,
     /// Every step between live GKE and the specs of the cluster and its pools. Absent if there is none.
     pub plan: Option<PlanStatus>,
+    /// Each gate that holds a step, or an upgrade that is not planned yet. The cluster may be Ready meanwhile.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waits: Vec<WaitStatus>,
     /// What cancel and rollback would name. Absent if no upgrade is planned, running or unfinished.
     pub undo: Option<UndoStatus>,
     /// What retry would forget.
@@ -185,6 +188,19 @@ pub struct StepStatus {
     pub warning: Option<String>,
     /// What else to know of the step, such as that it rolls a pool's nodes a second time.
     pub note: Option<String>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct WaitStatus {
+    /// As conditions name it, but WaitingForSlot for a cap on how many clusters upgrade at once.
+    #[schemars(with = "String")]
+    pub reason: Reason,
+    /// What is waited for.
+    pub message: String,
+    /// When time alone ends it.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub until: Option<Timestamp>,
 }
 
 impl StepStatus {

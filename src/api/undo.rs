@@ -30,9 +30,12 @@ pub struct UpgradeStatus {
     pub state: UpgradeState,
     /// The value for cancel or rollback on this pool alone.
     pub named_as: String,
-    /// For a pool that has finished, the version that it goes back to.
+    /// The version that a pool is downgraded to, if it has finished or finishes before it can be stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub back_to: Option<String>,
+    /// The value for the downgrade annotation that does so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub downgrade: Option<String>,
     /// Why GKE cannot stop or undo it just now.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<String>,

@@ -79,14 +79,6 @@ fn row(Step { namespace, name, entry }: &Step) -> [(Style, String); 8] {
         StepResult::Failed | StepResult::Refused | StepResult::Harmful => RED,
         StepResult::Cancelled | StepResult::Unknown => YELLOW,
     };
-    let sides: Vec<_> = [&entry.from, &entry.to].into_iter().flatten().map(|side| text::clip(side, 80)).collect();
-    let accepted = text::non_empty(&text::list(&entry.accepted_findings));
-    let remarks = [
-        text::non_empty(&sides.join(" -> ")),
-        entry.approval.as_ref().map(|approval| format!("approved as {approval}")),
-        accepted.map(|findings| format!("accepted {}", text::clip(&findings, 200))),
-        entry.message.as_ref().map(|message| text::clip(message, 200)),
-    ];
     [
         (PLAIN, entry.start_time.map(|time| time.strftime("%FT%RZ").to_string()).unwrap_or_default()),
         (PLAIN, took.unwrap_or_default()),
@@ -94,7 +86,33 @@ fn row(Step { namespace, name, entry }: &Step) -> [(Style, String); 8] {
         (PLAIN, format!("{:?}", entry.action)),
         (PLAIN, entry.target.strip_prefix("nodePool/").unwrap_or_default().to_owned()),
         (style, format!("{:?}", entry.result)),
-        (PLAIN, json!(entry.started_by).as_str().unwrap_or_default().to_owned()),
-        (PLAIN, remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")),
+        (PLAIN, started_by(entry)),
+        (PLAIN, remarks(entry)),
     ]
+}
+
+pub(super) fn started_by(entry: &HistoryEntry) -> String {
+    json!(entry.started_by).as_str().unwrap_or_default().to_owned()
+}
+
+/// What changed, who allowed it, and how it went.
+pub(super) fn remarks(entry: &HistoryEntry) -> String {
+    let sides: Vec<_> = [&entry.from, &entry.to].into_iter().flatten().map(|side| text::clip(side, 80)).collect();
+    let accepted = text::non_empty(&text::list(&entry.accepted_findings));
+    let origin = entry.order_source.map(|source| format!(" {}", source.describe(entry.approved_by.as_deref())));
+    let remarks = [
+        text::non_empty(&sides.join(" -> ")),
+        match (&entry.approval, origin) {
+            (Some(approval), origin) => Some(format!("approved as {approval}{}", origin.unwrap_or_default())),
+            (None, origin) => origin.map(|origin| format!("ordered{origin}")),
+        },
+        entry.passed_gates.first().map(|first| {
+            let by = first.by.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+            format!("{}{by} passed {}", first.order, text::list(entry.passed_gates.iter().map(|gate| gate.reason)))
+        }),
+        entry.verification.map(|verdict| format!("verification: {verdict:?}")),
+        accepted.map(|findings| format!("accepted {}", text::clip(&findings, 200))),
+        entry.message.as_ref().map(|message| text::clip(message, 200)),
+    ];
+    remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

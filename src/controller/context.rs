@@ -12,6 +12,7 @@ use super::{
         conflicts::Conflicts,
         rollout_slots::RolloutSlots,
         tenants::{Grant, Tenants},
+        wave_turns::WaveTurns,
         waves::OtherShards,
         write_quota::WriteQuotas,
     },
@@ -55,6 +56,7 @@ pub struct Context {
     pub watches: Arc<Watches>,
     pub limiter: ConcurrencyLimiter,
     pub rollout_slots: RolloutSlots,
+    pub wave_turns: WaveTurns,
     pub write_quotas: WriteQuotas,
     /// `None` without `--selector`.
     pub other_shards: Option<OtherShards>,
@@ -101,6 +103,7 @@ impl Context {
             tenants,
             read_cache,
             limiter: ConcurrencyLimiter::new(),
+            wave_turns: WaveTurns::default(),
             write_quotas: WriteQuotas::new(options.writes_per_minute),
             other_shards: options.selector.as_ref().map(|_| OtherShards::new(options.drift_interval)),
             conflicts: Conflicts::new(options.selector.is_some()),

@@ -4,10 +4,11 @@ use std::{sync::OnceLock, time::Duration};
 
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
+use parking_lot::Mutex;
 
 use super::{
     context::Context,
-    fleet::{concurrency::ReconcileSlot, rollout_slots::SlotGuard, waves::Waves},
+    fleet::{concurrency::ReconcileSlot, rollout_slots::SlotGuard, wave_turns::Siblings, waves::Waves},
     kube::{
         cache::{CachedCluster, CachedPool},
         cached_object::Key,
@@ -41,8 +42,10 @@ pub struct ClusterEnvironment<'a> {
     tenant: Result<(usize, CachedGke<'a>), String>,
     slot: &'a ReconcileSlot,
     rollout_slot: SlotGuard<'a>,
-    /// The earlier waves, as this reconcile saw them.
-    peers: OnceLock<Vec<Peer>>,
+    /// The other clusters that it may come to wait for, as this reconcile saw them.
+    peers: Mutex<Vec<Peer>>,
+    /// Set with `rollout.after.maxConcurrent`.
+    siblings: OnceLock<Siblings>,
     /// As they were when it began.
     objects: (Option<CachedCluster>, Vec<CachedPool>),
 }
@@ -61,7 +64,8 @@ impl<'a> ClusterEnvironment<'a> {
             tenant,
             slot,
             rollout_slot: context.rollout_slots.guard(key),
-            peers: OnceLock::new(),
+            peers: Mutex::default(),
+            siblings: OnceLock::new(),
             objects,
         }
     }
@@ -90,6 +94,12 @@ impl<'a> ClusterEnvironment<'a> {
         }
     }
 
+    fn waves(&self) -> Option<Waves<'_>> {
+        let Context { kube, tenants, other_shards, .. } = self.context;
+        let (tenant, _) = self.tenant.as_ref().ok()?;
+        Some(Waves { kube, tenant: tenants.get(*tenant), other_shards: other_shards.as_ref() })
+    }
+
     /// Subscribes the cluster to all that `requeue` waits for, other than time.
     pub fn finish(&self, requeue: &Requeue) {
         let (context, key) = (self.context, self.key);
@@ -103,8 +113,9 @@ impl<'a> ClusterEnvironment<'a> {
         let cache = &context.kube.cache;
         cache.await_peers(key, requeue.awaited_peers.clone());
         // A peer may have changed during the reconcile, before this subscription.
-        let mut awaited =
-            self.peers.get().into_iter().flatten().filter(|peer| requeue.awaited_peers.contains(&peer.name));
+        let (peers, siblings) =
+            (self.peers.lock(), self.siblings.get().into_iter().flat_map(|siblings| &siblings.peers));
+        let mut awaited = peers.iter().chain(siblings).filter(|peer| requeue.awaited_peers.contains(&peer.name));
         let is_current = |peer: &Peer| {
             Key::parse(&peer.name)
                 .and_then(|key| cache.cluster(&key))
@@ -113,6 +124,13 @@ impl<'a> ClusterEnvironment<'a> {
         if context.options.selector.is_none() && !awaited.all(is_current) {
             cache.cluster_queue.wake(key);
         }
+    }
+}
+
+impl Drop for ClusterEnvironment<'_> {
+    /// Its status now shows whether it is upgrading.
+    fn drop(&mut self) {
+        self.context.wave_turns.release(self.key);
     }
 }
 
@@ -171,12 +189,27 @@ impl Kubernetes for ClusterEnvironment<'_> {
 impl Fleet for ClusterEnvironment<'_> {
     async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error> {
         let after = cluster.spec.rollout.as_ref().and_then(|rollout| rollout.after.as_ref());
-        let (Some(after), Ok((tenant, _))) = (after, &self.tenant) else { return Ok(Wave::default()) };
-        let Context { kube, tenants, other_shards, .. } = self.context;
-        let waves = Waves { kube, tenant: tenants.get(*tenant), other_shards: other_shards.as_ref() };
-        let wave = waves.before(self.key, after).await?;
-        self.peers.get_or_init(|| [&*wave.peers, &wave.upstream].concat());
+        let (Some(after), Some(waves)) = (after, self.waves()) else { return Ok(Wave::default()) };
+        let mut wave = waves.before(self.key, after).await?;
+        self.peers.lock().extend(wave.peers.iter().chain(&wave.upstream).cloned());
+        let limit = after.max_concurrent.and_then(|limit| usize::try_from(limit).ok()).filter(|limit| *limit > 0);
+        if let Some((limit, earlier)) = limit.zip(wave.peers.first()) {
+            let peers = waves.beside(self.key, &earlier.name).await?;
+            wave.queue = self.siblings.get_or_init(|| Siblings { limit, peers }).queue(&self.key.to_string());
+        }
         Ok(wave)
+    }
+
+    async fn failed_elsewhere(&self) -> Result<Vec<Peer>, Error> {
+        let Some(waves) = self.waves() else { return Ok(Vec::new()) };
+        let failed = waves.failed_around(self.key).await?;
+        self.peers.lock().extend(failed.iter().cloned());
+        Ok(failed)
+    }
+
+    fn take_wave_turn(&self) -> bool {
+        let take = |siblings| self.context.wave_turns.take(&self.context.kube.cache, self.key, siblings);
+        self.siblings.get().is_none_or(take)
     }
 
     fn slot_holders(&self) -> Option<Vec<String>> {

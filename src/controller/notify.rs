@@ -18,6 +18,9 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const RETRIES: ExponentialBuilder =
     ExponentialBuilder::new().with_max_delay(Duration::from_mins(1)).without_max_times();
 
+/// What a chat channel gets: what needs a person, and the end of a rollout.
+const FOR_PEOPLE: [&str; 5] = ["approval.needed", "cluster.stalled", "pool.stalled", "step.failed", "rollout.finished"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum NotifyFormat {
     Cloudevents,
@@ -71,7 +74,9 @@ impl Notifier {
         let delivered = self.last_delivered(&key);
         let mut is_news = false;
         for notice in cluster.facts.notices.iter().filter(|notice| notice.id > delivered) {
-            self.send(&cluster, notice).await?;
+            if self.format != NotifyFormat::Slack || FOR_PEOPLE.contains(&&*notice.type_) {
+                self.send(&cluster, notice).await?;
+            }
             self.delivered.lock().insert(key.clone(), notice.id);
             is_news = true;
         }

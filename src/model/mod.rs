@@ -40,7 +40,7 @@ pub use self::{
         unparsed::Unparsed,
         upgrade_info::{LastUpgrade, UpgradeInfo},
         versions::{AvailableVersions, NO_CHANNEL},
-        wave::{Peer, Wave},
+        wave::{Peer, Soak, Wave, WaveQueue},
         workloads,
     },
     request::{Request, Service, Verb},

@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 
-use super::Step;
+use super::{Step, StepKind};
 use crate::{
-    model::{ClusterId, Desired, Observed},
-    plan::memory::Memory,
+    model::{Annotation, ClusterId, Desired, Observed},
+    plan::memory::{self, Memory},
+    version::Version,
 };
 
 #[derive(Clone, Copy)]
@@ -15,11 +16,39 @@ pub struct Input<'a> {
     /// Already up to date with the operations in `observed`.
     pub memory: &'a Memory,
     pub now: Timestamp,
+    /// The gates are being asked what would hold a step without `rush` and `run-now`.
+    pub ignores_haste: bool,
 }
 
 impl<'a> Input<'a> {
     pub fn id(&self) -> &'a ClusterId {
         &self.desired.cluster.id
+    }
+
+    /// The versions between which the step raises a control plane or a pool, if it does.
+    pub fn upgrade_of(&self, step: &Step) -> Option<(Version, Version)> {
+        let (from, to) = match &step.kind {
+            StepKind::UpgradeControlPlane { from, to } => (*from, *to),
+            // GKE may show a pool at its new version from the start of a roll.
+            StepKind::UpgradePool { from, to } => (self.memory.began_from(step).unwrap_or(*from), *to),
+            StepKind::ReplacePool { old, version, .. } => {
+                (self.observed.cluster.as_ref()?.pool(old)?.version?, *version)
+            }
+            _ => return None,
+        };
+        (from < to).then_some((from, to))
+    }
+
+    pub fn has_run_now(&self, step: &Step) -> bool {
+        !self.ignores_haste && memory::is_granted(self, step, |annotations| &annotations.run_now)
+    }
+
+    /// The `rush` that the step carries out. It covers the patch and nothing else.
+    pub fn rush_of(&self, step: &Step) -> Option<&'a Annotation<Version>> {
+        let (from, to) = self.upgrade_of(step).filter(|_| !self.ignores_haste)?;
+        let is_only_a_patch =
+            from.minor == to.minor && step.differences.is_empty() && !step.kind.is_part_of_a_replacement();
+        self.desired.cluster.annotations.rush_above(from).filter(|rush| is_only_a_patch && to >= rush.value)
     }
 
     /// Whether the step takes back a change of settings that failed its verification.

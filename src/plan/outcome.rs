@@ -12,7 +12,7 @@ use super::{
 use crate::{
     api::{Action, Impact},
     checks::preflight::Found,
-    model::{Failure, OperationKind},
+    model::{Annotation, Failure, OperationKind},
     plan::memory::{Attempt, Memory},
     text,
     version::Version,
@@ -43,8 +43,8 @@ pub struct Plan {
     /// Our operations that ended since the last plan.
     pub finished: Vec<Finished>,
     pub annotations: AnnotationCheck,
-    /// The values of `approve` that have only now come to cover a step.
-    pub approvals: Vec<String>,
+    /// The `approve` annotations that have only now come to cover a step.
+    pub approvals: Vec<Annotation<String>>,
     /// A warning for each step that has only now waited a day for running work, with its GkeNodePool.
     pub long_waits: Vec<(Option<String>, String)>,
     /// A roll runs that is to be paused when the maintenance window closes.

@@ -29,7 +29,7 @@ impl Proposal {
     pub fn new(desired: &Desired, observed: &Observed, stored: &Memory, now: Timestamp) -> Self {
         let (memory, _) = memory::sync(stored, desired, observed, now);
         Self {
-            plan: propose::steps(&Input { desired, observed, memory: &memory, now }),
+            plan: propose::steps(&Input { desired, observed, memory: &memory, now, ignores_haste: false }),
             has_seen_harm: memory.has_harm(),
         }
     }
@@ -41,11 +41,12 @@ impl Proposal {
         memory::time_settings(&mut memory, desired, &self.plan, now);
         let checked = memory::check_path(&mut memory, desired, observed, &self.plan, now);
 
-        let (input, gates) = (Input { desired, observed, memory: &memory, now }, Gates::new());
+        let (input, gates) = (Input { desired, observed, memory: &memory, now, ignores_haste: false }, Gates::new());
         let plan = sequence::arrange(&input, Plan { checked, approvals, ..self.plan.clone() });
         let plan = gates.hold(&input, plan);
         let plan = combine::combine_rolls(&input, &gates, plan);
         let mut plan = schedule::schedule(&input, &gates, plan);
+        gates.note_passed(&input, &mut plan);
         plan.problems = gates.problems(&input, &plan);
         plan.annotations = annotations::check(&input, &plan);
         plan.pools = propose::with_approved_claims(&input, &plan);

@@ -10,7 +10,7 @@ use crate::{
     },
     plan::memory::Memory,
     settings::{self, Kind, path},
-    version::VersionRequest,
+    version::{Version, VersionRequest},
 };
 
 /// How long after its creation a cluster's node count is trusted. Later, it may lag behind a resize in Compute.
@@ -59,7 +59,10 @@ pub fn required_reads<'a>(
     let writes_exclusion = (cluster.is_gated() || memory.undo_stands(desired, live))
         && memory.exclusion(cluster, live).is_none_or(|exclusion| exclusion.is_due(now));
     reads.fresh_upgrade_info = live.emulated.is_some() || writes_exclusion;
-    reads.versions = spec.is_some_and(|spec| chooses_a_version(spec, &desired.pools, live));
+    let mut versions = live.pools.iter().map(|pool| pool.version).chain([live.version]).flatten();
+    let is_rushed = versions.any(|version| cluster.annotations.rush_above(version).is_some());
+    reads.versions = spec.is_some_and(|spec| is_rushed || chooses_a_version(spec, &desired.pools, live));
+    let unsoaked = first_nodes_on_a_version(desired, live, observed, memory);
     reads.upgrade_records = observed.operations.iter().filter(|operation| memory.lacks_record_of(operation)).collect();
     let as_created = is_as_created(live, observed, now);
     for pool in &live.pools {
@@ -73,9 +76,29 @@ pub fn required_reads<'a>(
             pool.version.zip(live.version).is_some_and(|(own, top)| own.minor == top.minor && own < top);
         reads.pool_outlooks.extend((lacks_a_patch && live.channel() == "EXTENDED").then_some(pool));
         let hint = object.zip(spec).and_then(|(object, _)| size_hint(object, pool, observed, memory));
+        let hint = hint.or((unsoaked.is_some() && pool.version == unsoaked).then_some(SizeHint::MayHaveChanged));
         reads.sizes.extend(hint.map(|hint| (pool, if as_created { SizeHint::AsCreated } else { hint })));
     }
     reads
+}
+
+/// The newest version of any pool, if pools that stay behind may have all the nodes. A later wave must not take it for tried.
+fn first_nodes_on_a_version(
+    desired: &Desired,
+    live: &LiveCluster,
+    observed: &Observed,
+    memory: &Memory,
+) -> Option<Version> {
+    let newest = live.pools.iter().filter_map(|pool| pool.version).max()?;
+    let stays_behind = |pool: &LivePool| {
+        let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
+        let follows = object.map_or(desired.cluster.rollout.undeclared_follow, |object| !object.names_a_version);
+        pool.version < Some(newest) && (!follows || pool.is_upgraded_by_others())
+    };
+    let is_new = memory.converged().all(|(version, _)| version < newest);
+    let is_rolling =
+        live.pools.iter().any(|pool| pool.version == Some(newest) && observed.roll_of(&pool.name).is_some());
+    (is_new && !is_rolling && !live.is_autopilot() && live.pools.iter().any(stays_behind)).then_some(newest)
 }
 
 /// Changes of settings and of version share a type of operation, so someone else's could be either.
@@ -90,6 +113,7 @@ fn last_roll_is_unclear(pool: &LivePool, is_steered: bool, observed: &Observed, 
     let not_ours = rolls().any(|operation| memory.attempt_behind(operation).is_none());
     // Only GKE's record tells a roll that was cancelled from one that failed.
     let was_cut_short = rolls().any(|operation| operation.stopped_early || operation.failure.is_some());
+    let may_be_ours_to_stop = (is_steered || memory.has_harm()) && rolls().any(Operation::is_done);
     let was_paused = rolls()
         .any(|roll| roll.is_done() && memory.attempt_behind(roll).is_some_and(|attempt| attempt.pause.is_some()));
     // Someone may have taken it back.
@@ -97,6 +121,7 @@ fn last_roll_is_unclear(pool: &LivePool, is_steered: bool, observed: &Observed, 
     let has_ended = rolls().any(|roll| roll.is_done() && memory.attempt_behind(roll).is_none());
     was_cut_short
         || was_paused
+        || may_be_ours_to_stop
         || (is_behind && has_ended)
         || (failed && not_ours)
         || (is_steered && (failed || not_ours))
@@ -116,6 +141,7 @@ fn chooses_a_version(spec: &ClusterSpec, pools: &[DesiredPool], live: &LiveClust
         })
     };
     unmet(spec.version, live.version)
+        || (spec.after.versions.is_some() && live.pools.iter().any(|pool| pool.version < live.version))
         || spec.channel().is_some_and(|channel| channel != live.channel())
         || live.emulated.is_some()
         || pools.iter().any(pool_chooses)

@@ -33,7 +33,7 @@ struct Lock {
 
 pub fn schedule(input: &Input, gates: &Gates, mut plan: Plan) -> Plan {
     let mut locks = running(input, &plan);
-    plan.rolling_out = input.memory.is_rolling_out(input.desired);
+    plan.rolling_out = input.memory.needs_rollout_slot(input.desired, plan.steps.iter().any(Step::is_disruptive));
     // The steps that cannot run until a failure is overcome, a pool is mended, or a gate with no set end opens.
     let mut stuck = vec![false; plan.steps.len()];
     // The rolls that pre-flight holds. They take no lock, but no pool of a higher `rolloutOrder` overtakes them.
@@ -108,6 +108,7 @@ fn has_no_set_end(wait: &Wait) -> bool {
                 | Wait::UnfinishedRoll { .. }
                 | Wait::Approval { .. }
                 | Wait::Wave { .. }
+                | Wait::FailedElsewhere { .. }
                 | Wait::Hold { .. }
         )
 }

@@ -33,6 +33,8 @@ pub struct Step {
     pub waits: Vec<Wait>,
     /// Why its last attempt failed, whatever else it waits for.
     pub last_failure: Option<FailedTry>,
+    /// What it would wait for, if it may start only because of `rush` or `run-now`.
+    pub(super) passed: Vec<Wait>,
     /// A digest of each change that the step makes. Approvals and attempts name these.
     pub(super) parts: Vec<String>,
     /// It is a step of a new object that takes over a live pool at a cost, which this sentence names.
@@ -53,6 +55,7 @@ impl Step {
             note: None,
             waits: Vec::new(),
             last_failure: None,
+            passed: Vec::new(),
             parts: Vec::new(),
             takes_over: None,
             after: Vec::new(),

@@ -27,11 +27,9 @@ pub enum StepKind {
         impact: Impact,
         locks_cluster: bool,
     },
-    /// `wave_floor` is the version that an earlier wave must have run.
     UpgradeControlPlane {
         from: Version,
         to: Version,
-        wave_floor: Version,
     },
     CompleteControlPlaneUpgrade {
         emulated: Minor,
@@ -61,7 +59,6 @@ pub enum StepKind {
     UpgradePool {
         from: Version,
         to: Version,
-        wave_floor: Option<Version>,
     },
     DowngradePool {
         from: Version,

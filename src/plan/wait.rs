@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     api::{Check, Reason},
-    model::{OperationKind, evidence::PauseCause},
+    model::{OperationKind, WaveQueue, evidence::PauseCause},
     version::{Minor, Version, VersionRequest},
 };
 
@@ -38,7 +38,10 @@ pub enum Wait {
         handle: String,
     },
     /// Only a person knows whether the pool's upgrade to this version was rolled back by hand.
-    UnclearRollback(Version),
+    UnclearRollback {
+        version: Version,
+        handle: String,
+    },
     /// Someone has cancelled, rolled back or downgraded it in GKE. `handle` names the cluster for the command line.
     StoppedInGke {
         pool: String,
@@ -69,6 +72,7 @@ pub enum Wait {
     Hold {
         annotation: String,
         why: String,
+        handle: String,
     },
     PoolObject {
         pool: String,
@@ -76,6 +80,7 @@ pub enum Wait {
     },
     Approval {
         plan_id: String,
+        handle: String,
         destruction: Option<String>,
         take_over: Option<String>,
         is_used_up: bool,
@@ -86,12 +91,18 @@ pub enum Wait {
         until: Option<Timestamp>,
         wakers: Option<Vec<String>>,
     },
+    /// `floor` is the lowest version that the failure on cluster `peer` condemns.
+    FailedElsewhere {
+        peer: String,
+        floor: Version,
+    },
     UnreadablePolicy(String),
     Window {
         exclusion: Option<String>,
         until: Option<Timestamp>,
     },
     FailureLimit(usize),
+    WaveTurn(WaveQueue),
     RolloutSlot {
         holders: Vec<String>,
     },
@@ -186,10 +197,9 @@ pub enum WaveCause {
     Circular,
     Peer { peer: String, why: String },
     Soak { peer: String, end: Timestamp },
-    TargetSoak { peer: String, target: Version },
+    TargetSoak { peer: String, target: Version, end: Option<Timestamp> },
     Halted { peer: String, by: String, target: VersionRequest },
     Harmed { peer: String },
-    UntriedOnNodes(Minor),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -247,7 +257,7 @@ impl Wait {
             Self::WithheldPatch(_) => Reason::PatchWithheld,
             Self::Pause { .. } => Reason::Paused,
             Self::Work { .. } => Reason::WaitingForWork,
-            Self::UnclearRollback(_) => Reason::UpgradeUnfinished,
+            Self::UnclearRollback { .. } => Reason::UpgradeUnfinished,
             Self::ControlPlaneSoak { .. } => Reason::WaitingForSoak,
             Self::AutoUpgradeHold
             | Self::FailureLimit(_)
@@ -260,7 +270,8 @@ impl Wait {
             Self::Harm => Reason::VerificationFailed,
             Self::Hold { .. } => Reason::Held,
             Self::Approval { .. } => Reason::WaitingForApproval,
-            Self::Wave { .. } | Self::RolloutSlot { .. } => Reason::WaitingForWave,
+            Self::Wave { .. } | Self::WaveTurn(_) | Self::RolloutSlot { .. } => Reason::WaitingForWave,
+            Self::FailedElsewhere { .. } => Reason::FailedElsewhere,
             Self::UnreadablePolicy(_) | Self::Window { .. } => Reason::WaitingForWindow,
             Self::OwnOperation { doing, .. } | Self::ChangeToShow { doing, .. } => *doing,
             Self::Operation { .. } | Self::BusyResource { .. } => Reason::WaitingForOperation,
@@ -309,6 +320,8 @@ impl Wait {
             | Self::Work { .. }
             | Self::WithheldPatch(_)
             | Self::Uninspectable { .. } => Some(Trigger::Poll),
+            Self::WaveTurn(queue) => Some(Trigger::Peers(&queue.wakers)),
+            Self::FailedElsewhere { peer, .. } => Some(Trigger::Peers(std::slice::from_ref(peer))),
             Self::RolloutSlot { .. } => Some(Trigger::RolloutSlot),
             Self::Baseline => Some(Trigger::Workloads),
             Self::Inspection => Some(Trigger::Inspection),
@@ -322,7 +335,7 @@ impl Wait {
             self,
             Self::Confirmation { .. }
                 | Self::ImmovablePool { obstacle: Obstacle::HalfUpgraded { has_object: false }, .. }
-                | Self::UnclearRollback(_)
+                | Self::UnclearRollback { .. }
                 | Self::Harm
                 | Self::Work { days: 7.., .. }
                 | Self::UnreadablePolicy(_)
@@ -335,7 +348,7 @@ impl Wait {
         use Reason::{
             Held, Suspended, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow,
         };
-        matches!(self, Self::Harm | Self::PoolObject { .. } | Self::FailureLimit(_))
+        matches!(self, Self::Harm | Self::FailedElsewhere { .. } | Self::PoolObject { .. } | Self::FailureLimit(_))
             || [Suspended, Held, UpgradeHalted, WaitingForApproval, WaitingForSoak, WaitingForWave, WaitingForWindow]
                 .contains(&self.reason())
     }

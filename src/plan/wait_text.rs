@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::wait::{Obstacle, StepId, Unverifiable, Wait, WaveCause};
 use crate::{
-    api::annotation::{APPROVE, CONFIRM_DELETION, LIVE_PREFIX, RETRY, ROLLBACK},
-    model::evidence::PauseCause,
+    api::annotation::{APPROVE, CONFIRM_DELETION, LIVE_PREFIX},
+    model::{WaveQueue, evidence::PauseCause},
     settings::HALT_LABEL,
     text,
 };
@@ -43,10 +43,10 @@ impl Display for Wait {
             Self::Pause { cause: PauseCause::Canary, .. } => write!(f, "the workloads to stay well on the first nodes"),
             Self::Pause { .. } => write!(f, "the replicas that it has moved to be Ready"),
             Self::Work { pool, workload, days, is_gated } => write_work(f, pool, workload, *days, *is_gated),
-            Self::UnclearRollback(version) => write!(
+            Self::UnclearRollback { version, handle } => write!(
                 f,
                 "a decision: GKE's record has the pool half upgraded to {version}, and someone has changed it since. If that \
-                 was a rollback, set {RETRY} to a new value; else set {ROLLBACK}={version}, or raise spec.version"
+                 was a rollback, run `gke-operator retry {handle}`. Else run `gke-operator rollback {handle}`, or raise spec.version"
             ),
             Self::CancelledInGke { until, remedy } => {
                 write!(f, "{until:.0}, since someone cancelled it in GKE; {remedy} keeps it stopped")
@@ -64,12 +64,23 @@ impl Display for Wait {
             Self::HaltLabel => write!(f, "the cluster's label {HALT_LABEL} to be brought up to date"),
             Self::Suspension { by } => write!(f, "the end of {by}"),
             Self::Harm => write!(f, "the end of the cluster's failed verification"),
-            Self::Hold { annotation, why } if why.is_empty() => write!(f, "the removal of {annotation}"),
-            Self::Hold { annotation, why } => write!(f, "the removal of {annotation} ({why})"),
+            Self::Hold { annotation, why, handle } => {
+                write!(f, "the removal of {annotation}")?;
+                if !why.is_empty() {
+                    write!(f, " ({why})")?;
+                }
+                // Only a commit removes the other key.
+                if annotation.starts_with(LIVE_PREFIX) {
+                    write!(f, ": `gke-operator release {handle}`")
+                } else {
+                    Ok(())
+                }
+            }
             Self::PoolObject { pool, until } => {
                 write!(f, "{until:.0}, in case a GkeNodePool for pool {pool} is still to arrive")
             }
-            Self::Approval { plan_id, destruction, take_over, is_used_up } => {
+            Self::Approval { plan_id, handle, destruction, take_over, is_used_up } => {
+                let flag = if destruction.is_some() { " --destroy" } else { "" };
                 let destruction =
                     destruction.as_ref().map(|what| format!(" of a plan that {what}")).unwrap_or_default();
                 let cause = take_over.as_ref().map(|cause| format!(", since {cause}")).unwrap_or_default();
@@ -78,7 +89,10 @@ impl Display for Wait {
                 } else {
                     ""
                 };
-                write!(f, "approval{destruction}{cause}: {APPROVE}={plan_id}{hint}")
+                write!(
+                    f,
+                    "approval{destruction}{cause}: `gke-operator approve {handle}{flag}`, or in Git {APPROVE}={plan_id}{hint}"
+                )
             }
             Self::Wave { cause, .. } => cause.fmt(f),
             Self::UnreadablePolicy(problem) => write!(f, "a maintenance policy that can be read: {problem}"),
@@ -92,7 +106,27 @@ impl Display for Wait {
                     None => write!(f, ", with no opening in sight"),
                 }
             }
-            Self::FailureLimit(limit) => write!(f, "one of {limit} failed steps to succeed, or for {RETRY}"),
+            Self::FailureLimit(limit) => {
+                write!(f, "one of {limit} failed steps to succeed, or for `gke-operator retry`")
+            }
+            Self::FailedElsewhere { peer, floor } => {
+                let version =
+                    if *floor == floor.start_of_minor() { floor.minor.to_string() } else { floor.to_string() };
+                let (namespace, name) = peer.split_once('/').unwrap_or_default();
+                write!(
+                    f,
+                    "a decision on cluster {peer}, where the upgrade to {version} has failed its verification. To go on \
+                     everywhere: `gke-operator retry {name} -n {namespace}`"
+                )
+            }
+            Self::WaveTurn(WaveQueue { limit, holders, .. }) => {
+                write!(f, "its turn under rollout.after.maxConcurrent, which is {limit}")?;
+                if holders.is_empty() {
+                    Ok(())
+                } else {
+                    write!(f, ": {} must finish", text::clip(&text::list(holders), 300))
+                }
+            }
             Self::RolloutSlot { holders } => {
                 write!(f, "a slot under --max-concurrent-rollouts, held by {}", text::clip(&text::list(holders), 300))
             }
@@ -171,8 +205,8 @@ impl Display for Obstacle {
             Self::HalfUpgraded { has_object: true } => write!(f, "was left half upgraded"),
             Self::HalfUpgraded { has_object: false } => write!(
                 f,
-                "was left half upgraded; finish its upgrade, declare it, or if all its nodes are on one version set {RETRY} \
-                 to a new value"
+                "was left half upgraded; finish its upgrade, declare it, or if all its nodes are on one version run \
+                 `gke-operator retry`"
             ),
         }
     }
@@ -185,14 +219,14 @@ impl Display for WaveCause {
             Self::Circular => write!(f, "an earlier wave, but rollout.after is circular"),
             Self::Peer { peer, why } => write!(f, "cluster {peer} of the earlier wave, which {why}"),
             Self::Soak { peer, end } => write!(f, "cluster {peer} of the earlier wave to soak until {end:.0}"),
-            Self::TargetSoak { peer, target } => {
-                write!(f, "cluster {peer} of the earlier wave to soak the channel's target, {target}")
+            Self::TargetSoak { peer, target, end } => {
+                write!(f, "cluster {peer} of the earlier wave to soak the channel's target, {target}")?;
+                end.map_or(Ok(()), |end| write!(f, ", until {end:.0}"))
             }
             Self::Halted { peer, by, target } => {
                 write!(f, "cluster {peer} of an earlier wave, where {by} stops {target}")
             }
             Self::Harmed { peer } => write!(f, "cluster {peer} of an earlier wave, where a verification has failed"),
-            Self::UntriedOnNodes(minor) => write!(f, "a pool of the earlier wave to run {minor}"),
         }
     }
 }

@@ -8,7 +8,8 @@ use crate::{
     api::{GkeCluster, GkeNodePool},
     gke::Gke,
     model::{
-        Installation, LiveCluster, Preflight, UpgradePath, Verify, Wave, inspection::Inspection, workloads::Reading,
+        Installation, LiveCluster, Peer, Preflight, UpgradePath, Verify, Wave, inspection::Inspection,
+        workloads::Reading,
     },
     report::Event,
     settings::Kind,
@@ -66,6 +67,12 @@ pub trait Kubernetes {
 pub trait Fleet {
     /// The clusters that `rollout.after` selects.
     async fn wave(&self, cluster: &GkeCluster) -> Result<Wave, Error>;
+
+    /// The clusters of its namespace where an upgrade has failed its verification, unless it is in a wave before theirs.
+    async fn failed_elsewhere(&self) -> Result<Vec<Peer>, Error>;
+
+    /// Takes a turn under `rollout.after.maxConcurrent`, if there still is one.
+    fn take_wave_turn(&self) -> bool;
 
     /// Who holds the slots of `--max-concurrent-rollouts`, unless this cluster has one or could take one.
     fn slot_holders(&self) -> Option<Vec<String>>;

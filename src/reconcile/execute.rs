@@ -46,7 +46,9 @@ pub async fn execute<E: Environment>(
     env.need_rollout_slot(SlotNeed::of(&plan));
     // A step that `run-now` names may start with no slot free.
     let took_rollout_slot = observed.slot_holders.is_none() && plan.startable().any(Step::is_disruptive);
-    if took_rollout_slot && !env.take_rollout_slot() {
+    let begins_a_rollout = !plan.memory.is_upgrading() && plan.startable().any(Step::is_disruptive);
+    let lacks_a_turn = begins_a_rollout && observed.wave.queue.is_none() && !env.take_wave_turn();
+    if lacks_a_turn || (took_rollout_slot && !env.take_rollout_slot()) {
         return Err(Error::Outdated);
     }
     writer.finished.clone_from(&plan.finished);
@@ -161,7 +163,7 @@ async fn prepare<E: Environment>(
 ) -> Result<Result<(), String>, Error> {
     memory::record_intent(&mut plan.memory, step, observed, env.now());
     memory::record_start(plan, step, desired, observed, env.now());
-    memory::record_details(plan, step, desired);
+    memory::record_details(plan, step, desired, observed, env.now());
     for _ in 0..MAX_CHECKS {
         let began = env.now();
         if let Ok(gke) = env.gke() {

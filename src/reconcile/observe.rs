@@ -6,7 +6,7 @@ use super::environment::{Environment, Error};
 use crate::{
     api::GkeCluster,
     gke,
-    model::{Desired, Failure, Observed},
+    model::{Desired, Failure, LivePool, Observed, Operation},
     plan::{self, Plan, Proposal, memory::Memory},
 };
 
@@ -31,6 +31,10 @@ pub async fn observe(
         Ok(in_gke) => Observed { wave: env.wave(cluster).await?, slot_holders: env.slot_holders(), ..in_gke },
         Err(unreadable) => return Ok(Err(unreadable)),
     };
+    // After the slots: a cluster stores its failure before it gives its slot up.
+    if may_upgrade(&observed, memory) {
+        observed.failed_elsewhere = env.failed_elsewhere().await?;
+    }
     if let (Some(verify), Some(live)) = (desired.cluster.verify(), &observed.cluster)
         && plan::needs_workloads(desired, &observed, memory, env.now())
     {
@@ -40,6 +44,14 @@ pub async fn observe(
         env.stop_watching();
     }
     Ok(Ok(observed))
+}
+
+fn may_upgrade(observed: &Observed, memory: &Memory) -> bool {
+    observed.cluster.as_ref().is_some_and(|live| {
+        let may_roll = |pool: &LivePool| pool.version < live.version || memory.unfinished(&pool.name).is_some();
+        let has_rolls = observed.operations.iter().any(Operation::may_roll_nodes);
+        observed.versions.is_some() || has_rolls || live.pools.iter().any(may_roll)
+    })
 }
 
 /// Asks the gates, makes each read that one of them needs for a step that is due, and asks again.

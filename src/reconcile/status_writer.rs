@@ -2,7 +2,7 @@
 
 use super::environment::{Environment, Error};
 use crate::{
-    api::{GkeClusterStatus, GkeNodePoolStatus},
+    api::{self, GkeClusterStatus, GkeNodePoolStatus},
     model::{ClusterObjects, Managed},
     plan::Finished,
     report::{self, Event, Report},
@@ -100,7 +100,9 @@ impl<'a, E: Environment> StatusWriter<'a, E> {
             return Ok(());
         };
         let before = pool.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        let event = report::transition_event(before, &status.conditions);
+        // The Event of its last step says as much as one for turning Ready would.
+        let is_news = api::is_true(before, api::STALLED) || !api::is_true(&status.conditions, api::READY);
+        let event = report::transition_event(before, &status.conditions).filter(|_| is_news);
         pool.status = Some(status);
         self.env.write_pool_status(pool, false).await?;
         self.events.extend(event.map(|event| (pool.metadata.name.clone(), event)));

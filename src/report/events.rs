@@ -2,7 +2,7 @@
 
 use crate::{
     api::{self, Action, Condition, GkeClusterStatus, PlanStatus, READY, Reason, STALLED, StepStatus, UPGRADEABLE},
-    model::Failure,
+    model::{Annotation, Failure},
     plan::{Finished, Step},
     text,
 };
@@ -57,8 +57,9 @@ pub fn long_wait(warning: &str) -> Event {
     Event::new(true, &Reason::WaitingForWork, warning)
 }
 
-pub fn approved(value: &str) -> Event {
-    Event::new(false, &Reason::Approved, &format!("Approved: {value}"))
+pub fn approved(approval: &Annotation<String>) -> Event {
+    let (name, source) = approval.origin();
+    Event::new(false, &Reason::Approved, &format!("Approved: {}, {}", approval.value, source.describe(name.as_deref())))
 }
 
 /// A plan has come to wait for approval, or one that waits has another id.

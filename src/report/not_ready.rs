@@ -149,7 +149,17 @@ impl Reporter<'_> {
     }
 
     pub fn of_step(self, step: &Step) -> NotReady {
-        let not_ready = self.of_root(step);
+        let (not_ready, root) = (self.of_root(step), self.root(step));
+        // If it named the step, every pool's status would be written again at each minor.
+        let is_moving = root.last_failure.is_none() && (root.waits.is_empty() || self.operation_of(root).is_some());
+        if self.pool.is_some()
+            && step.last_failure.is_none()
+            && root.action() == Action::UpgradeControlPlane
+            && is_moving
+        {
+            let message = format!("Next: {}. Waiting for the control plane's upgrade", step.summary());
+            return NotReady { message, ..not_ready };
+        }
         if !self.is_far_back(step) {
             return not_ready;
         }

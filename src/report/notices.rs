@@ -39,8 +39,9 @@ pub fn queue_notices(
     let after = &mut report.cluster;
     let mut queue: Vec<_> = before.notices.iter().filter(|notice| notice.id > delivered).cloned().collect();
     let asks = events::approval_requested(Some(before), after).map(|event| ("approval.needed", event.note));
+    let finish = finish(&old, &new, after);
     let news = [ended(&old, &new, finished), of_history(&old, &new), started(&old, &new)].concat();
-    for (type_, text) in news.into_iter().chain(asks).chain(stalls) {
+    for (type_, text) in news.into_iter().chain(asks).chain(stalls).chain(finish) {
         // From the clock, so that an id is not used again once the queue has been empty.
         let id = now.as_microsecond().max(queue.last().map_or(delivered, |last| last.id).saturating_add(1));
         queue.push(Notice { id, type_: type_.to_owned(), time: whole_second(now), text: text::clip(&text, 1000) });
@@ -66,8 +67,37 @@ fn is_paused(attempt: &Attempt, memory: &Memory) -> bool {
 fn started(before: &Memory, after: &Memory) -> Vec<News> {
     let new = running(after).filter(|attempt| !running(before).any(|earlier| is_same(earlier, attempt)));
     new.filter(|attempt| !is_paused(attempt, after))
-        .map(|attempt| ("step.started", format!("Started to {}", attempt.summary)))
+        .map(|attempt| ("step.started", format!("Started to {}{}", attempt.summary, orders(attempt))))
         .collect()
+}
+
+/// Who let it start, and past which gates.
+fn orders(attempt: &Attempt) -> String {
+    let Some((details, source)) = attempt.details.as_ref().and_then(|details| Some((details, details.source?))) else {
+        return String::new();
+    };
+    let passed = details
+        .passed
+        .first()
+        .map(|first| format!("; {} passed {}", first.order, text::list(details.passed.iter().map(|gate| gate.reason))));
+    format!(" (ordered {}{})", source.describe(details.by.as_deref()), passed.unwrap_or_default())
+}
+
+/// One for a whole rollout, once its last step has settled.
+fn finish(before: &Memory, after: &Memory, status: &GkeClusterStatus) -> Option<News> {
+    let mut steps = status.plan.iter().flat_map(|plan| &plan.steps);
+    let is_done = api::is_true(&status.conditions, api::READY) || !steps.any(|step| step.impact.is_disruptive());
+    let went_well =
+        after.history().first().is_some_and(|last| last.result == StepResult::Succeeded) && !after.has_harm();
+    if !before.is_upgrading() || after.is_upgrading() || !is_done || !went_well {
+        return None;
+    }
+    let nodes = status.oldest_node_version.as_ref().map(|oldest| format!(", and the oldest nodes {oldest}"));
+    let control_plane = status.control_plane_version.as_ref()?;
+    Some((
+        "rollout.finished",
+        format!("Finished its rollout: the control plane runs {control_plane}{}", nodes.unwrap_or_default()),
+    ))
 }
 
 fn ended(before: &Memory, after: &Memory, finished: &[Finished]) -> Vec<News> {

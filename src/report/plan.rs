@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use crate::{
-    api::{Impact, PlanStatus, Reason, StepStatus},
-    model::{ClusterId, Observed},
+    api::{Impact, PlanStatus, Reason, StepStatus, WaitStatus},
+    model::{ClusterId, Observed, whole_second},
     plan::{Plan, Step, Wait},
     text,
 };
@@ -37,6 +37,23 @@ pub fn plan_status(plan: &Plan, observed: &Observed, id: &ClusterId, asked: Time
         estimated_duration,
         approval_requested_time,
     })
+}
+
+/// The first wait of each kind that someone chose, or that may last for days.
+pub fn waits(plan: &Plan) -> Vec<WaitStatus> {
+    let lasts = |wait: &&Wait| {
+        wait.is_gate() || matches!(wait, Wait::Finding { .. } | Wait::Work { .. } | Wait::WithheldPatch(_))
+    };
+    let mut waits = Vec::<WaitStatus>::new();
+    for wait in plan.shown_steps().flat_map(|step| &step.waits).chain(&plan.pending).filter(lasts) {
+        let is_a_cap = matches!(wait, Wait::RolloutSlot { .. } | Wait::WaveTurn(_));
+        let reason = if is_a_cap { Reason::WaitingForSlot } else { wait.reason() };
+        if waits.iter().all(|earlier| earlier.reason != reason) {
+            let until = wait.until().filter(|until| *until < Timestamp::MAX).map(whole_second);
+            waits.push(WaitStatus { reason, message: text::clip(&wait.to_string(), 500), until });
+        }
+    }
+    waits
 }
 
 pub fn step_status(step: &Step, id: &ClusterId) -> StepStatus {

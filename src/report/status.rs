@@ -8,7 +8,7 @@ use super::{
     conditions::{ConditionValue, ConditionValues},
     not_ready::Reporter,
     operations,
-    plan::plan_status,
+    plan::{plan_status, waits},
     preflight, undo, verification,
 };
 use crate::{
@@ -160,6 +160,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
         plan: plan_status(plan, observed, &desired.cluster.id, asked.unwrap_or(whole_second(now))),
+        waits: waits(plan),
         undo: live.and_then(|live| undo::status(reporter, live, now)),
         failures: undo::failures(reporter),
         undecoded_history: before.map(|status| status.undecoded_history.clone()).unwrap_or_default(),

@@ -7,11 +7,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::not_ready::Reporter;
 use crate::{
-    api::{Action, FailureStatus, HistoryEntry, Reason, UndoStatus, UpgradeState, UpgradeStatus},
+    api::{Action, FailureStatus, HistoryEntry, Reason, StartedBy, UndoStatus, UpgradeState, UpgradeStatus},
     model::{LiveCluster, LivePool},
     plan::{
         StepKind,
-        memory::{Attempt, PoolRoll},
+        memory::{Attempt, PoolRoll, PoolUpgrade},
     },
     text,
     version::{Version, VersionRequest},
@@ -22,19 +22,24 @@ struct Upgrade<'a> {
     pool: Option<&'a str>,
     to: Version,
     state: UpgradeState,
-    /// For a pool that has finished.
-    back_to: Option<Version>,
 }
 
-/// For this long, an upgrade that has finished is what `rollback` takes back.
-const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// A pool that finished longer ago than this belongs to an earlier rollout than a planned step does.
+const SAME_ROLLOUT: SignedDuration = SignedDuration::from_hours(24);
 
 pub fn status(reporter: Reporter, live: &LiveCluster, now: Timestamp) -> Option<UndoStatus> {
     let mut upgrades = upgrades(reporter, live);
-    let under_way = upgrades.iter().filter(|upgrade| upgrade.pool.is_some() && upgrade.state != UpgradeState::Planned);
-    let finished = finished(reporter, live, under_way.map(|upgrade| upgrade.to).max(), now);
-    let order = |upgrade: &Upgrade| Some(format!("{}={}>{}", upgrade.pool?, upgrade.to, upgrade.back_to?));
-    let downgrade = text::non_empty(&finished.iter().filter_map(order).collect::<Vec<_>>().join(","));
+    let finished = finished(reporter, live, &upgrades, now);
+    let has_finished_pools = !finished.is_empty();
+    let way_back = |upgrade: &Upgrade| {
+        let record = reporter.plan.memory.upgrade_to_undo(upgrade.pool?)?;
+        let is_in_skew = live.version.is_some_and(|control_plane| record.from.within_skew_of(control_plane));
+        (upgrade.state != UpgradeState::Planned && record.to == upgrade.to && is_in_skew).then_some(record)
+    };
+    let order = |upgrade: &Upgrade| {
+        let PoolUpgrade { from, to, start, .. } = way_back(upgrade)?;
+        Some(format!("{}={to}>{from}@{start}", upgrade.pool?))
+    };
     let first_planned =
         upgrades.iter().position(|upgrade| upgrade.state == UpgradeState::Planned).unwrap_or(upgrades.len());
     upgrades.splice(first_planned..first_planned, finished);
@@ -55,11 +60,13 @@ pub fn status(reporter: Reporter, live: &LiveCluster, now: Timestamp) -> Option<
         to: upgrade.to.to_string(),
         state: upgrade.state,
         named_as: name_of(reporter, live, upgrade.pool, upgrade.to),
-        back_to: upgrade.back_to.map(|version| version.to_string()),
+        back_to: way_back(upgrade).map(|record| record.from.to_string()),
+        downgrade: order(upgrade),
         obstacle: (upgrade.pool.and_then(|pool| live.pool(pool)))
             .filter(|_| !matches!(upgrade.state, UpgradeState::Planned | UpgradeState::Finished))
             .and_then(|pool| pool.obstacle_to_rollback().map(str::to_owned)),
     };
+    let downgrade = has_finished_pools.then(|| upgrades.iter().filter_map(order).collect::<Vec<_>>().join(","));
     (!upgrades.is_empty()).then(|| UndoStatus {
         cancel: target(false),
         downgrade: target(true).and(downgrade),
@@ -72,7 +79,7 @@ pub fn status(reporter: Reporter, live: &LiveCluster, now: Timestamp) -> Option<
 fn upgrades<'a>(reporter: Reporter<'a>, live: &'a LiveCluster) -> Vec<Upgrade<'a>> {
     let (memory, mut upgrades) = (&reporter.plan.memory, Vec::new());
     if let (Some(to), Some(_)) = (live.version, live.emulated) {
-        upgrades.push(Upgrade { pool: None, to, state: UpgradeState::Soaking, back_to: None });
+        upgrades.push(Upgrade { pool: None, to, state: UpgradeState::Soaking });
     }
     let unstoppable = reporter.plan.assessment.as_ref().map_or(&[][..], |assessment| &assessment.unstoppable);
     for pool in live.pools.iter().filter(|pool| !unstoppable.contains(&pool.name)) {
@@ -82,55 +89,64 @@ fn upgrades<'a>(reporter: Reporter<'a>, live: &'a LiveCluster) -> Vec<Upgrade<'a
             PoolRoll::Stopped { upgrade: Some(to) } => (to, UpgradeState::Stopped),
             _ => continue,
         };
-        upgrades.push(Upgrade { pool: Some(&pool.name), to, state, back_to: None });
+        upgrades.push(Upgrade { pool: Some(&pool.name), to, state });
     }
     let mut listed: BTreeSet<_> = upgrades.iter().filter_map(|upgrade| upgrade.pool).map(Some).collect();
     for step in &reporter.plan.steps {
         let (StepKind::UpgradeControlPlane { to, .. } | StepKind::UpgradePool { to, .. }) = step.kind else { continue };
         let pool = step.pool.as_deref();
         if pool.is_none() && memory.attempt_at(step).is_some_and(Attempt::is_open) {
-            upgrades.push(Upgrade { pool, to, state: UpgradeState::Running, back_to: None });
+            upgrades.push(Upgrade { pool, to, state: UpgradeState::Running });
         } else if listed.insert(pool) {
-            upgrades.push(Upgrade { pool, to, state: UpgradeState::Planned, back_to: None });
+            upgrades.push(Upgrade { pool, to, state: UpgradeState::Planned });
         }
     }
     upgrades
 }
 
-/// The pools that have finished the latest upgrade, which is the one `under_way` if there is any, and can go back.
-fn finished<'a>(
-    reporter: Reporter<'a>,
-    live: &'a LiveCluster,
-    under_way: Option<Version>,
-    now: Timestamp,
-) -> Vec<Upgrade<'a>> {
-    let (memory, id) = (&reporter.plan.memory, &reporter.desired.cluster.id);
+/// The pools that have finished the latest upgrade, and can go back. `others` are those that are planned or under way.
+fn finished<'a>(reporter: Reporter<'a>, live: &'a LiveCluster, others: &[Upgrade], now: Timestamp) -> Vec<Upgrade<'a>> {
+    let memory = &reporter.plan.memory;
     let unstoppable = reporter.plan.assessment.as_ref().map_or(&[][..], |assessment| &assessment.unstoppable);
     let of_pool = |pool: &'a LivePool| {
-        let target = id.target(Some(&pool.name));
-        let versions =
-            |entry: &HistoryEntry| Version::reported(entry.from.as_ref()?).zip(Version::reported(entry.to.as_ref()?));
-        let upgrades =
-            memory.history().iter().filter(|entry| entry.target == target && entry.action == Action::UpgradePool);
-        let (entry, (from, to)) =
-            upgrades.filter_map(|entry| Some((entry, versions(entry)?))).find(|(_, (from, to))| from < to)?;
-        let has_failed = memory.failed_steps().iter().any(|failed| failed.floor.is_some_and(|floor| to >= floor));
-        let counts = has_failed || under_way == Some(to) || entry.end_time.is_some_and(|end| now < end + RECENT);
-        let can_go_back = pool.version == Some(to)
+        let upgrade = memory.upgrade_to_undo(&pool.name)?;
+        let has_failed =
+            memory.failed_steps().iter().any(|failed| failed.floor.is_some_and(|floor| upgrade.to >= floor));
+        let can_go_back = pool.version == Some(upgrade.to)
             && matches!(memory.roll_of(pool, reporter.observed), PoolRoll::Idle)
-            && live.version.is_some_and(|control_plane| from.within_skew_of(control_plane));
-        (counts && can_go_back).then_some(Upgrade {
+            && live.version.is_some_and(|control_plane| upgrade.from.within_skew_of(control_plane));
+        let is_latest = has_failed || !is_superseded(reporter, upgrade, others, now);
+        (can_go_back && is_latest).then_some(Upgrade {
             pool: Some(&pool.name),
-            to,
+            to: upgrade.to,
             state: UpgradeState::Finished,
-            back_to: Some(from),
         })
     };
     let mut all: Vec<_> =
         live.pools.iter().filter(|pool| !unstoppable.contains(&pool.name)).filter_map(of_pool).collect();
-    let latest = under_way.or(all.iter().map(|upgrade| upgrade.to).max());
+    let under_way = others.iter().filter(|other| other.pool.is_some() && other.state != UpgradeState::Planned);
+    let latest = under_way.map(|other| other.to).max().or(all.iter().map(|upgrade| upgrade.to).max());
     all.retain(|upgrade| Some(upgrade.to) == latest);
     all
+}
+
+/// Whether a later upgrade is what people must mean. `rollback` then leaves this one alone.
+fn is_superseded(reporter: Reporter, upgrade: &PoolUpgrade, others: &[Upgrade], now: Timestamp) -> bool {
+    let is_of_this_rollout = upgrade.end.is_none_or(|end| now.duration_since(end) < SAME_ROLLOUT);
+    let is_next = |other: &Upgrade| {
+        other.pool.is_none() && other.to > upgrade.to && (other.state != UpgradeState::Planned || !is_of_this_rollout)
+    };
+    // GKE's own patches of the control plane come every week, and say nothing of what people mean.
+    let has_followed = |entry: &HistoryEntry| {
+        let is_ours = entry.action == Action::UpgradeControlPlane && entry.started_by == StartedBy::Operator;
+        is_ours
+            && entry.start_time > Some(upgrade.start)
+            && entry.to.as_deref().and_then(Version::reported) > Some(upgrade.to)
+    };
+    let mut orders = reporter.desired.cluster.annotations.rollback.iter();
+    others.iter().any(is_next)
+        || reporter.plan.memory.history().iter().any(has_followed)
+        || orders.any(|order| order.value.floor() > Some(upgrade.to))
 }
 
 /// A new minor is named whole, or its next patch would start the upgrade again. With no `pool`, all pools count.
@@ -182,6 +198,11 @@ pub fn failures(reporter: Reporter) -> Vec<FailureStatus> {
     for failed in memory.failed_steps() {
         let pools = [failed.pool.as_deref(), None];
         found.extend(pools.map(|pool| (pool, Reason::VerificationFailed, failed.message.clone())));
+    }
+    let unseen = memory.verification().filter(|record| record.unknown.is_some());
+    if let Some(step) = unseen.and_then(|record| record.open_steps().find(|step| step.lacks_baseline)) {
+        let message = format!("\"{}\" ran while the cluster could not be read, and holds later waves", step.summary);
+        found.push((None, Reason::ClusterUnreachable, message));
     }
     let mut listed = BTreeSet::new();
     found.retain(|(pool, reason, _)| listed.insert((*pool, *reason)));

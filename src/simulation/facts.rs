@@ -36,6 +36,8 @@ pub struct Facts {
     pub slots_are_taken: bool,
     /// What an earlier wave outside the simulation runs, and since when.
     pub peer: Option<(Version, Timestamp)>,
+    /// Every pod crashes on nodes of this minor or a later one.
+    pub bad_minor: Option<u32>,
     /// By the name in GKE.
     pub clusters: BTreeMap<String, ClusterFacts>,
 }

@@ -1,4 +1,4 @@
-//! What a read of a cluster gives. Unless the world has `pods`, each pool has one Deployment that is well,
+//! What a read of a cluster gives. Unless the world has `pods`, each pool has one Deployment,
 //! whose one pod is on the first node that a roll replaces.
 
 use gke_emulator::{Operation, Pool, Version};
@@ -8,7 +8,7 @@ use super::world::World;
 use crate::{
     model::{
         inspection::{DeprecatedCalls, Details, Webhook, WebhookRule},
-        workloads::{Node, Pod, Revision, Snapshot, Workload},
+        workloads::{Node, Phase, Pod, Revision, Snapshot, Workload},
     },
     text,
 };
@@ -28,7 +28,11 @@ pub fn snapshot(world: &mut World, cluster: &str) -> Result<Snapshot, String> {
     for pool in world.gke.cluster(cluster).into_iter().flat_map(|live| &live.pools) {
         let (created, version) = first_node(world, cluster, pool);
         let id = text::hash([&*pool.name, &created.to_string()]);
-        let pods = vec![Pod { id, node: Some(id), created, since: created, ..Pod::default() }];
+        let mut pods = vec![Pod { id, node: Some(id), created, since: created, ..Pod::default() }];
+        if world.facts.bad_minor.is_some_and(|bad| version.minor >= bad) {
+            (pods[0].phase, pods[0].has_error, pods[0].reason) =
+                (Phase::Unready, true, Some("CrashLoopBackOff".into()));
+        }
         let version = version.to_string().parse().ok();
         snapshot.nodes.push(Node { id, boot: id, pool: pool.name.clone(), version, since: created, ..Node::default() });
         let (id, name) = (text::hash([&*pool.name]), format!("Deployment {}", pool.name));

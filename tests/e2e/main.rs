@@ -11,6 +11,7 @@ mod crashes;
 mod creation;
 mod credentials;
 mod defaults;
+mod fleets;
 mod gates;
 mod gke_faults;
 mod history;

@@ -103,6 +103,22 @@ fn in_slack_other_peoples_text_mentions_nobody() {
 }
 
 #[test]
+fn slack_hears_only_of_an_approval_that_is_needed_and_of_the_end_of_the_rollout() {
+    let (scene, (inbox, url)) = (Scene::new(), receiver(Some(StatusCode::OK)));
+    let _operator = start(&scene, &url, "slack");
+    let cluster = regular("c", json!({"rollout": {"approval": "Manual"}}));
+    establish(&scene, &[small("a", json!({})), small("b", json!({})), cluster]);
+    scene.edit(CLUSTER, "c", json!({"version": "1.34"}));
+    scene.reconciling(CLUSTER, "c", "WaitingForApproval");
+    scene.annotate(CLUSTER, "c", "approve", Some("1.34"));
+    scene.ready(CLUSTER, "c");
+    eventually(|| scene.status(CLUSTER, "c")["notices"].take(), Value::is_null);
+    let texts: Vec<_> = inbox.lock().unwrap().accepted.iter().map(|(_, message)| message["text"].to_string()).collect();
+    let [asks, done] = &texts[..] else { panic!("{texts:?}") };
+    assert!(asks.contains("`gke-operator approve c") && done.contains(&format!("the oldest nodes {V34}")), "{texts:?}");
+}
+
+#[test]
 fn a_pool_that_fails_to_come_up_or_stalls_is_told_of_and_an_outage_is_no_recovery() {
     let (scene, (inbox, url)) = (Scene::new(), receiver(Some(StatusCode::OK)));
     let _operator = start(&scene, &url, "cloudevents");

@@ -67,3 +67,17 @@ pub fn freeze(scope: &str) -> Value {
         json!({"startTime": in_seconds(-3600), "endTime": in_seconds(86400), "maintenanceExclusionOptions": options});
     json!({"window": {"maintenanceExclusions": {"sale": exclusion}}})
 }
+
+/// Runs a command of ours in the scene's namespace, and returns its output.
+#[track_caller]
+pub fn output(scene: &Scene, line: &str) -> String {
+    let mut command = scene.command();
+    command.env("KUBECONFIG", scene.plane.rig.kubeconfig()).args(line.split(' ')).args(["-n", &scene.namespace]);
+    gke_rig::run(command, "").unwrap().success().unwrap()
+}
+
+/// Likewise for a verb, which then does not ask.
+#[track_caller]
+pub fn order(scene: &Scene, line: &str) -> String {
+    output(scene, &format!("{line} --yes"))
+}

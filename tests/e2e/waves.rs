@@ -47,7 +47,7 @@ fn a_later_wave_waits_for_the_earlier_to_converge_and_soak_and_takes_no_higher_b
 
     scene.gke().hold(UpgradeNodes);
     raise(&scene, "c", OLDER_BUILD);
-    waits_for(&scene, "prod", "has not converged");
+    waits_for(&scene, "prod", &format!("has not run {OLDER_BUILD} on its nodes"));
     let first_wave = [control_plane_to("c", OLDER_BUILD), pool_to("a", OLDER_BUILD)];
     assert_stops_at(&scene, "prod", &first_wave);
 

@@ -5,14 +5,8 @@ use serde_json::{Value, json};
 
 use crate::{
     harness::{CLUSTER, Operator, POOL, PROJECT, REGION, Scene, cluster, eventually},
-    steps::{V32, V33, assert_stops_at, establish, pool_to, regular, small},
+    steps::{V32, V33, assert_stops_at, establish, order, pool_to, regular, small},
 };
-
-fn order(scene: &Scene, line: &str) -> String {
-    let mut command = scene.command();
-    command.args(line.split(' ')).args(["--yes", "-n", &scene.namespace]);
-    gke_rig::run(command, "").unwrap().success().unwrap()
-}
 
 fn node_versions(scene: &Scene, pool: &str) -> Vec<String> {
     scene.gke().cluster("c").unwrap().pool(pool).unwrap().node_versions.iter().map(ToString::to_string).collect()

@@ -22,7 +22,7 @@ const CHANNEL: &str = "GKE then moves the cluster to STABLE. Choose a channel in
 pub fn check(facts: &Facts) -> Vec<Found> {
     let warn = |fact: String, date: Timestamp, advice| {
         let fact = format!("{fact} on {}", date.strftime("%F"));
-        Found::warning(Check::Deadline, &facts.cluster_object(), &fact, advice)
+        Found::warning(Check::Deadline, &facts.cluster_object(), &fact, advice).due(date)
     };
     let is_near = |date: &Timestamp| *date < facts.now + NOTICE;
     let end_of_support = facts.inspection.outlook.as_ref().ok().and_then(|outlook| outlook.end_of_support);

@@ -1,5 +1,7 @@
 //! One finding, as a check makes it.
 
+use jiff::Timestamp;
+
 use crate::{
     api::{Check, Finding, Severity},
     text,
@@ -19,6 +21,7 @@ pub struct Found {
     pub accepted_because: Option<String>,
     /// It only says that a source could not be read.
     pub is_unread: bool,
+    deadline: Option<Timestamp>,
 }
 
 /// What stands to be lost, from the worst. Findings are ranked by this before any are cut.
@@ -63,6 +66,7 @@ impl Found {
             bearing: Bearing::Upgrades,
             accepted_because: None,
             is_unread: false,
+            deadline: None,
         }
     }
 
@@ -79,6 +83,10 @@ impl Found {
         Self { stake, ..self }
     }
 
+    pub(super) fn due(self, deadline: Timestamp) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
     /// A blocking finding of an earlier run, which this one cannot see to have been mended.
     pub(super) fn carried_over(earlier: &Finding) -> Self {
         let found = Self::blocking(earlier.check, &earlier.object, "", "", Bearing::Everything);
@@ -91,6 +99,12 @@ impl Found {
 
     pub fn finding(&self) -> Finding {
         let message = format!("{}. {}", self.fact.trim_end_matches('.'), self.advice).trim_end().to_owned();
-        Finding { check: self.check, severity: self.severity, object: self.object.clone(), message }
+        Finding {
+            check: self.check,
+            severity: self.severity,
+            object: self.object.clone(),
+            message,
+            deadline: self.deadline,
+        }
     }
 }

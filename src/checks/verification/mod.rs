@@ -81,7 +81,7 @@ pub fn judge(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope) -> Jud
     }
     symptoms.extend(backends::down(&view, &mut table, |workload| not_judged.contains_key(&*workload.name)));
     symptoms.extend(drains::blocked(&view, &table));
-    let rounds = rounds::of_steps(&view, &table);
+    let rounds = rounds::of_steps(&view, &mut table);
     table.pack(baseline, snapshot, scope.now);
 
     let named = |(name, reason): (&&str, &&str)| NotJudged { object: (*name).to_owned(), reason: (*reason).to_owned() };

@@ -15,7 +15,12 @@ use crate::model::{
 };
 
 /// For each open step that upgrades a pool in place, by the step's key.
-pub fn of_steps(view: &View, table: &Table) -> Vec<(String, Round)> {
+pub fn of_steps(view: &View, table: &mut Table) -> Vec<(String, Round)> {
+    // A node that is cordoned while its pool's roll stands still is not one that GKE has begun.
+    for step in view.scope.steps.iter().filter(|step| step.stage == Stage::Settling) {
+        let nodes = view.snapshot.nodes.iter().filter(|node| node.cordoned && step.pool.as_ref() == Some(&node.pool));
+        table.cordoned.extend(nodes.map(|node| node.boot));
+    }
     let rolls = view.scope.steps.iter().filter(|step| step.is_open() && step.successor.is_none());
     rolls.filter_map(|step| Some((step.key.clone(), round(view, table, step)?))).collect()
 }

@@ -7,7 +7,8 @@ use super::stored::{Cluster, Family, Pool};
 use crate::api::{self, Condition, Reason};
 
 /// The reasons under which something is being done, as against waited for.
-const WORKING: [Reason; 8] = [
+const WORKING: [Reason; 9] = [
+    Reason::Paused,
     Reason::Creating,
     Reason::Updating,
     Reason::Upgrading,
@@ -19,7 +20,7 @@ const WORKING: [Reason; 8] = [
 ];
 
 /// From the best to the worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 pub enum Phase {
     /// A live pool with no object.
     Unmanaged,

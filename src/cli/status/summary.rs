@@ -44,7 +44,7 @@ pub struct Group<'a> {
 }
 
 /// By the value of `label`, or by namespace if that is empty.
-pub fn groups<'a>(clusters: &'a [ClusterView], label: &str) -> Vec<Group<'a>> {
+pub fn groups<'a>(clusters: &[&'a ClusterView], label: &str) -> Vec<Group<'a>> {
     let mut groups = BTreeMap::new();
     for cluster in clusters {
         let value = cluster.labels.and_then(|labels| labels.get(label)).map(String::as_str);
@@ -61,10 +61,13 @@ impl<'a> Group<'a> {
                 *tally.entry(key).or_default() += 1;
             }
         };
-        let reason = Some(&*cluster.overall.reason);
+        let reason = Some(cluster.doing());
         self.clusters += 1;
         match cluster.overall.phase {
-            Phase::Ready | Phase::Unmanaged => self.ready += 1,
+            Phase::Ready | Phase::Unmanaged => {
+                self.ready += 1;
+                count(&mut self.waiting, reason.filter(|_| !cluster.waits.is_empty()));
+            }
             Phase::Working => count(&mut self.working, reason),
             Phase::Waiting => count(&mut self.waiting, reason),
             Phase::Broken => count(&mut self.broken, reason),
@@ -88,7 +91,7 @@ pub fn draw(groups: &[Group], label: &str) -> String {
         [
             (PLAIN, group.name.unwrap_or("(none)").to_owned()),
             (PLAIN, versions(&group.versions, group.clusters)),
-            (PLAIN, group.oldest_node_version.map(release).unwrap_or_default().to_owned()),
+            (PLAIN, group.oldest_node_version.unwrap_or_default().to_owned()),
             (if group.ready == group.clusters { GREEN } else { PLAIN }, format!("{}/{}", group.ready, group.clusters)),
             (CYAN, reasons(&group.working)),
             (YELLOW, reasons(&group.waiting)),
@@ -100,22 +103,14 @@ pub fn draw(groups: &[Group], label: &str) -> String {
     table(heading, groups.iter().map(row))
 }
 
-/// A version without GKE's build number, which would double a line's length.
-fn release(version: &str) -> &str {
-    version.split_once('-').map_or(version, |(release, _)| release)
-}
-
 /// The lowest first, each with its count unless all `clusters` have it.
 fn versions(tally: &Tally, clusters: usize) -> String {
     let mut sorted: Vec<_> = tally.iter().collect();
     sorted.sort_by_key(|(version, _)| Version::reported(version));
-    let releases = sorted.chunk_by(|one, other| release(one.0) == release(other.0)).map(|builds| {
-        match (release(builds[0].0), builds.iter().map(|(_, count)| **count).sum::<usize>()) {
-            (release, count) if count == clusters => release.to_owned(),
-            (release, count) => format!("{release} ({count})"),
-        }
-    });
-    shortened(&releases.collect::<Vec<_>>())
+    let with_count = |(version, count): &(&&str, &usize)| {
+        if **count == clusters { (**version).to_owned() } else { format!("{version} ({count})") }
+    };
+    shortened(&sorted.iter().map(with_count).collect::<Vec<_>>())
 }
 
 /// The commonest first.

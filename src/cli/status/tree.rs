@@ -15,12 +15,12 @@ const BAR_WIDTH: u64 = 20;
 /// Of the findings, and of the workloads that are down.
 const MOST_LISTED: usize = 5;
 
-pub fn draw(clusters: &[ClusterView]) -> String {
-    clusters.iter().map(branch).collect::<Vec<_>>().join("\n")
+pub fn draw(clusters: &[&ClusterView]) -> String {
+    clusters.iter().copied().map(branch).collect::<Vec<_>>().join("\n")
 }
 
 fn branch(cluster: &ClusterView) -> String {
-    let (title, pools) = (format!("{}/{}", cluster.namespace, cluster.row.name), &cluster.pools);
+    let (title, pools) = (cluster.key(), &cluster.pools);
     let width = |text: &str| text.chars().count();
     let names = pools.iter().map(|pool| width(&pool.name) + 3).fold(width(&title), usize::max);
     let versions_width = pools.iter().chain([&cluster.row]).map(|row| width(&versions(row))).max().unwrap_or(0);
@@ -60,6 +60,9 @@ fn details(cluster: &ClusterView) -> Vec<String> {
         .take(MOST_LISTED)
         .map(|trouble| format!("For {}s: {} ({})", trouble.seconds, trouble.object, trouble.reason))
         .collect();
+    details.extend(cluster.other_waits());
+    let near = cluster.deadlines.iter().filter(|deadline| deadline.is_near);
+    details.extend(near.map(|deadline| format!("By {}: {}", deadline.time.strftime("%F"), deadline.what)));
     let blocking = cluster
         .blocking()
         .map(|finding| format!("Blocked by {} {}: {}", finding.check, finding.object, finding.message));

@@ -9,7 +9,7 @@ pub struct Flags {
     /// Also approve a plan that deletes a pool or a cluster
     #[arg(long)]
     pub destroy: bool,
-    /// Also let the plan pass windows, exclusions, waves and the fleet's cap, as run-now does
+    /// Also let the plan pass windows, exclusions, waves and the fleet's cap, as run-now does. To keep the waves' order, use rush
     #[arg(long)]
     now: bool,
     /// Refuse any plan but the one with this id

@@ -6,7 +6,7 @@ use super::target::{Decision, Order, Target, Write, pool_of};
 use crate::{
     api::{
         Reason,
-        annotation::{self, CANCEL, DOWNGRADE, HOLD, RESUME_PREFIX, RETRY, ROLLBACK},
+        annotation::{self, CANCEL, DOWNGRADE, HOLD, RESUME_PREFIX, RETRY, ROLLBACK, RUSH},
     },
     text,
 };
@@ -30,6 +30,9 @@ pub struct ReleaseFlags {
     /// Also lift what cancel and rollback have set, or someone has stopped in GKE, so that the upgrade starts again
     #[arg(long)]
     resume: bool,
+    /// Also withdraw a rush
+    #[arg(long)]
+    rush: bool,
 }
 
 pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
@@ -50,7 +53,8 @@ pub fn hold(target: Target, flags: &HoldFlags) -> Decision {
 
 /// A cluster is released together with its pools.
 pub fn release(target: Target, flags: &ReleaseFlags) -> Decision {
-    let lifted: &[_] = if flags.resume { &[HOLD, CANCEL, ROLLBACK, DOWNGRADE] } else { &[HOLD] };
+    let stops: &[_] = if flags.resume { &[CANCEL, ROLLBACK, DOWNGRADE] } else { &[] };
+    let lifted = &[&[HOLD], stops, flags.rush.then_some(RUSH).as_slice()].concat();
     let failures = target.cluster.status.failures.iter().filter(|failure| target.covers(pool_of(&failure.target)));
     let in_gke: Vec<_> = failures.filter(|failure| failure.reason == Reason::UpgradeHalted).collect();
     let (mut order, mut remains, mut halts) = (Order::default(), Vec::new(), !flags.resume && !in_gke.is_empty());

@@ -6,6 +6,7 @@ mod hold;
 mod listing;
 mod retry;
 mod rounds;
+mod rush;
 mod send;
 mod target;
 mod undo;
@@ -23,13 +24,15 @@ use crate::api::annotation;
 pub enum Verb {
     /// Approve the plans that clusters wait with
     Approve(Args<approve::Flags>),
+    /// Take a security patch through the waves, past approval, windows and soaks
+    Rush(Args<rush::Flags>),
     /// Start no new disruptive step until release
     Hold(Args<hold::HoldFlags>),
     /// Lift a hold, and with --resume a cancel or a rollback
     Release(Args<hold::ReleaseFlags>),
     /// Stop an upgrade where it is
     Cancel(Args<NoFlags>),
-    /// Stop an upgrade, and take back the pools that have not finished it
+    /// Take the latest upgrade back, on pools that have finished it too
     Rollback(Args<NoFlags>),
     /// Forget failures, and try again at once
     Retry(Args<NoFlags>),
@@ -55,6 +58,10 @@ pub async fn execute(verb: Verb) -> anyhow::Result<ExitCode> {
             let manner =
                 Manner { may_destroy: flags.destroy, ..manner(["Approve", "Approved"], Kinds::Clusters, &decide) };
             run(common, manner).await
+        }
+        Verb::Rush(Args { flags, common }) => {
+            let decide = |target: Target| rush::decide(target, &flags);
+            run(common, manner(["Rush", "Rushed"], Kinds::ClustersAndPools, &decide)).await
         }
         Verb::Hold(Args { flags, common }) => {
             let decide = |target: Target| hold::hold(target, &flags);

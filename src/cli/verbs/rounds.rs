@@ -25,6 +25,7 @@ pub async fn carry_out(
     decide: impl AsyncFn() -> anyhow::Result<ByCluster<Decision>>,
 ) -> (usize, Vec<(String, String)>) {
     let (mut done, mut failures) = (0, Vec::new());
+    let caller = send::caller(&fleet.client).await;
     for round in 0..TRIES {
         // An order with no basis, such as a stop, does not wait for a second read.
         if (has_waited || round > 0) && pending.values().any(|order| order.basis.is_some()) {
@@ -48,7 +49,7 @@ pub async fn carry_out(
             });
         }
         let sends = stream::iter(std::mem::take(&mut pending))
-            .map(async |(key, order)| (send::send(&fleet.client, &key, &order).await, key, order));
+            .map(async |(key, order)| (send::send(&fleet.client, caller.as_deref(), &key, &order).await, key, order));
         for (outcome, key, order) in sends.buffered(WRITES_AT_ONCE).collect::<Vec<_>>().await {
             match outcome {
                 Ok(()) => {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::{
     Api, Client, CustomResourceExt, ResourceExt,
-    api::{DynamicObject, ListParams, Patch, PatchParams},
+    api::{DynamicObject, ListParams, Patch, PatchParams, PostParams},
 };
 use serde_json::json;
 
@@ -17,6 +18,7 @@ use crate::{
 /// Flux drops the fields of every manager whose name begins with `kubectl`.
 const FIELD_MANAGER: &str = "gke-operator-cli";
 const TIMEOUT: Duration = Duration::from_secs(30);
+const NAME_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(250);
 
 pub enum Unsent {
@@ -34,8 +36,20 @@ impl From<kube::Error> for Unsent {
     }
 }
 
+/// The user's name, as the API server knows it. An order, above all a stop, does not fail for want of it.
+pub async fn caller(client: &Client) -> Option<String> {
+    let (api, params, review) = (Api::all(client.clone()), PostParams::default(), SelfSubjectReview::default());
+    let answer = tokio::time::timeout(NAME_TIMEOUT, api.create(&params, &review)).await;
+    answer.ok()?.ok()?.status?.user_info?.username
+}
+
 /// The pair names the GkeCluster that the order is for.
-pub async fn send(client: &Client, (namespace, cluster): &(String, String), order: &Order) -> Result<(), Unsent> {
+pub async fn send(
+    client: &Client,
+    caller: Option<&str>,
+    (namespace, cluster): &(String, String),
+    order: &Order,
+) -> Result<(), Unsent> {
     let late = |what: &str| Unsent::Failed(format!("{what} within {} s", TIMEOUT.as_secs()));
     for write in &order.writes {
         if let Some(id) = &write.used_grant {
@@ -43,15 +57,20 @@ pub async fn send(client: &Client, (namespace, cluster): &(String, String), orde
             forgotten.map_err(|_| late("the operator did not forget the used approval"))??;
             return Err(Unsent::Outdated);
         }
-        let sent = tokio::time::timeout(TIMEOUT, patch(client, write, order.basis.is_some())).await;
+        let sent = tokio::time::timeout(TIMEOUT, patch(client, caller, write, order.basis.is_some())).await;
         sent.map_err(|_| late("the API server did not answer"))??;
     }
     Ok(())
 }
 
-async fn patch(client: &Client, write: &Write, if_unchanged: bool) -> kube::Result<()> {
+async fn patch(client: &Client, caller: Option<&str>, write: &Write, if_unchanged: bool) -> kube::Result<()> {
+    let mut annotations = write.annotations.clone();
+    for (key, value) in &write.annotations {
+        let signature = caller.zip(value.as_deref()).map(|(caller, value)| annotation::signature(caller, value));
+        annotations.insert(annotation::signature_key(key), signature);
+    }
     // The uid keeps it from an object that has taken the name since.
-    let mut metadata = json!({"uid": write.object.uid(), "annotations": write.annotations});
+    let mut metadata = json!({"uid": write.object.uid(), "annotations": annotations});
     if if_unchanged {
         metadata["resourceVersion"] = write.object.resource_version().into();
     }
@@ -87,7 +106,7 @@ async fn forget_grant(client: &Client, namespace: &str, cluster: &str, id: &str)
         writes.extend((!write.annotations.is_empty()).then_some(write));
     }
     for write in &writes {
-        patch(client, write, true).await?;
+        patch(client, None, write, true).await?;
     }
     let is_still_used = |plan: &serde_json::Value| plan["id"] == id && plan["idUsed"] == true;
     while is_still_used(&clusters.get(cluster).await?.data["status"]["plan"]) {

@@ -16,8 +16,9 @@ use crate::{
 /// `key` is `CANCEL` or `ROLLBACK`.
 pub fn decide(target: Target, key: &str) -> Decision {
     let (undo, goes_back) = (target.cluster.status.undo.clone().unwrap_or_default(), key == ROLLBACK);
-    let applies =
-        |upgrade: &&UpgradeStatus| target.covers(pool_of(&upgrade.target)) && (goes_back || upgrade.back_to.is_none());
+    let applies = |upgrade: &&UpgradeStatus| {
+        target.covers(pool_of(&upgrade.target)) && (goes_back || upgrade.state != UpgradeState::Finished)
+    };
     let upgrades: Vec<_> = undo.upgrades.iter().filter(applies).collect();
     let value = match (target.pool, goes_back) {
         (Some(_), _) => upgrades.first().map(|upgrade| &upgrade.named_as),
@@ -38,10 +39,8 @@ pub fn decide(target: Target, key: &str) -> Decision {
         }
     }));
     lines.extend(target.suspension());
-    let order = |upgrade: &&UpgradeStatus| {
-        Some(format!("{}={}>{}", pool_of(&upgrade.target)?, upgrade.to, upgrade.back_to.as_ref()?))
-    };
-    let mut orders: BTreeSet<_> = upgrades.iter().filter_map(order).collect();
+    let named = upgrades.iter().filter(|upgrade| Version::reported(&upgrade.to).is_some_and(|to| request.matches(to)));
+    let mut orders: BTreeSet<_> = named.filter(|_| goes_back).filter_map(|upgrade| upgrade.downgrade.clone()).collect();
     let mut write = target.write().with(key, Some(value));
     if !orders.is_empty() {
         // A pool that is on its way back is no longer listed, and must get there.
@@ -50,9 +49,8 @@ pub fn decide(target: Target, key: &str) -> Decision {
         orders.extend(earlier.filter(|order| !pools.iter().any(|pool| order.starts_with(pool))).map(str::to_owned));
         write = write.with(DOWNGRADE, Some(&Vec::from_iter(orders).join(",")));
     }
-    // No pool is downgraded that the question did not show.
-    let basis = write.annotations.get(&annotation::live(DOWNGRADE)).cloned().flatten();
-    Decision::Act(Order { lines, writes: vec![write], basis, ..Order::default() })
+    // The order names the very upgrades that the question showed, so a stop need not wait for a second read.
+    Decision::Act(Order { lines, writes: vec![write], ..Order::default() })
 }
 
 /// What becomes of the upgrades that have begun, and then of those that are planned.
@@ -82,6 +80,9 @@ fn effects(target: Target, upgrades: &[&UpgradeStatus], request: VersionRequest,
             (Some(pool), UpgradeState::Stopped) => format!("Pool {pool} stays half upgraded."),
             (Some(pool), _) => format!("Pool {pool} stops where it is, with nodes of both versions."),
         });
+        if let (Some(version), true) = (back_to, goes_back && *state != UpgradeState::Finished && is_named(to)) {
+            effects.push(format!("  If it finishes first, it is then downgraded to {version}."));
+        }
     }
     for step in target.steps().filter(|step| step.to.as_deref().is_some_and(is_named)) {
         let has_begun = begun.iter().any(|upgrade| upgrade.target == step.target && is_named(&upgrade.to));

@@ -1,4 +1,4 @@
-//! Finds the clusters that `rollout.after` selects, and whether they wait for the one that waits for them.
+//! Finds the clusters that bear on one cluster's upgrades: those of earlier waves, those beside it, and those that have failed.
 
 use std::{
     collections::{BTreeMap, HashMap, VecDeque},
@@ -15,13 +15,13 @@ use tokio::{sync::OnceCell, time::Instant};
 
 use super::tenants::Tenant;
 use crate::{
-    api::{After, SelectorOperator},
+    api::After,
     controller::kube::{
         cache::CachedCluster,
         cached_object::{CachedObject, Key},
         client::KubeClient,
     },
-    model::Wave,
+    model::{Peer, Wave},
     reconcile::environment::Error,
     settings::Kind,
     text,
@@ -80,7 +80,7 @@ impl Waves<'_> {
                 let key = Key::of(&entry.metadata);
                 let path = || path.iter().cloned().chain([key.to_string()]).collect();
                 if key == *cluster {
-                    return Ok(Wave { peers, upstream, cycle: Some(path()) });
+                    return Ok(Wave { peers, upstream, cycle: Some(path()), queue: None });
                 }
                 let is_new = |after: &&After| {
                     !followed.iter().any(|(namespace, seen)| *namespace == key.namespace && seen == *after)
@@ -93,7 +93,58 @@ impl Waves<'_> {
                 }
             }
         }
-        Ok(Wave { peers, upstream, cycle: None })
+        Ok(Wave { peers, upstream, cycle: None, queue: None })
+    }
+
+    /// The other clusters that come after `earlier`, which is one of the wave before `cluster`.
+    pub async fn beside(&self, cluster: &Key, earlier: &str) -> Result<Vec<Peer>, Error> {
+        let Some(key) = Key::parse(earlier) else { return Ok(Vec::new()) };
+        let mut all = self.kube.cache.clusters();
+        all.extend(self.of_other_shards(&cluster.namespace).await?);
+        if key.namespace != cluster.namespace {
+            all.extend(self.of_other_shards(&key.namespace).await?);
+        }
+        let earlier = all.iter().find(|entry| entry.facts.peer.name == earlier);
+        let labels = earlier.and_then(|entry| entry.metadata.labels.clone()).unwrap_or_default();
+        let comes_after = |entry: &&CachedCluster| {
+            let (own, Some(after)) = (Key::of(&entry.metadata), &entry.facts.after) else { return false };
+            let looks_there = if after.namespaces.is_empty() {
+                own.namespace == key.namespace
+            } else {
+                after.namespaces.contains(&key.namespace)
+            };
+            own != *cluster
+                && looks_there
+                && self.tenant.has_namespace(&own.namespace)
+                && after.cluster_selector.to_selector().matches(&labels)
+        };
+        Ok(all.iter().filter(comes_after).map(|entry| entry.facts.peer.clone()).collect())
+    }
+
+    /// The namespace's other clusters where an upgrade has failed, unless `cluster` is in a wave before theirs.
+    pub async fn failed_around(&self, cluster: &Key) -> Result<Vec<Peer>, Error> {
+        let mut failed = self.kube.cache.failed_clusters(&cluster.namespace);
+        let elsewhere = self.of_other_shards(&cluster.namespace).await?;
+        failed.extend(elsewhere.into_iter().filter(|entry| !entry.facts.peer.failed_from.is_empty()));
+        let (name, mut found) = (cluster.to_string(), Vec::new());
+        for entry in failed.iter().filter(|entry| entry.facts.peer.name != name) {
+            let before = match &entry.facts.after {
+                Some(after) => self.before(&Key::of(&entry.metadata), after).await?,
+                None => Wave::default(),
+            };
+            if before.peers.iter().chain(&before.upstream).all(|earlier| earlier.name != name) {
+                found.push(entry.facts.peer.clone());
+            }
+        }
+        Ok(found)
+    }
+
+    /// A namespace's clusters that are not in the cache.
+    async fn of_other_shards(&self, namespace: &str) -> Result<Vec<CachedCluster>, Error> {
+        let Some(shards) = self.other_shards else { return Ok(Vec::new()) };
+        let mut listed = shards.list(self.kube, namespace, &Selector::default()).await?;
+        listed.retain(|entry| self.kube.cache.cluster(&Key::of(&entry.metadata)).is_none());
+        Ok(listed)
     }
 
     async fn select(&self, home: &str, after: &After) -> Result<Vec<CachedCluster>, Error> {
@@ -112,7 +163,7 @@ impl Waves<'_> {
                 }
             }
         }
-        let (selector, no_labels) = (selector(after), BTreeMap::new());
+        let (selector, no_labels) = (after.cluster_selector.to_selector(), BTreeMap::new());
         found.retain(|entry| {
             namespaces.contains(&entry.metadata.namespace.as_deref().unwrap_or_default())
                 && selector.matches(entry.metadata.labels.as_ref().unwrap_or(&no_labels))
@@ -131,22 +182,8 @@ fn is_label_key(key: &str) -> bool {
         .map_or(is_label_value(key), |(domain, name)| text::is_object_name(domain) && is_label_value(name))
 }
 
-fn selector(after: &After) -> Selector {
-    let labels = after.cluster_selector.match_labels.iter();
-    let requirements = after.cluster_selector.match_expressions.iter().map(|requirement| {
-        let (key, values) = (requirement.key.clone(), requirement.values.iter().cloned().collect());
-        match requirement.operator {
-            SelectorOperator::In => Expression::In(key, values),
-            SelectorOperator::NotIn => Expression::NotIn(key, values),
-            SelectorOperator::Exists => Expression::Exists(key),
-            SelectorOperator::DoesNotExist => Expression::DoesNotExist(key),
-        }
-    });
-    labels.map(|(key, value)| Expression::In(key.clone(), [value.clone()].into())).chain(requirements).collect()
-}
-
 /// As much of the selector as the API server is sure to take. The whole of it is applied afterwards.
 fn narrowing(after: &After) -> Selector {
     let is_safe = |expression: &Expression| matches!(expression, Expression::In(key, values) if is_label_key(key) && !values.is_empty() && values.iter().all(|value| is_label_value(value)));
-    selector(after).into_iter().filter(is_safe).collect()
+    after.cluster_selector.to_selector().into_iter().filter(is_safe).collect()
 }

@@ -45,6 +45,8 @@ struct Tables {
     awaited: BTreeMap<Key, Vec<String>>,
     /// The clusters that are being deleted.
     terminating: BTreeSet<Key>,
+    /// Those where an upgrade has failed its verification.
+    failed: BTreeSet<Key>,
     overwrites: Overwrites,
 }
 
@@ -92,6 +94,12 @@ impl Cache {
 
     pub fn clusters(&self) -> Vec<CachedCluster> {
         self.tables().clusters.values().cloned().collect()
+    }
+
+    /// Those of a namespace where an upgrade has failed its verification.
+    pub fn failed_clusters(&self, namespace: &str) -> Vec<CachedCluster> {
+        let tables = self.tables();
+        tables.failed.iter().filter(|key| key.namespace == namespace).map(|key| tables.clusters[key].clone()).collect()
     }
 
     pub fn pool(&self, key: &Key) -> Option<CachedPool> {
@@ -179,6 +187,11 @@ impl Cache {
             if entry.metadata.deletion_timestamp.is_some() {
                 tables.terminating.insert(key.clone());
             }
+            if entry.facts.peer.failed_from.is_empty() {
+                tables.failed.remove(key);
+            } else {
+                tables.failed.insert(key.clone());
+            }
             tables.clusters.insert(key.clone(), Arc::new(entry));
         }
         if verdict.edited || (verdict.overwritten && tables.overwrites.note(Kind::Cluster, key)) {
@@ -221,6 +234,7 @@ impl Cache {
                 tables.clusters.remove(key);
                 tables.awaited.remove(key);
                 tables.terminating.remove(key);
+                tables.failed.remove(key);
                 self.unregistered.notify_one();
                 self.cluster_queue.remove(key);
                 self.wake_later_waves(&tables, key);

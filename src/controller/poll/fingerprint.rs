@@ -36,6 +36,8 @@ pub fn fingerprint(live: Option<&LiveCluster>) -> u64 {
         // Where nothing scales by itself, the count is the only sign of a group that was resized in Compute.
         let scales = live.is_autopilot() || live.pools.iter().any(LivePool::is_autoscaled);
         feed(&live.settings, if scales { &["etag", "currentNodeCount"] } else { &["etag"] }, &mut hasher);
+        // The soak of a later wave begins with the first node.
+        live.has_nodes().hash(&mut hasher);
         for pool in &live.pools {
             let skipped: &[_] = if pool.is_autoscaled() { &["etag", "initialNodeCount"] } else { &["etag"] };
             feed(&pool.settings, skipped, &mut hasher);

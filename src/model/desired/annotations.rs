@@ -1,9 +1,11 @@
 //! The annotations through which people steer a rollout.
 
+use jiff::Timestamp;
 use kube::ResourceExt;
 
 use crate::{
-    api::annotation,
+    api::{OrderSource, annotation},
+    text,
     version::{Version, VersionRequest},
 };
 
@@ -12,6 +14,20 @@ use crate::{
 pub struct Annotation<T> {
     pub key: String,
     pub value: T,
+    /// Who has signed this value.
+    signer: Option<String>,
+}
+
+impl<T> Annotation<T> {
+    /// The name of the person who set it, if that is known, and how it was set.
+    pub fn origin(&self) -> (Option<String>, OrderSource) {
+        match self.signer.as_deref() {
+            Some(annotation::ARGO_CD) => (None, OrderSource::ArgoCd),
+            Some(name) => (Some(text::clip(name, 200)), OrderSource::CommandLine),
+            None if self.key.starts_with(annotation::LIVE_PREFIX) => (None, OrderSource::Unsigned),
+            None => (None, OrderSource::Manifest),
+        }
+    }
 }
 
 /// Each list has the plain key's value, then the live key's.
@@ -19,6 +35,8 @@ pub struct Annotation<T> {
 pub struct Annotations {
     pub approve: Vec<Annotation<String>>,
     pub run_now: Vec<Annotation<String>>,
+    /// Only a GkeCluster's counts.
+    pub rush: Vec<Annotation<Version>>,
     pub retry: Vec<Annotation<String>>,
     pub hold: Vec<Annotation<String>>,
     pub take_over: Option<String>,
@@ -37,14 +55,22 @@ pub struct Downgrade {
     pub pool: String,
     pub from: Version,
     pub to: Version,
+    /// When the upgrade began that it takes back. It counts for no other.
+    pub upgrade_start: Timestamp,
 }
 
 impl Downgrade {
     fn parse(text: &str) -> Option<Self> {
         let (pool, versions) = text.trim().split_once('=')?;
+        let (versions, start) = versions.split_once('@')?;
         let (from, to) = versions.split_once('>')?;
-        Some(Self { pool: pool.to_owned(), from: from.parse().ok()?, to: to.parse().ok()? })
-            .filter(|order| order.to < order.from)
+        Some(Self {
+            pool: pool.to_owned(),
+            from: from.parse().ok()?,
+            to: to.parse().ok()?,
+            upgrade_start: start.parse().ok()?,
+        })
+        .filter(|order| order.to < order.from)
     }
 }
 
@@ -54,25 +80,36 @@ impl Annotations {
         let text = |key: &str| object.annotations().get(key).map(|value| value.trim().to_owned());
         let texts = |key: &str| -> Vec<_> {
             let keys = [key.to_owned(), annotation::live(key)];
-            keys.into_iter().filter_map(|key| Some(Annotation { value: text(&key)?, key })).collect()
+            let read = |key: String| {
+                let value = text(&key)?;
+                let signature =
+                    text(&annotation::signature_key(&key)).filter(|_| key.starts_with(annotation::LIVE_PREFIX));
+                let signer = signature.and_then(|signature| annotation::signer(&signature, &value).map(str::to_owned));
+                Some(Annotation { key, value, signer })
+            };
+            keys.into_iter().filter_map(read).collect()
         };
         let (mut problem, mut downgrade) = (None, Vec::new());
-        for Annotation { key, value } in texts(annotation::DOWNGRADE) {
+        for Annotation { key, value, .. } in texts(annotation::DOWNGRADE) {
             match value.split(',').map(Downgrade::parse).collect::<Option<Vec<_>>>() {
                 Some(orders) => downgrade.extend(orders),
-                None => {
-                    problem =
-                        Some(format!("annotation {key}: must be POOL=FROM>TO, with whole versions and TO the lower"))
-                }
+                None => problem = Some(format!("annotation {key}: must be as status.undo.downgrade gives it")),
+            }
+        }
+        let mut rush = Vec::new();
+        for Annotation { key, value, signer } in texts(annotation::RUSH) {
+            match VersionRequest::parse(&value) {
+                Ok(Some(VersionRequest::Full(value))) => rush.push(Annotation { key, value, signer }),
+                _ => problem = Some(format!("annotation {key}: must be a whole version, such as 1.35.8-gke.1626001")),
             }
         }
         let mut targets = |key: &str| {
-            let parse = |Annotation { key, value }: Annotation<String>| {
+            let parse = |Annotation { key, value, signer }: Annotation<String>| {
                 let value = VersionRequest::parse(&value).unwrap_or_else(|invalid| {
                     problem = Some(format!("annotation {key}: {invalid}"));
                     None
                 })?;
-                Some(Annotation { key, value })
+                Some(Annotation { key, value, signer })
             };
             texts(key).into_iter().filter_map(parse).collect()
         };
@@ -92,6 +129,7 @@ impl Annotations {
             rollback: targets(annotation::ROLLBACK),
             complete: targets(annotation::COMPLETE),
             downgrade,
+            rush,
         };
         (annotations, problem)
     }
@@ -99,6 +137,12 @@ impl Annotations {
     /// The key of the annotation that stands against the upgrade to `version`.
     pub fn halts(&self, version: Version) -> Option<&str> {
         self.stops().find(|annotation| annotation.value.matches(version)).map(|annotation| &*annotation.key)
+    }
+
+    /// The rush that what runs `version` still lacks.
+    pub fn rush_above(&self, version: Version) -> Option<&Annotation<Version>> {
+        let lacking = self.rush.iter().filter(|rush| rush.value.minor == version.minor && version < rush.value);
+        lacking.max_by_key(|rush| rush.value)
     }
 
     pub fn rolls_back(&self, version: Version) -> bool {

@@ -133,6 +133,10 @@ impl LiveCluster {
             .any(|condition| condition["code"] == code)
     }
 
+    pub fn has_nodes(&self) -> bool {
+        path::get(&self.settings, "currentNodeCount").as_u64() > Some(0)
+    }
+
     pub fn is_autopilot(&self) -> bool {
         path::is_true(&self.settings, "autopilot.enabled")
     }

@@ -21,7 +21,7 @@ use self::{
     size::Size,
     upgrade_info::{LastUpgrade, UpgradeInfo},
     versions::AvailableVersions,
-    wave::Wave,
+    wave::{Peer, Wave},
 };
 use super::Failure;
 
@@ -49,6 +49,8 @@ pub struct Observed {
     /// Read only for `rollout.preflight`, and then only when that is due.
     pub inspection: Option<Arc<inspection::Inspection>>,
     pub wave: Wave,
+    /// The namespace's clusters where an upgrade has failed its verification, unless this one is in a wave before theirs.
+    pub failed_elsewhere: Vec<Peer>,
     /// The other clusters that hold the slots of `--max-concurrent-rollouts`, if none is free.
     pub slot_holders: Option<Vec<String>>,
 }

@@ -18,8 +18,12 @@ impl Size {
         Self { targets: pool.instance_groups().map(|_| count.unwrap_or(0)).collect(), stable: true }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.targets.iter().all(|target| *target == 0)
+    }
+
     /// An empty pool is stable too, but shows nothing about whether machines can be had.
     pub fn has_all_its_nodes(&self) -> bool {
-        self.stable && self.targets.iter().any(|target| *target > 0)
+        self.stable && !self.is_empty()
     }
 }

@@ -95,6 +95,11 @@ impl LastUpgrade {
         self.target
     }
 
+    /// A record that began long after the operation is a later one's.
+    pub fn is_the_success_of(&self, operation: &Operation) -> bool {
+        self.succeeded() && !operation.stopped_early && self.start <= operation.end
+    }
+
     /// Whether this may be the record of that operation. It names none, so this goes by when each began.
     pub fn may_be(&self, operation: &Operation) -> bool {
         let earlier_by = operation.start.zip(self.start).map(|(operation, record)| operation.duration_since(record));

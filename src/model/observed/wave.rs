@@ -1,20 +1,32 @@
-//! The earlier wave, as a later one sees it.
+//! The other clusters of the fleet, as far as they bear on this one's upgrades.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use crate::version::{Minor, Version, VersionRequest};
+use crate::version::{Version, VersionRequest};
 
-/// The clusters that `rollout.after` selects.
 #[derive(Debug, Clone, Default)]
 pub struct Wave {
+    /// The clusters that `rollout.after` selects.
     pub peers: Vec<Peer>,
     /// The clusters of the waves before theirs.
     pub upstream: Vec<Peer>,
     /// The clusters through which this one waits for itself.
     pub cycle: Option<Vec<String>>,
+    /// Set if `rollout.after.maxConcurrent` other clusters are upgrading.
+    pub queue: Option<WaveQueue>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WaveQueue {
+    pub limit: usize,
+    /// The clusters that are upgrading. Empty for one far back in the line, which does not hear when they change.
+    pub holders: Vec<String>,
+    /// The clusters whose change may make it this one's turn.
+    pub wakers: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Peer {
     /// `namespace/name`.
     pub name: String,
@@ -25,12 +37,23 @@ pub struct Peer {
     pub ready_since: Option<Timestamp>,
     pub verification_failed: bool,
     pub is_undoing: bool,
-    /// When it converged on each recent version, oldest first.
-    pub converged: Vec<(Version, Timestamp)>,
-    /// The newest minor that one of its pools has finished rolling to.
-    pub node_minor: Option<Minor>,
+    /// It has begun a rollout, and has neither finished it nor been stopped.
+    pub is_upgrading: bool,
+    /// Only `maxConcurrent` holds its next step.
+    pub awaits_its_turn: bool,
+    /// Since when its nodes have run each recent version, or a later one. Oldest first.
+    pub nodes_ran: Vec<(Version, Timestamp)>,
     /// The versions that someone has stopped there, each with the annotation or field that does so.
     pub halted: Vec<(VersionRequest, String)>,
+    /// For each upgrade that has failed its verification there, the lowest version that this condemns.
+    pub failed_from: Vec<Version>,
+}
+
+/// How long, and on how many of a wave's clusters, a version must have run.
+#[derive(Debug, Clone, Copy)]
+pub struct Soak {
+    pub length: SignedDuration,
+    pub tolerate: usize,
 }
 
 impl Wave {
@@ -46,14 +69,30 @@ impl Wave {
         self.peers.iter().filter(|peer| !is_tolerated(peer)).collect()
     }
 
+    /// When `version` will have soaked, and the peer that is last. The error is a peer that has not run it.
+    ///
+    /// `None` if there is no wave to go by.
+    pub fn soak_end(&self, version: Version, soak: Soak) -> Option<Result<(Timestamp, &Peer), &Peer>> {
+        let peers = self.awaited(soak.tolerate, |peer| peer.unready.is_none() && peer.ran_since(version).is_some());
+        let last = peers.into_iter().max_by_key(|peer| peer.ran_since(version).unwrap_or(Timestamp::MAX))?;
+        let end = last.ran_since(version).map(|since| since.checked_add(soak.length).unwrap_or(Timestamp::MAX));
+        self.cycle.is_none().then_some(end.map(|end| (end, last)).ok_or(last))
+    }
+
+    /// The highest of `versions` that has soaked or, failing that, the one that will have first.
+    pub fn first_soaked(&self, versions: impl Iterator<Item = Version>, soak: Soak, now: Timestamp) -> Option<Version> {
+        let timed = versions.filter_map(|version| Some((self.soak_end(version, soak)?.ok()?.0.max(now), version)));
+        timed.min_by_key(|(end, version)| (*end, std::cmp::Reverse(*version))).map(|(_, version)| version)
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.peers.iter().map(|peer| peer.name.clone()).collect()
     }
 }
 
 impl Peer {
-    /// Since when it has run this version, or a later one, Converged.
-    pub fn converged_since(&self, floor: Version) -> Option<Timestamp> {
-        self.converged.iter().find(|(version, _)| *version >= floor).map(|(_, since)| *since)
+    /// Since when its nodes have run this version, or a later one.
+    pub fn ran_since(&self, floor: Version) -> Option<Timestamp> {
+        self.nodes_ran.iter().find(|(version, _)| *version >= floor).map(|(_, since)| *since)
     }
 }

@@ -18,12 +18,14 @@ impl Gate for Approval {
         let cluster = &input.desired.cluster;
         let step = deletion_prepared_by(input, plan, step).unwrap_or(step);
         let is_asked_for = cluster.rollout.needs_approval(step.has_impact()) || step.takes_over.is_some();
-        let needed = is_asked_for && !step.action().is_housekeeping() && !step.undoes();
+        let needed =
+            is_asked_for && !step.action().is_housekeeping() && !step.undoes() && input.rush_of(step).is_none();
         if !needed || memory::is_granted(input, step, |annotations| &annotations.approve) {
             return None;
         }
         Some(Wait::Approval {
             plan_id: plan.id.clone(),
+            handle: cluster.handle.clone(),
             // The id covers the whole plan, not only this step.
             destruction: self.destruction.get_or_init(|| plan.destruction()).clone(),
             take_over: [step].into_iter().chain(&plan.steps).find_map(|step| step.takes_over.clone()),

@@ -22,6 +22,10 @@ impl Gate for Hold {
         let on_hold = input.desired.pools.iter().filter(|pool| !pool.annotations.hold.is_empty());
         let of_pool = on_hold.filter(bears_on).find_map(|pool| pool.annotations.hold.first());
         let hold = input.desired.cluster.annotations.hold.first().or(of_pool)?;
-        Some(Wait::Hold { annotation: hold.key.clone(), why: text::clip(&hold.value, 200) })
+        Some(Wait::Hold {
+            annotation: hold.key.clone(),
+            why: text::clip(&hold.value, 200),
+            handle: input.desired.cluster.handle.clone(),
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! What people have said may run, and when. Each gate is a file, and has a line in [`Gates::new`].
 
 mod approval;
+mod failed_elsewhere;
 mod failure_limit;
 mod gate;
 mod grace_period;
@@ -13,6 +14,7 @@ mod suspend;
 mod verification;
 mod wave;
 mod wave_halt;
+mod wave_turn;
 mod window;
 mod work;
 
@@ -41,11 +43,13 @@ impl Gates {
             (Asked::Always, Box::new(harm::Harm::default())),
             (Asked::Always, Box::new(hold::Hold)),
             (Asked::Always, Box::new(grace_period::GracePeriod)),
-            (Asked::Always, Box::new(approval::Approval::default())),
             (Asked::Always, Box::new(wave_halt::WaveHalt)),
+            (Asked::Always, Box::new(failed_elsewhere::FailedElsewhere)),
+            (Asked::Always, Box::new(approval::Approval::default())),
             (Asked::Always, Box::new(wave::Wave)),
             (Asked::Always, Box::new(window::Window::default())),
             (Asked::Always, Box::new(failure_limit::FailureLimit::default())),
+            (Asked::AfterLocks, Box::new(wave_turn::WaveTurn)),
             (Asked::AfterLocks, Box::new(rollout_slot::RolloutSlot)),
             (Asked::WhenDue, Box::new(pause::Pause)),
             (Asked::WhenDue, Box::new(preflight::Preflight)),
@@ -70,6 +74,18 @@ impl Gates {
             step.waits.sort_by_key(|wait| !matches!(wait, Wait::Suspension { .. }));
         }
         plan
+    }
+
+    /// Notes, for the history, the gates that a step which may start passes only by order.
+    pub fn note_passed(&self, input: &Input, plan: &mut Plan) {
+        let without_orders = Input { ignores_haste: true, ..*input };
+        for index in 0..plan.steps.len() {
+            let step = &plan.steps[index];
+            if step.waits.is_empty() && (input.has_run_now(step) || input.rush_of(step).is_some()) {
+                let passed = self.0.iter().filter_map(|(_, gate)| gate.check(&without_orders, plan, step)).collect();
+                plan.steps[index].passed = passed;
+            }
+        }
     }
 
     /// The plan's problems and the gates', once every step has all its waits. Harm goes first.

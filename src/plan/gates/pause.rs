@@ -13,7 +13,7 @@ impl Gate for Pause {
         let cause = input.memory.pause_before(step)?;
         let (verify, record) = (input.desired.cluster.verify()?, input.memory.verification()?);
         // The next gate says what cannot be read.
-        if record.unknown.is_some() {
+        if record.is_blind() {
             return None;
         }
         let own = record.open_steps().find(|own| own.pool == step.pool && own.progress != Progress::Running);

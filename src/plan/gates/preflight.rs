@@ -8,7 +8,6 @@ use crate::{
     checks::preflight::{Bearing, Found},
     plan::{
         input::Input,
-        memory,
         outcome::{Checked, Plan},
         problem::{Problem, Subject},
         step::Step,
@@ -41,7 +40,7 @@ impl Gate for Preflight {
             return Some(Wait::Finding { check, object, message, more: blocking.count() });
         }
         let why = inspection.inside.as_ref().err()?.clone();
-        (!memory::is_granted(input, step, |annotations| &annotations.run_now)).then_some(Wait::Uninspectable { why })
+        (!input.has_run_now(step)).then_some(Wait::Uninspectable { why })
     }
 
     /// For the cluster, and for each pool whose step is held.

@@ -1,4 +1,4 @@
-//! `rollout.after` holds an upgrade until the earlier wave has run that version for the soak, and a change of settings
+//! `rollout.after` holds an upgrade until the earlier wave's nodes have run that version for the soak, and a change of settings
 //! until it has been Ready for that long.
 
 use jiff::{SignedDuration, Timestamp};
@@ -7,7 +7,8 @@ use super::gate::{Gate, waits_for_its_time};
 use crate::{
     api::Reason,
     model::Peer,
-    plan::{Plan, Problem, Step, StepKind, Subject, Wait, input::Input, wait::WaveCause},
+    plan::{Plan, Problem, Step, Subject, Wait, input::Input, wait::WaveCause},
+    version::Version,
 };
 
 pub struct Wave;
@@ -18,17 +19,15 @@ impl Gate for Wave {
         if !waits_for_its_time(input, step) {
             return None;
         }
-        if let (
-            Some(soak),
-            StepKind::UpgradeControlPlane { wave_floor: floor, .. }
-            | StepKind::UpgradePool { wave_floor: Some(floor), .. },
-        ) = (policy.versions, step.kind.clone())
-        {
-            return wait(input, soak, policy.tolerate, |peer| {
-                let lacks =
-                    || format!("has not run {}", floor.to_string().trim_end_matches("-gke.0").trim_end_matches(".0"));
-                peer.unready.map_or_else(|| peer.converged_since(floor).ok_or_else(lacks), |why| Err(why.to_owned()))
-            });
+        if let Some((soak, (_, to))) = policy.versions.zip(input.upgrade_of(step)) {
+            let wait = match input.rush_of(step) {
+                Some(rush) => wait_for_rush(input, rush.value, policy.tolerate),
+                None => wait(input, soak, policy.tolerate, |peer| ran_since(peer, to)),
+            };
+            // A replacement is a change of settings too.
+            if wait.is_some() || !step.is_disruptive_setting() {
+                return wait;
+            }
         }
         let soak = policy.settings?;
         if !step.is_disruptive_setting() || input.reverts_harm(step) {
@@ -60,6 +59,26 @@ impl Gate for Wave {
         let message = format!("rollout.after goes round in a circle: {}", cycle.join(" waits for "));
         vec![Problem::stalled(Subject::Cluster, Reason::WaveCycle, &message).polled()]
     }
+}
+
+fn ran_since(peer: &Peer, version: Version) -> Result<Timestamp, String> {
+    match peer.unready {
+        Some(why) => Err(why.to_owned()),
+        None => peer.ran_since(version).ok_or_else(|| format!("has not run {version} on its nodes")),
+    }
+}
+
+/// A rush keeps the order of the waves, with no soak. It does not reach the clusters on other minors.
+fn wait_for_rush(input: &Input, version: Version, tolerate: usize) -> Option<Wait> {
+    let is_on_its_minor = |peer: &Peer| peer.version.is_none_or(|own| own.minor == version.minor);
+    let since = |peer: &Peer| if is_on_its_minor(peer) { ran_since(peer, version) } else { Ok(Timestamp::MIN) };
+    let wave = &input.observed.wave;
+    wait(input, SignedDuration::ZERO, tolerate, since).or_else(|| {
+        // With none of the wave before on that minor, the order comes from those before it.
+        let upstream = if wave.peers.iter().any(is_on_its_minor) { &[][..] } else { &wave.upstream };
+        let (peer, why) = upstream.iter().find_map(|peer| Some((peer.name.clone(), since(peer).err()?)))?;
+        Some(Wait::Wave { wakers: Some(vec![peer.clone()]), cause: WaveCause::Peer { peer, why }, until: None })
+    })
 }
 
 /// `since` says from when a peer's soak counts, or why it has not begun.

@@ -21,7 +21,8 @@ pub struct Window {
 
 impl Gate for Window {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
-        if !input.desired.cluster.rollout.respects_maintenance || !waits_for_its_time(input, step) {
+        let applies = input.desired.cluster.rollout.respects_maintenance && waits_for_its_time(input, step);
+        if !applies || input.rush_of(step).is_some() {
             return None;
         }
         let disruption =

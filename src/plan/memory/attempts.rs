@@ -38,6 +38,7 @@ pub fn record_intent(memory: &mut Memory, step: &Step, observed: &Observed, now:
             .and_then(|earlier| earlier.last_failure)
             .map(|failure| carried_over(failure, observed, now)),
     });
+    memory.is_upgrading |= step.is_disruptive();
     origins::record(memory, step);
     pauses::record_intent(memory, step);
     memory.wrote_exclusion |= step.action() == Action::SetExclusion || step.kind.setting() == Some(OWN_EXCLUSION);
@@ -102,10 +103,8 @@ pub(super) fn record_effect(memory: &mut Memory, observed: &Observed, operation:
     if attempt.leaves_nodes_stale {
         memory.stale_pools.extend(observed.cluster.iter().flat_map(|live| &live.pools).map(|pool| pool.name.clone()));
     }
-    let (Some(pool), Some(version)) = (attempt.pool, attempt.version) else { return };
-    memory.stale_pools.remove(&pool);
-    if attempt.action == Action::DowngradePool {
-        memory.downgraded.insert(pool, version);
+    if let (Some(pool), Some(_)) = (attempt.pool, attempt.version) {
+        memory.stale_pools.remove(&pool);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which steps the value of an `approve` or `run-now` annotation covers. Each value is good only once.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::stored::Memory;
 use crate::{
@@ -12,11 +12,12 @@ use crate::{
 /// A plan id covers the steps that its plan had when the annotation first matched it, and no others.
 /// A version or a minor covers one upgrade: from the first plan that leads there until nothing more does.
 ///
-/// Returns the values of `approve` that have only now come to cover something.
-pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<String> {
+/// Returns the `approve` annotations that have only now come to cover something.
+pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<Annotation<String>> {
     let all = [&desired.cluster.annotations].into_iter().chain(desired.pools.iter().map(|pool| &pool.annotations));
-    let approvals = all.clone().flat_map(|annotations| &annotations.approve).map(|annotation| &annotation.value);
-    let unmatched: BTreeSet<_> = approvals.filter(|value| !memory.grants.contains_key(*value)).collect();
+    let approvals = all.clone().flat_map(|annotations| &annotations.approve);
+    let unmatched = approvals.filter(|approval| !memory.grants.contains_key(&approval.value));
+    let unmatched: BTreeMap<_, _> = unmatched.map(|approval| (&approval.value, approval)).collect();
     let named: Vec<_> = all
         .flat_map(|annotations| [&annotations.approve, &annotations.run_now])
         .flatten()
@@ -36,8 +37,8 @@ pub fn renew_grants(memory: &mut Memory, desired: &Desired, plan: &Plan) -> Vec<
         memory.grants.entry(plan.id.clone()).or_insert_with(|| gated.flat_map(|step| step.parts.clone()).collect());
     }
     unmatched
-        .into_iter()
-        .filter(|value| memory.grants.get(*value).is_some_and(|grant| !grant.is_empty()))
+        .into_values()
+        .filter(|approval| memory.grants.get(&approval.value).is_some_and(|grant| !grant.is_empty()))
         .cloned()
         .collect()
 }
@@ -49,11 +50,16 @@ pub fn is_granted(input: &Input, step: &Step, annotation: Values) -> bool {
     grant(input.desired, input.memory, step, annotation).is_some()
 }
 
-/// The value with which it does.
-pub(super) fn grant<'a>(desired: &'a Desired, memory: &Memory, step: &Step, annotation: Values) -> Option<&'a String> {
+/// The one that does.
+pub(super) fn grant<'a>(
+    desired: &'a Desired,
+    memory: &Memory,
+    step: &Step,
+    annotation: Values,
+) -> Option<&'a Annotation<String>> {
     let pool = step.object.as_ref().and_then(|object| desired.pool(object));
     let all = [&desired.cluster.annotations].into_iter().chain(pool.map(|pool| &pool.annotations));
-    all.flat_map(annotation).map(|annotation| &annotation.value).find(|value| covers(memory, value, step))
+    all.flat_map(annotation).find(|annotation| covers(memory, &annotation.value, step))
 }
 
 pub fn covers(memory: &Memory, value: &str, step: &Step) -> bool {

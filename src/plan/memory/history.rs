@@ -7,9 +7,10 @@ use super::{
     stored::{Attempt, Memory, StepDetails},
 };
 use crate::{
-    api::{Action, HistoryEntry, Impact, Reason, Severity, StartedBy, StepResult},
-    model::{ClusterId, Desired, Failure, LastUpgrade, Observed, Operation, OperationKind, whole_second},
+    api::{Action, HistoryEntry, Impact, OrderSource, PassedGate, Reason, Severity, StartedBy, StepResult, Verdict},
+    model::{Annotation, ClusterId, Desired, Failure, LastUpgrade, Observed, Operation, OperationKind, whole_second},
     plan::{
+        input::Input,
         outcome::{Checked, Plan},
         step::Step,
     },
@@ -20,7 +21,7 @@ const KEPT: usize = 20;
 const MAX_ACCEPTED: usize = 10;
 
 /// Notes with a step's attempt what only its plan knows.
-pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
+pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired, observed: &Observed, now: Timestamp) {
     let side = |text: &str| text::non_empty(&text::clip(text, 200));
     let found = if let Checked::Now(found) = &plan.checked { &found[..] } else { &[] };
     let accepted = found
@@ -35,7 +36,22 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
     if let Some(origin) = plan.memory.began_from(step) {
         *(if step.action() == Action::RollBackPool { &mut to } else { &mut from }) = origin.to_string();
     }
-    let has_run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now).is_some();
+    let input = Input { desired, observed, memory: &plan.memory, now, ignores_haste: false };
+    let approval = grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve);
+    let run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now);
+    let haste =
+        (input.rush_of(step).map(|rush| ("rush", rush.origin()))).or(run_now.map(|order| ("run-now", order.origin())));
+    let origin = (approval.map(Annotation::origin))
+        .or_else(|| haste.clone().map(|(_, origin)| origin))
+        .or_else(|| undo_origin(desired, step));
+    let passed = haste.iter().flat_map(|(order, (by, _))| {
+        step.passed.iter().map(|wait| PassedGate {
+            reason: wait.reason(),
+            message: text::clip(&wait.to_string(), 200),
+            order: (*order).to_owned(),
+            by: by.clone(),
+        })
+    });
     let details = StepDetails {
         from: side(&from),
         to: side(&to),
@@ -43,13 +59,22 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired) {
             Action::UpgradePool | Action::ReplacePool => side(&text::list(&step.differences)),
             _ => None,
         },
-        approval: grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve).cloned(),
+        approval: approval.map(|approval| approval.value.clone()),
+        source: origin.as_ref().map(|(_, source)| *source),
+        by: origin.and_then(|(name, _)| name),
+        passed: passed.collect(),
         accepted: accepted.take(MAX_ACCEPTED).collect(),
     };
     let attempt = plan.memory.attempts.iter_mut().find(|attempt| step.repeats(attempt));
     if let Some(attempt) = attempt.filter(|attempt| attempt.impact != Impact::None) {
-        (attempt.details, attempt.ignores_window) = (Some(details), has_run_now);
+        (attempt.details, attempt.ignores_window) = (Some(details), haste.is_some());
     }
+}
+
+fn undo_origin(desired: &Desired, step: &Step) -> Option<(Option<String>, OrderSource)> {
+    let pool = step.object.as_ref().and_then(|object| desired.pool(object));
+    let all = pool.map(|pool| &pool.annotations).into_iter().chain([&desired.cluster.annotations]);
+    all.flat_map(|annotations| &annotations.rollback).next().filter(|_| step.undoes()).map(Annotation::origin)
 }
 
 /// Adds the operations that are new. It must run while their attempts are still open.
@@ -89,6 +114,7 @@ pub(super) fn add(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
 /// A roll that goes on after a pause keeps its entry. Returns whether this is one.
 fn resume(memory: &mut Memory, operation: &Operation, id: &ClusterId) -> bool {
     let ours = memory.attempt_behind(operation).filter(|attempt| attempt.action == Action::UpgradePool);
+    let passed = ours.and_then(|attempt| attempt.details.clone()).unwrap_or_default().passed;
     let Some(to) = ours.and_then(|attempt| attempt.version).map(|version| version.to_string()) else { return false };
     let target = id.target(operation.pool.as_deref());
     let is_its = |entry: &&mut HistoryEntry| {
@@ -96,10 +122,15 @@ fn resume(memory: &mut Memory, operation: &Operation, id: &ClusterId) -> bool {
     };
     let Some(entry) = memory.history.iter_mut().find(is_its) else { return false };
     (entry.operation, entry.result, entry.end_time) = (Some(operation.name.clone()), StepResult::Running, None);
+    for gate in passed {
+        if entry.passed_gates.iter().all(|earlier| earlier.reason != gate.reason) {
+            entry.passed_gates.push(gate);
+        }
+    }
     true
 }
 
-/// Ends the entries of paused rolls that we did not take further, and marks the steps that have done harm.
+/// Ends the entries of paused rolls that we did not take further, and gives each step its verdict.
 pub(super) fn follow(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
     for pool in observed.cluster.iter().flat_map(|live| &live.pools) {
         let (target, roll) = (id.target(Some(&pool.name)), memory.unfinished.get(&pool.name));
@@ -110,18 +141,36 @@ pub(super) fn follow(memory: &mut Memory, observed: &Observed, id: &ClusterId) {
             entry.result = if is_done { StepResult::Succeeded } else { StepResult::Cancelled };
         }
     }
-    let Some((record, harm)) = memory.verification.as_ref().and_then(|record| Some((record, record.harm.as_ref()?)))
-    else {
-        return;
-    };
-    for step in record.steps.iter().filter(|step| step.blame.is_some()) {
+    let Some(record) = &memory.verification else { return };
+    for step in record.steps.iter().filter(|step| !step.is_past) {
         let target = id.target(step.pool.as_deref());
-        let is_its = |entry: &&mut HistoryEntry| entry.target == target && entry.action.reason() != Reason::RollingBack;
-        let entry = memory.history.iter_mut().find(is_its);
-        if let Some(entry) =
-            entry.filter(|entry| entry.result != StepResult::Running && entry.result != StepResult::Failed)
-        {
-            (entry.result, entry.message) = (StepResult::Harmful, Some(text::clip(&harm.message, 200)));
+        let is_its = |entry: &&mut HistoryEntry| {
+            let is_recent = entry.end_time.is_none() || entry.end_time >= step.began.map(whole_second);
+            let has_its_version = step.to.is_none_or(|to| entry.to == Some(to.to_string()));
+            entry.target == target
+                && entry.action.reason() != Reason::RollingBack
+                && (is_recent || step.blame.is_some())
+                && has_its_version
+        };
+        let Some(entry) = memory.history.iter_mut().find(is_its) else { continue };
+        match (&record.harm, step.blame) {
+            (Some(harm), Some(_)) => {
+                entry.verification = Some(Verdict::Failed);
+                if !matches!(entry.result, StepResult::Running | StepResult::Failed) {
+                    (entry.result, entry.message) = (StepResult::Harmful, Some(text::clip(&harm.message, 200)));
+                }
+            }
+            _ if entry.verification == Some(Verdict::Failed) => {}
+            // A roll also passes while it is paused, but only for the nodes that it has done.
+            _ if entry.result != StepResult::Succeeded => {}
+            _ if step.lacks_baseline
+                || (step.passed.is_some()
+                    && record.unknown.is_some()
+                    && entry.verification != Some(Verdict::Passed)) =>
+            {
+                entry.verification = Some(Verdict::Unseen);
+            }
+            _ => entry.verification = step.passed.map(|_| Verdict::Passed),
         }
     }
 }
@@ -183,6 +232,10 @@ fn entry(
         changes: details.changes,
         approval: details.approval,
         accepted_findings: details.accepted,
+        approved_by: details.by,
+        order_source: details.source,
+        passed_gates: details.passed,
+        verification: None,
     }
 }
 

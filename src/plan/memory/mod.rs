@@ -17,12 +17,14 @@ mod origins;
 mod outage;
 mod pauses;
 mod peer;
+mod pool_upgrades;
 mod preflight;
 mod problems;
 mod queries;
 mod refusals;
 mod retry;
 mod roll;
+mod rollout;
 mod specs;
 mod stored;
 mod taken_back;
@@ -41,7 +43,7 @@ pub use self::{
     problems::{record_check, record_connection},
     roll::PoolRoll,
     specs::record_halts,
-    stored::{Attempt, Blame, FailedStep, Memory, Progress, Recovery, Verification, VerifiedStep},
+    stored::{Attempt, Blame, FailedStep, Memory, PoolUpgrade, Progress, Recovery, Verification, VerifiedStep},
     verification::record_start,
 };
 pub(super) use self::{
@@ -110,6 +112,7 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     verification::sync(&mut memory, desired, observed, &ended, now);
     taken_back::claim_exclusion(&mut memory, desired, observed);
     history::follow(&mut memory, observed, &desired.cluster.id);
+    pool_upgrades::follow(&mut memory, observed, &desired.cluster.id, now);
     (memory, finished)
 }
 
@@ -140,10 +143,10 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
         memory.absent_since.get_or_insert(now);
     }
 
-    if !plan.owned {
-        return memory.converged.clear();
-    }
-    let Some(live) = observed.cluster.as_ref() else { return memory.converged.clear() };
+    rollout::follow(memory, desired, plan);
+    convergence::record(memory, desired, observed, plan, now);
+
+    let Some(live) = observed.cluster.as_ref().filter(|_| plan.owned) else { return };
     memory.absent_since = None;
     memory.wrote_exclusion &=
         !path::get(&live.settings, OWN_EXCLUSION).is_null() || memory.attempts.iter().any(Attempt::is_open);
@@ -151,7 +154,6 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
         memory.cluster_id = Some(live.text("id").to_owned());
     }
     new_cluster::prune(memory, live, plan);
-    taken_back::prune(memory, desired, live);
+    taken_back::prune(memory, live);
     memory.stale_pools.retain(|pool| live.pool(pool).is_some());
-    convergence::record(memory, observed, live, plan, now);
 }

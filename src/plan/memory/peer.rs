@@ -1,10 +1,10 @@
-//! A cluster as the later waves see it.
+//! A cluster as the other clusters see it.
 
-use super::stored::{Memory, Verification};
+use super::stored::Memory;
 use crate::{
-    api::{self, Action, GkeCluster, GkeClusterStatus, PoolSummary},
-    model::{Annotations, ClusterId, OperationKind, Peer},
-    version::{Minor, Version, VersionRequest},
+    api::{self, Action, GkeCluster, GkeClusterStatus},
+    model::{Annotations, Peer},
+    version::{Version, VersionRequest},
 };
 
 impl Memory {
@@ -14,7 +14,8 @@ impl Memory {
         let status = cluster.status.as_ref().unwrap_or(&default);
         let unready = if api::is_true(&status.conditions, api::STALLED) {
             Some("is stalled")
-        } else if !api::is_true(&status.conditions, api::CONVERGED) {
+        } else if [api::CONVERGED, api::AVAILABLE].iter().all(|type_| !api::is_true(&status.conditions, type_)) {
+            // One whose pools only trail its control plane still vouches for what they have run.
             Some("has not converged")
         } else if self.verification.as_ref().is_some_and(|record| record.open_steps().next().is_some()) {
             let is_unknown = self.verification.iter().any(|verification| verification.unknown.is_some());
@@ -37,7 +38,9 @@ impl Memory {
         });
         let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.has_unknown_change);
         Peer {
-            node_minor: node_minor(self, status),
+            is_upgrading: self.is_upgrading && !api::is_true(&status.conditions, api::STALLED),
+            awaits_its_turn: self.awaits_its_turn,
+            failed_from: self.failed_steps.iter().filter_map(|failed| failed.floor).collect(),
             ready_since: if status.observed_generation == metadata.generation { status.ready_since } else { None },
             verification_failed: has_failed,
             is_undoing: is_undoing || !halted.is_empty(),
@@ -49,27 +52,7 @@ impl Memory {
             ),
             version: status.control_plane_version.as_deref().and_then(Version::reported),
             unready,
-            converged: self.converged().collect(),
+            nodes_ran: self.converged().collect(),
         }
     }
-}
-
-fn node_minor(memory: &Memory, status: &GkeClusterStatus) -> Option<Minor> {
-    // Autopilot may show no pools. Its nodes follow the control plane.
-    if status.node_pools.is_empty() {
-        return Some(Version::reported(status.control_plane_version.as_deref()?)?.minor);
-    }
-    // A pool can show its new version from the start of a roll.
-    let is_settled = |pool: &&PoolSummary| {
-        let target = ClusterId::default().target(Some(&pool.name));
-        let mut operations = status.operations.iter().filter(|operation| operation.target == target);
-        let mut unverified = memory.verification.iter().flat_map(Verification::open_steps);
-        !unverified.any(|step| step.pool.as_ref() == Some(&pool.name))
-            && !memory.unfinished.contains_key(&pool.name)
-            && !operations.any(|operation| {
-                use OperationKind::{AutoUpgradeNodes, CreateNodePool, UpgradeNodes};
-                matches!(operation.type_.clone().into(), UpgradeNodes | AutoUpgradeNodes | CreateNodePool)
-            })
-    };
-    status.node_pools.iter().filter(is_settled).filter_map(|pool| Some(Version::reported(&pool.version)?.minor)).max()
 }

@@ -63,7 +63,7 @@ impl Memory {
         self.stale_pools.contains(pool)
     }
 
-    /// When the cluster converged on each recent version, oldest first.
+    /// Since when its nodes have run each recent version, oldest first.
     pub fn converged(&self) -> impl Iterator<Item = (Version, Timestamp)> {
         self.converged.iter().map(|convergence| (convergence.version, convergence.since))
     }
@@ -85,6 +85,15 @@ impl Memory {
     pub fn next_read(&self) -> Option<Timestamp> {
         let of_verification = self.verification.iter().map(|record| record.next_read);
         of_verification.chain(self.preflight.iter().map(|record| record.next_read)).flatten().min()
+    }
+
+    /// For `--max-concurrent-rollouts`. A last step that has ended with all well keeps no other cluster waiting.
+    pub fn needs_rollout_slot(&self, desired: &Desired, has_more_steps: bool) -> bool {
+        let is_running = self.attempts.iter().any(|attempt| attempt.is_running() && attempt.impact.is_disruptive());
+        let is_in_doubt = |record: &Verification| {
+            record.holding_symptoms().next().is_some() || record.open_steps().any(|step| !step.is_seen_stopped)
+        };
+        self.is_rolling_out(desired) && (is_running || has_more_steps || self.verification.iter().any(is_in_doubt))
     }
 
     /// Whether a disruptive step of ours runs or settles. It may have left the plan, as GKE shows its version at once.

@@ -23,14 +23,16 @@ pub(super) fn apply(memory: &mut Memory, desired: &Desired, observed: &Observed,
             let key = if order.key == annotation::RETRY { object.to_owned() } else { format!("live/{object}") };
             let value = text::digest([&*order.value], 12);
             let is_new = memory.retries.get(&key) != Some(&value);
-            if is_new {
+            // A value that an object arrives with, or has had before, was set before whatever has gone wrong.
+            let has_just_arrived = desired.pool(object).is_some_and(|pool| pool.is_new);
+            let is_a_decision =
+                is_new && !has_just_arrived && !memory.earlier_retries.contains(&text::digest([&*key, &value], 8));
+            if is_a_decision {
                 lift_stops(memory, pool);
             }
             if is_new && !order.value.starts_with(annotation::RESUME_PREFIX) {
                 forget_failures(memory, object, pool);
-                // A value that an object arrives with was set before whatever has failed.
-                let has_just_arrived = desired.pool(object).is_some_and(|pool| pool.is_new);
-                if !has_just_arrived && !memory.earlier_retries.contains(&text::digest([&*key, &value], 8)) {
+                if is_a_decision {
                     verification::retry(memory, pool.map(|_| object), observed, now);
                 }
                 forget_unrepairable(memory, desired, observed, pool);

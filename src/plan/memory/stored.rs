@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    api::{self, Action, GkeClusterStatus, HistoryEntry, Impact},
+    api::{self, Action, GkeClusterStatus, HistoryEntry, Impact, OrderSource, PassedGate},
     model::{
         FailureKind,
         evidence::{Baseline, Coverage, PauseCause, PreflightRecord, Round, Symptom, Unknown},
@@ -25,6 +25,7 @@ use crate::{
 )]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Memory {
     /// Whether the object has created or adopted a cluster. `None` after a restore, until GKE has been asked.
     pub(super) claimed: Option<bool>,
@@ -44,8 +45,13 @@ pub struct Memory {
     pub(super) aborting: BTreeSet<String>,
     /// By pool, the version or minor that someone has rolled back, downgraded or cancelled in GKE. Only a retry lifts one.
     pub(super) taken_back: BTreeMap<String, String>,
-    /// By pool, where the `downgrade` annotation has taken it.
-    pub(super) downgraded: BTreeMap<String, Version>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) is_upgrading: bool,
+    /// Only `rollout.after.maxConcurrent` holds the next step.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) awaits_its_turn: bool,
+    /// By pool, the upgrade that `rollback` would take back.
+    pub(super) pool_upgrades: BTreeMap<String, PoolUpgrade>,
     /// The pools whose next step waits for their work to end.
     pub(super) work_waits: BTreeMap<String, WorkWait>,
     /// The pools whose nodes lack a change of the cluster's settings, since our exclusion keeps GKE from replacing them.
@@ -159,6 +165,15 @@ pub struct Attempt {
     pub leaves_nodes_stale: bool,
 }
 
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PoolUpgrade {
+    pub from: Version,
+    pub to: Version,
+    pub start: Timestamp,
+    pub end: Option<Timestamp>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkWait {
@@ -247,6 +262,10 @@ pub struct StepDetails {
     pub changes: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<String>,
+    pub by: Option<String>,
+    pub source: Option<OrderSource>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passed: Vec<PassedGate>,
 }
 
 #[serde_with::apply(

@@ -90,11 +90,6 @@ impl Memory {
             && (live.pools.iter().filter(|pool| !pool.is_upgraded_by_others()).any(stands_on)
                 || (is_undone(None) && is_wanted_below(live.version, None)))
     }
-
-    /// Whether the `downgrade` annotation has taken this pool to that version already.
-    pub fn has_downgraded(&self, pool: &str, to: Version) -> bool {
-        self.downgraded.get(pool) == Some(&to)
-    }
 }
 
 /// Takes the exclusion of an undo for ours again, after status has been lost.
@@ -104,12 +99,8 @@ pub(super) fn claim_exclusion(memory: &mut Memory, desired: &Desired, observed: 
         Exclusion::ours(&desired.cluster, live, true).is_some() && memory.undo_stands(desired, live);
 }
 
-/// Forgets what no annotation and no live pool refers to any more.
-pub(super) fn prune(memory: &mut Memory, desired: &Desired, live: &LiveCluster) {
-    let all = || desired.pools.iter().map(|pool| &pool.annotations).chain([&desired.cluster.annotations]);
-    memory
-        .downgraded
-        .retain(|pool, _| all().flat_map(|annotations| &annotations.downgrade).any(|order| order.pool == *pool));
+/// Forgets the stops of pools that have gone, or that someone has upgraded after all.
+pub(super) fn prune(memory: &mut Memory, live: &LiveCluster) {
     let is_still_behind = |pool: &String, request: &String| {
         let floor = VersionRequest::parse(request).ok().flatten().and_then(VersionRequest::floor);
         live.pool(pool).is_some_and(|pool| pool.version < floor) || memory.unfinished.contains_key(pool)

@@ -146,7 +146,9 @@ pub(super) fn was_cancelled(memory: &Memory, observed: &Observed, operation: &Op
         (Some(_), Some(Interruption::Cancelled)) => true,
         (Some(_), _) => record.filter(|record| record.was_cut_short()).map_or(was_aborting, LastUpgrade::was_cancelled),
     };
-    was_cancelled_by_us(memory, operation) || (by_someone && operation.may_roll_nodes())
+    // A rollback would not undo a roll that our cancel came too late for.
+    let has_finished = operation.failure.is_none() && record.is_some_and(|record| record.is_the_success_of(operation));
+    (was_cancelled_by_us(memory, operation) && !has_finished) || (by_someone && operation.may_roll_nodes())
 }
 
 /// GKE keeps none for a roll that only changes settings.

@@ -54,8 +54,8 @@ fn may_create(input: &Input) -> Result<(), Refusal> {
     }
     if input.memory.has_seen_it_run() {
         let message = format!(
-            "{id} had been running and is gone; to create an empty one, set {} to a new value",
-            annotation::RETRY
+            "{id} had been running and is gone; to create an empty one, run `gke-operator retry {}`",
+            input.desired.cluster.handle
         );
         return Err((Reason::ClusterVanished, message));
     }

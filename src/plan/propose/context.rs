@@ -23,7 +23,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(input: &Input<'a>, spec: &'a ClusterSpec, live: &'a LiveCluster) -> Self {
-        let Input { desired, observed, memory, now } = *input;
+        let Input { desired, observed, memory, now, .. } = *input;
         Self { id: input.id(), desired, spec, observed, live, memory, now, maintenance: OnceCell::new() }
     }
 

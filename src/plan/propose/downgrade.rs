@@ -6,7 +6,7 @@ use super::{
     resolve, undo, undo_steps,
 };
 use crate::{
-    api::{Action, Reason, annotation},
+    api::{Action, Reason},
     model::{Disruption, Maintenance, NO_CHANNEL, NotRead},
     plan::{Subject, Wait, builder::PlanBuilder},
     settings::{Object, path},
@@ -40,8 +40,8 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     }
     if context.memory.unfinished(&live.name).is_some_and(|roll| !roll.settings_only && roll.version != Some(to)) {
         return refuse(&format!(
-            "the pool is half upgraded, and a downgrade would change no node; use {}",
-            annotation::ROLLBACK
+            "the pool is half upgraded, and a downgrade would change no node; run `gke-operator rollback {}`",
+            context.desired.cluster.handle
         ));
     }
 
@@ -68,7 +68,7 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -
     Ok(Some(to))
 }
 
-/// The annotation counts once, and only while a `rollback` keeps the pool from going up again.
+/// The annotation counts for one upgrade, and only while a `rollback` keeps the pool from going up again.
 fn ordered(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -> Option<Version> {
     let live = pool.live.filter(|_| pool.may_be_stopped())?;
     let all =
@@ -81,7 +81,7 @@ fn ordered(context: &Context, builder: &mut PlanBuilder, pool: &PoolState) -> Op
     let is_rolling_up = context.memory.roll_of(live, context.observed).upgrade() == Some(from);
     if !is_due
         || is_rolling_up
-        || context.memory.has_downgraded(&live.name, to)
+        || context.memory.upgrade_to_undo(&live.name).is_none_or(|upgrade| upgrade.start != order.upgrade_start)
         || !all().any(|annotations| annotations.rolls_back(from))
     {
         return None;

@@ -51,8 +51,11 @@ fn pausable_roll<'a>(context: &Context<'a>, pool: &LivePool) -> Option<(&'a Oper
 fn for_workloads(context: &Context, pool: &LivePool, attempt: &Attempt) -> Option<PauseCause> {
     let (verify, record) = (context.spec.verify.as_ref()?, context.memory.verification()?);
     let step = record.open_steps().find(|step| step.parts == attempt.parts)?;
-    let round = step.round.as_ref().filter(|round| round.has_more_nodes && record.unknown.is_none())?;
-    let is_first = context.memory.unfinished(&pool.name).is_none();
+    let round = step.round.as_ref().filter(|round| round.has_more_nodes && !record.is_blind())?;
+    let is_first = context
+        .memory
+        .unfinished(&pool.name)
+        .is_none_or(|roll| roll.pause.is_none() || roll.version != attempt.version);
     let fails = |symptom: &&Symptom| symptom.origin.is_failing && step.may_have_caused(symptom);
     if verify.has_canary && is_first && round.has_begun {
         Some(PauseCause::Canary)

@@ -58,7 +58,8 @@ pub fn halt_of_mixed_pool(context: &Context, pool: &PoolState) -> Option<Wait> {
 /// A pool that is pinned below its unfinished upgrade may have been rolled back by hand. Only a person knows.
 fn maybe_undone(context: &Context, pool: &PoolState, version: Version) -> Option<Wait> {
     let is_pinned = matches!(pool.mode, Mode::Pinned(request) if !request.reaches(version));
-    (is_pinned && context.memory.unfinished(pool.name)?.maybe_undone).then_some(Wait::UnclearRollback(version))
+    (is_pinned && context.memory.unfinished(pool.name)?.maybe_undone)
+        .then_some(Wait::UnclearRollback { version, handle: context.desired.cluster.handle.clone() })
 }
 
 /// A roll of ours that someone cancelled in GKE stays stopped. After any other, people get time to keep it so.
@@ -68,7 +69,8 @@ pub fn pause_after_cancel(context: &Context, pool: &str) -> Option<Wait> {
         return Some(stopped_in_gke(context, pool));
     }
     let until = unfinished.resume_at.filter(|until| *until > context.now)?;
-    let remedy = if unfinished.settings_only || unfinished.rolling_back { "spec.suspend" } else { annotation::CANCEL };
+    let remedy =
+        if unfinished.settings_only || unfinished.rolling_back { "spec.suspend" } else { "`gke-operator cancel`" };
     Some(Wait::CancelledInGke { until, remedy })
 }
 
@@ -121,7 +123,7 @@ fn propose_for_pool(context: &Context, builder: &mut PlanBuilder, pool: &PoolSta
     if let (Some(obstacle), true) = (live.obstacle_to_rollback(), rolls_back || (is_halted && cannot_stop)) {
         // A cancel with no rollback to follow would only leave its old nodes cordoned.
         let message = format!(
-            "Pool {} is left to its upgrade: {obstacle}. Once that has finished, this takes it back: `gke-operator rollback {}`",
+            "Pool {} is left to its upgrade: {obstacle}. `gke-operator rollback {}` has it downgraded once that has finished",
             live.name, context.desired.cluster.handle
         );
         return builder.stall(Subject::Cluster, Reason::UndoRefused, &message);

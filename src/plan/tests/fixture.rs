@@ -102,6 +102,7 @@ impl Fixture {
             peers: self.wave.iter().map(peer).collect(),
             upstream: self.upstream.iter().map(peer).collect(),
             cycle: self.wave_cycle.clone(),
+            queue: None,
         }
     }
 
@@ -109,7 +110,7 @@ impl Fixture {
         let mut live = with_defaults(
             self.live.as_ref()?,
             json!({
-                "name": "c", "id": "id-1", "status": "RUNNING", "locations": ["us-east4-a"],
+                "name": "c", "id": "id-1", "status": "RUNNING", "locations": ["us-east4-a"], "currentNodeCount": 1,
                 "releaseChannel": {"channel": "REGULAR"},
                 "resourceLabels": {"gke-operator-owner": Installation::default().owner("platform", "c")},
             }),

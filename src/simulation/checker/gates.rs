@@ -6,12 +6,14 @@ use serde_json::Value;
 
 use super::request::{Verdict, Write, holds};
 use crate::simulation::objects::{
-    BOOTSTRAP_POOL, Objects, annotations, earlier_wave, has_annotation, is_deleted, name_in_gke, names_version,
-    pools_of, stops,
+    BOOTSTRAP_POOL, CLUSTERS, Objects, all, annotations, condition, earlier_wave, has_annotation, is_deleted,
+    name_in_gke, names_version, pools_of, stops,
 };
 
 /// A stop reaches the later wave through a status and a watch, which may both be late.
 const STOP_DELAY: SignedDuration = SignedDuration::from_mins(3);
+/// Another shard's failure is seen in a list that may be 5 s old, and a reconcile takes a moment.
+const FAILURE_DELAY: SignedDuration = SignedDuration::from_secs(10);
 /// The `rollout.after.soak` of a cluster whose earlier wave is outside the simulation.
 const SOAK: SignedDuration = SignedDuration::from_mins(20);
 
@@ -37,6 +39,7 @@ impl Write<'_> {
         }
         self.check_real_wave()?;
         self.check_real_cap()?;
+        self.check_failures_elsewhere()?;
         // What kind of step a request is depends on what GKE had when it was planned.
         if self.has_changed_unseen() {
             return Ok(());
@@ -141,6 +144,24 @@ impl Write<'_> {
         holds(
             !others.any(|other| self.is_tracked(other.name.short()) && is_upgrading(other)),
             "the cap on rollouts holds",
+        )
+    }
+
+    /// Likewise. Only the bad build fails a verification here.
+    fn check_failures_elsewhere(&self) -> Verdict {
+        let Some(bad) = self.world.facts.bad_minor else { return Ok(()) };
+        let has_long_failed = |other: &&Value| {
+            let verified = condition(other, "Verified");
+            let since = verified["lastTransitionTime"].as_str().and_then(|time| time.parse::<Timestamp>().ok());
+            verified["status"] == "False" && since.is_some_and(|since| since + FAILURE_DELAY <= self.world.now)
+        };
+        let objects = &self.world.api.objects;
+        let comes_later =
+            |other: &Value| earlier_wave(objects, other).any(|earlier| name_in_gke(earlier) == self.name());
+        holds(
+            self.sent_version().is_none_or(|to| to.minor < bad)
+                || all(objects, CLUSTERS).filter(has_long_failed).all(comes_later),
+            "9: a version that did harm on one cluster is not tried on another",
         )
     }
 

@@ -242,18 +242,21 @@ impl Fleet for Simulated {
         let peer = self.state.borrow().world.facts.peer.map(|(version, since)| {
             let version: crate::version::Version = version.to_string().parse().unwrap();
             Peer {
-                ready_since: None,
-                verification_failed: false,
-                is_undoing: false,
                 name: "earlier/wave".to_owned(),
                 version: Some(version),
-                unready: None,
-                node_minor: Some(version.minor),
-                converged: vec![(version, since)],
-                halted: Vec::new(),
+                nodes_ran: vec![(version, since)],
+                ..Peer::default()
             }
         });
         Ok(Wave { peers: peer.into_iter().collect(), ..Wave::default() })
+    }
+
+    async fn failed_elsewhere(&self) -> Result<Vec<Peer>, Error> {
+        Ok(Vec::new())
+    }
+
+    fn take_wave_turn(&self) -> bool {
+        true
     }
 
     fn slot_holders(&self) -> Option<Vec<String>> {

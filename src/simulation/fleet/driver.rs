@@ -273,6 +273,7 @@ fn happen(state: &mut State, event: &Event) {
         Event::BreakWebhook(cluster, is_broken) => {
             world.facts.of_mut(cluster).workloads.webhook_broken_since = is_broken.then_some(now);
         }
+        Event::BadBuild(is_bad) => world.facts.bad_minor = is_bad.then_some(33),
         Event::Tamper(name) => drop(world.api.update(&(CLUSTERS, (*name).to_owned()), now, tamper)),
         Event::OldStatus(name) => {
             if let Some(backup) = world.facts.backups.get(name).cloned() {

@@ -48,6 +48,8 @@ pub enum Event {
     Downgrade(Name, &'static str),
     /// A webhook in the cluster loses its backend, or gets it back.
     BreakWebhook(&'static str, bool),
+    /// From now on pods crash on nodes of 1.33, or no longer do.
+    BadBuild(bool),
     /// Applies a `Delete` pool for the stranger while its project is down, and withdraws it before the outage ends.
     Blind(Duration),
     /// A cluster's objects are lost, and come back without status: the cluster at once, its pools after this long.
@@ -143,6 +145,9 @@ impl History {
                 episode.insert(rng.usize(..=episode.len()), (pause(&mut rng), noise(&mut rng)));
             }
             events.extend(episode);
+        }
+        if rng.u8(..8) == 0 {
+            events = bad_build(&mut rng);
         }
         Self { seed, sharded, capped, follows, events }
     }
@@ -300,6 +305,22 @@ fn episode(rng: &mut Rng) -> Vec<(Pause, Event)> {
         }
         _ => steered(rng, name, first),
     }
+}
+
+/// The clusters are asked for a minor that harms their workloads, one after another. In the end it is mended.
+fn bad_build(rng: &mut Rng) -> Vec<(Pause, Event)> {
+    let (mut order, at_once) = (FLEET, Pause::Time(Duration::ZERO));
+    rng.shuffle(&mut order);
+    let verify = json!({"rollout": {"verify": {"enabled": true, "settle": "10s", "timeout": "20s"}}});
+    let mut events = vec![(at_once, Event::BadBuild(true))];
+    events.extend(FLEET.map(|name| (at_once, spec(cluster(name), verify.clone()))));
+    for name in order {
+        events.push((Pause::Time(seconds(rng, 900)), spec(cluster(name), json!({"version": "1.33"}))));
+        events.extend(rng.bool().then(|| (pause(rng), Event::Crash(seconds(rng, 30)))));
+    }
+    events.push((Pause::Time(Duration::from_mins(10)), Event::BadBuild(false)));
+    events.extend(FLEET.map(|name| (Pause::Time(Duration::from_mins(1)), annotate(cluster(name), "retry", "mended"))));
+    events
 }
 
 /// A disruptive change, and what people do to let it through or keep it back.

@@ -101,6 +101,7 @@ fn only_an_approver_sets_approve_or_run_now_under_either_prefix() {
         ("gkecluster/c", "live.gke-operator.dev/run-now"),
         ("gkenodepool/a", "live.gke-operator.dev/approve"),
         ("gkenodepool/a", "gke-operator.dev/run-now"),
+        ("gkecluster/c", "live.gke-operator.dev/rush"),
     ] {
         let refusal = format!("setting {key} needs the RBAC verb approve");
         assert_refused(&annotate("editor", object, &format!("{key}=1.33")), &refusal);
@@ -109,6 +110,16 @@ fn only_an_approver_sets_approve_or_run_now_under_either_prefix() {
         annotate("editor", object, &format!("note={key}")).success().unwrap();
         annotate("editor", object, &format!("{key}-")).success().unwrap();
     }
+    let sign = |user: &str, name: &str| {
+        let signature = format!("live.gke-operator.dev/approve-by={name} for 1.33");
+        let args =
+            ["--as", user, "annotate", "--overwrite", "gkecluster/c", "live.gke-operator.dev/approve=1.33", &signature];
+        kubectl(&scene, &args, "")
+    };
+    assert_refused(&sign("approver", "someone"), "names someone else than approver");
+    sign("approver", "approver").success().unwrap();
+    assert_refused(&sign("editor", "another"), "names someone else than editor");
+    annotate("editor", "gkecluster/c", "note=beside a signature").success().unwrap();
     let mut born_approved = cluster("new", json!({}));
     born_approved["metadata"]["annotations"] = json!({"gke-operator.dev/approve": "1.40"});
     let create = kubectl(&scene, &["--as=editor", "create", "--filename=-"], &born_approved.to_string());

@@ -68,7 +68,7 @@ fn a_half_upgraded_pinned_pool_is_not_ready_after_someone_changes_its_labels() {
     assert_eq!(scene.gke().handle(now, relabel).status, 200);
     eventually(|| scene.gke().is_idle(), |idle| *idle);
     scene.edit(CLUSTER, "c", json!({"suspend": false}));
-    assert!(scene.stalled(POOL, "a", "UpgradeUnfinished").contains(&format!("rollback={V33}")));
+    assert!(scene.stalled(POOL, "a", "UpgradeUnfinished").contains("`gke-operator rollback c"));
 
     scene.annotate(POOL, "a", "rollback", Some(V33));
     scene.ready(POOL, "a");

@@ -7,5 +7,6 @@ mod harm;
 mod healthy;
 mod pauses;
 mod queries;
+mod reach;
 mod stage;
 mod unknown;

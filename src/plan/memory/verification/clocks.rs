@@ -59,7 +59,10 @@ pub(super) fn advance(
     record.coverage = Some(judgement.coverage);
     for step in &mut record.steps {
         let key = step.key();
-        step.round = judgement.rounds.iter().find(|(own, _)| *own == key).map(|(_, round)| round.clone());
+        // A step that passes during a long pause keeps its last count.
+        if let Some((_, round)) = judgement.rounds.iter().find(|(own, _)| *own == key) {
+            step.round = Some(round.clone());
+        }
         step.is_seen_stopped = step.progress != Progress::Running && step.passed.is_none();
     }
 

@@ -42,6 +42,11 @@ impl Verification {
         text::clip(&text::list(self.shown_steps().map(|step| &step.summary)), 200)
     }
 
+    /// Whether the pods cannot be read. A query with no answer does not hide them.
+    pub(crate) fn is_blind(&self) -> bool {
+        self.unknown.as_ref().is_some_and(|unknown| !unknown.is_query)
+    }
+
     /// Whether the cluster is still to be read.
     pub(crate) fn is_watching(&self) -> bool {
         self.harm.is_some() || self.steps.iter().any(|step| !step.is_past)

@@ -35,15 +35,17 @@ pub fn propose(
         return Ok(None);
     };
     let floor = route::floor(context, builder, current)?;
-    let route = match floor.filter(|floor| !floor.is_met_by(current)) {
-        Some(request) => route::find(context, context.observed.versions()?, current, request, channel_step.is_some()),
+    let mut hops = route::rush(context, builder, current)?;
+    let patched = hops.last().map_or(current, |hop| hop.to.version);
+    let route = match floor.filter(|floor| !floor.is_met_by(patched)) {
+        Some(request) => route::find(context, context.observed.versions()?, patched, request, channel_step.is_some()),
         None => Ok(Vec::new()),
     };
     let is_reachable = route.is_ok();
-    let hops = route.unwrap_or_else(|message| {
-        builder.stall(Subject::Cluster, Reason::VersionNotOffered, &message);
-        Vec::new()
-    });
+    match route {
+        Ok(route) => hops.extend(route),
+        Err(message) => builder.stall(Subject::Cluster, Reason::VersionNotOffered, &message),
+    }
     let stops: Vec<_> = [current].into_iter().chain(hops.iter().map(|hop| hop.to.version)).collect();
     let last = stops[stops.len() - 1];
     let mut upgrades = Vec::new();
@@ -56,7 +58,9 @@ pub fn propose(
         let switch = channel_step.take_if(|_| hop.in_new_channel).map(|step| builder.push(step.after(previous)));
         let to = hop.to.version;
         let must_roll = |pool: &PoolUpgrade| pool.mixed || !pool.version.within_skew_of(to);
-        let rolls = rolls::propose(context, builder, &mut upgrades, from, previous, must_roll);
+        let is_rushed = |pool: &PoolUpgrade| pool.is_rushed && pool.first_stop().is_some_and(|stop| stop <= from);
+        let mut rolls = rolls::propose(context, builder, &mut upgrades, from, previous, is_rushed);
+        rolls.extend(rolls::propose(context, builder, &mut upgrades, from, previous, must_roll));
         let in_the_way =
             upgrades.iter().find(|upgrade| upgrade.state.live.is_some() && to.minor > from.minor && must_roll(upgrade));
         let waits =
@@ -72,8 +76,10 @@ pub fn propose(
         }
     }
     // With the target out of reach nothing starts, but a roll that was left half done is finished.
-    rolls::propose(context, builder, &mut upgrades, last, previous, |pool| pool.mixed || is_reachable);
-    // A paused roll first goes where it was going.
+    rolls::propose(context, builder, &mut upgrades, last, previous, |pool| {
+        pool.mixed || pool.is_rushed || is_reachable
+    });
+    // A roll that was paused, or that had a stop on its way, is followed by another.
     rolls::propose(context, builder, &mut upgrades, last, previous, |_| is_reachable);
 
     let goals = upgrades.iter().map(|pool| (pool.state.name.to_owned(), pool.goal.version)).collect();

@@ -13,7 +13,7 @@ use crate::{
         wait::StepId,
     },
     settings::Object,
-    version::{Version, VersionRequest},
+    version::Version,
 };
 
 /// Rolls each `due` pool as far as it goes once `hop` has taken the control plane to `ceiling`.
@@ -48,10 +48,7 @@ pub fn propose(
         // A lower order goes first, and a pool that is halted stops all that come after it.
         let is_halted = |id: StepId| builder.step(id).wait().is_some_and(|wait| wait.reason() == Reason::UpgradeHalted);
         let earlier = rolls.iter().filter(|(id, order)| !pool.mixed && (*order < state.order() || is_halted(*id)));
-        // Under `Gated`, a pool that follows a step of GKE's has passed no wave yet.
-        let follows_gke = context.spec.is_gated && hop.is_none() && state.mode == Mode::Following && !pool.mixed;
-        let floor = if to.minor > pool.version.minor { VersionRequest::Minor(to.minor).floor() } else { Some(to) };
-        let step = step(context, pool, to, if follows_gke { floor } else { None });
+        let step = step(context, pool, to);
         let step = step.after(earlier.map(|(id, _)| *id)).after(hop).after(pool.last_roll);
         let id = builder.push(step.after(state.after.iter().copied()));
         (pool.version, pool.mixed, pool.last_roll) = (to, false, Some(id));
@@ -76,6 +73,7 @@ fn next_version(context: &Context, pool: &PoolUpgrade, ceiling: Version, hop: Op
     {
         return version;
     }
+    let to = pool.first_stop().map_or(to, |stop| to.min(stop));
     let to = last_patch_offered(context, pool, to)
         .filter(|offered| *offered > pool.version)
         .map_or(to, |offered| to.min(offered));
@@ -84,8 +82,9 @@ fn next_version(context: &Context, pool: &PoolUpgrade, ceiling: Version, hop: Op
 
 /// The limit of a roll to `to` that no spec asks for, and that only follows a patch of the control plane.
 fn last_patch_offered(context: &Context, pool: &PoolUpgrade, to: Version) -> Option<Version> {
-    let is_asked_for =
-        pool.state.mode != Mode::Following || context.spec.version.is_some_and(|floor| !floor.is_met_by(pool.version));
+    let is_asked_for = (pool.is_rushed && pool.first_stop().is_some())
+        || pool.state.mode != Mode::Following
+        || context.spec.version.is_some_and(|floor| !floor.is_met_by(pool.version));
     let only_follows = to > pool.version && to.minor == pool.version.minor && !pool.mixed && !is_asked_for;
     context
         .observed
@@ -95,11 +94,11 @@ fn last_patch_offered(context: &Context, pool: &PoolUpgrade, to: Version) -> Opt
         .last_patch_offered(pool.version, context.now)
 }
 
-fn step(context: &Context, pool: &PoolUpgrade, to: Version, wave_floor: Option<Version>) -> Step {
+fn step(context: &Context, pool: &PoolUpgrade, to: Version) -> Step {
     let (state, no_settings) = (pool.state, Object::new());
     let live = state.live.map_or(&no_settings, |live| &live.settings);
     let request = Request::update_pool(context.id, state.name, live, json!({"nodeVersion": to.to_string()}));
-    let mut step = Step::new(StepKind::UpgradePool { from: pool.version, to, wave_floor }, Some(state.name), request);
+    let mut step = Step::new(StepKind::UpgradePool { from: pool.version, to }, Some(state.name), request);
     step.warning = if to == pool.goal.version { pool.goal.warning.clone() } else { None };
     let waits = [
         undo::halt(context, state.desired, to)

@@ -4,9 +4,10 @@ use serde_json::json;
 
 use super::target;
 use crate::{
+    api::Reason,
     model::{AvailableVersions, NotRead, Request},
     plan::{
-        Step, StepKind, Wait,
+        Step, StepKind, Subject, Wait,
         builder::PlanBuilder,
         propose::{
             context::Context,
@@ -23,8 +24,6 @@ const FIRST_TWO_STEP: &str = "1.33.0-gke.0";
 /// One step of the control plane.
 pub struct Hop {
     pub to: Resolved,
-    /// What an earlier wave must have run.
-    floor: Version,
     /// The change of channel can be made before this step.
     pub in_new_channel: bool,
 }
@@ -56,12 +55,6 @@ pub fn find(
     let new_channel = if changes_channel { context.spec.channel() } else { None };
     let target =
         request.floor().ok_or_else(|| resolve::not_offered(request, Some(live.channel()), location, available))?;
-    // Prefer builds that the earlier wave has run.
-    let peers = context
-        .observed
-        .wave
-        .awaited(context.spec.after.tolerate, |peer| peer.unready.is_none() && peer.version > Some(current));
-    let limit = peers.iter().filter_map(|peer| peer.version).min();
 
     let (mut hops, mut at, mut in_new_channel) = (Vec::new(), current, false);
     while at < target {
@@ -71,6 +64,7 @@ pub fn find(
             _ => live.channel(),
         };
         let wanted = if at.minor.behind(target.minor) > 1 { VersionRequest::Minor(at.minor.next()) } else { request };
+        let limit = limit_of_the_wave(context, wanted, available.versions(channel), current);
         let to = resolve::rushed(wanted, current, channel, available)
             .map(Resolved::from)
             .or_else(|| resolve::for_upgrade(wanted, available.versions(channel), limit));
@@ -85,9 +79,39 @@ pub fn find(
             return Err(format!("{on_the_way}{}", resolve::not_offered(missing, Some(channel), location, available)));
         };
         at = to.version;
-        hops.push(Hop { to, floor: wanted.floor().unwrap_or(at), in_new_channel });
+        hops.push(Hop { to, in_new_channel });
     }
     Ok(hops)
+}
+
+/// Of the builds on offer, the one that the earlier wave has soaked or will have first, or else what it is on its way to.
+fn limit_of_the_wave(
+    context: &Context,
+    wanted: VersionRequest,
+    offered: &[Version],
+    current: Version,
+) -> Option<Version> {
+    let (wave, policy) = (&context.observed.wave, &context.spec.after);
+    let matching = offered.iter().copied().filter(|version| wanted.matches(*version));
+    let soaked = policy.soak_of_versions().and_then(|soak| wave.first_soaked(matching, soak, context.now));
+    soaked.or_else(|| {
+        let peers = wave.awaited(policy.tolerate, |peer| peer.unready.is_none() && peer.version > Some(current));
+        peers.iter().filter_map(|peer| peer.version).min()
+    })
+}
+
+/// The step to a patch that `rush` names, which goes before the way to `spec.version`.
+pub fn rush(context: &Context, builder: &mut PlanBuilder, current: Version) -> Result<Vec<Hop>, NotRead> {
+    let Some(rush) = context.desired.cluster.annotations.rush_above(current) else { return Ok(Vec::new()) };
+    let hops = find(context, context.observed.versions()?, current, VersionRequest::Full(rush.value), false);
+    Ok(hops.unwrap_or_else(|why| {
+        let message = format!(
+            "The rush cannot start: {why}. To withdraw it: `gke-operator release {} --rush`",
+            context.desired.cluster.handle
+        );
+        builder.stall(Subject::Cluster, Reason::VersionNotOffered, &message);
+        Vec::new()
+    }))
 }
 
 fn has_minor(available: &AvailableVersions, channel: &str, version: Version) -> bool {
@@ -116,7 +140,7 @@ pub fn hop_step(context: &Context, from: Version, hop: Hop) -> Step {
         update["desiredRollbackSafeUpgrade"] = two_step.clone();
     }
     let request = Request::update_cluster(context.id, &context.live.settings, update);
-    let kind = StepKind::UpgradeControlPlane { from, to, wave_floor: hop.floor };
+    let kind = StepKind::UpgradeControlPlane { from, to };
     Step { warning: hop.to.warning, ..Step::new(kind, None, request) }
 }
 

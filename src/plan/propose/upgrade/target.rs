@@ -1,9 +1,7 @@
 //! `version: upgrade-target`: the channel's target, as far as the earlier wave has soaked it.
 
-use jiff::Timestamp;
-
 use crate::{
-    model::{NotRead, Peer},
+    model::NotRead,
     plan::{
         builder::PlanBuilder,
         propose::context::Context,
@@ -21,27 +19,22 @@ pub fn floor(
 ) -> Result<Option<Version>, NotRead> {
     let (available, wave) = (context.observed.versions()?, &context.observed.wave);
     let Some(target) = available.upgrade_target(channel) else { return Ok(None) };
-    // With no wave to go by, the step is planned, and its gate says what is wrong.
-    let soak = if !wave.peers.is_empty() && wave.cycle.is_none() { context.spec.after.versions } else { None };
-    let Some(soak) = soak else { return Ok(Some(target)) };
-    let soaks_until =
-        |peer: &Peer, version| Some(peer.converged_since(version)?.checked_add(soak).unwrap_or(Timestamp::MAX));
-    let has_soaked = |peer: &Peer, version| soaks_until(peer, version).is_some_and(|until| until <= context.now);
-    let laggard = |version| {
-        let passes = |peer: &Peer| peer.unready.is_none() && peer.converged_since(version).is_some();
-        wave.awaited(context.spec.after.tolerate, passes).into_iter().find(|peer| !has_soaked(peer, version))
+    let Some(soak) = context.spec.after.soak_of_versions() else { return Ok(Some(target)) };
+    let peer = match wave.soak_end(target, soak) {
+        Some(Ok((end, peer))) if end > context.now => peer,
+        Some(Err(peer)) => peer,
+        // With no wave to go by, the step is planned, and its gate says what is wrong.
+        _ => return Ok(Some(target)),
     };
-    let Some(peer) = laggard(target) else { return Ok(Some(target)) };
-
-    let ends =
-        wave.peers.iter().flat_map(|peer| peer.converged.iter().filter_map(|(version, _)| soaks_until(peer, *version)));
+    let end_of = |version: Version| Some(wave.soak_end(version, soak)?.ok()?.0);
+    let on_the_way = || available.versions(channel).iter().copied().filter(|version| *version <= target);
     if current < target {
-        let (cause, until) =
-            (WaveCause::TargetSoak { peer: peer.name.clone(), target }, ends.filter(|end| *end > context.now).min());
+        let ends = on_the_way().filter(|version| *version > current).chain([target]).filter_map(end_of);
+        let until = ends.filter(|end| *end > context.now).min();
+        let cause = WaveCause::TargetSoak { peer: peer.name.clone(), target, end: end_of(target) };
         builder.pending.push(Wait::Wave { cause, until, wakers: Some(wave.names()) });
     }
-    let soaked =
-        available.versions(channel).iter().copied().rfind(|version| *version < target && laggard(*version).is_none());
+    let soaked = on_the_way().rfind(|version| end_of(*version).is_some_and(|end| end <= context.now));
     // Where GKE has patched the control plane past that, the pools only follow it, and nothing is asked of them.
     let lowest = context.live.pools.iter().filter_map(|pool| pool.version).fold(current, Ord::min);
     Ok(Some(soaked.filter(|soaked| *soaked >= current).unwrap_or(lowest)))

@@ -18,10 +18,23 @@ spec:
       expression: object.metadata.?annotations.orValue({})
     - name: changed
       expression: >-
-        ['gke-operator.dev/approve', 'gke-operator.dev/run-now',
-        'live.gke-operator.dev/approve', 'live.gke-operator.dev/run-now']
+        ['gke-operator.dev/approve', 'gke-operator.dev/run-now', 'gke-operator.dev/rush',
+        'live.gke-operator.dev/approve', 'live.gke-operator.dev/run-now', 'live.gke-operator.dev/rush']
         .filter(key, key in variables.after && !(key in variables.before && variables.before[key] == variables.after[key]))
+    # An order's signature, "NAME for VALUE", goes into the history. Argo CD gives its actions no name to sign with.
+    - name: forged
+      expression: >-
+        ['approve', 'run-now', 'rush', 'hold', 'cancel', 'rollback', 'downgrade', 'complete', 'retry']
+        .map(order, 'live.gke-operator.dev/' + order)
+        .filter(key, key in variables.after && key + '-by' in variables.after
+        && [key, key + '-by'].exists(part, !(part in variables.before && variables.before[part] == variables.after[part]))
+        && variables.after[key + '-by'].trim().endsWith(' for ' + variables.after[key].trim())
+        && ![request.userInfo.username, 'Argo CD'].exists(name, variables.after[key + '-by'] == name + ' for ' + variables.after[key]))
   validations:
+    - expression: size(variables.forged) == 0
+      reason: Forbidden
+      messageExpression: >-
+        variables.forged[0] + '-by names someone else than ' + request.userInfo.username + ': remove it, or use the command line'
     - expression: >-
         size(variables.changed) == 0
         || authorizer.group('gke-operator.dev').resource(request.resource.resource)

@@ -34,7 +34,7 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: ns, name: harmed}
-            exp_annotations: {runbook_url: "docs/how-to/undo.md", summary: "A change to ns/harmed harmed its workloads: see its Verified condition."}
+            exp_annotations: {runbook_url: "docs/emergency.md#go-back", summary: "A change to ns/harmed harmed its workloads: see its Verified condition."}
 
   - name: nodes may wait for one weekly window
     interval: 5m
@@ -66,7 +66,7 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: ns, name: old}
-            exp_annotations: {runbook_url: "docs/how-to/upgrade.md", summary: Nodes of ns/old are 3 minors behind the control plane.}
+            exp_annotations: {runbook_url: "docs/getting-started.md#5-upgrade", summary: Nodes of ns/old are 3 minors behind the control plane.}
 
   - name: support that ends in 59 days alerts, and in 61 days or at no known date does not
     interval: 5m
@@ -79,7 +79,7 @@ tests:
         eval_time: 1h
         exp_alerts:
           - exp_labels: {severity: warning, namespace: ns, name: soon}
-            exp_annotations: {runbook_url: "docs/how-to/upgrade.md", summary: The version of ns/soon has under 60 days of support left.}
+            exp_annotations: {runbook_url: "docs/getting-started.md#5-upgrade", summary: The version of ns/soon has under 60 days of support left.}
 
   - name: denied and unanswered calls are failures, and busy and absent ones are not
     interval: 1m

@@ -96,7 +96,7 @@ impl Context {
                 read_cache.clone(),
                 options.clock.clone(),
             ),
-            watches: Watches::new(cache.clone(), tenants.clone(), options.prometheus.clone()),
+            watches: Watches::new(cache.clone(), tenants.clone(), options.clusters.clone(), options.prometheus.clone()),
             rollout_slots: RolloutSlots::new(options.max_concurrent_rollouts, cache.clone()),
             kube: KubeClient::new(client, cache, options.namespace.clone(), identity),
             election,

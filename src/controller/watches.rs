@@ -22,7 +22,7 @@ use crate::{
         workloads::{Reading, Unread},
     },
     text,
-    workloads::{self, ClusterClient, Prometheus, Tokens, Watch},
+    workloads::{self, ClusterApi, Prometheus, Tokens, View},
 };
 
 /// A watch ends when no reconcile has asked for it for this long. One that is needed is asked every minute at least.
@@ -34,6 +34,7 @@ type Answers = Vec<Result<(f64, f64), String>>;
 pub struct Watches {
     cache: Arc<Cache>,
     tenants: Arc<Tenants>,
+    api: Arc<dyn ClusterApi>,
     prometheus: Arc<Prometheus>,
     /// Each has a lock of its own, since a large cluster's view takes a while to make.
     clusters: Mutex<HashMap<Key, Arc<Mutex<Watched>>>>,
@@ -41,7 +42,7 @@ pub struct Watches {
 
 struct Watched {
     source: Source,
-    watch: Result<Watch, String>,
+    watch: Result<View, String>,
     queries: Option<Queries>,
     asked: Instant,
     _expiry: JoinSet<()>,
@@ -65,8 +66,13 @@ struct Queries {
 }
 
 impl Watches {
-    pub fn new(cache: Arc<Cache>, tenants: Arc<Tenants>, prometheus: Arc<Prometheus>) -> Arc<Self> {
-        Arc::new(Self { cache, tenants, prometheus, clusters: Mutex::default() })
+    pub fn new(
+        cache: Arc<Cache>,
+        tenants: Arc<Tenants>,
+        api: Arc<dyn ClusterApi>,
+        prometheus: Arc<Prometheus>,
+    ) -> Arc<Self> {
+        Arc::new(Self { cache, tenants, api, prometheus, clusters: Mutex::default() })
     }
 
     /// Starts to watch the cluster if need be. It is woken when there is something new to see.
@@ -90,8 +96,7 @@ impl Watches {
         };
         let known = self.clusters.lock().get(key).cloned().filter(|watched| watched.lock().source == source);
         let watched = known.unwrap_or_else(|| {
-            let client = address.and_then(|address| ClusterClient::new(&address, self.tokens(tenant)));
-            let watch = client.map(|client| Watch::start(client, source.ignored.clone(), self.waker(key)));
+            let watch = self.api.watch(live, verify, self.tokens(tenant), Box::new(self.waker(key)));
             let watched = Watched { source, watch, queries: None, asked: Instant::now(), _expiry: self.expire(key) };
             self.clusters.lock().entry(key.clone()).insert_entry(Arc::new(Mutex::new(watched))).get().clone()
         });
@@ -101,7 +106,7 @@ impl Watches {
         let answers = watched.queries.get_or_insert_with(|| self.poll(key, tenant, id, verify)).answers.lock().clone();
         let (at, snapshot) = match (&mut watched.watch, &answers) {
             (_, None) => (Timestamp::now(), Err(Unread::Pending)),
-            (Ok(watch), _) => watch.latest(),
+            (Ok(view), _) => view(),
             (Err(why), _) => (Timestamp::now(), Err(Unread::Failed(why.clone()))),
         };
         Reading { at, snapshot, queries: answers.unwrap_or_default() }

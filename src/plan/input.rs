@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Step, StepKind};
 use crate::{
     model::{Annotation, ClusterId, Desired, Observed},
-    plan::memory::{self, Memory},
+    plan::memory::Memory,
     version::Version,
 };
 
@@ -37,10 +37,6 @@ impl<'a> Input<'a> {
             _ => return None,
         };
         (from < to).then_some((from, to))
-    }
-
-    pub fn has_run_now(&self, step: &Step) -> bool {
-        !self.ignores_haste && memory::is_granted(self, step, |annotations| &annotations.run_now)
     }
 
     /// The `rush` that the step carries out. It covers the patch and nothing else.

@@ -1,11 +1,20 @@
 //! The way into managed clusters, so that the simulation can put a model in their place.
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 
-use super::details;
+use super::{
+    client::{ClusterClient, Tokens, address},
+    details,
+    watch::Watch,
+};
 use crate::{
     api::Endpoint,
-    model::{LiveCluster, inspection::Details, workloads::Snapshot},
+    model::{
+        LiveCluster, Verify,
+        inspection::Details,
+        workloads::{Snapshot, Unread},
+    },
 };
 
 pub trait ClusterApi: Send + Sync {
@@ -17,7 +26,19 @@ pub trait ClusterApi: Send + Sync {
         token: &'a str,
         replicas: usize,
     ) -> BoxFuture<'a, Result<(Snapshot, Details), String>>;
+
+    /// What verification needs. `wake` is called when there is something new that cannot wait for the next look.
+    fn watch(
+        &self,
+        live: &LiveCluster,
+        verify: &Verify,
+        tokens: Tokens,
+        wake: Box<dyn Fn() + Send + Sync>,
+    ) -> Result<View, String>;
 }
+
+/// Returns all that has been seen, and until when. Dropping it ends the watch.
+pub type View = Box<dyn FnMut() -> (Timestamp, Result<Snapshot, Unread>) + Send>;
 
 pub struct RealClusters;
 
@@ -30,5 +51,17 @@ impl ClusterApi for RealClusters {
         replicas: usize,
     ) -> BoxFuture<'a, Result<(Snapshot, Details), String>> {
         Box::pin(details::read(live, endpoint, token, replicas))
+    }
+
+    fn watch(
+        &self,
+        live: &LiveCluster,
+        verify: &Verify,
+        tokens: Tokens,
+        wake: Box<dyn Fn() + Send + Sync>,
+    ) -> Result<View, String> {
+        let client = ClusterClient::new(&address(live, verify.endpoint)?, tokens)?;
+        let mut watch = Watch::start(client, verify.ignored_namespaces.clone(), wake);
+        Ok(Box::new(move || watch.latest()))
     }
 }

@@ -31,10 +31,9 @@ mod watch;
 mod webhooks;
 
 pub use self::{
-    client::{ClusterClient, Tokens, address},
-    cluster_api::{ClusterApi, RealClusters},
+    client::{Tokens, address},
+    cluster_api::{ClusterApi, RealClusters, View},
     inspect::inspect,
     probe::{ProbeFailure, probe},
     prometheus::Prometheus,
-    watch::Watch,
 };

@@ -80,7 +80,13 @@ fn a_receiver_that_hangs_or_fails_delays_no_step_and_gets_all_in_order_even_afte
     let step = ["step.started", "step.succeeded"];
     assert_eq!(
         types,
-        [&step[..], &["approval.needed"], &step, &["cluster.stalled", "cluster.recovered", "gke.upgraded"]].concat()
+        [
+            &step[..],
+            &["approval.needed"],
+            &step,
+            &["rollout.finished", "cluster.stalled", "cluster.recovered", "gke.upgraded"]
+        ]
+        .concat()
     );
     let (content_type, event) = &accepted[3];
     assert_eq!((&**content_type, &event["specversion"]), ("application/cloudevents+json", &json!("1.0")));

@@ -22,7 +22,11 @@ fn a_live_key_counts_beside_an_older_value_in_git() {
     set_live(&scene, "hold", Some("the sale"));
     set_live(&scene, "approve", Some("1.33"));
     scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
-    assert!(scene.reconciling(CLUSTER, "c", "Held").ends_with("live.gke-operator.dev/hold (the sale)"));
+    assert!(
+        scene
+            .reconciling(CLUSTER, "c", "Held")
+            .contains("live.gke-operator.dev/hold (the sale): `gke-operator release c")
+    );
     assert_stops_at(&scene, "c", &[]);
 
     scene.gke().hold(UpgradeNodes);

@@ -27,6 +27,15 @@ fn after(stage: &str, soak: &str) -> Value {
     json!({"rollout": {"after": {"clusterSelector": {"matchLabels": {"stage": stage}}, "soak": soak}}})
 }
 
+/// A wave goes by nodes.
+fn nodes_of(cluster: &str) -> Value {
+    pool(cluster, &format!("{cluster}-nodes"), json!({"nodeCount": 1}))
+}
+
+fn roll_of(cluster: &str) -> String {
+    pool_to(&format!("{cluster}-nodes"), V33).replace("clusters/c/", &format!("clusters/{cluster}/"))
+}
+
 fn raise(scene: &Scene, cluster: &str, version: &str) {
     scene.edit(CLUSTER, cluster, json!({"version": version}));
 }
@@ -63,7 +72,7 @@ fn a_later_wave_waits_for_the_earlier_to_converge_and_soak_and_takes_no_higher_b
 fn a_soak_ends_at_the_same_time_after_a_restart_and_run_now_passes_it() {
     let scene = Scene::new();
     let operator = scene.operator(&[]);
-    establish(&scene, &[stage("dev", json!({"version": "1.33"})), stage("prod", after("dev", "48h"))]);
+    establish(&scene, &[nodes_of("dev"), stage("dev", json!({"version": "1.33"})), stage("prod", after("dev", "48h"))]);
     raise(&scene, "prod", "1.33");
     let before = waits_for(&scene, "prod", "to soak until");
     let until: Timestamp = before.rsplit(' ').next().unwrap().parse().unwrap();
@@ -86,7 +95,7 @@ fn a_soak_ends_at_the_same_time_after_a_restart_and_run_now_passes_it() {
 fn a_failure_in_the_first_wave_halts_all_later_ones_until_it_is_mended() {
     let scene = Scene::new();
     let _operator = scene.operator(&NO_POLLING);
-    let later = [stage("staging", after("c", "0s")), stage("prod", after("staging", "0s"))];
+    let later = [nodes_of("staging"), stage("staging", after("c", "0s")), stage("prod", after("staging", "0s"))];
     establish(&scene, &[&[small("a", json!({})), stage("c", json!({}))][..], &later].concat());
     scene.gke().inject(Calls::writes().path_contains("nodePools"), Fault::Status(400), ALWAYS);
     for cluster in ["prod", "staging", "c"] {
@@ -101,7 +110,7 @@ fn a_failure_in_the_first_wave_halts_all_later_ones_until_it_is_mended() {
     scene.gke().clear_faults();
     scene.annotate(CLUSTER, "c", "retry", Some("1"));
     scene.ready(CLUSTER, "prod");
-    let end = [pool_to("a", V33), control_plane_to("staging", V33), control_plane_to("prod", V33)];
+    let end = [pool_to("a", V33), control_plane_to("staging", V33), roll_of("staging"), control_plane_to("prod", V33)];
     assert!(scene.writes().ends_with(&end), "{:?}", scene.writes());
 }
 
@@ -109,7 +118,7 @@ fn a_failure_in_the_first_wave_halts_all_later_ones_until_it_is_mended() {
 fn a_selector_that_matches_nothing_waits_and_a_cycle_stalls_until_it_is_broken() {
     let scene = Scene::new();
     let _operator = scene.operator(&[]);
-    establish(&scene, &[stage("dev", json!({})), stage("prod", after("typo", "0s"))]);
+    establish(&scene, &[nodes_of("dev"), stage("dev", json!({})), stage("prod", after("typo", "0s"))]);
     raise(&scene, "prod", "1.33");
     waits_for(&scene, "prod", "matches no cluster");
 
@@ -124,7 +133,7 @@ fn a_selector_that_matches_nothing_waits_and_a_cycle_stalls_until_it_is_broken()
 
     scene.edit(CLUSTER, "dev", json!({"rollout": {"after": null}}));
     scene.ready(CLUSTER, "prod");
-    assert_eq!(scene.writes(), [control_plane_to("dev", V33), control_plane_to("prod", V33)]);
+    assert_eq!(scene.writes(), [control_plane_to("dev", V33), roll_of("dev"), control_plane_to("prod", V33)]);
 }
 
 #[test]

@@ -13,3 +13,4 @@ patches:
         value:
           clusterSelector: {matchLabels: {stage: staging}}
           soak: 72h
+          maxConcurrent: 3

@@ -99,11 +99,12 @@ impl Form {
         let waves = waves::of(&all, now);
         let clusters: Vec<_> = all.iter().filter(|cluster| !self.problems || cluster.needs_a_person()).collect();
         let ends = if self.problems { String::new() } else { waves::draw(&waves) };
+        let real_waves = if waves.iter().any(|wave| wave.after.is_some()) { &waves[..] } else { &[] };
         match (self.output, self.summary.as_deref()) {
             (Format::Html, _) => page::draw(&clusters, &waves, now),
-            (Format::Json, None) => format!("{:#}\n", json!({"clusters": clusters, "waves": waves})),
+            (Format::Json, None) => format!("{:#}\n", json!({"clusters": clusters, "waves": real_waves})),
             (Format::Json, Some(label)) => {
-                format!("{:#}\n", json!({"groups": summary::groups(&clusters, label), "waves": waves}))
+                format!("{:#}\n", json!({"groups": summary::groups(&clusters, label), "waves": real_waves}))
             }
             _ if families.is_empty() => format!("There is {}.\n", fleet.nothing()),
             _ if clusters.is_empty() => format!("No problems in {}.\n", count(families.len(), "cluster")),

@@ -1,6 +1,6 @@
 //! What a gate is.
 
-use crate::plan::{Plan, Problem, Step, Wait, input::Input};
+use crate::plan::{Plan, Problem, Step, Wait, input::Input, memory};
 
 /// A gate is made anew for each plan, so it may cache what it works out for one step.
 pub trait Gate {
@@ -15,5 +15,9 @@ pub trait Gate {
 
 /// Whether the gates that decide on timing apply: the step is disruptive, and `run-now` does not name it.
 pub fn waits_for_its_time(input: &Input, step: &Step) -> bool {
-    step.is_disruptive() && !input.has_run_now(step)
+    step.is_disruptive() && !has_run_now(input, step)
+}
+
+pub fn has_run_now(input: &Input, step: &Step) -> bool {
+    !input.ignores_haste && memory::is_granted(input, step, |annotations| &annotations.run_now)
 }

@@ -18,7 +18,7 @@ mod wave_turn;
 mod window;
 mod work;
 
-use self::gate::Gate;
+use self::gate::{Gate, has_run_now};
 pub use self::window::policy as maintenance_policy;
 use super::{Plan, Problem, Step, Wait, input::Input};
 use crate::api::Reason;
@@ -81,7 +81,7 @@ impl Gates {
         let without_orders = Input { ignores_haste: true, ..*input };
         for index in 0..plan.steps.len() {
             let step = &plan.steps[index];
-            if step.waits.is_empty() && (input.has_run_now(step) || input.rush_of(step).is_some()) {
+            if step.waits.is_empty() && (has_run_now(input, step) || input.rush_of(step).is_some()) {
                 let passed = self.0.iter().filter_map(|(_, gate)| gate.check(&without_orders, plan, step)).collect();
                 plan.steps[index].passed = passed;
             }

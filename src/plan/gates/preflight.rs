@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{gate::Gate, verification};
+use super::{
+    gate::{Gate, has_run_now},
+    verification,
+};
 use crate::{
     api::{Action, Severity},
     checks::preflight::{Bearing, Found},
@@ -40,7 +43,7 @@ impl Gate for Preflight {
             return Some(Wait::Finding { check, object, message, more: blocking.count() });
         }
         let why = inspection.inside.as_ref().err()?.clone();
-        (!input.has_run_now(step)).then_some(Wait::Uninspectable { why })
+        (!has_run_now(input, step)).then_some(Wait::Uninspectable { why })
     }
 
     /// For the cluster, and for each pool whose step is held.

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::gate::Gate;
+use super::gate::{Gate, has_run_now};
 use crate::{
     api::Action,
     checks::verification,
@@ -40,7 +40,7 @@ impl Gate for Verification {
                 answers.find_map(|(query, answer)| verification::out_of_bounds(query, *answer.as_ref().ok()?))?;
             Some(Unverifiable::OutOfBounds { query: symptom.object, value: symptom.reason })
         };
-        let unknown = if input.has_run_now(step) { None } else { reading.unknown(&verify.queries) };
+        let unknown = if has_run_now(input, step) { None } else { reading.unknown(&verify.queries) };
         let of_reading =
             if input.reverts_harm(step) { None } else { unknown.as_ref().map(unreadable).or_else(out_of_bounds) };
         let cause = of_reading.or_else(|| unready_successor(input, reading.snapshot.as_ref().ok()?, step))?;
@@ -80,7 +80,7 @@ pub fn settling(input: &Input, step: &Step) -> Option<Wait> {
     }
     let wait = Wait::Settling { steps: record.summaries() };
     let Some(unknown) = &record.unknown else { return Some(wait) };
-    match (input.has_run_now(step), unknown.is_query) {
+    match (has_run_now(input, step), unknown.is_query) {
         (true, true) => (!record.has_been_quiet(verify)).then_some(wait),
         (true, false) if record.has_long_been_unreadable(verify, input.now) => None,
         _ => Some(Wait::Unverifiable { cause: unreadable(unknown), until: None }),

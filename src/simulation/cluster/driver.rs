@@ -70,19 +70,21 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
         }
     }
     checker::check_at_rest(driver.world())?;
-    let (ending, has_a_window) = match driver.object(CLUSTER) {
+    let (ending, is_held) = match driver.object(CLUSTER) {
         None => ("Deleted", false),
         Some(cluster) if is(cluster, "Ready") => ("Ready", false),
         Some(cluster) => (
             if is(cluster, "Stalled") { "Stalled" } else { "Waiting for a pool" },
-            !cluster["spec"]["maintenancePolicy"].is_null(),
+            !cluster["spec"]["maintenancePolicy"].is_null()
+                || cluster["status"]["failures"].to_string().contains("UpgradeHalted"),
         ),
     };
     if driver.next.deadline.is_none() {
         if ending == "Ready" {
             driver.world().now += SignedDuration::from_hours(7);
-        } else if has_a_window {
-            // A step that is still held may have come to wait for a window as well, and the plan would say so.
+        } else if is_held {
+            // A step that is still held may have come to wait for a window as well, or have ceased to be a new object's
+            // claim, and the plan would say so.
             driver.reconcile()?;
         }
         let writes = driver.state().writes;

@@ -19,7 +19,11 @@ use super::{
 use crate::{
     api::Endpoint,
     gke::{self, Transport},
-    model::{Failure, LiveCluster, Request, Verb, inspection::Details, workloads::Snapshot},
+    model::{
+        Failure, LiveCluster, Request, Verb, Verify,
+        inspection::Details,
+        workloads::{Snapshot, Unread},
+    },
     simulation::{
         api_server::is_selected,
         checker,
@@ -27,7 +31,7 @@ use crate::{
         workloads,
         world::{body_of, no_answer},
     },
-    workloads::ClusterApi,
+    workloads::{ClusterApi, Tokens, View},
 };
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -246,5 +250,13 @@ impl ClusterApi for Clusters {
             self.0.travel(Duration::ZERO).await;
             workloads::in_detail(&mut self.0.lock().world, live.text("name"))
         })
+    }
+
+    fn watch(&self, live: &LiveCluster, _: &Verify, _: Tokens, _: Box<dyn Fn() + Send + Sync>) -> Result<View, String> {
+        let (shared, name) = (self.0.clone(), live.text("name").to_owned());
+        Ok(Box::new(move || {
+            let world = &mut shared.lock().world;
+            (world.now, workloads::snapshot(world, &name).map_err(Unread::Failed))
+        }))
     }
 }

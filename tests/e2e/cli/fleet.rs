@@ -149,7 +149,10 @@ fn every_output_at_forty_clusters() {
     assert!(exiting(0, run("approve -l stage=staging --yes")).ends_with("Approved 18 clusters.\n"));
     assert_eq!(
         scene.get(CLUSTER, "staging-18")["metadata"]["annotations"],
-        json!({"live.gke-operator.dev/approve": "p00000000018"})
+        json!({
+            "live.gke-operator.dev/approve": "p00000000018",
+            "live.gke-operator.dev/approve-by": "system:serviceaccount:gke-operator:gke-operator for p00000000018",
+        })
     );
     assert!(exiting(0, run("hold -l stage=prod --pool general --yes")).ends_with("Held 12 pools.\n"));
     assert!(scene.get(POOL, "prod-12.general")["metadata"]["annotations"]["live.gke-operator.dev/hold"].is_string());

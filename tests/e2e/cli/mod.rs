@@ -65,7 +65,7 @@ fn refusal(Output { status, stdout, mut stderr }: Output) -> String {
 #[test]
 fn every_flag_has_its_variable_and_is_in_the_manual() {
     let (emulator, manual) = (emulator(&[]), include_str!("../../../docs/cli.md"));
-    let verbs = ["approve", "hold", "release", "cancel", "rollback", "retry"];
+    let verbs = ["approve", "rush", "hold", "release", "cancel", "rollback", "retry"];
     for subcommand in ["run", "plan", "check", "export", "status", "history", "doctor"].into_iter().chain(verbs) {
         let help = exiting(0, run(&emulator, &[subcommand, "--help"], ""));
         let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));

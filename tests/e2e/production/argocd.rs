@@ -189,7 +189,10 @@ fn cancel_and_rollback_copy_what_status_names() {
     let mut object = cluster("c", json!({}));
     object["status"] = json!({"undo": {"cancel": V33, "rollback": "1.33", "upgrades": []}});
     for (action, expected) in [("cancel", V33), ("rollback", "1.33")] {
-        let annotations = json!({format!("live.gke-operator.dev/{action}"): expected});
+        let annotations = json!({
+            format!("live.gke-operator.dev/{action}"): expected,
+            format!("live.gke-operator.dev/{action}-by"): format!("Argo CD for {expected}"),
+        });
         assert_eq!(edited_by(action, &object)["metadata"]["annotations"], annotations);
     }
 }

@@ -112,7 +112,7 @@ fn each_alert_links_to_a_part_of_the_manual() {
     for link in links {
         let (page, anchor) = link.split_once('#').unwrap_or((link, ""));
         let anchor_of = |heading: &str| {
-            heading.trim_start_matches(['#', ' ']).to_lowercase().replace(['\'', ','], "").replace(' ', "-")
+            heading.trim_start_matches(['#', ' ']).to_lowercase().replace(['\'', ',', '.'], "").replace(' ', "-")
         };
         assert!(
             shipped(page)

@@ -31,7 +31,7 @@ fn a_pool_that_was_rolled_back_and_pinned_keeps_that_minor_from_the_later_waves_
     assert_eq!(scene.status(CLUSTER, "prod")["controlPlaneVersion"], V32);
 
     scene.annotate(POOL, "a", "rollback", None);
-    scene.says(CLUSTER, "prod", "Waiting for a pool of the earlier wave to run 1.33");
+    scene.says(CLUSTER, "prod", &format!("has not run {V33} on its nodes"));
     assert_eq!(scene.status(POOL, "web")["version"], V32);
 
     scene.edit(POOL, "a", json!({"version": null}));

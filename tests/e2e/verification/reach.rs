@@ -51,6 +51,7 @@ fn a_failure_holds_the_next_in_line_but_no_earlier_wave_and_its_time_is_no_soak(
     assert_eq!(stage.status(CLUSTER, "hasty")["history"][0]["passedGates"][0]["reason"], "FailedElsewhere");
     assert!(stage.writes().iter().all(|write| !write.contains("clusters/next ") && !write.contains("clusters/later ")));
 
+    stage.edit(CLUSTER, "c", json!({"rollout": {"after": null}}));
     stage.kubectl_here(&["delete", "deployment/web"]);
     let retried = jiff::Timestamp::now();
     order(&stage, "retry c");

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::stage::{Stage, nodes, on_the_new_version, workload};
 use crate::{
     harness::{CLUSTER, Scene, eventually},
-    steps::{V33, establish, regular},
+    steps::{V33, establish, order, regular, small},
 };
 
 #[test]
@@ -31,6 +31,26 @@ fn a_cluster_that_cannot_be_reached_holds_a_due_step_until_run_now() {
     scene.ready(CLUSTER, "c");
     assert_eq!(scene.status(CLUSTER, "c")["controlPlaneVersion"], V33);
     scene.wait_for(CLUSTER, "c", "Verified", "Unknown", Some("ClusterUnreachable"));
+}
+
+#[test]
+fn the_verb_retry_frees_the_wave_behind_an_upgrade_that_ran_unseen() {
+    let (scene, nobody) = (Scene::new(), Port::reserve().unwrap());
+    scene.gke().set_address("c", &nobody.address().to_string(), "");
+    let _operator = scene.operator(&[]);
+    let mut dev = regular("c", json!({"rollout": {"verify": {}}}));
+    dev["metadata"]["labels"] = json!({"stage": "dev"});
+    let prod = regular("prod", json!({"rollout": {"after": {"clusterSelector": {"matchLabels": {"stage": "dev"}}}}}));
+    establish(&scene, &[small("a", json!({"version": "1.32"})), dev, prod]);
+    scene.gke().auto_upgrade_master("c", V33, None).unwrap();
+    eventually(|| scene.gke().is_idle(), |idle| *idle);
+    scene.gke().auto_upgrade_pool("c", "a").unwrap();
+    scene.pool_reaches("a", V33);
+    scene.edit(CLUSTER, "prod", json!({"version": "1.33"}));
+    scene.says(CLUSTER, "prod", "cannot be verified");
+
+    assert!(order(&scene, "retry c").contains("ran while the cluster could not be read"));
+    scene.ready(CLUSTER, "prod");
 }
 
 #[test]

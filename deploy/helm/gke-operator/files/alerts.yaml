@@ -20,7 +20,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A change to {{ $labels.namespace }}/{{ $labels.name }} harmed its workloads: see its Verified condition."
-          runbook_url: docs/how-to/undo.md
+          runbook_url: docs/emergency.md#go-back
 
       - alert: GkeUpgradeBlocked
         expr: |
@@ -94,7 +94,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Nodes of {{ $labels.namespace }}/{{ $labels.name }} are {{ $value }} minors behind the control plane."
-          runbook_url: docs/how-to/upgrade.md
+          runbook_url: docs/getting-started.md#5-upgrade
 
       - alert: GkeEndOfSupport
         expr: |
@@ -104,7 +104,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The version of {{ $labels.namespace }}/{{ $labels.name }} has under 60 days of support left."
-          runbook_url: docs/how-to/upgrade.md
+          runbook_url: docs/getting-started.md#5-upgrade
 
       - alert: GkeOperatorRequestsFailing
         # 400, 404 and 409 are left out: they are how GKE says busy, absent and changed.

@@ -80,15 +80,14 @@ fn an_autopilot_cluster_passes_its_wave_only_when_gke_has_upgraded_its_nodes() {
     );
     let pool = scene.gke().cluster("dev").unwrap().pools[0].name.clone();
     scene.gke().autoscale("dev", &pool, 1).unwrap();
-    scene.gke().hold(UpgradeNodes);
-    scene.edit(CLUSTER, "dev", json!({"version": "1.33"}));
-    scene.running("dev", UpgradeNodes);
+    scene.gke().pause_upgrades("dev", true);
+    scene.change(CLUSTER, "dev", json!({"version": "1.33"}));
     scene.edit(CLUSTER, "prod", json!({"version": "1.33"}));
     scene.full_pass("dev");
     scene.reconciling(CLUSTER, "prod", "WaitingForWave");
     assert_stops_at(&scene, "prod", &[control_plane_to("dev", V33)]);
 
-    scene.gke().release();
+    scene.gke().auto_upgrade_pool("dev", &pool).unwrap();
     scene.pool_reaches("prod-a", V33);
 }
 

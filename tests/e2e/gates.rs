@@ -27,7 +27,8 @@ fn the_plan_shows_the_whole_path_and_its_id_approves_exactly_that() {
     scene.edit(CLUSTER, "c", json!({"version": "1.34"}));
     let message = scene.reconciling(CLUSTER, "c", "WaitingForApproval");
     let id = plan_id(&scene, "c");
-    let approval = format!("`gke-operator approve c -n {}`, or in Git gke-operator.dev/approve={id}", scene.namespace);
+    let approval =
+        format!("approval: `gke-operator approve c -n {}`, or in Git gke-operator.dev/approve={id}", scene.namespace);
     assert!(message.contains(&approval), "{message}");
     let step = |action, target, from, to, impact| {
         json!({

@@ -90,7 +90,10 @@ fn a_receiver_that_hangs_or_fails_delays_no_step_and_gets_all_in_order_even_afte
     );
     let (content_type, event) = &accepted[3];
     assert_eq!((&**content_type, &event["specversion"]), ("application/cloudevents+json", &json!("1.0")));
-    assert_eq!(event["data"]["message"], format!("Started to upgrade the control plane to {V33}"));
+    assert_eq!(
+        event["data"]["message"],
+        format!("Started to upgrade the control plane to {V33} (ordered in the manifest)")
+    );
     assert!(event["source"].as_str().unwrap().ends_with("/gkeclusters/c") && event["id"] != accepted[4].1["id"]);
 }
 

@@ -52,7 +52,7 @@ fn a_failure_holds_the_next_in_line_but_no_earlier_wave_and_its_time_is_no_soak(
     assert!(stage.writes().iter().all(|write| !write.contains("clusters/next ") && !write.contains("clusters/later ")));
 
     stage.edit(CLUSTER, "c", json!({"rollout": {"after": null}}));
-    stage.kubectl_here(&["delete", "deployment/web"]);
+    stage.kubectl_here(&["delete", "deployments,replicasets,pods", "--all", "--force", "--grace-period=0"]);
     let retried = jiff::Timestamp::now();
     order(&stage, "retry c");
     stage.ready(CLUSTER, "next");

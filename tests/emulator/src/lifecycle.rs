@@ -369,7 +369,8 @@ impl Gke {
             }
             _ => {}
         }
-        if cluster.is_autopilot() && cluster.soak.is_none() {
+        // GKE takes days over this. Here it is at once, unless its upgrades are paused.
+        if cluster.is_autopilot() && cluster.soak.is_none() && !self.paused.contains(name.short()) {
             cluster.pools.iter_mut().for_each(|pool| pool.settle_on(cluster.version));
         }
         self.touch(name.path());

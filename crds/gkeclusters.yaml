@@ -2362,6 +2362,9 @@ spec:
                       type: boolean
                     name:
                       type: string
+                    unfinished:
+                      description: An upgrade has stopped half way, so some nodes may run an earlier version.
+                      type: boolean
                     version:
                       type: string
                   required:
@@ -2694,8 +2697,8 @@ spec:
                       type: string
                     reason:
                       description: >-
-                        As conditions name it, but WaitingForSlot for a cap on how many clusters
-                        upgrade at once.
+                        As conditions name it, but WaitingForSlot for a cap on rollouts, and
+                        ClusterNotFound for an empty earlier wave.
                       type: string
                     until:
                       description: When time alone ends it.

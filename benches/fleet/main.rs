@@ -10,6 +10,7 @@ mod harness;
 mod latency;
 mod limits;
 mod measure;
+mod page;
 mod plan;
 mod scale;
 mod synthetic;
@@ -28,7 +29,7 @@ enum Lane {
     Foreground,
 }
 
-const SCENARIOS: [(&str, Lane, fn()); 15] = [
+const SCENARIOS: [(&str, Lane, fn()); 16] = [
     ("ten", Background, latency::ten_clusters),
     ("upgrade", Background, latency::upgrade),
     ("verify", Background, verify::harm),
@@ -36,6 +37,7 @@ const SCENARIOS: [(&str, Lane, fn()); 15] = [
     ("terraform", Background, || terraform::run(terraform::DEFAULT_PARALLELISM)),
     ("terraform", Foreground, || terraform::run(terraform::HIGH_PARALLELISM)),
     ("plan", Foreground, plan::run),
+    ("page", Foreground, page::run),
     ("limits", Foreground, limits::run),
     ("watch", Foreground, watch::large),
     ("watch", Foreground, watch::many),

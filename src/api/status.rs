@@ -193,7 +193,7 @@ pub struct StepStatus {
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct WaitStatus {
-    /// As conditions name it, but WaitingForSlot for a cap on how many clusters upgrade at once.
+    /// As conditions name it, but WaitingForSlot for a cap on rollouts, and ClusterNotFound for an empty earlier wave.
     #[schemars(with = "String")]
     pub reason: Reason,
     /// What is waited for.
@@ -215,6 +215,9 @@ pub struct PoolSummary {
     pub version: String,
     /// Whether a GkeNodePool manages it.
     pub managed: bool,
+    /// An upgrade has stopped half way, so some nodes may run an earlier version.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
 }
 
 #[serde_with::skip_serializing_none]

@@ -202,7 +202,7 @@ impl Fleet for ClusterEnvironment<'_> {
 
     async fn failed_elsewhere(&self) -> Result<Vec<Peer>, Error> {
         let Some(waves) = self.waves() else { return Ok(Vec::new()) };
-        let failed = waves.failed_around(self.key).await?;
+        let failed = waves.failed_around(self.key, self.now()).await?;
         self.peers.lock().extend(failed.iter().cloned());
         Ok(failed)
     }

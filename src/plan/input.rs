@@ -44,7 +44,10 @@ impl<'a> Input<'a> {
         let (from, to) = self.upgrade_of(step).filter(|_| !self.ignores_haste)?;
         let is_only_a_patch =
             from.minor == to.minor && step.differences.is_empty() && !step.kind.is_part_of_a_replacement();
-        self.desired.cluster.annotations.rush_above(from).filter(|rush| is_only_a_patch && to >= rush.value)
+        // A pool whose spec names another build is going there by an edit, which the rush does not hurry.
+        let pin = step.object.as_ref().and_then(|object| self.desired.pool(object)?.valid_spec()?.version);
+        let rush = self.desired.cluster.annotations.rush_above(from)?;
+        (is_only_a_patch && to >= rush.value && pin.is_none_or(|pin| pin.matches(rush.value))).then_some(rush)
     }
 
     /// Whether the step takes back a change of settings that failed its verification.

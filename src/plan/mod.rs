@@ -33,7 +33,7 @@ pub use self::{
     reads::{RequiredReads, SizeHint, required_reads},
     step::Step,
     step_kind::StepKind,
-    wait::Wait,
+    wait::{Wait, WaveCause},
     wait_text::WAYS_PAST_AN_UNREADABLE_CLUSTER,
 };
 use crate::{

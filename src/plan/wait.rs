@@ -85,17 +85,19 @@ pub enum Wait {
         take_over: Option<String>,
         is_used_up: bool,
     },
-    /// `wakers` are the clusters whose change may end it: `None` if only time does, and empty if none is known.
+    /// `wakers` are the clusters whose change may end it. Empty if none is known.
     Wave {
         cause: WaveCause,
         until: Option<Timestamp>,
-        wakers: Option<Vec<String>>,
+        wakers: Vec<String>,
     },
     /// `floor` is the lowest version that the failure on cluster `peer` condemns.
     FailedElsewhere {
         peer: String,
         floor: Version,
     },
+    /// A cluster of the namespace that has no status yet.
+    UnreadPeer(String),
     UnreadablePolicy(String),
     Window {
         exclusion: Option<String>,
@@ -277,7 +279,7 @@ impl Wait {
             Self::Operation { .. } | Self::BusyResource { .. } => Reason::WaitingForOperation,
             Self::Ineffective => Reason::UpdateIneffective,
             Self::Retry { after, .. } => *after,
-            Self::Inspection => Reason::Checking,
+            Self::Inspection | Self::UnreadPeer(_) => Reason::Checking,
             Self::Finding { .. } => Reason::PreflightFailed,
             Self::Uninspectable { .. } | Self::Unverifiable { cause: Unverifiable::Cluster { .. }, .. } => {
                 Reason::ClusterUnreachable
@@ -313,15 +315,17 @@ impl Wait {
 
     pub(super) fn trigger(&self) -> Option<Trigger<'_>> {
         match self {
-            Self::Wave { wakers: Some(peers), .. } if !peers.is_empty() => Some(Trigger::Peers(peers)),
-            Self::Wave { wakers: Some(_), .. }
+            Self::Wave { wakers, .. } if !wakers.is_empty() => Some(Trigger::Peers(wakers)),
+            Self::Wave { .. }
             | Self::EndOfSupport
             | Self::Finding { .. }
             | Self::Work { .. }
             | Self::WithheldPatch(_)
             | Self::Uninspectable { .. } => Some(Trigger::Poll),
             Self::WaveTurn(queue) => Some(Trigger::Peers(&queue.wakers)),
-            Self::FailedElsewhere { peer, .. } => Some(Trigger::Peers(std::slice::from_ref(peer))),
+            Self::FailedElsewhere { peer, .. } | Self::UnreadPeer(peer) => {
+                Some(Trigger::Peers(std::slice::from_ref(peer)))
+            }
             Self::RolloutSlot { .. } => Some(Trigger::RolloutSlot),
             Self::Baseline => Some(Trigger::Workloads),
             Self::Inspection => Some(Trigger::Inspection),

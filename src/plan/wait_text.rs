@@ -15,6 +15,7 @@ pub const WAYS_PAST_AN_UNREADABLE_CLUSTER: &str = "The operator needs a route to
     rollout.verify.enabled to false";
 
 impl Display for Wait {
+    #[expect(clippy::too_many_lines, reason = "a table, with one arm for each wait")]
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Confirmation { resource } => write!(
@@ -118,6 +119,9 @@ impl Display for Wait {
                     "a decision on cluster {peer}, where the upgrade to {version} has failed its verification. To go on \
                      everywhere: `gke-operator retry {name} -n {namespace}`"
                 )
+            }
+            Self::UnreadPeer(peer) => {
+                write!(f, "the first status of cluster {peer}, where this upgrade may have failed")
             }
             Self::WaveTurn(WaveQueue { limit, holders, .. }) => {
                 write!(f, "its turn under rollout.after.maxConcurrent, which is {limit}")?;

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::{
     api::{Impact, PlanStatus, Reason, StepStatus, WaitStatus},
     model::{ClusterId, Observed, whole_second},
-    plan::{Plan, Step, Wait},
+    plan::{Plan, Step, Wait, WaveCause},
     text,
 };
 
@@ -46,8 +46,11 @@ pub fn waits(plan: &Plan) -> Vec<WaitStatus> {
     };
     let mut waits = Vec::<WaitStatus>::new();
     for wait in plan.shown_steps().flat_map(|step| &step.waits).chain(&plan.pending).filter(lasts) {
-        let is_a_cap = matches!(wait, Wait::RolloutSlot { .. } | Wait::WaveTurn(_));
-        let reason = if is_a_cap { Reason::WaitingForSlot } else { wait.reason() };
+        let reason = match wait {
+            Wait::RolloutSlot { .. } | Wait::WaveTurn(_) => Reason::WaitingForSlot,
+            Wait::Wave { cause: WaveCause::NoCluster, .. } => Reason::ClusterNotFound,
+            _ => wait.reason(),
+        };
         if waits.iter().all(|earlier| earlier.reason != reason) {
             let until = wait.until().filter(|until| *until < Timestamp::MAX).map(whole_second);
             waits.push(WaitStatus { reason, message: text::clip(&wait.to_string(), 500), until });

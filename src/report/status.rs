@@ -17,7 +17,8 @@ use crate::{
         Outlook, PoolSummary, Reason,
     },
     model::{
-        ClusterObjects, Desired, Failure, LivePool, Managed, Observed, Operation, OperationKind, State, whole_second,
+        ClusterObjects, Desired, Failure, LiveCluster, LivePool, Managed, Observed, Operation, OperationKind, State,
+        whole_second,
     },
     plan::{Plan, PoolOutcome, memory::Memory},
     text,
@@ -147,7 +148,10 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         name: pool.name.clone(),
         version: pool.version_text().to_owned(),
         managed: plan.manages(&pool.name),
+        unfinished: plan.memory.unfinished(&pool.name).is_some_and(|roll| !roll.settings_only),
     };
+    let node_versions =
+        pools().filter_map(|pool| pool.version).chain(live.and_then(LiveCluster::autopilot_node_version));
     let outlook =
         |channel| observed.upgrade_info.as_ref().map(|info| info.outlook(channel)).or_else(|| before?.outlook.clone());
     plan.memory.stored_in(GkeClusterStatus {
@@ -155,7 +159,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         conditions: values.conditions(before.map_or(&[], |status| &status.conditions), object.metadata.generation, now),
         control_plane_version: text::non_empty(version),
         emulated_version: live.and_then(|live| live.emulated).map(|minor| minor.to_string()),
-        oldest_node_version: pools().filter_map(|pool| pool.version).min().map(|version| version.to_string()),
+        oldest_node_version: node_versions.min().map(|version| version.to_string()),
         target_version: plan.target.map(|version| version.to_string()),
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),

@@ -1,6 +1,8 @@
 //! A fleet that soaks on nodes, takes turns, rushes a patch in order, and says where it stands.
 
-use gke_emulator::{Channel, OperationKind::UpgradeNodes};
+use std::time::Duration;
+
+use gke_emulator::{ALWAYS, Calls, Channel, Fault, OperationKind::UpgradeNodes};
 use serde_json::{Value, json};
 
 use crate::{
@@ -108,11 +110,15 @@ fn max_concurrent_lets_two_of_a_wave_upgrade_at_a_time_through_a_restart() {
     eventually(|| upgraded(&scene).len(), |count| *count == 4);
     drop(operator);
     let _operator = scene.operator(&NO_POLLING);
-    names.iter().for_each(|name| scene.full_pass(name));
+    for name in names {
+        scene.full_pass(name);
+    }
     assert_eq!(upgraded(&scene).len(), 4);
 
     scene.gke().release();
-    names.iter().for_each(|name| scene.pool_reaches(&format!("{name}-a"), V33));
+    for name in names {
+        scene.pool_reaches(&format!("{name}-a"), V33);
+    }
     let mut under_way = 0;
     for step in upgraded(&scene) {
         under_way += if step.ends_with("/a") { -1 } else { 1 };
@@ -213,4 +219,125 @@ fn the_page_shows_names_and_messages_as_text_and_loads_nothing() {
     assert!(page.contains("&lt;script&gt;alert(1)&lt;/script&gt; &amp; &quot;more&quot;"), "{page}");
     assert!(page.contains("Waits for approval") && page.contains(V32), "{page}");
     assert!(["<script", "src=", "href=", "url("].iter().all(|markup| !page.contains(markup)), "{page}");
+}
+
+#[test]
+fn time_without_nodes_is_no_soak_and_takes_none_away() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    let prod = member("prod", json!({"rollout": {"after": after("dev", "1h")}}), json!({}));
+    establish(&scene, &[member("dev", json!({"version": "1.33"}), json!({})), prod].concat());
+    let soak_end = || {
+        scene.says(CLUSTER, "prod", "to soak until");
+        scene.status(CLUSTER, "prod")["waits"][0]["until"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap()
+    };
+    let scale = |count: u32| scene.change(POOL, "dev-a", json!({"nodeCount": count}));
+    scene.edit(CLUSTER, "prod", json!({"version": "1.33"}));
+    let first_end = soak_end();
+
+    scale(0);
+    scene.says(CLUSTER, "prod", &format!("has no nodes to run {V33} on"));
+    std::thread::sleep(Duration::from_secs(3));
+    scale(1);
+    assert!(soak_end().duration_since(first_end).as_secs() >= 3);
+
+    scale(0);
+    scene.says(CLUSTER, "prod", "has no nodes");
+    scene.edit(CLUSTER, "prod", json!({"rollout": {"after": {"soak": "0s"}}}));
+    scene.pool_reaches("prod-a", V33);
+}
+
+#[test]
+fn a_cluster_that_stalls_while_its_pool_rolls_keeps_its_turn() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&NO_POLLING);
+    let mut limited = after("dev", "0s");
+    limited["maxConcurrent"] = 1.into();
+    let prod = ["prod-1", "prod-2"].map(|name| member(name, json!({"rollout": {"after": limited}}), json!({})));
+    establish(&scene, &[&member("dev", json!({"version": "1.33"}), json!({}))[..], &prod.concat()].concat());
+    scene.gke().hold(UpgradeNodes);
+    scene.edit(CLUSTER, "prod-1", json!({"version": "1.33"}));
+    scene.running("prod-1", UpgradeNodes);
+    scene.annotate(CLUSTER, "prod-1", "cancel", Some("mistyped"));
+    scene.wait_for(CLUSTER, "prod-1", "Stalled", "True", None);
+
+    scene.edit(CLUSTER, "prod-2", json!({"version": "1.33"}));
+    assert!(scene.reconciling(CLUSTER, "prod-2", "WaitingForWave").contains("prod-1 must finish"));
+    scene.gke().release();
+    scene.pool_reaches("prod-2-a", V33);
+}
+
+#[test]
+fn after_a_restore_a_failure_that_only_a_label_records_still_holds_the_others() {
+    let scene = Scene::new();
+    let operator = scene.operator(&NO_POLLING);
+    let verified = json!({"location": "europe-west1", "rollout": {"verify": {"enabled": true}}});
+    establish(&scene, &[member("a", json!({}), json!({})), member("z", verified, json!({}))].concat());
+    drop(operator);
+    scene.gke().patch_cluster("z", json!({"resourceLabels": {"gke-operator-halted": "nodes-1-33"}})).unwrap();
+    scene.replace_status(CLUSTER, "z", &json!({}));
+    scene.edit(CLUSTER, "a", json!({"version": "1.33"}));
+    scene.gke().inject(Calls::any().path_contains("/europe-west1"), Fault::Hang, ALWAYS);
+
+    let operator = scene.operator(&["--request-timeout=1h"]);
+    assert!(scene.reconciling(CLUSTER, "a", "Checking").contains("the first status of cluster"));
+    drop(operator);
+    scene.gke().clear_faults();
+    let _operator = scene.operator(&NO_POLLING);
+    scene.reconciling(CLUSTER, "a", "FailedElsewhere");
+    assert_eq!(upgraded(&scene), [""; 0]);
+}
+
+#[test]
+fn a_rush_does_not_hurry_a_pool_to_another_build_that_its_spec_names() {
+    let scene = Scene::new();
+    scene.gke().offer_version(Channel::Regular, NEWER_32).unwrap();
+    let _operator = scene.operator(&NO_POLLING);
+    let rollout = json!({"approval": "Manual"});
+    establish(&scene, &member("c", json!({"version": OLD_32, "rollout": rollout}), json!({"version": OLD_32})));
+    scene.gke().auto_upgrade_master("c", NEWER_32, None).unwrap();
+    eventually(|| scene.gke().is_idle(), |is_idle| *is_idle);
+    scene.annotate(CLUSTER, "c", "rush", Some(V32));
+    scene.edit(POOL, "c-a", json!({"version": NEWER_32}));
+    scene.reconciling(POOL, "c-a", "WaitingForApproval");
+    assert_eq!(upgraded(&scene), [""; 0]);
+}
+
+#[test]
+fn problems_include_a_spec_that_no_operator_has_seen_and_a_wave_that_is_not_there() {
+    let scene = Scene::new();
+    let operator = scene.operator(&[]);
+    establish(&scene, &member("c", json!({"rollout": {"after": after("mistyped", "0s")}}), json!({})));
+    scene.gke().set_end_of_support("2099-01-01");
+    drop(operator);
+    scene.edit(CLUSTER, "c", json!({"version": "1.33"}));
+    assert!(output(&scene, "status --problems").contains("has not seen this spec"));
+
+    let _operator = scene.operator(&[]);
+    scene.reconciling(CLUSTER, "c", "WaitingForWave");
+    assert!(output(&scene, "status --problems").contains("matches no cluster"));
+    assert!(output(&scene, "status").contains("if a person acts now"));
+    assert!(output(&scene, "status -o html").contains("Needs a person"));
+}
+
+#[test]
+fn below_lists_autopilots_nodes_and_pools_that_are_half_way_and_rush_takes_those_on() {
+    let scene = Scene::new();
+    scene.apply(&member("c", json!({}), json!({})));
+    let with_status = |more: Value| {
+        let mut status = json!({"controlPlaneVersion": V32, "oldestNodeVersion": V32});
+        status.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        scene.replace_status(CLUSTER, "c", &status);
+        output(&scene, &format!("status --below {V32}"))
+    };
+    assert!(with_status(json!({})).contains("Nothing is exposed"));
+    assert!(with_status(json!({"oldestNodeVersion": OLD_32})).contains(OLD_32));
+    let unmanaged = json!([{"name": "a", "version": V32, "managed": false, "unfinished": true}]);
+    assert!(with_status(json!({"nodePools": unmanaged})).contains("on some nodes only"));
+
+    scene.replace_status(POOL, "c-a", &json!({"poolName": "a"}));
+    let paused = json!({"target": "nodePool/a", "state": "Stopped", "to": V32, "namedAs": V32, "backTo": OLD_32});
+    let managed = json!([{"name": "a", "version": V32, "managed": true}]);
+    assert!(with_status(json!({"nodePools": managed, "undo": {"upgrades": [paused]}})).contains("on some nodes only"));
+    assert!(order(&scene, &format!("rush {V32} c")).contains(&format!("Pool a, from {OLD_32}")));
 }

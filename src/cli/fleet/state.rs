@@ -19,6 +19,9 @@ const WORKING: [Reason; 9] = [
     Reason::Verifying,
 ];
 
+/// The reason of an object whose spec the operator has not seen.
+pub const PENDING: &str = "Pending";
+
 /// From the best to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 pub enum Phase {
@@ -52,7 +55,7 @@ impl State {
             return Self::new(Phase::Broken, "Unreadable", Some(&format!("Cannot decode the status: {error}")));
         }
         let (Some(ready), true) = (api::condition(conditions, api::READY), seen == object.metadata.generation) else {
-            return Self::new(Phase::Waiting, "Pending", Some("The operator has not seen this spec yet"));
+            return Self::new(Phase::Waiting, PENDING, Some("The operator has not seen this spec yet"));
         };
         let having = |type_, status| api::condition(conditions, type_).filter(|condition| condition.status == status);
         if let Some(stalled) = having(api::STALLED, "True") {

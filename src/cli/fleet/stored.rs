@@ -6,7 +6,7 @@ use kube::{ResourceExt, api::DynamicObject};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{GkeClusterStatus, GkeNodePoolStatus, annotation};
+use crate::api::{GkeClusterStatus, GkeNodePoolStatus, PoolSummary, UpgradeState, annotation};
 
 pub struct Stored<S> {
     pub object: Arc<DynamicObject>,
@@ -62,4 +62,16 @@ impl Pool {
     pub fn name_in_gke(&self) -> String {
         self.spec()["name"].as_str().map_or_else(|| self.object.name_any(), str::to_owned)
     }
+}
+
+/// The versions that some of a pool's nodes may still run, since GKE may show the new one from the start of a roll.
+/// `None` stands for one that is not known.
+pub fn earlier_versions<'a>(status: &'a GkeClusterStatus, pool: &PoolSummary) -> impl Iterator<Item = Option<&'a str>> {
+    let target = format!("nodePool/{}", pool.name);
+    let half_way = status.undo.iter().flat_map(|undo| &undo.upgrades).find(|upgrade| {
+        upgrade.target == target && !matches!(upgrade.state, UpgradeState::Planned | UpgradeState::Finished)
+    });
+    let is_left_to_gke = !pool.managed && status.operations.iter().any(|operation| operation.target == target);
+    let unknown = (pool.unfinished || is_left_to_gke).then_some(None);
+    half_way.map(|upgrade| upgrade.back_to.as_deref()).or(unknown).into_iter()
 }

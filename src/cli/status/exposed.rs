@@ -4,10 +4,15 @@ use serde::Serialize;
 
 use super::view::ClusterView;
 use crate::{
-    api::UpgradeState,
-    cli::style::{PLAIN, YELLOW, count, table},
+    cli::{
+        fleet::stored::earlier_versions,
+        style::{PLAIN, YELLOW, count, table},
+    },
     version::{Version, VersionRequest},
 };
+
+/// In place of a name, for the nodes of pools that GKE does not list.
+const AUTOPILOT_NODES: &str = "(Autopilot)";
 
 #[derive(Serialize)]
 pub struct Exposed<'a> {
@@ -43,19 +48,14 @@ pub fn find<'a>(clusters: &'a [ClusterView], patches: &[Version]) -> Vec<Exposed
         found.extend(lacks_it(cluster.row.version).then(|| exposed(None, cluster.row.version, false)));
         let Some(status) = cluster.status else { continue };
         for pool in &status.node_pools {
-            // GKE may show a pool's new version from the start of its roll.
-            let mut upgrades = status.undo.iter().flat_map(|undo| &undo.upgrades);
-            let target = format!("nodePool/{}", pool.name);
-            let is_listed = upgrades.any(|upgrade| {
-                let is_half_way = !matches!(upgrade.state, UpgradeState::Planned | UpgradeState::Finished);
-                upgrade.target == target && is_half_way && lacks_it(upgrade.back_to.as_deref())
-            });
-            let is_left_to_gke = !pool.managed && status.operations.iter().any(|operation| operation.target == target);
             let is_behind = lacks_it(Some(&pool.version));
-            if is_behind || is_listed || is_left_to_gke {
+            if is_behind || earlier_versions(status, pool).any(lacks_it) {
                 found.push(exposed(Some(&pool.name), Some(&pool.version), !is_behind));
             }
         }
+        let of_no_pool = |oldest: &&str| status.node_pools.iter().all(|pool| pool.version != *oldest);
+        let oldest = cluster.oldest_node_version.filter(of_no_pool).filter(|oldest| lacks_it(Some(oldest)));
+        found.extend(oldest.map(|oldest| exposed(Some(AUTOPILOT_NODES), Some(oldest), false)));
     }
     found
 }

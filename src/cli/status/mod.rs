@@ -42,7 +42,7 @@ struct Form {
     /// One line for each value of this label, or with none for each namespace
     #[arg(long, env = "GKE_OPERATOR_SUMMARY", value_name = "LABEL", num_args = 0..=1, default_missing_value = "")]
     summary: Option<String>,
-    /// Only the clusters that need a person: one of their objects is stalled, something blocks their next upgrade, or a deadline is within 30 days
+    /// Only the clusters that need a person: one of their objects is stalled or not yet seen, something blocks their next upgrade, or a deadline is within 30 days
     #[arg(long, env = "GKE_OPERATOR_PROBLEMS")]
     problems: bool,
     /// List the control planes and pools below this version. For a bulletin, give one for each minor, with commas between

@@ -76,19 +76,16 @@ fn tiles(clusters: &[&ClusterView]) -> Markup {
 }
 
 fn problems(clusters: &[&ClusterView]) -> Markup {
-    let stalled: Vec<_> = clusters
-        .iter()
-        .filter(|cluster| cluster.overall.phase == Phase::Broken || cluster.unreadable.is_some())
-        .collect();
+    let all = clusters.iter().map(|cluster| (cluster.key(), cluster.problems()));
+    let found: Vec<_> = all.filter(|(_, problems)| !problems.is_empty()).collect();
     html! {
-        @if !stalled.is_empty() {
+        @if !found.is_empty() {
             h2 { "Needs a person" }
-            details open[stalled.len() <= MOST_UNFOLDED] {
-                summary { (count(stalled.len(), "cluster")) }
+            details open[found.len() <= MOST_UNFOLDED] {
+                summary { (count(found.len(), "cluster")) }
                 table {
-                    @for cluster in stalled {
-                        @let own = cluster.overall.message.as_deref().filter(|_| cluster.overall.phase == Phase::Broken);
-                        tr { td.name.Broken { (cluster.key()) } td { (own.or(cluster.unreadable).unwrap_or_default()) } }
+                    @for (cluster, problems) in found {
+                        tr { td.name.Broken { (cluster) } td { @for problem in problems { div { (problem) } } } }
                     }
                 }
             }

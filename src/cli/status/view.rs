@@ -12,9 +12,12 @@ use crate::{
         self, After, Check, Finding, GkeClusterStatus, OperationStatus, Outlook, PlanStatus, PoolSummary, Reason,
         Severity, VerificationStatus, WaitStatus, annotation,
     },
-    cli::fleet::{
-        state::{Phase, State},
-        stored::{Family, Pool},
+    cli::{
+        fleet::{
+            state::{PENDING, Phase, State},
+            stored::{Family, Pool},
+        },
+        style::count,
     },
     version::Version,
 };
@@ -163,12 +166,24 @@ impl<'a> ClusterView<'a> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Blocking)
     }
 
+    /// Why it needs a person, deadlines aside.
+    pub fn problems(&self) -> Vec<String> {
+        let is_stuck = |state: &&State| state.phase == Phase::Broken || state.reason == PENDING;
+        let mut states = [&self.overall, &self.row.state].into_iter().chain(self.pools.iter().map(|pool| &pool.state));
+        let has_no_end = |wait: &&WaitStatus| matches!(wait.reason, Reason::FailedElsewhere | Reason::ClusterNotFound);
+        let blocking = self.blocking().count();
+
+        let mut problems: Vec<_> =
+            states.find(is_stuck).map(|state| state.message.clone().unwrap_or_default()).into_iter().collect();
+        problems.extend(self.unreadable.map(str::to_owned));
+        problems.extend(self.waits.iter().filter(has_no_end).map(|wait| format!("Waits for {}", wait.message)));
+        problems
+            .extend((blocking > 0).then(|| format!("Its next upgrade is blocked by {}", count(blocking, "finding"))));
+        problems
+    }
+
     pub fn needs_a_person(&self) -> bool {
-        self.overall.phase == Phase::Broken
-            || self.blocking().next().is_some()
-            || self.unreadable.is_some()
-            || self.deadlines.iter().any(|deadline| deadline.is_near)
-            || self.waits.iter().any(|wait| wait.reason == Reason::FailedElsewhere)
+        !self.problems().is_empty() || self.deadlines.iter().any(|deadline| deadline.is_near)
     }
 }
 

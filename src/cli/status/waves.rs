@@ -162,8 +162,11 @@ fn remaining_time(cluster: &ClusterView) -> Option<SignedDuration> {
 }
 
 fn waits_for_a_person(cluster: &ClusterView) -> bool {
-    use Reason::{FailedElsewhere, Held, PreflightFailed, Suspended, UpgradeHalted, WaitingForApproval};
-    let reasons = [FailedElsewhere, Held, PreflightFailed, Suspended, UpgradeHalted, WaitingForApproval];
+    use Reason::{
+        ClusterNotFound, FailedElsewhere, Held, PreflightFailed, Suspended, UpgradeHalted, WaitingForApproval,
+    };
+    let reasons =
+        [ClusterNotFound, FailedElsewhere, Held, PreflightFailed, Suspended, UpgradeHalted, WaitingForApproval];
     cluster.overall.phase == Phase::Broken || cluster.waits.iter().any(|wait| reasons.contains(&wait.reason))
 }
 

@@ -3,7 +3,7 @@
 use super::target::{Decision, Order, Target};
 use crate::{
     api::annotation::{self, HOLD, RUSH},
-    cli::fleet::stored::Pool,
+    cli::fleet::stored::{Pool, earlier_versions},
     version::{Version, VersionRequest},
 };
 
@@ -36,12 +36,22 @@ pub fn decide(target: Target, flags: &Flags) -> Decision {
         vec![format!("Goes to at least {patch}, in the order of the waves, past approval, windows and soaks:")];
     lines.extend(lacks_it(control_plane).then(|| format!("  The control plane, from {control_plane}.")));
     let mut left = Vec::new();
-    for pool in status.node_pools.iter().filter(|pool| lacks_it(&pool.version)) {
+    for pool in &status.node_pools {
+        let earlier = earlier_versions(status, pool).flatten();
+        let Some(from) = [&*pool.version].into_iter().chain(earlier).find(|version| lacks_it(version)) else {
+            continue;
+        };
         let object = target.pools.iter().find(|object| object.status.pool_name.as_ref() == Some(&pool.name));
         match obstacle(target, object, patch) {
-            Some(why) => left.push(format!("Pool {} stays on {}: {why}.", pool.name, pool.version)),
-            None => lines.push(format!("  Pool {}, from {}.", pool.name, pool.version)),
+            Some(why) => left.push(format!("Pool {} stays on {from}: {why}.", pool.name)),
+            None => lines.push(format!("  Pool {}, from {from}.", pool.name)),
         }
+    }
+    let has_patched_nodes = status.node_pools.len() > left.len();
+    if !has_patched_nodes && status.oldest_node_version.as_deref().is_some_and(lacks_it) {
+        left.push(
+            "A later wave waits until nodes here run that build; `approve --now` there passes the wait.".to_owned(),
+        );
     }
     if lines.len() == 1 && left.is_empty() {
         return Decision::Skip(format!("nothing there runs {} below that build", patch.minor));

@@ -47,6 +47,8 @@ struct Tables {
     terminating: BTreeSet<Key>,
     /// Those where an upgrade has failed its verification.
     failed: BTreeSet<Key>,
+    /// Those that have lost their status, as in a restore.
+    unread: BTreeSet<Key>,
     overwrites: Overwrites,
 }
 
@@ -59,6 +61,14 @@ pub struct StatusWrite<'a> {
 impl Drop for StatusWrite<'_> {
     fn drop(&mut self) {
         self.cache.tables().overwrites.set_writing(self.object.clone(), false);
+    }
+}
+
+fn set_member(set: &mut BTreeSet<Key>, key: &Key, is_member: bool) {
+    if is_member {
+        set.insert(key.clone());
+    } else {
+        set.remove(key);
     }
 }
 
@@ -100,6 +110,13 @@ impl Cache {
     pub fn failed_clusters(&self, namespace: &str) -> Vec<CachedCluster> {
         let tables = self.tables();
         tables.failed.iter().filter(|key| key.namespace == namespace).map(|key| tables.clusters[key].clone()).collect()
+    }
+
+    /// One of the other clusters of its namespace that have lost their status. The last is likely to be read last.
+    pub fn unread_cluster_beside(&self, cluster: &Key) -> Option<CachedCluster> {
+        let tables = self.tables();
+        let key = tables.unread.iter().rfind(|key| key.namespace == cluster.namespace && *key != cluster)?;
+        Some(tables.clusters[key].clone())
     }
 
     pub fn pool(&self, key: &Key) -> Option<CachedPool> {
@@ -187,11 +204,10 @@ impl Cache {
             if entry.metadata.deletion_timestamp.is_some() {
                 tables.terminating.insert(key.clone());
             }
-            if entry.facts.peer.failed_from.is_empty() {
-                tables.failed.remove(key);
-            } else {
-                tables.failed.insert(key.clone());
-            }
+            set_member(&mut tables.failed, key, !entry.facts.peer.failed_from.is_empty());
+            // An object that we saw arrive with neither finalizer nor status is new, and has no failure to remember.
+            let is_new = earlier.is_some_and(|earlier| earlier.reason.is_none()) && !tables.unread.contains(key);
+            set_member(&mut tables.unread, key, entry.facts.peer.is_unread && !is_new);
             tables.clusters.insert(key.clone(), Arc::new(entry));
         }
         if verdict.edited || (verdict.overwritten && tables.overwrites.note(Kind::Cluster, key)) {
@@ -235,6 +251,7 @@ impl Cache {
                 tables.awaited.remove(key);
                 tables.terminating.remove(key);
                 tables.failed.remove(key);
+                tables.unread.remove(key);
                 self.unregistered.notify_one();
                 self.cluster_queue.remove(key);
                 self.wake_later_waves(&tables, key);

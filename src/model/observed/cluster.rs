@@ -137,6 +137,11 @@ impl LiveCluster {
         path::get(&self.settings, "currentNodeCount").as_u64() > Some(0)
     }
 
+    /// The version of an Autopilot cluster's oldest node. GKE may list no pools for it.
+    pub fn autopilot_node_version(&self) -> Option<Version> {
+        Version::reported(self.text("currentNodeVersion")).filter(|_| self.is_autopilot())
+    }
+
     pub fn is_autopilot(&self) -> bool {
         path::is_true(&self.settings, "autopilot.enabled")
     }

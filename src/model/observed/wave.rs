@@ -41,8 +41,12 @@ pub struct Peer {
     pub is_upgrading: bool,
     /// Only `maxConcurrent` holds its next step.
     pub awaits_its_turn: bool,
+    /// It has our finalizer and no status, as after a restore. Then only its label in GKE knows whether an upgrade has failed there.
+    pub is_unread: bool,
     /// Since when its nodes have run each recent version, or a later one. Oldest first.
     pub nodes_ran: Vec<(Version, Timestamp)>,
+    /// Its soaks have stood still since then.
+    pub without_nodes_since: Option<Timestamp>,
     /// The versions that someone has stopped there, each with the annotation or field that does so.
     pub halted: Vec<(VersionRequest, String)>,
     /// For each upgrade that has failed its verification there, the lowest version that this condemns.
@@ -73,9 +77,10 @@ impl Wave {
     ///
     /// `None` if there is no wave to go by.
     pub fn soak_end(&self, version: Version, soak: Soak) -> Option<Result<(Timestamp, &Peer), &Peer>> {
-        let peers = self.awaited(soak.tolerate, |peer| peer.unready.is_none() && peer.ran_since(version).is_some());
-        let last = peers.into_iter().max_by_key(|peer| peer.ran_since(version).unwrap_or(Timestamp::MAX))?;
-        let end = last.ran_since(version).map(|since| since.checked_add(soak.length).unwrap_or(Timestamp::MAX));
+        let since = |peer: &Peer| peer.soaks_since(version, soak.length);
+        let peers = self.awaited(soak.tolerate, |peer| peer.unready.is_none() && since(peer).is_some());
+        let last = peers.into_iter().max_by_key(|peer| since(peer).unwrap_or(Timestamp::MAX))?;
+        let end = since(last).map(|since| since.checked_add(soak.length).unwrap_or(Timestamp::MAX));
         self.cycle.is_none().then_some(end.map(|end| (end, last)).ok_or(last))
     }
 
@@ -91,8 +96,9 @@ impl Wave {
 }
 
 impl Peer {
-    /// Since when its nodes have run this version, or a later one.
-    pub fn ran_since(&self, floor: Version) -> Option<Timestamp> {
-        self.nodes_ran.iter().find(|(version, _)| *version >= floor).map(|(_, since)| *since)
+    /// Since when its nodes have run this version, or a later one. `None` too if they went before a soak of `length` ended.
+    pub fn soaks_since(&self, floor: Version, length: SignedDuration) -> Option<Timestamp> {
+        let (_, since) = self.nodes_ran.iter().find(|(version, _)| *version >= floor)?;
+        self.without_nodes_since.is_none_or(|gone| gone.duration_since(*since) >= length).then_some(*since)
     }
 }

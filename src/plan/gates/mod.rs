@@ -11,6 +11,7 @@ mod pause;
 mod preflight;
 mod rollout_slot;
 mod suspend;
+mod unread_peer;
 mod verification;
 mod wave;
 mod wave_halt;
@@ -51,6 +52,7 @@ impl Gates {
             (Asked::Always, Box::new(failure_limit::FailureLimit::default())),
             (Asked::AfterLocks, Box::new(wave_turn::WaveTurn)),
             (Asked::AfterLocks, Box::new(rollout_slot::RolloutSlot)),
+            (Asked::WhenDue, Box::new(unread_peer::UnreadPeer)),
             (Asked::WhenDue, Box::new(pause::Pause)),
             (Asked::WhenDue, Box::new(preflight::Preflight)),
             (Asked::WhenDue, Box::new(work::Work)),

@@ -21,8 +21,8 @@ impl Gate for Wave {
         }
         if let Some((soak, (_, to))) = policy.versions.zip(input.upgrade_of(step)) {
             let wait = match input.rush_of(step) {
-                Some(rush) => wait_for_rush(input, rush.value, policy.tolerate),
-                None => wait(input, soak, policy.tolerate, |peer| ran_since(peer, to)),
+                Some(_) => wait_for_rush(input, to, policy.tolerate),
+                None => wait(input, soak, policy.tolerate, |peer| soaks_since(peer, to, soak)),
             };
             // A replacement is a change of settings too.
             if wait.is_some() || !step.is_disruptive_setting() {
@@ -36,11 +36,7 @@ impl Gate for Wave {
         // The earlier wave may lack the pool that was harmed before it, and so be Ready.
         if let Some(harmed) = input.observed.wave.upstream.iter().find(|peer| peer.verification_failed) {
             let peer = harmed.name.clone();
-            return Some(Wait::Wave {
-                wakers: Some(vec![peer.clone()]),
-                cause: WaveCause::Harmed { peer },
-                until: None,
-            });
+            return Some(Wait::Wave { wakers: vec![peer.clone()], cause: WaveCause::Harmed { peer }, until: None });
         }
         let appeared = input.memory.first_planned(step);
 
@@ -61,23 +57,27 @@ impl Gate for Wave {
     }
 }
 
-fn ran_since(peer: &Peer, version: Version) -> Result<Timestamp, String> {
-    match peer.unready {
-        Some(why) => Err(why.to_owned()),
-        None => peer.ran_since(version).ok_or_else(|| format!("has not run {version} on its nodes")),
+fn soaks_since(peer: &Peer, version: Version, soak: SignedDuration) -> Result<Timestamp, String> {
+    match (peer.unready, peer.soaks_since(version, soak)) {
+        (Some(why), _) => Err(why.to_owned()),
+        (None, Some(since)) => Ok(since),
+        (None, None) if peer.without_nodes_since.is_some() => Err(format!("has no nodes to run {version} on")),
+        (None, None) => Err(format!("has not run {version} on its nodes")),
     }
 }
 
 /// A rush keeps the order of the waves, with no soak. It does not reach the clusters on other minors.
 fn wait_for_rush(input: &Input, version: Version, tolerate: usize) -> Option<Wait> {
     let is_on_its_minor = |peer: &Peer| peer.version.is_none_or(|own| own.minor == version.minor);
-    let since = |peer: &Peer| if is_on_its_minor(peer) { ran_since(peer, version) } else { Ok(Timestamp::MIN) };
+    let since = |peer: &Peer| {
+        if is_on_its_minor(peer) { soaks_since(peer, version, SignedDuration::ZERO) } else { Ok(Timestamp::MIN) }
+    };
     let wave = &input.observed.wave;
     wait(input, SignedDuration::ZERO, tolerate, since).or_else(|| {
         // With none of the wave before on that minor, the order comes from those before it.
         let upstream = if wave.peers.iter().any(is_on_its_minor) { &[][..] } else { &wave.upstream };
         let (peer, why) = upstream.iter().find_map(|peer| Some((peer.name.clone(), since(peer).err()?)))?;
-        Some(Wait::Wave { wakers: Some(vec![peer.clone()]), cause: WaveCause::Peer { peer, why }, until: None })
+        Some(Wait::Wave { wakers: vec![peer.clone()], cause: WaveCause::Peer { peer, why }, until: None })
     })
 }
 
@@ -91,15 +91,20 @@ fn wait(
     let wave = &input.observed.wave;
     if wave.peers.is_empty() || wave.cycle.is_some() {
         let cause = if wave.peers.is_empty() { WaveCause::NoCluster } else { WaveCause::Circular };
-        return Some(Wait::Wave { cause, until: None, wakers: Some(Vec::new()) });
+        return Some(Wait::Wave { cause, until: None, wakers: Vec::new() });
     }
     let peers = wave.awaited(tolerate, |peer| since(peer).is_ok());
     if let Some((peer, why)) = peers.iter().find_map(|peer| Some((peer.name.clone(), since(peer).err()?))) {
         // With any tolerated, another's recovery may be enough.
-        let wakers = Some(if tolerate == 0 { vec![peer.clone()] } else { wave.names() });
+        let wakers = if tolerate == 0 { vec![peer.clone()] } else { wave.names() };
         return Some(Wait::Wave { cause: WaveCause::Peer { peer, why }, until: None, wakers });
     }
     let (since, peer) = peers.iter().filter_map(|peer| Some((since(peer).ok()?, peer.name.clone()))).max()?;
     let end = since.checked_add(soak).unwrap_or(Timestamp::MAX);
-    (input.now < end).then_some(Wait::Wave { cause: WaveCause::Soak { peer, end }, until: Some(end), wakers: None })
+    // A failure there, or the loss of its nodes, moves the end that status names.
+    (input.now < end).then(|| Wait::Wave {
+        cause: WaveCause::Soak { peer, end },
+        until: Some(end),
+        wakers: wave.names(),
+    })
 }

@@ -17,7 +17,7 @@ impl Gate for WaveHalt {
         wave.peers.iter().chain(&wave.upstream).find_map(|peer| {
             let (target, by) = peer.halted.iter().find(|(target, _)| target.matches(version))?;
             let cause = WaveCause::Halted { peer: peer.name.clone(), by: by.clone(), target: *target };
-            Some(Wait::Wave { cause, until: None, wakers: Some(vec![peer.name.clone()]) })
+            Some(Wait::Wave { cause, until: None, wakers: vec![peer.name.clone()] })
         })
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::stored::{Convergence, Memory};
 use crate::{
-    model::{Desired, LiveCluster, LivePool, Observed, State},
+    model::{Desired, LiveCluster, LivePool, Observed, Size, State},
     plan::Plan,
     version::Version,
 };
@@ -14,6 +14,7 @@ const KEPT: usize = 8;
 
 pub(super) fn record(memory: &mut Memory, desired: &Desired, observed: &Observed, plan: &Plan, now: Timestamp) {
     let Some(live) = observed.cluster.as_ref().filter(|_| plan.owned) else { return memory.converged.clear() };
+    leave_out_time_without_nodes(memory, live, now);
     // A plan that never came to the pools does not show which of them follow, or what the specs ask for.
     let is_assessed = plan.assessment.is_some();
     let has_failed = memory.has_harm() || (is_assessed && memory.standing_failures(observed, plan).next().is_some());
@@ -41,15 +42,26 @@ pub(super) fn record(memory: &mut Memory, desired: &Desired, observed: &Observed
     }
 }
 
+/// A cluster that scales to zero at night soaks by day, and keeps what it has soaked.
+fn leave_out_time_without_nodes(memory: &mut Memory, live: &LiveCluster, now: Timestamp) {
+    if !live.has_nodes() {
+        memory.without_nodes_since = memory.without_nodes_since.or(Some(now)).filter(|_| !memory.converged.is_empty());
+    } else if let Some(gone) = memory.without_nodes_since.take() {
+        for convergence in &mut memory.converged {
+            convergence.since =
+                convergence.since.checked_add(now.duration_since(gone)).map_or(now, |since| since.min(now));
+        }
+    }
+}
+
 /// The highest version that the nodes of every following pool have reached, and those of at least one pool.
 fn node_version(desired: &Desired, observed: &Observed, live: &LiveCluster, plan: &Plan) -> Option<Version> {
-    // Autopilot may list no pools.
-    if let (true, Some(oldest)) = (live.is_autopilot(), Version::reported(live.text("currentNodeVersion"))) {
+    if let Some(oldest) = live.autopilot_node_version() {
         return Some(oldest);
     }
     // A size is read wherever it can change the answer.
     let size = |pool: &LivePool| observed.sizes.get(&pool.name);
-    let is_empty = |pool: &&LivePool| size(pool).is_some_and(|size| size.as_ref().is_ok_and(|size| size.is_empty()));
+    let is_empty = |pool: &&LivePool| size(pool).is_some_and(|size| size.as_ref().is_ok_and(Size::is_empty));
     let has_nodes = |pool: &&LivePool| size(pool).is_none_or(|size| size.as_ref().is_ok_and(|size| !size.is_empty()));
     let highest = live.pools.iter().filter(has_nodes).filter_map(|pool| pool.version).max();
     let following = live.pools.iter().filter(|pool| follows(desired, live, plan, pool) && !is_empty(pool));

@@ -15,6 +15,7 @@ use crate::{
         step::Step,
     },
     text,
+    version::Version,
 };
 
 const KEPT: usize = 20;
@@ -39,11 +40,12 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired, observed:
     let input = Input { desired, observed, memory: &plan.memory, now, ignores_haste: false };
     let approval = grants::grant(desired, &plan.memory, step, |annotations| &annotations.approve);
     let run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now);
+    // Where both cover the step, `run-now` has passed all that the rush has, and more.
     let haste =
-        (input.rush_of(step).map(|rush| ("rush", rush.origin()))).or(run_now.map(|order| ("run-now", order.origin())));
+        (run_now.map(|order| ("run-now", order.origin()))).or(input.rush_of(step).map(|rush| ("rush", rush.origin())));
     let origin = (approval.map(Annotation::origin))
         .or_else(|| haste.clone().map(|(_, origin)| origin))
-        .or_else(|| undo_origin(desired, step));
+        .or_else(|| undo_origin(desired, &plan.memory, step));
     let passed = haste.iter().flat_map(|(order, (by, _))| {
         step.passed.iter().map(|wait| PassedGate {
             reason: wait.reason(),
@@ -71,10 +73,12 @@ pub fn record_details(plan: &mut Plan, step: &Step, desired: &Desired, observed:
     }
 }
 
-fn undo_origin(desired: &Desired, step: &Step) -> Option<(Option<String>, OrderSource)> {
+fn undo_origin(desired: &Desired, memory: &Memory, step: &Step) -> Option<(Option<String>, OrderSource)> {
     let pool = step.object.as_ref().and_then(|object| desired.pool(object));
     let all = pool.map(|pool| &pool.annotations).into_iter().chain([&desired.cluster.annotations]);
-    all.flat_map(|annotations| &annotations.rollback).next().filter(|_| step.undoes()).map(Annotation::origin)
+    let unfinished = step.pool.as_ref().and_then(|pool| memory.unfinished(pool)?.version);
+    let undone = unfinished.or_else(|| Version::reported(&step.sides().0)).filter(|_| step.undoes())?;
+    all.flat_map(|annotations| &annotations.rollback).find(|order| order.value.matches(undone)).map(Annotation::origin)
 }
 
 /// Adds the operations that are new. It must run while their attempts are still open.

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{preflight, stored::Memory, verification};
 use crate::{
-    api::{GkeCluster, GkeClusterStatus},
+    api::{self, GkeCluster, GkeClusterStatus},
     model::Managed,
 };
 
@@ -16,6 +16,11 @@ impl Memory {
     pub fn of(status: &GkeClusterStatus) -> Self {
         let mut memory = Self::decode(status);
         verification::migrate(&mut memory);
+        // A stalled cluster gives up its turn once nothing of its own runs or settles, and has to queue again.
+        let settles =
+            memory.verification.as_ref().is_some_and(|record| record.is_settling() && record.unknown.is_none());
+        memory.is_upgrading &=
+            settles || memory.may_be_rolling_out() || !api::is_true(&status.conditions, api::STALLED);
         memory
     }
 }
@@ -25,7 +30,12 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
     // An object that arrives without our finalizer was not restored from a backup, so it has claimed nothing yet.
     memory.claimed = memory.claimed.or((!cluster.has_finalizer()).then_some(false));
 
-    let single = [&mut memory.absent_since, &mut memory.unreadable_since, &mut memory.refused_since];
+    let single = [
+        &mut memory.absent_since,
+        &mut memory.unreadable_since,
+        &mut memory.refused_since,
+        &mut memory.without_nodes_since,
+    ];
     let by_name =
         [&mut memory.problems, &mut memory.lost_creates, &mut memory.undeclared_since, &mut memory.settings_since];
     let of_attempts = memory.attempts.iter_mut().flat_map(|attempt| {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::stored::{Attempt, Memory, WorkWait};
 use crate::{
     api::Action,
-    model::{Failure, FailureKind, Observed, Operation, evidence::PauseCause},
+    model::{Failure, FailureKind, LastUpgrade, Observed, Operation, evidence::PauseCause},
     plan::{Plan, Step, StepKind, Wait},
 };
 
@@ -62,7 +62,7 @@ pub(super) fn ended_it(memory: &Memory, observed: &Observed, roll: &Operation) -
     let attempt = memory.attempt_behind(roll).filter(|attempt| attempt.pause.is_some())?;
     let record = observed.last_upgrades.get(roll.pool.as_ref()?).filter(|record| record.may_be(roll));
     let has_finished = roll.failure.is_none()
-        && record.map_or(!roll.stopped_early && roll.nodes.is_some(), |record| record.succeeded())
+        && record.map_or(!roll.stopped_early && roll.nodes.is_some(), LastUpgrade::succeeded)
         && observed.cluster.as_ref()?.pool(roll.pool.as_ref()?)?.version == attempt.version;
     let has_failed = roll.failure.as_ref().is_some_and(|failure| FailureKind::shortage(&failure.message).is_some());
     Some(!has_finished && !has_failed)

@@ -3,7 +3,7 @@
 use super::stored::Memory;
 use crate::{
     api::{self, Action, GkeCluster, GkeClusterStatus},
-    model::{Annotations, Peer},
+    model::{Annotations, Managed, Peer},
     version::{Version, VersionRequest},
 };
 
@@ -38,8 +38,11 @@ impl Memory {
         });
         let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.has_unknown_change);
         Peer {
-            is_upgrading: self.is_upgrading && !api::is_true(&status.conditions, api::STALLED),
-            awaits_its_turn: self.awaits_its_turn,
+            is_upgrading: self.is_upgrading,
+            // One that could not take its turn must not hold up those in line behind it.
+            awaits_its_turn: self.awaits_its_turn && unready.is_none(),
+            is_unread: cluster.has_finalizer() && status.observed_generation.is_none_or(|seen| seen < 0),
+            without_nodes_since: self.without_nodes_since,
             failed_from: self.failed_steps.iter().filter_map(|failed| failed.floor).collect(),
             ready_since: if status.observed_generation == metadata.generation { status.ready_since } else { None },
             verification_failed: has_failed,

@@ -3,7 +3,7 @@
 use super::stored::Memory;
 use crate::{
     model::Desired,
-    plan::{Plan, Step, Wait},
+    plan::{Plan, Step, Wait, wait::FailedTry},
 };
 
 impl Memory {
@@ -16,12 +16,16 @@ impl Memory {
 pub(super) fn follow(memory: &mut Memory, desired: &Desired, plan: &Plan) {
     let is_brief = |wait: &Wait| match wait {
         Wait::RolloutSlot { .. } => true,
-        Wait::Step(_) | Wait::Finding { .. } | Wait::Work { .. } | Wait::ImmovablePool { .. } => false,
-        Wait::Uninspectable { .. } | Wait::Unverifiable { .. } | Wait::WithheldPatch(_) => false,
+        Wait::Step(_)
+        | Wait::Finding { .. }
+        | Wait::Work { .. }
+        | Wait::ImmovablePool { .. }
+        | Wait::Uninspectable { .. }
+        | Wait::Unverifiable { .. }
+        | Wait::WithheldPatch(_) => false,
         _ => !wait.is_gate() && !wait.is_stalled(),
     };
-    let has_failed =
-        plan.steps.iter().any(|step| step.last_failure.as_ref().is_some_and(|failure| failure.is_serious()));
+    let has_failed = plan.steps.iter().filter_map(|step| step.last_failure.as_ref()).any(FailedTry::is_serious);
     let is_next = |step: &Step| step.is_disruptive() && step.waits.iter().all(is_brief);
     let goes_on = memory.is_rolling_out(desired) || (!has_failed && plan.steps.iter().any(is_next));
     memory.is_upgrading &= goes_on && !memory.has_harm();

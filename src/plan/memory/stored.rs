@@ -70,6 +70,8 @@ pub struct Memory {
     pub(super) problems: BTreeMap<String, Timestamp>,
     /// When the cluster converged on each recent version, oldest first. Later waves soak from these times.
     pub(super) converged: Vec<Convergence>,
+    /// Set while the cluster has no nodes, a time that no soak counts.
+    pub(super) without_nodes_since: Option<Timestamp>,
     /// Since when GKE could not be read.
     pub(super) unreadable_since: Option<Timestamp>,
     /// Since when that has been for a reason that needs a person.

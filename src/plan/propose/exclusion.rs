@@ -58,7 +58,7 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder, pools: &[PoolState]
         ));
     }
     // It locks the whole cluster, and must not delay an undo.
-    if current.is_none() && !context.spec.is_gated && builder.find(|step| step.undoes()).next().is_some() {
+    if current.is_none() && !context.spec.is_gated && builder.find(Step::undoes).next().is_some() {
         return None;
     }
     if let Some(current) = current.filter(|current| !current.is_due(now)) {

@@ -117,6 +117,7 @@ fn only_an_approver_sets_approve_or_run_now_under_either_prefix() {
         kubectl(&scene, &args, "")
     };
     assert_refused(&sign("approver", "someone"), "names someone else than approver");
+    assert_refused(&sign("approver", "Argo CD"), "names someone else than approver");
     sign("approver", "approver").success().unwrap();
     assert_refused(&sign("editor", "another"), "names someone else than editor");
     annotate("editor", "gkecluster/c", "note=beside a signature").success().unwrap();

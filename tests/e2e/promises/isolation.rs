@@ -34,7 +34,8 @@ fn a_region_that_hangs_holds_up_no_other_in_its_project() {
     let _operator = scene.operator(&["--request-timeout=1h"]);
     let stuck = |index| cluster(&format!("stuck-{index}"), json!({"location": "europe-west1"}));
     scene.apply(&(0..30).map(stuck).collect::<Vec<_>>());
-    scene.converge(&[cluster("c", json!({}))]);
+    scene.converge(&[cluster("c", json!({"version": "1.32"}))]);
+    scene.change(CLUSTER, "c", json!({"version": "1.33"}));
     assert_eq!(scene.status(CLUSTER, "stuck-0")["observedGeneration"], -1);
 }
 

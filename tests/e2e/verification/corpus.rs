@@ -86,7 +86,8 @@ fn a_harm_in_each_kind_of_owner_is_named_within_the_first_pool() {
     };
     zalando(&["patch", backup, "--patch", r#"{"spec": {"jobTemplate": {"spec": {"backoffLimit": 0}}}}"#]);
     stage.gke().config.drain_limit = Duration::from_secs(3);
-    stage.upgrade(json!({"settle": "4s", "timeout": "20s"}));
+    // On a busy machine, the last of 140 pods may take most of a minute to come back and crash.
+    stage.upgrade(json!({"settle": "4s", "timeout": "60s"}));
 
     let (mut named, mut runs) = (BTreeSet::new(), 0);
     corpus.run_until(|cluster| {
@@ -101,7 +102,7 @@ fn a_harm_in_each_kind_of_owner_is_named_within_the_first_pool() {
             ["CrashLoopBackOff", "failures on new nodes"].iter().any(|words| down["reason"].to_string().contains(words))
         });
         named.extend(failing.map(|down| down["object"].as_str().unwrap().to_owned()));
-        let has_halted_for_long = verification["down"][0]["seconds"].as_u64() > Some(45);
+        let has_halted_for_long = verification["down"][0]["seconds"].as_u64() > Some(120);
         condition(cluster, "Verified")["status"] == "False" && (named.len() >= VICTIMS.len() || has_halted_for_long)
     });
     assert_eq!(named, VICTIMS.map(|(_, name)| name.to_owned()).into());

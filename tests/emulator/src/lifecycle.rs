@@ -209,7 +209,7 @@ impl Gke {
             }
             // The nodes that it has begun are finished.
             Phase::Aborting if operation.is_mid_round => {
-                self.schedule(index, after(self.now, Duration::from_millis(100)))
+                self.schedule(index, after(self.now, Duration::from_millis(100)));
             }
             Phase::Aborting => {
                 if self.config.switches.is_on(Switch::CancellationIsAnError) {

@@ -125,7 +125,7 @@ fn rushed_patch(
     };
     let may_move = |build: Version| match state.mode {
         Mode::Following => true,
-        Mode::Pinned(request) => request.matches(build),
+        Mode::Pinned(request) => request.matches(rush) && request.matches(build),
         Mode::Held(_) => false,
     };
     let has_the_patch = |build: &Version| build.minor == rush.minor && *build >= rush && may_move(*build);

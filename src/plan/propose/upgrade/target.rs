@@ -32,7 +32,7 @@ pub fn floor(
         let ends = on_the_way().filter(|version| *version > current).chain([target]).filter_map(end_of);
         let until = ends.filter(|end| *end > context.now).min();
         let cause = WaveCause::TargetSoak { peer: peer.name.clone(), target, end: end_of(target) };
-        builder.pending.push(Wait::Wave { cause, until, wakers: Some(wave.names()) });
+        builder.pending.push(Wait::Wave { cause, until, wakers: wave.names() });
     }
     let soaked = on_the_way().rfind(|version| end_of(*version).is_some_and(|end| end <= context.now));
     // Where GKE has patched the control plane past that, the pools only follow it, and nothing is asked of them.

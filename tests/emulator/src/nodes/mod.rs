@@ -98,7 +98,7 @@ async fn tick(
     for pool in &wanted {
         match fleet.converge(pool).await? {
             Some((index, Progress::NodesDone(done))) => {
-                with_gke(&mut |gke| gke.operations[index].nodes_done = Some(done))
+                with_gke(&mut |gke| gke.operations[index].nodes_done = Some(done));
             }
             Some((index, Progress::Stopped)) => with_gke(&mut |gke| gke.operations[index].is_mid_round = false),
             None => {}

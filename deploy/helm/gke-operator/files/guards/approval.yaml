@@ -21,7 +21,11 @@ spec:
         ['gke-operator.dev/approve', 'gke-operator.dev/run-now', 'gke-operator.dev/rush',
         'live.gke-operator.dev/approve', 'live.gke-operator.dev/run-now', 'live.gke-operator.dev/rush']
         .filter(key, key in variables.after && !(key in variables.before && variables.before[key] == variables.after[key]))
-    # An order's signature, "NAME for VALUE", goes into the history. Argo CD gives its actions no name to sign with.
+    # Argo CD gives its actions no name to sign with, and runs them as a service account.
+    - name: names
+      expression: >-
+        [request.userInfo.username] + (request.userInfo.username.startsWith('system:serviceaccount:') ? ['Argo CD'] : [])
+    # An order's signature, "NAME for VALUE", goes into the history.
     - name: forged
       expression: >-
         ['approve', 'run-now', 'rush', 'hold', 'cancel', 'rollback', 'downgrade', 'complete', 'retry']
@@ -29,7 +33,7 @@ spec:
         .filter(key, key in variables.after && key + '-by' in variables.after
         && [key, key + '-by'].exists(part, !(part in variables.before && variables.before[part] == variables.after[part]))
         && variables.after[key + '-by'].trim().endsWith(' for ' + variables.after[key].trim())
-        && ![request.userInfo.username, 'Argo CD'].exists(name, variables.after[key + '-by'] == name + ' for ' + variables.after[key]))
+        && !variables.names.exists(name, variables.after[key + '-by'] == name + ' for ' + variables.after[key]))
   validations:
     - expression: size(variables.forged) == 0
       reason: Forbidden

@@ -1,6 +1,9 @@
 //! What all reconciles share.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 
@@ -61,6 +64,7 @@ pub struct Context {
     /// `None` without `--selector`.
     pub other_shards: Option<OtherShards>,
     pub conflicts: Conflicts,
+    pub first_reconcile: OnceLock<Timestamp>,
     argo_naming: tokio::sync::Mutex<()>,
     pub metrics: Arc<Metrics>,
     pub health: Arc<Health>,
@@ -107,6 +111,7 @@ impl Context {
             write_quotas: WriteQuotas::new(options.writes_per_minute),
             other_shards: options.selector.as_ref().map(|_| OtherShards::new(options.drift_interval)),
             conflicts: Conflicts::new(options.selector.is_some()),
+            first_reconcile: OnceLock::new(),
             argo_naming: tokio::sync::Mutex::default(),
             metrics,
             health: Arc::default(),

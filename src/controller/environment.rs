@@ -202,8 +202,14 @@ impl Fleet for ClusterEnvironment<'_> {
 
     async fn failed_elsewhere(&self) -> Result<Vec<Peer>, Error> {
         let Some(waves) = self.waves() else { return Ok(Vec::new()) };
-        let failed = waves.failed_around(self.key, self.now()).await?;
+        let now = self.now();
+        // Clusters that were restored before this process began get their whole time too.
+        let earliest = *self.context.first_reconcile.get_or_init(|| now) + Peer::FIRST_STATUS_WITHIN;
+        let mut failed = waves.failed_around(self.key, |until| now < until.max(earliest)).await?;
         self.peers.lock().extend(failed.iter().cloned());
+        for peer in &mut failed {
+            peer.awaited_until = peer.awaited_until.map(|until| until.max(earliest));
+        }
         Ok(failed)
     }
 

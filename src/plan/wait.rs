@@ -97,7 +97,10 @@ pub enum Wait {
         floor: Version,
     },
     /// A cluster of the namespace that has no status yet.
-    UnreadPeer(String),
+    UnreadPeer {
+        peer: String,
+        until: Timestamp,
+    },
     UnreadablePolicy(String),
     Window {
         exclusion: Option<String>,
@@ -279,7 +282,7 @@ impl Wait {
             Self::Operation { .. } | Self::BusyResource { .. } => Reason::WaitingForOperation,
             Self::Ineffective => Reason::UpdateIneffective,
             Self::Retry { after, .. } => *after,
-            Self::Inspection | Self::UnreadPeer(_) => Reason::Checking,
+            Self::Inspection | Self::UnreadPeer { .. } => Reason::Checking,
             Self::Finding { .. } => Reason::PreflightFailed,
             Self::Uninspectable { .. } | Self::Unverifiable { cause: Unverifiable::Cluster { .. }, .. } => {
                 Reason::ClusterUnreachable
@@ -304,6 +307,7 @@ impl Wait {
             | Self::ChangeToShow { until, .. }
             | Self::Retry { until, .. }
             | Self::WriteQuota { until }
+            | Self::UnreadPeer { until, .. }
             | Self::SpecCheck { until } => Some(until),
             Self::ControlPlaneSoak { until, .. }
             | Self::Wave { until, .. }
@@ -323,7 +327,7 @@ impl Wait {
             | Self::WithheldPatch(_)
             | Self::Uninspectable { .. } => Some(Trigger::Poll),
             Self::WaveTurn(queue) => Some(Trigger::Peers(&queue.wakers)),
-            Self::FailedElsewhere { peer, .. } | Self::UnreadPeer(peer) => {
+            Self::FailedElsewhere { peer, .. } | Self::UnreadPeer { peer, .. } => {
                 Some(Trigger::Peers(std::slice::from_ref(peer)))
             }
             Self::RolloutSlot { .. } => Some(Trigger::RolloutSlot),

@@ -120,7 +120,7 @@ impl Display for Wait {
                      everywhere: `gke-operator retry {name} -n {namespace}`"
                 )
             }
-            Self::UnreadPeer(peer) => {
+            Self::UnreadPeer { peer, .. } => {
                 write!(f, "the first status of cluster {peer}, where this upgrade may have failed")
             }
             Self::WaveTurn(WaveQueue { limit, holders, .. }) => {

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use kube::{
     api::ListParams,
     core::{Expression, Selector, SelectorExt},
@@ -27,9 +27,6 @@ use crate::{
     settings::Kind,
     text,
 };
-
-/// A cluster that has no status by then is taken to be in no shard.
-const OTHER_SHARD_READS_WITHIN: SignedDuration = SignedDuration::from_mins(5);
 
 pub struct Waves<'a> {
     pub kube: &'a KubeClient,
@@ -126,16 +123,13 @@ impl Waves<'_> {
     }
 
     /// The namespace's other clusters where an upgrade has failed, unless `cluster` is in a wave before theirs, and one of
-    /// those where that is not known yet.
-    pub async fn failed_around(&self, cluster: &Key, now: Timestamp) -> Result<Vec<Peer>, Error> {
+    /// those where that is not known yet, if the end of the wait for it `is_ahead`.
+    pub async fn failed_around(&self, cluster: &Key, is_ahead: impl Fn(Timestamp) -> bool) -> Result<Vec<Peer>, Error> {
         let mut failed = self.kube.cache.failed_clusters(&cluster.namespace);
         let elsewhere = self.of_other_shards(&cluster.namespace).await?;
-        let is_new = |entry: &&CachedCluster| {
-            let created = entry.metadata.creation_timestamp.as_ref();
-            entry.facts.peer.is_unread
-                && created.is_some_and(|time| now.duration_since(time.0) < OTHER_SHARD_READS_WITHIN)
-        };
-        let unread = self.kube.cache.unread_cluster_beside(cluster).or_else(|| elsewhere.iter().find(is_new).cloned());
+        let is_awaited = |entry: &&CachedCluster| entry.facts.peer.awaited_until.is_some_and(&is_ahead);
+        let unread = self.kube.cache.find_unread_beside(cluster, is_awaited);
+        let unread = unread.or_else(|| elsewhere.iter().find(is_awaited).cloned());
         let mut found: Vec<_> = unread.iter().map(|entry| entry.facts.peer.clone()).collect();
         failed.extend(elsewhere.into_iter().filter(|entry| !entry.facts.peer.failed_from.is_empty()));
         let name = cluster.to_string();

@@ -47,7 +47,7 @@ struct Tables {
     terminating: BTreeSet<Key>,
     /// Those where an upgrade has failed its verification.
     failed: BTreeSet<Key>,
-    /// Those that have lost their status, as in a restore.
+    /// Those that have no status yet.
     unread: BTreeSet<Key>,
     overwrites: Overwrites,
 }
@@ -112,11 +112,11 @@ impl Cache {
         tables.failed.iter().filter(|key| key.namespace == namespace).map(|key| tables.clusters[key].clone()).collect()
     }
 
-    /// One of the other clusters of its namespace that have lost their status. The last is likely to be read last.
-    pub fn unread_cluster_beside(&self, cluster: &Key) -> Option<CachedCluster> {
+    /// Another cluster of its namespace that has no status yet. The last is likely to be read last.
+    pub fn find_unread_beside(&self, cluster: &Key, counts: impl Fn(&&CachedCluster) -> bool) -> Option<CachedCluster> {
         let tables = self.tables();
-        let key = tables.unread.iter().rfind(|key| key.namespace == cluster.namespace && *key != cluster)?;
-        Some(tables.clusters[key].clone())
+        let others = tables.unread.iter().filter(|key| key.namespace == cluster.namespace && *key != cluster);
+        others.map(|key| &tables.clusters[key]).rfind(counts).cloned()
     }
 
     pub fn pool(&self, key: &Key) -> Option<CachedPool> {
@@ -205,9 +205,7 @@ impl Cache {
                 tables.terminating.insert(key.clone());
             }
             set_member(&mut tables.failed, key, !entry.facts.peer.failed_from.is_empty());
-            // An object that we saw arrive with neither finalizer nor status is new, and has no failure to remember.
-            let is_new = earlier.is_some_and(|earlier| earlier.reason.is_none()) && !tables.unread.contains(key);
-            set_member(&mut tables.unread, key, entry.facts.peer.is_unread && !is_new);
+            set_member(&mut tables.unread, key, entry.facts.peer.awaited_until.is_some());
             tables.clusters.insert(key.clone(), Arc::new(entry));
         }
         if verdict.edited || (verdict.overwritten && tables.overwrites.note(Kind::Cluster, key)) {

@@ -41,8 +41,9 @@ pub struct Peer {
     pub is_upgrading: bool,
     /// Only `maxConcurrent` holds its next step.
     pub awaits_its_turn: bool,
-    /// It has our finalizer and no status, as after a restore. Then only its label in GKE knows whether an upgrade has failed there.
-    pub is_unread: bool,
+    /// Set while it has no status, to how long others wait for one. It may have been restored, and then only its label
+    /// in GKE knows of a failed upgrade there.
+    pub awaited_until: Option<Timestamp>,
     /// Since when its nodes have run each recent version, or a later one. Oldest first.
     pub nodes_ran: Vec<(Version, Timestamp)>,
     /// Its soaks have stood still since then.
@@ -96,6 +97,9 @@ impl Wave {
 }
 
 impl Peer {
+    /// A cluster that has no status by then is in a region that hangs, or in no shard.
+    pub const FIRST_STATUS_WITHIN: SignedDuration = SignedDuration::from_mins(1);
+
     /// Since when its nodes have run this version, or a later one. `None` too if they went before a soak of `length` ended.
     pub fn soaks_since(&self, floor: Version, length: SignedDuration) -> Option<Timestamp> {
         let (_, since) = self.nodes_ran.iter().find(|(version, _)| *version >= floor)?;

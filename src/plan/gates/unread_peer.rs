@@ -7,8 +7,9 @@ pub struct UnreadPeer;
 
 impl Gate for UnreadPeer {
     fn check(&self, input: &Input, _: &Plan, step: &Step) -> Option<Wait> {
-        let unread = input.observed.failed_elsewhere.iter().find(|peer| peer.is_unread)?;
+        let (unread, until) =
+            input.observed.failed_elsewhere.iter().find_map(|peer| Some((peer, peer.awaited_until?)))?;
         let applies = input.upgrade_of(step).is_some() && waits_for_its_time(input, step);
-        applies.then(|| Wait::UnreadPeer(unread.name.clone()))
+        applies.then(|| Wait::UnreadPeer { peer: unread.name.clone(), until })
     }
 }

@@ -37,11 +37,13 @@ impl Memory {
             matches!(attempt.action, Action::RollBackControlPlane | Action::RollBackPool | Action::DowngradePool)
         });
         let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.has_unknown_change);
+        let created = metadata.creation_timestamp.as_ref();
+        let has_status = status.observed_generation.is_some_and(|generation| generation >= 0);
         Peer {
             is_upgrading: self.is_upgrading,
             // One that could not take its turn must not hold up those in line behind it.
             awaits_its_turn: self.awaits_its_turn && unready.is_none(),
-            is_unread: cluster.has_finalizer() && status.observed_generation.is_none_or(|seen| seen < 0),
+            awaited_until: created.filter(|_| !has_status).map(|time| time.0 + Peer::FIRST_STATUS_WITHIN),
             without_nodes_since: self.without_nodes_since,
             failed_from: self.failed_steps.iter().filter_map(|failed| failed.floor).collect(),
             ready_since: if status.observed_generation == metadata.generation { status.ready_since } else { None },

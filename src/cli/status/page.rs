@@ -169,15 +169,16 @@ fn versions(clusters: &[&ClusterView], waves: &[Wave]) -> Markup {
     html! {
         h2 { "Who runs what" }
         @for wave in waves {
-            @let members: Vec<_> = wave.members.iter().filter(is_shown).collect();
+            @let members: Vec<_> = wave.members.iter().filter(is_shown).copied().collect();
             @let oldest = by_version(members.iter().map(|cluster| ("", cluster.oldest_node_version)));
+            @let oldest = oldest.iter().map(|(version, all)| format!("{version} in {}", count(all.len(), "cluster")));
             details open[clusters.len() <= MOST_UNFOLDED] {
                 summary {
                     (wave.title())
-                    span.soft { ". Oldest nodes: " (text::list(oldest.iter().map(|(version, all)| format!("{version} in {}", count(all.len(), "cluster"))))) }
+                    span.soft { ": " (states(&members)) ". Oldest nodes: " (text::list(oldest)) }
                 }
-                table {
-                    tr { th { "Cluster" } th { "Control plane" } th { "Pools" } th { "State" } th style="width: 40%" { "Why" } }
+                table.clusters {
+                    tr { th { "Cluster" } th { "Control plane" } th { "Pools" } th { "State" } th { "Why" } }
                     @for cluster in members { (cluster_row(cluster)) }
                 }
             }
@@ -185,17 +186,26 @@ fn versions(clusters: &[&ClusterView], waves: &[Wave]) -> Markup {
     }
 }
 
+/// How many are in each state, so that a folded wave still says what it waits for.
+fn states(clusters: &[&ClusterView]) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for cluster in clusters {
+        *counts.entry(cluster.doing()).or_default() += 1;
+    }
+    text::list(counts.iter().map(|(state, number)| format!("{number} {state}")))
+}
+
 fn cluster_row(cluster: &ClusterView) -> Markup {
     html! {
         tr {
             td.name { (cluster.key()) }
-            td.whole { (cluster.row.version.unwrap_or("unknown")) }
+            td { (cluster.row.version.unwrap_or("unknown")) }
             td {
                 @for (version, names) in by_version(cluster.pools.iter().map(|pool| (&*pool.name, pool.version))) {
-                    div { span.whole { (version) } " " span.soft { (text::list(names)) } }
+                    div { (version) div.soft { (text::list(names)) } }
                 }
             }
-            td class={ "whole " (phase(cluster)) } { (cluster.doing()) }
+            td class=(phase(cluster)) { (cluster.doing()) }
             td {
                 @if let Some(message) = &cluster.overall.message { div { (message) } }
                 @for wait in cluster.other_waits() { div { (wait) } }

@@ -8,6 +8,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use futures::future::BoxFuture;
 use reqwest::{Certificate, Response, StatusCode, Url, header::ACCEPT};
 use serde::{Deserialize, de::DeserializeOwned};
+use tokio::sync::OnceCell;
 
 use super::{
     kind::Kind,
@@ -40,6 +41,8 @@ pub struct ClusterClient {
     http: reqwest::Client,
     host: String,
     tokens: Tokens,
+    /// Set once the first request has been answered, or has failed.
+    has_dialled: OnceCell<()>,
     pub(super) share: Arc<Share>,
 }
 
@@ -90,7 +93,13 @@ impl ClusterClient {
             anyhow::Ok(http.build()?)
         };
         let http = connect().map_err(|error| format!("cannot connect to {}: {error:#}", address.host))?;
-        Ok(Self { http, host: address.host.to_owned(), tokens, share: memory::ALL.share() })
+        Ok(Self {
+            http,
+            host: address.host.to_owned(),
+            tokens,
+            has_dialled: OnceCell::new(),
+            share: memory::ALL.share(),
+        })
     }
 
     pub(super) fn with_token(address: &Address<'_>, token: &str) -> Result<Self, String> {
@@ -212,7 +221,14 @@ impl ClusterClient {
         let is_busy = |error: &anyhow::Error| {
             error.downcast_ref::<Refusal>().is_some_and(|refusal| matches!(refusal.status.as_u16(), 429 | 503 | 504))
         };
-        once.retry(ExponentialBuilder::new().with_max_times(3)).when(is_busy).await
+        let ask = || once.retry(ExponentialBuilder::new().with_max_times(3)).when(is_busy);
+        // Requests that begin together would each dial, though HTTP/2 needs one connection. So the first goes alone.
+        let mut first = None;
+        self.has_dialled.get_or_init(async || first = Some(ask().await)).await;
+        match first {
+            Some(answer) => answer,
+            None => ask().await,
+        }
     }
 }
 

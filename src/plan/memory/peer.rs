@@ -3,7 +3,7 @@
 use super::stored::Memory;
 use crate::{
     api::{self, Action, GkeCluster, GkeClusterStatus},
-    model::{Annotations, Managed, Peer},
+    model::{Annotations, Peer},
     version::{Version, VersionRequest},
 };
 

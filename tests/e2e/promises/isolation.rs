@@ -90,3 +90,13 @@ fn of_pools_that_are_too_large_together_only_the_largest_is_invalid() {
     assert!(scene.stalled(POOL, "p0", "InvalidSpec").contains("together over the limit of 30000 values or 8000 KiB"));
     scene.reconciling(POOL, "p1", "Suspended");
 }
+
+#[test]
+fn a_verified_upgrade_takes_one_connection_to_its_cluster() {
+    let scene = Scene::new();
+    let _operator = scene.operator(&[]);
+    let rollout = json!({"verify": {"enabled": true, "settle": "1s"}, "preflight": {"enabled": false}});
+    scene.converge(&[cluster("c", json!({"version": "1.32", "rollout": rollout}))]);
+    scene.change(CLUSTER, "c", json!({"version": "1.33"}));
+    assert_eq!(scene.emulator.cluster_connections(), 1);
+}

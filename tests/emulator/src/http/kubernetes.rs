@@ -47,10 +47,11 @@ pub(super) async fn listen() -> Result<(TlsListener, String), Box<dyn std::error
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     let (authority, key) = (CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?, KeyPair::generate()?);
     let certificate = CertificateParams::new([Ipv4Addr::LOCALHOST.to_string()])?.signed_by(&key, &authority)?;
-    let config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
+    let mut config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(vec![certificate.into()], PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
+    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Ok((TlsListener(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::new(config).into()), authority.pem()))
 }
 

@@ -8,6 +8,7 @@ mod wire;
 
 use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::body::Bytes;
@@ -36,6 +37,7 @@ struct Shared {
     logins: Mutex<Logins>,
     /// The permissions that `testIamPermissions` denies to all.
     withheld: Mutex<BTreeSet<String>>,
+    cluster_connections: AtomicUsize,
 }
 
 impl Shared {
@@ -66,12 +68,26 @@ impl Emulator {
         let (clusters, authority) = kubernetes::listen().await.map_err(std::io::Error::other)?;
         let mut gke = Gke::new(config);
         gke.set_default_address(&clusters.0.local_addr()?.to_string(), &BASE64_STANDARD.encode(&authority));
-        let shared =
-            Arc::new(Shared { url, gke: Mutex::new(gke), logins: Mutex::default(), withheld: Mutex::default() });
+        let shared = Arc::new(Shared {
+            url,
+            gke: Mutex::new(gke),
+            logins: Mutex::default(),
+            withheld: Mutex::default(),
+            cluster_connections: AtomicUsize::new(0),
+        });
         let app = axum::Router::new().fallback(answer).with_state(Arc::clone(&shared));
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+        let counted = Arc::clone(&shared);
+        let clusters = axum::serve::ListenerExt::tap_io(clusters, move |_| {
+            counted.cluster_connections.fetch_add(1, Ordering::Relaxed);
+        });
         let of_clusters = axum::Router::new().fallback(kubernetes::answer).with_state(Arc::clone(&shared));
         Ok(Self { shared, authority, _stop: [serve(listener, app), serve(clusters, of_clusters)] })
+    }
+
+    /// How many connections the clusters' empty Kubernetes API has taken.
+    pub fn cluster_connections(&self) -> usize {
+        self.shared.cluster_connections.load(Ordering::Relaxed)
     }
 
     /// The clusters' certificate authority, in PEM. A client of a DNS endpoint must trust it as it does public ones.

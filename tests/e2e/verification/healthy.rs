@@ -1,6 +1,6 @@
 //! No false alarm.
 
-use gke_emulator::Fate;
+use gke_emulator::{Fate, OperationKind::UpgradeNodes};
 use k8s_openapi::api::core::v1::{Node, Pod};
 use serde_json::json;
 
@@ -63,20 +63,25 @@ fn a_long_roll_passes_through_all_the_trouble_that_is_not_its_own() {
     unschedulable["spec"]["template"]["spec"]["nodeSelector"] = json!({"no": "such"});
     stage.create(&unschedulable);
 
-    let outcome = eventually(
-        || stage.status(POOL, "b")["version"].take(),
-        |version| *version == V33 || stage.events().iter().any(|it| it.contains("VerificationFailed")),
-    );
-    assert_eq!(outcome, V33, "{:?}", stage.events());
+    // With its pauses, the roll outlasts any one wait. Each new operation is progress.
+    while stage.status(POOL, "b")["version"] != V33 {
+        let count = || stage.gke().operations().len();
+        let has_failed = || stage.events().iter().any(|it| it.contains("VerificationFailed"));
+        let seen = count();
+        eventually(count, |now| *now > seen || has_failed() || stage.status(POOL, "b")["version"] == V33);
+        assert!(!has_failed(), "{:?}", stage.events());
+    }
     stage.ready(CLUSTER, "c");
     assert_eq!(stage.steps(), ["UpgradeMaster 1.33", "UpgradeNodes a 1.33", "UpgradeNodes b 1.33"]);
-    let roll = stage
+    let parts: Vec<_> = stage
         .gke()
         .operations()
         .iter()
-        .rfind(|it| it.pool.as_deref() == Some("a"))
-        .map(|it| it.end.unwrap().duration_since(it.start));
-    assert!(roll.unwrap().as_secs() > 15, "the roll must outlast the timeout: {roll:?}");
+        .filter(|it| it.kind == UpgradeNodes && it.pool.as_deref() == Some("a"))
+        .map(|it| (it.start, it.end))
+        .collect();
+    let roll = parts.last().unwrap().1.unwrap().duration_since(parts[0].0);
+    assert!(roll.as_secs() > 15, "the roll must outlast the timeout: {roll:?}");
 
     let log = stage.plane.rig.audit().unwrap();
     // Other tests share the log, and their pre-flight gets the metrics.

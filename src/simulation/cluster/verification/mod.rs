@@ -186,7 +186,9 @@ impl Run {
             if is(cluster, "Ready") && cluster["status"]["verification"].is_null() && is_idle {
                 return Ok(if self.truth.has_halted { "Ready after a halt" } else { "Ready" });
             }
-            let is_taken_back = reason(cluster) == "UpgradeHalted" && self.truth.by_hand.is_some();
+            // Once its status is lost, the operator cannot tell its own cancel or undo from a person's.
+            let may_be_by_hand = self.truth.by_hand.is_some() || self.truth.has_lost_track;
+            let is_taken_back = reason(cluster) == "UpgradeHalted" && may_be_by_hand;
             halted_for = if (is(cluster, "Stalled") || is_taken_back) && is_idle { halted_for + 10 } else { 0 };
             if halted_for > TIMEOUT + SETTLE {
                 let endings = ["all is well again", "did not help", "The rollout is halted", "taken back"];

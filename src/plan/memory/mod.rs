@@ -155,5 +155,6 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
     }
     new_cluster::prune(memory, live, plan);
     taken_back::prune(memory, live);
+    specs::record_halts(memory, desired);
     memory.stale_pools.retain(|pool| live.pool(pool).is_some());
 }

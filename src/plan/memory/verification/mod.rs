@@ -30,7 +30,7 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, 
     let live = observed.cluster.as_ref().filter(|live| live.owner() == Some(&desired.cluster.owner));
     let verify = desired.cluster.verify();
     if let (Some(live), Ok(_)) = (live, &desired.cluster.spec) {
-        steps::follow(&mut record, memory, observed, live);
+        steps::follow(&mut record, memory, observed, live, now);
         if let Some(verify) = verify {
             unannounced::add(&mut record, memory, (desired, observed), verify, ended, now);
             steps::end_watch(&mut record, now);

@@ -11,7 +11,7 @@ use crate::{
         Plan, Step, StepKind,
         memory::{
             grants,
-            stored::{Attempt, AttemptState, Memory, Progress, Values, Verification, VerifiedStep},
+            stored::{AttemptState, Memory, Progress, Values, Verification, VerifiedStep},
         },
     },
     version::Version,
@@ -119,7 +119,13 @@ pub(super) fn add(record: &mut Verification, step: VerifiedStep, now: Timestamp)
     (record.quiet_millis, record.relapses, record.watch_until, record.given_up) = Default::default();
 }
 
-pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Observed, live: &LiveCluster) {
+pub(super) fn follow(
+    record: &mut Verification,
+    memory: &Memory,
+    observed: &Observed,
+    live: &LiveCluster,
+    now: Timestamp,
+) {
     let attempt = |step: &VerifiedStep| {
         memory.attempts.iter().find(|attempt| step.action.is_some() && attempt.parts == step.parts)
     };
@@ -138,7 +144,8 @@ pub(super) fn follow(record: &mut Verification, memory: &Memory, observed: &Obse
     };
     for step in record.steps.iter_mut().filter(|step| !is_over(step)) {
         let pool = step.pool.as_ref().and_then(|pool| live.pool(pool));
-        let is_busy = attempt(step).is_some_and(Attempt::is_open)
+        // An unanswered request may be held behind paused rolls, which in turn wait for every running step to end.
+        let is_busy = attempt(step).is_some_and(|attempt| attempt.is_likely_running(now))
             || step
                 .pool
                 .as_ref()

@@ -59,6 +59,13 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
     driver.calm_down();
 
     driver.come_to_rest()?;
+    // Like any gate, a stop made in GKE leaves an object Ready if no spec demands the roll. Lifted, the nodes must converge.
+    let awaits_a_decision =
+        |object: &Value| is(object, "Ready") && object["status"]["conditions"].to_string().contains("UpgradeHalted");
+    if driver.world().api.objects.values().any(|object| awaits_a_decision(object)) && driver.object(CLUSTER).is_some() {
+        driver.apply(&Event::Retry("live.retry"));
+        driver.come_to_rest()?;
+    }
     // A new object that would shrink or replace its pool needs approval under any policy.
     for _ in 0..3 {
         if !driver.world().awaiting_approval().is_empty() {

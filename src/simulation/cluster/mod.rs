@@ -46,6 +46,7 @@ fn every_history_is_safe_and_comes_to_rest() {
     println!("histories with each kind of step, in the order of `Action`: {:?}", actions.values());
     if count >= 2000 {
         assert!(endings["Ready"] > count / 3, "{endings:?}");
-        assert_eq!(actions.len(), Action::DeletePool as usize + 1, "{actions:?}");
+        // The kinds after this one are housekeeping.
+        assert!((0..=Action::DeletePool as u8).all(|action| actions.contains_key(&action)), "{actions:?}");
     }
 }

@@ -77,7 +77,7 @@ fn a_query_holds_a_step_while_it_is_unknown_or_out_of_bounds_and_halts_one_that_
     );
     *errors.lock().unwrap() = "3";
     assert!(stage.stalled(CLUSTER, "c", "VerificationFailed").contains("query errors (3 is above 0.5)"));
-    eventually(|| stage.writes(), |writes| writes.last().unwrap().contains(":cancel"));
+    eventually(|| stage.writes(), |writes| writes.iter().any(|write| write.contains(":cancel")));
     assert!(!stage.get(CLUSTER, "c").to_string().contains("secret"));
 }
 

@@ -56,19 +56,18 @@ fn duration(step: &Step, observed: &Observed) -> SignedDuration {
             | Action::CompletePoolUpgrade,
             ..,
         ) => NODE,
-        (_, Impact::Nodes, Some((cluster, pool))) => roll(observed, cluster, pool),
+        (_, Impact::Nodes, Some((cluster, pool))) => roll(cluster, pool),
         (_, Impact::Nodes, None) if step.pool.is_some() => NODE,
         (_, Impact::Nodes, None) => {
-            let pools =
-                observed.cluster.iter().flat_map(|live| live.pools.iter().map(|pool| roll(observed, live, pool)));
+            let pools = observed.cluster.iter().flat_map(|live| live.pools.iter().map(|pool| roll(live, pool)));
             pools.fold(CONTROL_PLANE, SignedDuration::saturating_add)
         }
         _ => OTHER,
     }
 }
 
-fn roll(observed: &Observed, cluster: &LiveCluster, pool: &LivePool) -> SignedDuration {
-    let zones = nodes_by_zone(observed, cluster, pool);
+fn roll(cluster: &LiveCluster, pool: &LivePool) -> SignedDuration {
+    let zones = nodes_by_zone(cluster, pool);
     match Strategy::of(&pool.settings) {
         Strategy::Surge { extra, unavailable } => {
             let at_once = extra.saturating_add(unavailable);
@@ -95,11 +94,12 @@ fn roll(observed: &Observed, cluster: &LiveCluster, pool: &LivePool) -> SignedDu
     }
 }
 
-/// Compute is not asked for the sake of an estimate. The nodes that no known size explains go to the other pools alike.
-fn nodes_by_zone(observed: &Observed, cluster: &LiveCluster, pool: &LivePool) -> Vec<u32> {
+/// A resize rewrites `initialNodeCount`. The nodes that this does not explain go to the autoscaled pools alike.
+///
+/// Sizes from Compute are left out: only some reconciles read them, so the estimate would go back and forth.
+fn nodes_by_zone(cluster: &LiveCluster, pool: &LivePool) -> Vec<u32> {
     let known = |pool: &LivePool| {
-        let read = observed.sizes.get(&pool.name).and_then(|size| size.clone().ok());
-        let size = read.or_else(|| (!pool.is_autoscaled()).then(|| Size::as_created(pool)))?;
+        let size = (!pool.is_autoscaled()).then(|| Size::as_created(pool))?;
         Some(size.targets.into_iter().map(i32::unsigned_abs).collect::<Vec<_>>())
     };
     known(pool).unwrap_or_else(|| {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::{
         self, Action, Condition, GkeCluster, GkeClusterStatus, GkeNodePool, GkeNodePoolStatus, OperationStatus,
-        Outlook, PlanStatus, PoolSummary, Reason,
+        Outlook, PoolSummary, Reason,
     },
     model::{
         ClusterObjects, Desired, Failure, LiveCluster, LivePool, Managed, Observed, Operation, OperationKind, State,
@@ -163,8 +163,7 @@ fn cluster_status(reporter: Reporter, object: &GkeCluster, now: Timestamp) -> Gk
         target_version: plan.target.map(|version| version.to_string()),
         channel: live.map(|live| live.channel().to_owned()),
         endpoint: live.and_then(|live| text::non_empty(live.text("endpoint"))),
-        plan: plan_status(plan, observed, &desired.cluster.id, asked.unwrap_or(whole_second(now)))
-            .map(|new| keep_estimate(new, before.and_then(|status| status.plan.as_ref()))),
+        plan: plan_status(plan, observed, &desired.cluster.id, asked.unwrap_or(whole_second(now))),
         waits: waits(plan),
         undo: live.and_then(|live| undo::status(reporter, live, now)),
         failures: undo::failures(reporter),
@@ -327,13 +326,4 @@ pub fn orphan_status(pool: &GkeNodePool, now: Timestamp) -> (GkeNodePoolStatus, 
         ..GkeNodePoolStatus::default()
     };
     (status, (!not_ready.stalled).then_some(stalls_at))
-}
-
-/// Pools' sizes are read only now and then, so the estimate of an unchanged plan would go back and forth.
-fn keep_estimate(mut new: PlanStatus, old: Option<&PlanStatus>) -> PlanStatus {
-    if let Some(old) = old.filter(|old| old.id == new.id && old.steps == new.steps && old.estimated_duration.is_some())
-    {
-        new.estimated_duration.clone_from(&old.estimated_duration);
-    }
-    new
 }

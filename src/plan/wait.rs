@@ -44,7 +44,8 @@ pub enum Wait {
     },
     /// Someone has cancelled, rolled back or downgraded it in GKE. `handle` names the cluster for the command line.
     StoppedInGke {
-        pool: String,
+        /// `None` if only our exclusion tells of it.
+        pool: Option<String>,
         handle: String,
     },
     CancelledInGke {

@@ -35,7 +35,12 @@ impl Display for Wait {
                 write!(f, "the removal of {annotation}. To go on: `gke-operator release {handle} --resume`")
             }
             Self::Halt { annotation, .. } => write!(f, "the removal of {annotation}"),
-            Self::StoppedInGke { pool, handle } => write!(
+            Self::StoppedInGke { pool: None, handle } => write!(
+                f,
+                "a decision, since the operator's exclusion suggests that an upgrade was taken back before this object's \
+                 status was lost. The pools stay as they are. To go on: `gke-operator release {handle} --resume`"
+            ),
+            Self::StoppedInGke { pool: Some(pool), handle } => write!(
                 f,
                 "a decision, since someone has stopped or taken back the roll of pool {pool} in GKE. It stays as it is. \
                  To go on: `gke-operator release {handle} --resume`"

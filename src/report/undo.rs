@@ -182,11 +182,14 @@ pub fn failures(reporter: Reporter) -> Vec<FailureStatus> {
         found.push((Some(pool), Reason::UpgradeUnfinished, format!("The last roll of pool {pool} did not finish")));
     }
     for (pool, version) in memory.pools_taken_back() {
-        found.push((
-            Some(pool),
-            Reason::UpgradeHalted,
-            format!("Someone has stopped pool {pool} short of {version}, in GKE"),
-        ));
+        let message = if memory.is_stop_inferred() {
+            format!(
+                "Pool {pool} is short of {version}, and the operator's exclusion suggests that someone took that back"
+            )
+        } else {
+            format!("Someone has stopped pool {pool} short of {version}, in GKE")
+        };
+        found.push((Some(pool), Reason::UpgradeHalted, message));
     }
     for pool in memory.unfinished_pools().filter(|pool| memory.unfinished(pool).is_some_and(|roll| roll.is_stopped)) {
         found.push((

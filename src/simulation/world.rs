@@ -54,7 +54,11 @@ impl World {
         while let Some(pods) = self.pods.as_mut().filter(|pods| pods.now < self.now.as_second()) {
             self.gke.advance(Timestamp::from_second(pods.now + 1).unwrap());
             let cluster = self.gke.clusters().next().map(|live| live.name.short().to_owned());
+            let before = self.trace.then(|| pods.describe());
             pods.tick(&self.gke, &cluster.unwrap_or_default());
+            if let Some(after) = before.and_then(|before| Some(pods.describe()).filter(|after| *after != before)) {
+                println!("{:.3}    {after}", Timestamp::from_second(pods.now).unwrap());
+            }
         }
         self.gke.advance(self.now);
     }

@@ -79,7 +79,7 @@ pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
         let is_on_an_old_node = view.place(incident.node).is_some_and(|place| {
             !place.is_lost && !place.new_in.is_some_and(StepScope::is_recent) && incident.ended >= place.node.since
         });
-        let is_old = is_on_an_old_node || incident.ended < first_began;
+        let is_old = is_on_an_old_node || (incident.ended < first_began && step_of(view, incident).is_none());
         if is_old && (incident.ended > view.now - MEMORY || has_never_recovered) {
             trouble.strikes.kinds_on_old |= bit(incident);
         }
@@ -93,7 +93,9 @@ fn bit(incident: &Incident) -> u8 {
 /// Only new nodes count, even for a control plane's step, which restarts every controller that holds a lease.
 fn step_of<'a>(view: &View<'a>, incident: &Incident) -> Option<&'a str> {
     let place = view.place(incident.node).filter(|place| !place.is_lost)?;
-    let step = place.new_in.filter(|step| step.is_recent() && incident.began >= step.began - CLOCK_SKEW)?;
+    // A roll that passed while it was paused begins again, and the nodes that it had brought by then are still its own.
+    let is_since = |step: &StepScope| incident.began >= step.began.min(place.node.since) - CLOCK_SKEW;
+    let step = place.new_in.filter(|step| step.is_recent() && is_since(step))?;
     Some(&*step.key)
 }
 

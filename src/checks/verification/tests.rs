@@ -369,6 +369,19 @@ fn failures_that_come_and_go_count_from_the_second_unless_the_old_nodes_have_the
 }
 
 #[test]
+fn failures_on_the_first_nodes_count_when_their_roll_is_sent_again_after_a_pause() {
+    for resumes_after in [60, 20 * 60] {
+        let mut case = plain();
+        case.fail_once(IncidentKind::OutOfMemory, NEW, 18 * 60);
+        case.steps[0].began = BEGAN + resumes_after;
+        case.now += 5 * 60;
+        assert_eq!(case.found(), NONE);
+        case.fail_once(IncidentKind::OutOfMemory, NEW, 18 * 60);
+        assert_eq!(case.found(), ["web: 2 failures on new nodes and none on old ones; the last was it"]);
+    }
+}
+
+#[test]
 fn a_run_that_a_drain_ends_need_not_come_back_but_must_not_fail_if_it_does() {
     let job = || Case::new(|case| (case.web().shape, case.web().desired) = (Shape::Runs, None));
     assert!(job().drain(None).excuse().contains("nothing is bound to replace"));

@@ -17,7 +17,7 @@ impl Gate for Pause {
             return None;
         }
         let own = record.open_steps().find(|own| own.pool == step.pool && own.progress != Progress::Running);
-        let down = record.holding_symptoms().find(|symptom| own.is_none_or(|own| own.may_have_caused(symptom)));
+        let down = record.symptom_holding(own);
         // Only a read after the roll has stopped shows all that it has moved.
         let is_seen = own.is_none() || (record.read_at.is_some() && own.is_some_and(|own| own.is_seen_stopped));
         let settles =

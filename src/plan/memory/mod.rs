@@ -104,13 +104,13 @@ pub(super) fn sync(stored: &Memory, desired: &Desired, observed: &Observed, now:
     failures::fail_untraceable(&mut memory, observed, &desired.cluster.id, now);
     unfinished::record_aborting(&mut memory, observed);
     combined::separate_failed(&mut memory, now);
-    specs::record_halts(&mut memory, desired);
     specs::record_undeclared(&mut memory, desired, observed, now);
     specs::record_take_over(&mut memory, desired, observed);
     memory.unfinished.retain(|pool, _| observed.cluster.as_ref().is_some_and(|live| live.pool(pool).is_some()));
     halt_label::read(&mut memory, desired, observed);
     verification::sync(&mut memory, desired, observed, &ended, now);
-    taken_back::claim_exclusion(&mut memory, desired, observed);
+    taken_back::sync(&mut memory, desired, observed, now);
+    specs::record_halts(&mut memory, desired);
     history::follow(&mut memory, observed, &desired.cluster.id);
     pool_upgrades::follow(&mut memory, observed, &desired.cluster.id, now);
     (memory, finished)
@@ -154,7 +154,5 @@ pub(super) fn prune(memory: &mut Memory, desired: &Desired, observed: &Observed,
         memory.cluster_id = Some(live.text("id").to_owned());
     }
     new_cluster::prune(memory, live, plan);
-    taken_back::prune(memory, live);
-    specs::record_halts(memory, desired);
     memory.stale_pools.retain(|pool| live.pool(pool).is_some());
 }

@@ -45,6 +45,9 @@ pub struct Memory {
     pub(super) aborting: BTreeSet<String>,
     /// By pool, the version or minor that someone has rolled back, downgraded or cancelled in GKE. Only a retry lifts one.
     pub(super) taken_back: BTreeMap<String, String>,
+    /// Those were not seen, but follow from our exclusion, which has outlived the status.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) is_stop_inferred: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) is_upgrading: bool,
     /// Only `rollout.after.maxConcurrent` holds the next step.

@@ -1,5 +1,7 @@
 //! Upgrades that have been taken back: by hand in GKE, which stands as an order, or by us.
 
+use jiff::Timestamp;
+
 use super::stored::Memory;
 use crate::{
     api::{Action, StepResult},
@@ -50,6 +52,10 @@ impl Memory {
         VersionRequest::parse(self.taken_back.get(pool)?).ok()?
     }
 
+    pub fn is_stop_inferred(&self) -> bool {
+        self.is_stop_inferred
+    }
+
     pub fn pools_taken_back(&self) -> impl Iterator<Item = (&String, &String)> {
         self.taken_back.iter()
     }
@@ -92,19 +98,41 @@ impl Memory {
     }
 }
 
-/// Takes the exclusion of an undo for ours again, after status has been lost.
-pub(super) fn claim_exclusion(memory: &mut Memory, desired: &Desired, observed: &Observed) {
+pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, now: Timestamp) {
     let Some(live) = &observed.cluster else { return };
-    memory.wrote_exclusion |=
-        Exclusion::ours(&desired.cluster, live, true).is_some() && memory.undo_stands(desired, live);
+    let is_owned = live.owner() == Some(&desired.cluster.owner);
+    if is_owned {
+        forget_outdated(memory, live);
+    }
+    let Some(exclusion) = Exclusion::ours(&desired.cluster, live, true) else { return };
+    let has_lost_status = is_owned && memory.cluster_id.is_none() && !memory.wrote_exclusion;
+    if has_lost_status && !desired.cluster.is_gated() && exclusion.end > now && !memory.undo_stands(desired, live) {
+        infer_from_exclusion(memory, desired, live);
+    }
+    memory.wrote_exclusion |= memory.undo_stands(desired, live);
+}
+
+/// GKE keeps only a pool's last roll on record, and not for ever. Our exclusion may be all that is left of an undo, and
+/// it does not say of which pool.
+fn infer_from_exclusion(memory: &mut Memory, desired: &Desired, live: &LiveCluster) {
+    let Some(target) = live.version else { return };
+    let follows = |pool: &&LivePool| {
+        let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
+        object.map_or(desired.cluster.rollout.undeclared_follow, |object| !object.names_a_version)
+    };
+    for pool in live.pools.iter().filter(follows).filter(|pool| pool.version < live.version) {
+        memory.taken_back.insert(pool.name.clone(), name_of(pool.version, target).to_string());
+        memory.is_stop_inferred = true;
+    }
 }
 
 /// Forgets the stops of pools that have gone, or that someone has upgraded after all.
-pub(super) fn prune(memory: &mut Memory, live: &LiveCluster) {
+fn forget_outdated(memory: &mut Memory, live: &LiveCluster) {
     let is_still_behind = |pool: &String, request: &String| {
         let floor = VersionRequest::parse(request).ok().flatten().and_then(VersionRequest::floor);
         live.pool(pool).is_some_and(|pool| pool.version < floor) || memory.unfinished.contains_key(pool)
     };
     let kept = memory.taken_back.clone().into_iter().filter(|(pool, request)| is_still_behind(pool, request));
     memory.taken_back = kept.collect();
+    memory.is_stop_inferred &= !memory.taken_back.is_empty();
 }

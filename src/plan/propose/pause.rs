@@ -9,10 +9,7 @@ use super::context::Context;
 use crate::{
     api::Action,
     checks::protected_work,
-    model::{
-        Disruption, LivePool, Operation, OperationState, Request, Strategy,
-        evidence::{PauseCause, Symptom},
-    },
+    model::{Disruption, LivePool, Operation, OperationState, Request, Strategy, evidence::PauseCause},
     plan::{Step, StepKind, builder::PlanBuilder, gates, memory::Attempt, pool_name},
 };
 
@@ -56,10 +53,10 @@ fn for_workloads(context: &Context, pool: &LivePool, attempt: &Attempt) -> Optio
         .memory
         .unfinished(&pool.name)
         .is_none_or(|roll| roll.pause.is_none() || roll.version != attempt.version);
-    let fails = |symptom: &&Symptom| symptom.origin.is_failing && step.may_have_caused(symptom);
     if verify.has_canary && is_first && round.has_begun {
         Some(PauseCause::Canary)
-    } else if let Some(symptom) = record.symptoms.iter().find(fails) {
+    } else if let Some(symptom) = record.symptoms.iter().find(|symptom| symptom.origin.is_failing) {
+        // Whichever step's nodes it fails on, this roll may hold its other replicas.
         Some(PauseCause::Failure(symptom.object.clone()))
     } else if let (true, Some(workload)) = (verify.has_canary, &round.untried) {
         Some(PauseCause::Untried(workload.clone()))

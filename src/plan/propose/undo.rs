@@ -46,7 +46,8 @@ pub fn stop_in_gke(context: &Context, pool: &str, version: Version) -> Option<Wa
 }
 
 fn stopped_in_gke(context: &Context, pool: &str) -> Wait {
-    Wait::StoppedInGke { pool: pool.to_owned(), handle: context.desired.cluster.handle.clone() }
+    let handle = context.desired.cluster.handle.clone();
+    Wait::StoppedInGke { pool: (!context.memory.is_stop_inferred()).then(|| pool.to_owned()), handle }
 }
 
 /// If an annotation stopped a pool's upgrade half way, any roll of that pool must wait: it would finish the upgrade.

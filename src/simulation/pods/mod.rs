@@ -56,6 +56,20 @@ impl Pods {
         self.departures.retain(|(_, departure)| departure.at > self.now - 180);
     }
 
+    /// For a trace: the app that has the flaw, or else every app.
+    pub fn describe(&self) -> String {
+        let pod = |pod: &state::Pod| {
+            let node = self.nodes.iter().find(|node| Some(node.id) == pod.node);
+            let place = node.map(|node| format!(" on {}{}/1.{}", node.pool, node.id, node.image.version.minor));
+            format!("{} {:?}{}", pod.id, pod.state, place.unwrap_or_default())
+        };
+        let app = |index: usize| {
+            let pods: Vec<_> = self.apps[index].pods.iter().map(pod).collect();
+            format!("app-{index}: {}; {} blows. ", pods.join(", "), self.apps[index].blows.len())
+        };
+        (0..self.apps.len()).filter(|index| self.flaw.as_ref().is_none_or(|flaw| flaw.app == *index)).map(app).collect()
+    }
+
     fn id(&mut self) -> u32 {
         self.next_id += 1;
         self.next_id

@@ -4,7 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     checks::verification::{self as checks, Scope, Stage, StepScope},
-    model::{Desired, Verify, evidence::Symptom, workloads::Snapshot},
+    model::{
+        Desired, Verify,
+        evidence::{Symptom, SymptomKind},
+        workloads::Snapshot,
+    },
     plan::memory::stored::{Progress, Verification, VerifiedStep},
     text,
 };
@@ -15,8 +19,24 @@ impl VerifiedStep {
         text::digest(self.parts.iter().map(String::as_str), 6)
     }
 
-    pub(crate) fn may_have_caused(&self, symptom: &Symptom) -> bool {
+    fn may_have_caused(&self, symptom: &Symptom) -> bool {
         symptom.origin.step.as_ref().is_none_or(|key| *key == self.key())
+    }
+}
+
+impl Verification {
+    /// What a paused roll must wait for. A replica that it has moved may have landed on another step's nodes, and is then
+    /// laid to that step. Only the replicas that a running roll has on the move are none of its concern.
+    pub(crate) fn symptom_holding(&self, paused: Option<&VerifiedStep>) -> Option<&Symptom> {
+        let is_on_the_move = |symptom: &Symptom| {
+            let mut running = self.steps.iter().filter(|step| step.progress == Progress::Running);
+            symptom.kind == SymptomKind::Starting || running.any(|step| step.may_have_caused(symptom))
+        };
+        self.holding_symptoms().find(|symptom| {
+            paused.is_none_or(|paused| paused.may_have_caused(symptom))
+                || symptom.origin.is_failing
+                || !is_on_the_move(symptom)
+        })
     }
 }
 

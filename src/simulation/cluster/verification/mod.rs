@@ -1,12 +1,13 @@
 //! Verification, against a truth about the workloads that the operator does not see. `truth` has the rules.
 
 mod history;
+mod regressions;
 mod truth;
 
 use std::{collections::BTreeMap, time::Duration};
 
 use fastrand::Rng;
-use gke_emulator::{Durations, Fault, OperationKind, Request};
+use gke_emulator::{Durations, Fault, OperationKind, Request, Switches};
 use serde_json::{Value, json};
 
 use self::{
@@ -35,20 +36,15 @@ struct Run {
 
 /// Returns how it ended.
 fn run(seed: u64, changes: &[(i64, Change)], trace: bool) -> Result<&'static str, Violation> {
-    let mut run = Run::new(seed, trace)?;
-    for (pause, change) in changes {
-        run.wait(*pause)?;
-        run.driver.world().say(|| format!("{change:?}"));
-        run.apply(change);
-    }
-    run.end()
+    let mut rng = Rng::with_seed(seed);
+    let setup = history::setup(&mut rng);
+    Run::new(setup, History::generate(seed).setup.switches, rng, trace)?.play(changes)
 }
 
 impl Run {
-    fn new(seed: u64, trace: bool) -> Result<Self, Violation> {
-        let mut rng = Rng::with_seed(seed);
-        let setup = history::setup(&mut rng);
-        let mut driver = Driver::new(&Setup { existing: None, ..History::generate(seed).setup }, trace);
+    /// `rng` is the scheduler's.
+    fn new(setup: history::Setup, switches: Switches, rng: Rng, trace: bool) -> Result<Self, Violation> {
+        let mut driver = Driver::new(&Setup { existing: None, switches }, trace);
         driver.world().say(|| format!("{setup:?}"));
         let roll = Duration::from_secs(setup.roll_time);
         driver.world().gke.config.durations =
@@ -74,6 +70,15 @@ impl Run {
             run.apply(&Change::SetMachine(MACHINES[1]));
         }
         Ok(run)
+    }
+
+    fn play(&mut self, changes: &[(i64, Change)]) -> Result<&'static str, Violation> {
+        for (pause, change) in changes {
+            self.wait(*pause)?;
+            self.driver.world().say(|| format!("{change:?}"));
+            self.apply(change);
+        }
+        self.end()
     }
 
     fn pods(&mut self) -> &mut Pods {
@@ -171,7 +176,10 @@ impl Run {
         };
         let request =
             Request::put(format!("{}/nodePools/{pool}", live.name.path()), json!({"nodeVersion": from.to_string()}));
-        self.truth.by_hand = world.gke.handle(world.now, request).body["name"].as_str().map(str::to_owned);
+        // The answer may be lost, so only the list shows whether it has started.
+        let before = world.gke.operations().len();
+        world.gke.handle(world.now, request);
+        self.truth.by_hand = world.gke.operations().get(before).map(|operation| operation.name.clone());
         world.pods.as_mut().unwrap().asked_machines.remove(pool);
         self.truth.taken_back.extend(self.truth.by_hand.as_ref().map(|_| pool));
     }

@@ -1,0 +1,59 @@
+//! Histories that once showed a fault. They are written out, so that a change to the generator cannot alter them.
+
+use fastrand::Rng;
+use gke_emulator::Switches;
+
+use super::{
+    Run,
+    history::{Change::*, Setup},
+};
+use crate::simulation::{
+    cluster::history::CLUSTER,
+    objects::{message, reason},
+    pods::{App, Effect, Flaw},
+};
+
+/// One Deployment, with two replicas that may run in any pool.
+fn setup(effect: Option<Effect>) -> Setup {
+    Setup {
+        apps: vec![App { replicas: 2, start_time: 4, ..App::default() }],
+        flaw: effect.map(|effect| Flaw { app: 0, is_of_the_machine: false, effect }),
+        rolls_back: false,
+        reuses_nodes: false,
+        roll_time: 16,
+        pools_at_once: 1,
+        changes_machine: false,
+    }
+}
+
+fn start(setup: Setup, scheduler: u64) -> Run {
+    Run::new(setup, Switches::default(), Rng::with_seed(scheduler), true).unwrap()
+}
+
+#[test]
+fn a_paused_roll_waits_for_a_replica_that_has_fled_to_a_finished_pool() {
+    for scheduler in 0..12 {
+        let mut run = start(setup(Some(Effect::Crashes)), scheduler);
+        let pods = run.pods();
+        let last_nodes: Vec<_> = pods.nodes.iter().filter(|node| node.pool == "d").map(|node| node.id).collect();
+        (pods.apps[0].pods[0].node, pods.apps[0].pods[1].node) = (Some(last_nodes[1]), Some(last_nodes[2]));
+        assert_eq!(run.play(&[]), Ok("The rollout is halted"));
+    }
+}
+
+#[test]
+fn a_roll_with_no_answer_and_a_paused_one_do_not_wait_for_each_other() {
+    let mut run = start(Setup { pools_at_once: 2, ..setup(None) }, 0);
+    assert_eq!(run.play(&[(8, LoseAnswer)]), Ok("Ready"));
+}
+
+#[test]
+fn a_downgrade_in_gke_outlives_a_later_roll_and_a_lost_status() {
+    let mut run = start(setup(None), 0);
+    let changes = [(300, TakeBack("a")), (60, SetMachine("n2-standard-8")), (120, Recreate)];
+    assert_eq!(run.play(&changes), Ok("taken back"));
+    let cluster = run.driver.object(CLUSTER).unwrap();
+    assert_eq!(reason(cluster), "UpgradeHalted");
+    assert!(message(cluster).contains("exclusion suggests"), "{}", message(cluster));
+    assert_eq!(run.play(&[(1, Retry)]), Ok("Ready"));
+}

@@ -2,7 +2,10 @@
 
 use futures::{StreamExt, stream};
 
-use super::diagnosis::{Diagnosis, Verdict};
+use super::{
+    declared::Declared,
+    diagnosis::{Diagnosis, Verdict},
+};
 use crate::{
     api::Endpoint,
     model::LiveCluster,
@@ -19,24 +22,36 @@ pub struct Remedies {
     pub rights: Vec<String>,
 }
 
-pub async fn examine(mut clusters: Vec<LiveCluster>, token: &str, remedy: &Remedies) -> Vec<Diagnosis> {
+pub async fn examine(
+    mut clusters: Vec<LiveCluster>,
+    declared: &Declared,
+    token: &str,
+    remedy: &Remedies,
+) -> Vec<Diagnosis> {
     if clusters.is_empty() {
         return vec![Diagnosis::new(Verdict::Skipped, "A read in a cluster, since the project has none yet")];
     }
     clusters.sort_by_key(name);
-    stream::iter(&clusters).map(|cluster| read(cluster, token, remedy)).buffered(CLUSTERS_AT_ONCE).collect().await
+    stream::iter(&clusters)
+        .map(|cluster| read(cluster, declared, token, remedy))
+        .buffered(CLUSTERS_AT_ONCE)
+        .collect()
+        .await
 }
 
 fn name(cluster: &LiveCluster) -> String {
     format!("{}/{}", cluster.text("location"), cluster.text("name"))
 }
 
-async fn read(cluster: &LiveCluster, token: &str, remedy: &Remedies) -> Diagnosis {
+async fn read(cluster: &LiveCluster, declared: &Declared, token: &str, remedy: &Remedies) -> Diagnosis {
     let name = name(cluster);
     if !cluster.state.is_serving() {
         return Diagnosis::new(Verdict::Skipped, format!("Cluster {name}, which is not running"));
     }
-    let Err(failure) = workloads::probe(cluster, None, token).await else {
+    if declared.is_opted_out(cluster) {
+        return Diagnosis::new(Verdict::Skipped, format!("Cluster {name}, whose GkeCluster turns off both checks"));
+    }
+    let Err(failure) = workloads::probe(cluster, declared.endpoint(cluster), token).await else {
         return Diagnosis::new(Verdict::Ok, format!("Cluster {name} can be read"));
     };
     if matches!(failure, ProbeFailure::Unreachable(_))

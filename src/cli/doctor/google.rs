@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::{
     clusters::{self, Remedies},
+    declared::Declared,
     diagnosis::{Diagnosis, Verdict},
     roles::{self, ACT_AS, DELETE, Role},
 };
@@ -26,7 +27,7 @@ const POD_LOGIN: &str = "# A pod signs in through Workload Identity or a mounted
 pub struct Project {
     /// The id of a project whose clusters the operator is to manage
     #[arg(long = "project", env = "GKE_OPERATOR_PROJECT", value_name = "PROJECT", value_parser = project)]
-    id: String,
+    pub id: String,
     /// Whose credentials these are, such as user:me@example.com, to fill in the commands that grant roles
     #[arg(long, env = "GKE_OPERATOR_MEMBER", value_parser = member)]
     member: Option<String>,
@@ -48,7 +49,7 @@ fn member(text: &str) -> Result<String, &'static str> {
 
 impl Project {
     /// `account` is the namespace and the name of the operator's ServiceAccount.
-    pub async fn examine(&self, client: Client, account: &(String, String)) -> Vec<Diagnosis> {
+    pub async fn examine(&self, client: Client, account: &(String, String), declared: &Declared) -> Vec<Diagnosis> {
         let token = match client.token().await {
             Ok(token) => token,
             Err(failure) => return refused_login(&failure),
@@ -83,7 +84,7 @@ impl Project {
         if let Ok(list) = container {
             let listed = list.clusters.iter().filter_map(|cluster| serde_json::from_str(cluster.get()).ok());
             let remedies = Remedies { identity: vec![self.setup(account)], rights: self.grant(&roles::VERIFY) };
-            diagnoses.extend(clusters::examine(listed.collect(), &token, &remedies).await);
+            diagnoses.extend(clusters::examine(listed.collect(), declared, &token, &remedies).await);
             if !list.missing_zones.is_empty() {
                 let text = format!("The clusters in {}, which GKE could not reach", text::list(&list.missing_zones));
                 diagnoses.push(Diagnosis::new(Verdict::Skipped, text));

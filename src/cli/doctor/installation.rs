@@ -13,7 +13,10 @@ use kube::{
 };
 use serde_json::Value;
 
-use super::diagnosis::{Diagnosis, Verdict};
+use super::{
+    declared::Declared,
+    diagnosis::{Diagnosis, Verdict},
+};
 use crate::{
     api::{self, GROUP},
     cli::kubernetes::{Kubernetes, explain},
@@ -78,8 +81,21 @@ impl Installation {
         })
     }
 
+    /// If the objects cannot be listed, every cluster is tried as the defaults would have it.
+    pub async fn declared(&self, kubernetes: &Kubernetes, project: &str) -> Declared {
+        if !kubernetes.is_configured() {
+            return Declared::default();
+        }
+        let listed = tokio::time::timeout(TIMEOUT, Declared::read(kubernetes, self.served_namespace(), project)).await;
+        listed.ok().and_then(Result::ok).unwrap_or_default()
+    }
+
+    fn served_namespace(&self) -> Option<&str> {
+        self.namespace.as_deref().filter(|namespace| !namespace.is_empty())
+    }
+
     fn rules(&self) -> Vec<Rule<'_>> {
-        let namespace = self.namespace.as_deref().filter(|namespace| !namespace.is_empty());
+        let namespace = self.served_namespace();
         let rule = |name, group, resources, verbs| Rule { name, group, resources, verbs, namespace, objects: &[] };
         let mut rules = vec![
             rule("objects", GROUP, &["gkeclusters", "gkenodepools"], &["get", "list", "watch", "patch"]),

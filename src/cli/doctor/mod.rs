@@ -1,6 +1,7 @@
 //! `gke-operator doctor`: tries what the operator will need, and changes nothing.
 
 mod clusters;
+mod declared;
 mod diagnosis;
 mod google;
 mod installation;
@@ -26,10 +27,11 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> anyhow::Result<ExitCode> {
     let client = args.google.client()?;
-    let (in_google, in_kubernetes) = tokio::join!(
-        args.project.examine(client, &args.installation.service_account),
-        args.installation.examine(&args.kubernetes)
-    );
+    let in_google = async {
+        let declared = args.installation.declared(&args.kubernetes, &args.project.id).await;
+        args.project.examine(client, &args.installation.service_account, &declared).await
+    };
+    let (in_google, in_kubernetes) = tokio::join!(in_google, args.installation.examine(&args.kubernetes));
     let diagnoses: Vec<_> = in_google.into_iter().chain(in_kubernetes).collect();
     let having = |verdict| diagnoses.iter().filter(|diagnosis| diagnosis.verdict == verdict).count();
     let mut output = anstream::stdout();

@@ -8,6 +8,7 @@ use super::{
     apps::app,
     site::{Site, budget, node},
 };
+use crate::harness::{cluster, eventually};
 
 fn plain(name: &str, version: &str) -> serde_json::Value {
     json!({"name": name, "currentMasterVersion": version, "nodePools": [{"name": "a", "initialNodeCount": 2}]})
@@ -97,4 +98,25 @@ fn doctor_reads_each_cluster_and_names_the_cause_of_a_refusal() {
         let output = gke_rig::run(command, "").unwrap();
         assert!(output.status.code() == Some(code) && output.stdout.contains(text), "{output:?}");
     }
+
+    let examine = |spec| {
+        site.apply(&[cluster("c", spec)]);
+        let mut command = site.command();
+        command.env("GOOGLE_OAUTH_ACCESS_TOKEN", &no_rights).args([
+            "doctor",
+            "--project",
+            "acme",
+            "-n",
+            &site.namespace,
+        ]);
+        gke_rig::run(command, "").unwrap().stdout
+    };
+    eventually(
+        || examine(json!({"location": "us-east4-a"})),
+        |report| report.contains("skipped  Cluster us-east4-a/c, whose GkeCluster turns off both checks"),
+    );
+    eventually(
+        || examine(json!({"location": "us-east4-a", "rollout": {"verify": {"enabled": true}}})),
+        |report| report.contains("FAULT    Cluster us-east4-a/c cannot be read"),
+    );
 }

@@ -14,6 +14,8 @@ pub struct Pool {
     limit: usize,
     used: AtomicUsize,
     readers: AtomicUsize,
+    /// The part of `used` that connections take.
+    for_connections: AtomicUsize,
 }
 
 /// What the reads of one cluster hold.
@@ -28,6 +30,9 @@ pub struct Charge {
     bytes: usize,
 }
 
+/// The charge for a connection that stays open, whatever comes over it.
+pub struct Connection(Charge);
+
 #[derive(Debug, thiserror::Error)]
 #[error(
     "its objects take more than its share of the {} MiB that the operator has for reading clusters; upgrade fewer \
@@ -38,7 +43,7 @@ pub struct OverBudget(usize);
 
 impl Pool {
     pub const fn new(limit: usize) -> Self {
-        Self { limit, used: AtomicUsize::new(0), readers: AtomicUsize::new(0) }
+        Self { limit, used: AtomicUsize::new(0), readers: AtomicUsize::new(0), for_connections: AtomicUsize::new(0) }
     }
 
     pub fn share(&'static self) -> Arc<Share> {
@@ -78,9 +83,43 @@ impl Drop for Charge {
     }
 }
 
+impl Connection {
+    /// `None` while there is too little room, which is then left for the objects of those that are connected. Connections
+    /// may always have half of all, so a large cluster cannot keep the others out.
+    pub fn open(share: &Arc<Share>, bytes: usize) -> Option<Self> {
+        let pool = share.pool;
+        let has_room = pool.used.load(Relaxed) + bytes <= pool.limit - pool.limit / 8
+            || pool.for_connections.load(Relaxed) + bytes <= pool.limit / 2;
+        has_room.then(|| {
+            for used in [&share.used, &pool.used, &pool.for_connections] {
+                used.fetch_add(bytes, Relaxed);
+            }
+            Self(Charge { share: share.clone(), bytes })
+        })
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.0.share.pool.for_connections.fetch_sub(self.0.bytes, Relaxed);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn connections_stop_short_of_the_limit_and_a_large_reader_leaves_them_half() {
+        static POOL: Pool = Pool::new(800);
+        let open_all = || std::iter::from_fn(|| Connection::open(&POOL.share(), 100)).take(20).collect::<Vec<_>>();
+        assert_eq!([open_all().len(), open_all().len()], [7, 7]);
+        let mut large = Charge::new(&POOL.share());
+        assert!(large.set(790).is_ok());
+        let open = open_all();
+        assert_eq!(open.len(), 4);
+        assert!(large.set(791).is_err());
+    }
 
     #[test]
     fn a_large_reader_may_take_what_is_free_and_is_the_one_refused_when_nothing_is() {

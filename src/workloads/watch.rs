@@ -19,7 +19,7 @@ use tokio::{sync::Notify, task::JoinSet, time::sleep};
 use super::{
     client::{ClusterClient, Refusal, WATCH_TIME, parse},
     kind::Kind,
-    memory::{Charge, OverBudget},
+    memory::{Charge, Connection, OverBudget},
     objects::Metadata,
     snapshot,
     store::Store,
@@ -30,6 +30,10 @@ const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
 /// A cluster that does not fit is listed again only after this long.
 const OVER_BUDGET_RETRY: Duration = Duration::from_mins(2);
+/// What a connection with a watch of each kind takes, by a heap profile of the benchmark.
+const CONNECTION_BYTES: usize = 192 << 10;
+const NO_ROOM: &str =
+    "the operator is watching as many clusters as its memory allows, and takes this one once there is room";
 /// The pause between two alarms grows from the first to the second while pods keep failing.
 const ALARM_PAUSES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(8));
 
@@ -108,7 +112,13 @@ impl Watch {
 impl Shared {
     async fn follow_all(&self) {
         loop {
+            let Some(connection) = Connection::open(&self.client.share, CONNECTION_BYTES) else {
+                self.fall_behind(Kind::Node, Some(NO_ROOM.to_owned()));
+                sleep(LONGEST_RETRY).await;
+                continue;
+            };
             let Err(why) = try_join_all(Kind::VARIANTS.iter().map(|kind| self.follow(*kind))).await else { return };
+            drop(connection);
             for kind in Kind::VARIANTS {
                 self.state.lock().store.clear(*kind);
                 self.fall_behind(*kind, Some(why.clone()));

@@ -43,7 +43,7 @@ fn a_paused_roll_waits_for_a_replica_that_has_fled_to_a_finished_pool() {
 
 #[test]
 fn a_roll_with_no_answer_and_a_paused_one_do_not_wait_for_each_other() {
-    let mut run = start(Setup { pools_at_once: 2, ..setup(None) }, 0);
+    let mut run = start(Setup { pools_at_once: 2, changes_machine: true, ..setup(None) }, 0);
     assert_eq!(run.play(&[(8, LoseAnswer)]), Ok("Ready"));
 }
 

@@ -182,7 +182,7 @@ pub fn failures(reporter: Reporter) -> Vec<FailureStatus> {
         found.push((Some(pool), Reason::UpgradeUnfinished, format!("The last roll of pool {pool} did not finish")));
     }
     for (pool, version) in memory.pools_taken_back() {
-        let message = if memory.is_stop_inferred() {
+        let message = if memory.is_stop_inferred(pool) {
             format!(
                 "Pool {pool} is short of {version}, and the operator's exclusion suggests that someone took that back"
             )

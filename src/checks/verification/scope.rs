@@ -30,6 +30,8 @@ pub struct StepScope {
     pub upgrade_to: Option<Version>,
     /// In seconds since 1970.
     pub began: i64,
+    /// Likewise, when the paused roll began that this step takes up.
+    pub continues_from: Option<i64>,
     /// A roll that is paused is sent again.
     pub last_sent: Timestamp,
     pub stage: Stage,
@@ -48,6 +50,10 @@ pub enum Stage {
 }
 
 impl StepScope {
+    pub fn first_began(&self) -> i64 {
+        self.continues_from.unwrap_or(self.began)
+    }
+
     pub fn is_open(&self) -> bool {
         !matches!(self.stage, Stage::Passed { .. })
     }
@@ -75,7 +81,12 @@ impl Scope<'_> {
 
     /// When the first of the steps began that are open or recent.
     pub fn watched_since(&self) -> i64 {
-        self.steps.iter().filter(|step| step.is_recent()).map(|step| step.began).min().unwrap_or(self.now.as_second())
+        self.steps
+            .iter()
+            .filter(|step| step.is_recent())
+            .map(StepScope::first_began)
+            .min()
+            .unwrap_or(self.now.as_second())
     }
 
     pub fn open_cluster_step(&self) -> Option<&StepScope> {

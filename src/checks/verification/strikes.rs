@@ -26,7 +26,8 @@ pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged:
     if strikes.last < view.now - MEMORY || has_since_succeeded {
         strikes.count = 0;
     }
-    let mut incidents: Vec<_> = workload.incidents.iter().filter(|incident| is_judged(incident.template)).collect();
+    let counts = |incident: &&Incident| is_judged(incident.template) && incident.ended >= view.now - MEMORY;
+    let mut incidents: Vec<_> = workload.incidents.iter().filter(counts).collect();
     incidents.sort_by_key(|incident| incident.ended);
     let mut has_new = false;
     for incident in incidents {
@@ -79,7 +80,7 @@ pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
         let is_on_an_old_node = view.place(incident.node).is_some_and(|place| {
             !place.is_lost && !place.new_in.is_some_and(StepScope::is_recent) && incident.ended >= place.node.since
         });
-        let is_old = is_on_an_old_node || (incident.ended < first_began && step_of(view, incident).is_none());
+        let is_old = is_on_an_old_node || incident.ended < first_began;
         if is_old && (incident.ended > view.now - MEMORY || has_never_recovered) {
             trouble.strikes.kinds_on_old |= bit(incident);
         }
@@ -93,9 +94,7 @@ fn bit(incident: &Incident) -> u8 {
 /// Only new nodes count, even for a control plane's step, which restarts every controller that holds a lease.
 fn step_of<'a>(view: &View<'a>, incident: &Incident) -> Option<&'a str> {
     let place = view.place(incident.node).filter(|place| !place.is_lost)?;
-    // A roll that passed while it was paused begins again, and the nodes that it had brought by then are still its own.
-    let is_since = |step: &StepScope| incident.began >= step.began.min(place.node.since) - CLOCK_SKEW;
-    let step = place.new_in.filter(|step| step.is_recent() && is_since(step))?;
+    let step = place.new_in.filter(|step| step.is_recent() && incident.began >= step.first_began() - CLOCK_SKEW)?;
     Some(&*step.key)
 }
 

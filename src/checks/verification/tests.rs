@@ -373,12 +373,22 @@ fn failures_on_the_first_nodes_count_when_their_roll_is_sent_again_after_a_pause
     for resumes_after in [60, 20 * 60] {
         let mut case = plain();
         case.fail_once(IncidentKind::OutOfMemory, NEW, 18 * 60);
-        case.steps[0].began = BEGAN + resumes_after;
+        (case.steps[0].began, case.steps[0].continues_from) = (BEGAN + resumes_after, Some(BEGAN));
         case.now += 5 * 60;
         assert_eq!(case.found(), NONE);
         case.fail_once(IncidentKind::OutOfMemory, NEW, 18 * 60);
         assert_eq!(case.found(), ["web: 2 failures on new nodes and none on old ones; the last was it"]);
     }
+}
+
+#[test]
+fn failures_that_were_not_seen_for_hours_do_not_count() {
+    let mut case = plain();
+    case.fail_once(IncidentKind::OutOfMemory, NEW, 18 * 60);
+    let first = case.web().incidents.clone();
+    case.fail_once(IncidentKind::OutOfMemory, NEW, 24 * 3600);
+    case.web().incidents.extend(first);
+    assert_eq!(case.found(), NONE);
 }
 
 #[test]

@@ -49,6 +49,8 @@ pub struct RolloutPolicy {
     pub respects_maintenance: bool,
     pub max_concurrent_pools: usize,
     pub undeclared_follow: bool,
+    /// `autoUpgrades: Gated`, even if the spec is invalid.
+    pub asks_for_gating: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -122,6 +124,7 @@ impl DesiredCluster {
                 respects_maintenance: rollout.maintenance_policy != Some(MaintenanceRule::Ignore),
                 max_concurrent_pools: rollout.max_concurrent_pools.and_then(|n| n.try_into().ok()).unwrap_or(1),
                 undeclared_follow: rollout.undeclared_pools == Some(UndeclaredPools::Follow),
+                asks_for_gating: rollout.auto_upgrades == Some(AutoUpgrades::Gated),
             },
             annotations,
             spec: decoded.undecodable.clone().or(bad_annotation).map_or_else(validate, Err),

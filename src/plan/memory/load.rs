@@ -49,7 +49,8 @@ pub fn load(cluster: &GkeCluster, now: Timestamp) -> Memory {
         .chain(of_attempts)
         .chain(memory.work_waits.values_mut().map(|wait| &mut wait.since))
         .chain(memory.verification.iter_mut().flat_map(|record| {
-            let of_steps = record.steps.iter_mut().flat_map(|step| [&mut step.began, &mut step.passed]);
+            let of_steps =
+                record.steps.iter_mut().flat_map(|step| [&mut step.began, &mut step.continues_from, &mut step.passed]);
             let of_baseline = record.baseline.iter_mut().map(|baseline| &mut baseline.read_at);
             of_steps.chain(of_baseline).chain([&mut record.next_read, &mut record.ignores_until]).flatten()
         }))

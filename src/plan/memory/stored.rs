@@ -45,9 +45,8 @@ pub struct Memory {
     pub(super) aborting: BTreeSet<String>,
     /// By pool, the version or minor that someone has rolled back, downgraded or cancelled in GKE. Only a retry lifts one.
     pub(super) taken_back: BTreeMap<String, String>,
-    /// Those were not seen, but follow from our exclusion, which has outlived the status.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(super) is_stop_inferred: bool,
+    /// Those of them that were not seen, but follow from our exclusion, which has outlived the status.
+    pub(super) inferred_stops: BTreeSet<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) is_upgrading: bool,
     /// Only `rollout.after.maxConcurrent` holds the next step.
@@ -352,6 +351,8 @@ pub struct VerifiedStep {
     pub holds_ready: bool,
     pub progress: Progress,
     pub began: Option<Timestamp>,
+    /// When the roll first began, if that passed while it was paused, and this is what resumes it.
+    pub continues_from: Option<Timestamp>,
     /// When it was last sent again, after a pause or a failure.
     pub resumed: Option<Timestamp>,
     pub round: Option<Round>,

@@ -1,5 +1,7 @@
 //! Upgrades that have been taken back: by hand in GKE, which stands as an order, or by us.
 
+use std::collections::btree_map::Entry;
+
 use jiff::Timestamp;
 
 use super::stored::Memory;
@@ -52,8 +54,8 @@ impl Memory {
         VersionRequest::parse(self.taken_back.get(pool)?).ok()?
     }
 
-    pub fn is_stop_inferred(&self) -> bool {
-        self.is_stop_inferred
+    pub fn is_stop_inferred(&self, pool: &str) -> bool {
+        self.inferred_stops.contains(pool)
     }
 
     pub fn pools_taken_back(&self) -> impl Iterator<Item = (&String, &String)> {
@@ -74,6 +76,15 @@ impl Memory {
 
     /// Whether something has been taken back that GKE would upgrade again, and people still want it so.
     pub fn undo_stands(&self, desired: &Desired, live: &LiveCluster) -> bool {
+        let is_taken_back = |pool: &LivePool| {
+            let is_only_cancelled = self.unfinished(&pool.name).is_some_and(|roll| !roll.may_be_rolled_back);
+            self.taken_back.contains_key(&pool.name) && !is_only_cancelled && !pool.is_upgraded_by_others()
+        };
+        (!live.is_autopilot() && live.pools.iter().any(is_taken_back)) || self.is_ordered_back(desired, live)
+    }
+
+    /// Likewise, by an annotation, a spec or a failed verification.
+    fn is_ordered_back(&self, desired: &Desired, live: &LiveCluster) -> bool {
         let (cluster, id) = (&desired.cluster, &desired.cluster.id);
         let is_wanted_below = |version: Option<Version>, own: Option<&Annotations>| {
             let ordered = own.into_iter().chain([&cluster.annotations]).flat_map(|annotations| &annotations.rollback);
@@ -88,9 +99,7 @@ impl Memory {
             let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
             let is_wanted = is_wanted_below(pool.version, object.map(|object| &object.annotations))
                 || object.is_some_and(|object| pool.version < object.downgrade_from);
-            let is_only_cancelled = self.unfinished(&pool.name).is_some_and(|roll| !roll.may_be_rolled_back);
-            (self.taken_back.contains_key(&pool.name) && !is_only_cancelled)
-                || (is_wanted && is_undone(Some(&pool.name)))
+            is_wanted && is_undone(Some(&pool.name))
         };
         !live.is_autopilot()
             && (live.pools.iter().filter(|pool| !pool.is_upgraded_by_others()).any(stands_on)
@@ -106,23 +115,22 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, 
     }
     let Some(exclusion) = Exclusion::ours(&desired.cluster, live, true) else { return };
     let has_lost_status = is_owned && memory.cluster_id.is_none() && !memory.wrote_exclusion;
-    if has_lost_status && !desired.cluster.is_gated() && exclusion.end > now && !memory.undo_stands(desired, live) {
-        infer_from_exclusion(memory, desired, live);
+    let is_explained = desired.cluster.rollout.asks_for_gating || memory.is_ordered_back(desired, live);
+    if has_lost_status && !is_explained && exclusion.end > now {
+        infer_from_exclusion(memory, live);
     }
     memory.wrote_exclusion |= memory.undo_stands(desired, live);
 }
 
 /// GKE keeps only a pool's last roll on record, and not for ever. Our exclusion may be all that is left of an undo, and
-/// it does not say of which pool.
-fn infer_from_exclusion(memory: &mut Memory, desired: &Desired, live: &LiveCluster) {
+/// it does not say of which pool. The pools' objects may have yet to be restored.
+fn infer_from_exclusion(memory: &mut Memory, live: &LiveCluster) {
     let Some(target) = live.version else { return };
-    let follows = |pool: &&LivePool| {
-        let object = desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
-        object.map_or(desired.cluster.rollout.undeclared_follow, |object| !object.names_a_version)
-    };
-    for pool in live.pools.iter().filter(follows).filter(|pool| pool.version < live.version) {
-        memory.taken_back.insert(pool.name.clone(), name_of(pool.version, target).to_string());
-        memory.is_stop_inferred = true;
+    for pool in live.pools.iter().filter(|pool| pool.version < live.version && !pool.is_upgraded_by_others()) {
+        if let Entry::Vacant(stop) = memory.taken_back.entry(pool.name.clone()) {
+            stop.insert(name_of(pool.version, target).to_string());
+            memory.inferred_stops.insert(pool.name.clone());
+        }
     }
 }
 
@@ -134,5 +142,5 @@ fn forget_outdated(memory: &mut Memory, live: &LiveCluster) {
     };
     let kept = memory.taken_back.clone().into_iter().filter(|(pool, request)| is_still_behind(pool, request));
     memory.taken_back = kept.collect();
-    memory.is_stop_inferred &= !memory.taken_back.is_empty();
+    memory.inferred_stops.retain(|pool| memory.taken_back.contains_key(pool));
 }

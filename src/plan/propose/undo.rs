@@ -42,12 +42,14 @@ pub fn halt(context: &Context, pool: Option<&DesiredPool>, version: Version) -> 
 
 /// The wait of that pool's upgrade to `version`, if someone has taken that back in GKE.
 pub fn stop_in_gke(context: &Context, pool: &str, version: Version) -> Option<Wait> {
-    context.memory.taken_back(pool)?.matches(version).then(|| stopped_in_gke(context, pool))
+    // Of an inferred stop, the build is not known.
+    let applies = context.memory.taken_back(pool)?.matches(version) || context.memory.is_stop_inferred(pool);
+    applies.then(|| stopped_in_gke(context, pool))
 }
 
 fn stopped_in_gke(context: &Context, pool: &str) -> Wait {
     let handle = context.desired.cluster.handle.clone();
-    Wait::StoppedInGke { pool: (!context.memory.is_stop_inferred()).then(|| pool.to_owned()), handle }
+    Wait::StoppedInGke { pool: (!context.memory.is_stop_inferred(pool)).then(|| pool.to_owned()), handle }
 }
 
 /// If an annotation stopped a pool's upgrade half way, any roll of that pool must wait: it would finish the upgrade.

@@ -26,17 +26,10 @@ impl VerifiedStep {
 
 impl Verification {
     /// What a paused roll must wait for. A replica that it has moved may have landed on another step's nodes, and is then
-    /// laid to that step. Only the replicas that a running roll has on the move are none of its concern.
+    /// laid to that step.
     pub(crate) fn symptom_holding(&self, paused: Option<&VerifiedStep>) -> Option<&Symptom> {
-        let is_on_the_move = |symptom: &Symptom| {
-            let mut running = self.steps.iter().filter(|step| step.progress == Progress::Running);
-            symptom.kind == SymptomKind::Starting || running.any(|step| step.may_have_caused(symptom))
-        };
-        self.holding_symptoms().find(|symptom| {
-            paused.is_none_or(|paused| paused.may_have_caused(symptom))
-                || symptom.origin.is_failing
-                || !is_on_the_move(symptom)
-        })
+        let is_its_own = |symptom: &Symptom| paused.is_none_or(|paused| paused.may_have_caused(symptom));
+        self.holding_symptoms().find(|symptom| symptom.kind != SymptomKind::Starting || is_its_own(symptom))
     }
 }
 
@@ -52,6 +45,7 @@ pub(super) fn of<'a>(record: &Verification, desired: &'a Desired, verify: &'a Ve
         successor: step.successor.clone(),
         upgrade_to: step.versions().filter(|(from, to)| from < to).map(|(_, to)| to),
         began: step.began.map_or(0, Timestamp::as_second),
+        continues_from: step.continues_from.map(Timestamp::as_second),
         last_sent: step.resumed.or(step.began).unwrap_or_default(),
         stage: match step.passed {
             // What can still be rolled back is judged in full, until another step starts.

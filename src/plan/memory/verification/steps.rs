@@ -33,8 +33,12 @@ pub fn record_start(plan: &mut Plan, step: &Step, desired: &Desired, observed: &
     verified.holds_ready = snapshot.is_some()
         && !(step.action() == Action::UpgradePool && step.differences.is_empty() && meets_its_version(plan, step));
     let had_run_now = grants::grant(desired, &plan.memory, step, |annotations| &annotations.run_now).is_some();
+    let resumes = plan.memory.pause_before(step).is_some();
 
     let record = plan.memory.verification.get_or_insert_default();
+    if let Some(paused) = record.steps.iter().rfind(|earlier| resumes && earlier.pool == step.pool) {
+        take_up(&mut verified, paused);
+    }
     if verified.is_revert {
         record.baseline.iter_mut().for_each(checks::forget_strikes);
     }
@@ -87,6 +91,19 @@ fn describe(plan: &Plan, step: &Step, observed: &Observed, now: Timestamp) -> Ve
         }
     }
     verified
+}
+
+/// A roll may pass while it is paused. What resumes it still answers for its first nodes, and for all that it first asked
+/// for, though GKE may show that as done.
+fn take_up(step: &mut VerifiedStep, paused: &VerifiedStep) {
+    step.continues_from = paused.continues_from.or(paused.began);
+    step.holds_ready |= paused.holds_ready;
+    for (path, values) in &paused.values {
+        if !step.values.contains_key(path) {
+            step.settings.push(path.clone());
+            step.values.insert(path.clone(), values.clone());
+        }
+    }
 }
 
 fn meets_its_version(plan: &Plan, step: &Step) -> bool {
@@ -174,12 +191,15 @@ fn only_cordons(pool: &LivePool) -> bool {
     Strategy::of(&pool.settings) == Strategy::BlueGreen && (is_autoscaled || !drains)
 }
 
-/// Once the steps have passed and nothing more has shown, they are left alone.
-pub(super) fn end_watch(record: &mut Verification, now: Timestamp) {
+/// Once the steps have passed and nothing more has shown, they are left alone. A paused roll is not: what fails on its
+/// first nodes meanwhile would later pass for broken beforehand.
+pub(super) fn end_watch(record: &mut Verification, memory: &Memory, now: Timestamp) {
     let is_soaking = record.steps.iter().any(|step| step.progress != Progress::Ended);
     let is_in_doubt = record.is_settling() && record.unknown.is_none();
     if record.settled && record.harm.is_none() && record.watch_until <= Some(now) && !is_soaking && !is_in_doubt {
-        record.steps.iter_mut().for_each(|step| step.is_past = true);
+        for step in &mut record.steps {
+            step.is_past |= step.pool.as_ref().is_none_or(|pool| memory.pause_of(pool).is_none());
+        }
         record.watch_until = None;
     }
 }

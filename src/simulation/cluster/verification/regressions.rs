@@ -5,10 +5,10 @@ use gke_emulator::Switches;
 
 use super::{
     Run,
-    history::{Change::*, Setup},
+    history::{Change::*, SETTLE, Setup},
 };
 use crate::simulation::{
-    cluster::history::CLUSTER,
+    cluster::history::{CLUSTER, Event},
     objects::{message, reason},
     pods::{App, Effect, Flaw},
 };
@@ -39,6 +39,37 @@ fn a_paused_roll_waits_for_a_replica_that_has_fled_to_a_finished_pool() {
         (pods.apps[0].pods[0].node, pods.apps[0].pods[1].node) = (Some(last_nodes[1]), Some(last_nodes[2]));
         assert_eq!(run.play(&[]), Ok("The rollout is halted"));
     }
+}
+
+#[test]
+fn what_fails_on_the_first_nodes_late_in_a_long_pause_is_harm() {
+    let mut run = start(setup(None), 0);
+    run.pods().apps[0].pool = Some("a");
+    run.wait(35).unwrap();
+    run.driver.apply(&Event::Annotate(CLUSTER, "hold", Some("true")));
+    run.wait(600).unwrap();
+    let pods = run.pods();
+    let new: Vec<_> = pods.nodes.iter().filter(|node| node.image.version.minor == 33).map(|node| node.id).collect();
+    assert_eq!(new.len(), 1);
+    pods.apps[0].pods[0].node = Some(new[0]);
+    pods.flaw = Some(Flaw { app: 0, is_of_the_machine: false, effect: Effect::Crashes });
+    assert_eq!(run.play(&[]), Ok("The rollout is halted"));
+}
+
+#[test]
+fn kills_for_memory_count_from_before_a_pause() {
+    let mut run = start(setup(Some(Effect::RunsOutOfMemory)), 0);
+    let pods = run.pods();
+    pods.apps[0].pool = Some("a");
+    (pods.apps[0].replicas, pods.apps[0].pods[0].node) = (1, Some(pods.nodes[0].id));
+    run.wait(33).unwrap();
+    let pods = run.pods();
+    pods.apps[0].pods[0].node = pods.nodes.iter().find(|node| node.image.version.minor == 33).map(|node| node.id);
+    while run.pods().apps[0].blows.len() < 2 {
+        run.wait(1).unwrap();
+    }
+    run.wait(SETTLE + 2).unwrap();
+    assert_eq!(reason(run.driver.object(CLUSTER).unwrap()), "VerificationFailed");
 }
 
 #[test]

@@ -44,7 +44,10 @@ pub fn update(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         moved.is_doubtful |= workload.departures.iter().any(|departure| departure.cause == Cause::Lost);
         let is_back = |pod: &Pod| pod.created < moved.since || view.is_well(pod);
         let present = live().filter(|(pod, place)| place.is_lost || is_back(pod)).count();
-        moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX).saturating_sub(moved.lost));
+        // A scale-down may leave the replicas that had no node already, and take some that had one.
+        let was_waiting = |pod: &&Pod| pod.is_live() && pod.node.is_none() && pod.created < moved.since;
+        let without_room = moved.lost.max(workload.pods.iter().filter(was_waiting).count());
+        moved.size = moved.size.min(workload.desired.unwrap_or(usize::MAX).saturating_sub(without_room));
         moved.missing = moved.size.saturating_sub(present + moved.sick).min(moved.count);
         if workload.shape == Shape::Runs && workload.last_success >= Some(moved.since) {
             moved.missing = 0;

@@ -1,5 +1,7 @@
 //! Failures that come and go. They count from the second on the new nodes, where the old nodes have none of their kind.
 
+use std::collections::BTreeSet;
+
 use super::{
     baseline::Trouble,
     failures::{FAILS_ELSEWHERE, NEVER_READY},
@@ -18,7 +20,7 @@ use crate::{
 const MEMORY: i64 = 3 * 3600;
 
 /// Returns whether there was a new one.
-pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged: impl Fn(u16) -> bool) -> bool {
+pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, proven: &BTreeSet<u16>) -> bool {
     note_old(view, workload, trouble);
     let strikes = &mut trouble.strikes;
     // One attempt in several may fail at any time. A CronJob's failed run is more than an attempt.
@@ -26,12 +28,15 @@ pub fn count(view: &View, workload: &Workload, trouble: &mut Trouble, is_judged:
     if strikes.last < view.now - MEMORY || has_since_succeeded {
         strikes.count = 0;
     }
-    let counts = |incident: &&Incident| is_judged(incident.template) && incident.ended >= view.now - MEMORY;
-    let mut incidents: Vec<_> = workload.incidents.iter().filter(counts).collect();
+    let mut incidents: Vec<_> = workload.incidents.iter().filter(|it| it.ended >= view.now - MEMORY).collect();
     incidents.sort_by_key(|incident| incident.ended);
     let mut has_new = false;
     for incident in incidents {
-        let step = step_of(view, incident).or(trouble.harmed_by.as_deref().filter(|_| strikes.last > 0));
+        // A template that has yet to run well is judged only for the step that has harmed its workload already.
+        let step = match step_of(view, incident) {
+            Some(step) if proven.contains(&incident.template) => Some(step),
+            own => trouble.harmed_by.as_deref().filter(|_| own.is_some() || strikes.last > 0),
+        };
         let (Some(step), true) = (step, strikes.kinds_on_old & bit(incident) == 0) else { continue };
         let is_attempt = incident.kind == IncidentKind::FailedPod;
         if is_attempt && workload.last_success > Some(incident.ended) {

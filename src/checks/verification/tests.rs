@@ -196,6 +196,16 @@ fn a_pod_that_was_scaled_away_or_lost_with_its_node_is_not_missed() {
 }
 
 #[test]
+fn a_scale_down_that_spares_a_replica_with_no_node_leaves_none_missing() {
+    let mut case = Case::new(|case| {
+        (case.steps[0].pool, case.web().desired) = (None, Some(3));
+        case.web().pods.push(pending(9));
+    });
+    case.web().desired = Some(2);
+    assert_eq!(case.replace(1, Cause::Other, None).found(), NONE);
+}
+
+#[test]
 fn a_node_that_went_unseen_is_taken_for_drained() {
     let mut case = plain().drain(Some(pending(3)));
     case.web().departures.clear();
@@ -389,6 +399,22 @@ fn failures_that_were_not_seen_for_hours_do_not_count() {
     case.fail_once(IncidentKind::OutOfMemory, NEW, 24 * 3600);
     case.web().incidents.extend(first);
     assert_eq!(case.found(), NONE);
+}
+
+#[test]
+fn a_new_template_of_a_harmed_workload_brings_no_blame_on_another_step() {
+    let mut case = plain();
+    for _ in 0..2 {
+        case.fail_once(IncidentKind::FailedRun, NEW, 600);
+        case.found();
+    }
+    mark_harmed(&mut case.baseline, &[&case.symptoms[0]]);
+    let (key, pool) = ("b".to_owned(), Some("b".to_owned()));
+    case.steps.push(StepScope { key, pool, upgrade_to: node(ELSEWHERE).version, ..case.steps[0].clone() });
+    case.fail_once(IncidentKind::FailedRun, ELSEWHERE, 600);
+    case.web().incidents[0].template = 1;
+    assert_eq!(case.found(), ["web: 3 failures on new nodes and none on old ones; the last was it"]);
+    assert!(case.symptoms.iter().all(|symptom| symptom.origin.step.as_deref() == Some("a")));
 }
 
 #[test]

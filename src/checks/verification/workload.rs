@@ -43,7 +43,7 @@ fn judge_with(view: &View, workload: &Workload, entry: &mut Entry, trouble: &mut
         let is_current_judged = workload.revisions.iter().all(|revision| is_judged(revision.template));
         symptoms.extend(daemon_sets::missing(view, workload, trouble, is_current_judged, has_new_template));
     }
-    let has_new_strike = strikes::count(view, workload, trouble, is_judged);
+    let has_new_strike = strikes::count(view, workload, trouble, &proven);
     symptoms.extend(strikes::symptoms(workload, trouble));
     for symptom in &mut symptoms {
         symptom.origin.workload = Some(workload.id);

@@ -113,7 +113,9 @@ mod tests {
     fn connections_stop_short_of_the_limit_and_a_large_reader_leaves_them_half() {
         static POOL: Pool = Pool::new(800);
         let open_all = || std::iter::from_fn(|| Connection::open(&POOL.share(), 100)).take(20).collect::<Vec<_>>();
-        assert_eq!([open_all().len(), open_all().len()], [7, 7]);
+        for _ in 0..2 {
+            assert_eq!(open_all().len(), 7);
+        }
         let mut large = Charge::new(&POOL.share());
         assert!(large.set(790).is_ok());
         let open = open_all();

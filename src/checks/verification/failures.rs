@@ -48,16 +48,18 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         let may_be_any_steps = proven.contains(&pod.template) || harmed_by.is_none();
         let step = of_addon.or_else(|| responsible(view, pod, place, has_settled).filter(|_| may_be_any_steps));
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
+        // A new template that does not mend what had begun to fail on the new nodes is no excuse for that.
+        let follows_a_failure = !is_judged && trouble.failing_since.is_some();
         match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
             None if is_judged && !trouble.is_replacement(pod) => in_place.push(pod),
             None => landed_elsewhere.extend(is_judged.then_some(pod)),
             Some(_) if view.is_well(pod) => {}
-            Some(_) if !is_judged => failing.excuse = Some(NEVER_READY),
+            Some(_) if !is_judged && !follows_a_failure => failing.excuse = Some(NEVER_READY),
             Some(key) => {
                 // Once a step has passed, its nodes are surely the cause only of what fails as it first meets them.
                 let has_passed = step.is_some_and(|step| !step.is_open()) && of_addon.is_none();
                 let was_well_elsewhere = runs_elsewhere || trouble.is_replacement(pod);
-                let is_doubtful = has_passed && (has_settled || !was_well_elsewhere);
+                let is_doubtful = follows_a_failure || (has_passed && (has_settled || !was_well_elsewhere));
                 suspects.push(Suspect { pod, pool: &place.node.pool, step: key, is_doubtful });
             }
         }
@@ -110,10 +112,16 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
             failing.tolerated.insert(pod.id);
         }
     }
-    trouble.failing_since = has_sick_pod.then(|| trouble.failing_since.unwrap_or(view.now));
+    let is_unmended = has_sick_pod || (trouble.failing_since.is_some() && is_trying_a_template(view, workload, proven));
+    trouble.failing_since = is_unmended.then(|| trouble.failing_since.unwrap_or(view.now));
     failing.symptoms.extend(unscheduled_addon(view, workload, proven));
     failing.excuse = failing.excuse.or(has_unscheduled_pod(view, workload).then_some(FINDS_NO_NODE));
     failing
+}
+
+fn is_trying_a_template(view: &View, workload: &Workload, proven: &BTreeSet<u16>) -> bool {
+    let is_coming_up = |pod: &Pod| matches!(view.health(pod), Health::Starting | Health::Unscheduled);
+    workload.pods.iter().any(|pod| pod.is_live() && !proven.contains(&pod.template) && is_coming_up(pod))
 }
 
 /// The pools whose step has passed, and on whose new nodes the workload has run well.

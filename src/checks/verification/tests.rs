@@ -296,6 +296,17 @@ fn a_template_is_judged_once_it_has_been_ready_anywhere_or_its_workload_was_harm
 }
 
 #[test]
+fn a_new_template_is_judged_if_its_workload_was_already_failing_on_the_new_nodes() {
+    let mut case = plain().drain(Some(crashing(pod(3, NEW))));
+    case.found();
+    let mut case = case.replace(3, Cause::Other, Some(Pod { template: 1, phase: Phase::Unready, ..pod(4, NEW) }));
+    case.found();
+    case.web().pods[1].has_error = true;
+    assert_eq!(case.found(), ["web: pod p4: not Ready"]);
+    assert!(case.symptoms.iter().all(|symptom| symptom.origin.is_doubtful));
+}
+
+#[test]
 fn a_replica_that_is_added_counts_on_a_new_node_and_not_while_it_has_none() {
     let added = |pod| {
         let mut case = plain();

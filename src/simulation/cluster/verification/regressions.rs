@@ -1,7 +1,7 @@
 //! Histories that once showed a fault. They are written out, so that a change to the generator cannot alter them.
 
 use fastrand::Rng;
-use gke_emulator::Switches;
+use gke_emulator::{Switch, Switches};
 
 use super::{
     Run,
@@ -10,13 +10,16 @@ use super::{
 use crate::simulation::{
     cluster::history::{CLUSTER, Event},
     objects::{message, reason},
-    pods::{App, Effect, Flaw},
+    pods::{App, Controller, Effect, Flaw},
 };
 
-/// One Deployment, with two replicas that may run in any pool.
+/// A Deployment with two replicas that may run in any pool, and a DaemonSet.
 fn setup(effect: Option<Effect>) -> Setup {
     Setup {
-        apps: vec![App { replicas: 2, start_time: 4, ..App::default() }],
+        apps: vec![
+            App { replicas: 2, start_time: 4, ..App::default() },
+            App { controller: Controller::DaemonSet, start_time: 1, ..App::default() },
+        ],
         flaw: effect.map(|effect| Flaw { app: 0, is_of_the_machine: false, effect }),
         rolls_back: false,
         reuses_nodes: false,
@@ -74,7 +77,10 @@ fn kills_for_memory_count_from_before_a_pause() {
 
 #[test]
 fn a_roll_with_no_answer_and_a_paused_one_do_not_wait_for_each_other() {
-    let mut run = start(Setup { pools_at_once: 2, changes_machine: true, ..setup(None) }, 0);
+    let mut switches = Switches::default();
+    switches.set(Switch::RefuseVersionWithMachine, true);
+    let setup = Setup { pools_at_once: 2, changes_machine: true, roll_time: 96, ..setup(None) };
+    let mut run = Run::new(setup, switches, Rng::with_seed(0), true).unwrap();
     assert_eq!(run.play(&[(8, LoseAnswer)]), Ok("Ready"));
 }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::model::{
     evidence::Baseline,
-    workloads::{Pod, Shape, Snapshot, Workload},
+    workloads::{Node, Pod, Shape, Snapshot, Workload},
 };
 
 /// `step` is one of the scope's. If it `is_late`, it has been running unseen, and may have done harm already.
@@ -22,8 +22,13 @@ pub fn begin(baseline: &mut Baseline, snapshot: &Snapshot, scope: &Scope, step: 
     let is_late = is_late && !was_watched;
     let joins_open_steps =
         scope.steps.iter().any(|other| other.is_open() && other.began < step.began) && baseline.table.is_some();
+    // Taken up late, a roll that was paused looks like several, and the last must not disown the nodes of the others.
+    let is_from_an_earlier_part = |node: &Node| {
+        let mut others = scope.steps.iter().filter(|other| other.is_open() && other.began < step.began);
+        others.any(|other| other.new_pool() == Some(&node.pool) && other.began <= node.since)
+    };
     for node in snapshot.nodes.iter().filter(|node| step.drains(&node.pool)) {
-        if node.since < step.began || step.began >= scope.now.as_second() {
+        if (node.since < step.began || step.began >= scope.now.as_second()) && !is_from_an_earlier_part(node) {
             table.old_nodes.insert(node.boot);
         }
         if node.cordoned && step.began >= scope.now.as_second() {

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{
         evidence::{Symptom, SymptomKind},
-        workloads::{Incident, IncidentKind, Workload},
+        workloads::{Incident, IncidentKind, Node, Workload},
     },
     text,
 };
@@ -83,13 +83,20 @@ pub fn note_old(view: &View, workload: &Workload, trouble: &mut Trouble) {
         let has_never_recovered =
             incident.kind == IncidentKind::FailedRun && workload.last_success < Some(incident.ended);
         let is_on_an_old_node = view.place(incident.node).is_some_and(|place| {
-            !place.is_lost && !place.new_in.is_some_and(StepScope::is_recent) && incident.ended >= place.node.since
+            let is_new = place.new_in.is_some_and(StepScope::is_recent) || came_with_a_recent_roll(view, place.node);
+            !place.is_lost && !is_new && incident.ended >= place.node.since
         });
         let is_old = is_on_an_old_node || incident.ended < first_began;
         if is_old && (incident.ended > view.now - MEMORY || has_never_recovered) {
             trouble.strikes.kinds_on_old |= bit(incident);
         }
     }
+}
+
+/// What one step has brought is old to the next on its pool, and yet no proof of how things were before both.
+fn came_with_a_recent_roll(view: &View, node: &Node) -> bool {
+    let mut steps = view.scope.steps.iter().filter(|step| step.is_recent());
+    node.since >= view.scope.watched_since() && steps.any(|step| step.new_pool() == Some(&node.pool))
 }
 
 fn bit(incident: &Incident) -> u8 {

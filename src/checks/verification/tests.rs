@@ -102,6 +102,16 @@ impl Case {
         }
     }
 
+    /// A second step on the same pool.
+    fn begin_another(&mut self, is_late: bool) {
+        let step =
+            StepScope { key: "next".to_owned(), began: self.now, stage: Stage::Draining, ..self.steps[0].clone() };
+        self.steps.push(step.clone());
+        let mut baseline = self.baseline.clone();
+        begin(&mut baseline, &self.snapshot, &self.scope(), &step, is_late);
+        self.baseline = baseline;
+    }
+
     fn web(&mut self) -> &mut Workload {
         &mut self.snapshot.workloads[0]
     }
@@ -400,6 +410,30 @@ fn failures_on_the_first_nodes_count_when_their_roll_is_sent_again_after_a_pause
         case.fail_once(IncidentKind::OutOfMemory, NEW, 18 * 60);
         assert_eq!(case.found(), ["web: 2 failures on new nodes and none on old ones; the last was it"]);
     }
+}
+
+#[test]
+fn a_failure_on_the_nodes_of_one_step_excuses_none_on_those_of_the_next() {
+    let mut case = Case::new(|case| case.steps[0].upgrade_to = None);
+    case.fail_once(IncidentKind::FailedRun, NEW, 600);
+    case.found();
+    case.steps[0].stage = Stage::Passed { at: case.now, is_recent: true };
+    case.begin_another(false);
+    case.snapshot.nodes.push(Node { since: case.now + 1, ..node(4) });
+    case.found();
+    case.fail_once(IncidentKind::FailedRun, 4, 600);
+    assert_eq!(case.found(), ["web: 2 failures on new nodes and none on old ones; the last was it"]);
+}
+
+#[test]
+fn the_last_part_of_a_roll_that_is_taken_up_late_leaves_the_first_nodes_new() {
+    let mut case = Case::new(|case| case.steps[0].upgrade_to = None).drain(Some(pod(3, NEW)));
+    case.found();
+    case.begin_another(true);
+    case.now += WINDOW;
+    case.found();
+    case.web().pods[1] = crashing(pod(3, NEW));
+    assert_eq!(case.found(), ["web: pod p3: not Ready"]);
 }
 
 #[test]

@@ -60,8 +60,13 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
 
     driver.come_to_rest()?;
     // Like any gate, a stop made in GKE leaves an object Ready if no spec demands the roll. Lifted, the nodes must converge.
-    let awaits_a_decision =
-        |object: &Value| is(object, "Ready") && object["status"]["conditions"].to_string().contains("UpgradeHalted");
+    // So must they after a stop that follows from the exclusion, which only a lost status may bring.
+    let has_lost_status = driver.world().facts.of(CLUSTER).forgetful;
+    let awaits_a_decision = |object: &Value| {
+        let conditions = object["status"]["conditions"].to_string();
+        (is(object, "Ready") && conditions.contains("UpgradeHalted"))
+            || (has_lost_status && conditions.contains("exclusion suggests"))
+    };
     if driver.world().api.objects.values().any(|object| awaits_a_decision(object)) && driver.object(CLUSTER).is_some() {
         driver.apply(&Event::Retry("live.retry"));
         driver.come_to_rest()?;

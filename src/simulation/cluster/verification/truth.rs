@@ -111,7 +111,8 @@ impl Truth {
 
     /// A failure that comes and goes stands from its second time, for as long as it keeps coming.
     fn harmed_since(&self, app: &App) -> Option<i64> {
-        let blows = || app.blows.iter().filter(|blow| **blow > self.last_gap().max(self.forgiven_until));
+        // Replicas that fail together are one failure, so what is forgiven includes those just after.
+        let blows = || app.blows.iter().filter(|blow| **blow > self.last_gap().max(self.forgiven_until + SETTLE));
         let second = blows().next().and_then(|first| blows().find(|blow| **blow >= first + SETTLE));
         app.harmed_since.or(app.missed_since).or(second.copied())
     }

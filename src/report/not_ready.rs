@@ -51,7 +51,9 @@ impl Reporter<'_> {
         };
         self.most_pressing(|subject| !matches!(subject, Subject::Pool(_)), bears_on_it, busies_it)
             .or_else(|| {
-                plan.memory.unfinished_pools().filter(|pool| plan.manages(pool)).find_map(|pool| self.unfinished(pool))
+                // A paused roll too, which has no step of its own once its pool is to be replaced.
+                let pools = self.observed.cluster.iter().flat_map(|live| &live.pools);
+                pools.filter(|pool| plan.manages(&pool.name)).find_map(|pool| self.unfinished(&pool.name))
             })
             .or_else(|| self.not_serving())
             .or_else(|| self.short_of_version())

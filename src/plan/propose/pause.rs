@@ -20,7 +20,9 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder) {
             .find(|step| step.action() == Action::CancelPoolUpgrade && step.pool.as_ref() == Some(&pool.name))
             .next()
             .is_some();
-        if is_stopped {
+        let object = context.desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
+        // Nothing would resume the roll of a pool whose object has gone.
+        if is_stopped || (object.is_none() && !context.desired.cluster.rollout.undeclared_follow) {
             continue;
         }
         // One that was decided on is seen through, even if the operator has died meanwhile.
@@ -32,7 +34,6 @@ pub fn propose(context: &Context, builder: &mut PlanBuilder) {
         if let Some(cause) = cause {
             let kind = StepKind::PauseRoll { operation: roll.name.clone(), cause };
             let step = Step::new(kind, Some(&pool.name), Request::cancel_operation(context.id, &roll.name));
-            let object = context.desired.pools.iter().find(|object| pool_name::belongs(&pool.name, &object.name));
             builder.push(step.asked_by(object.map(|object| &*object.object)));
         }
     }

@@ -96,6 +96,13 @@ impl Write<'_> {
             return Ok(());
         }
         let (facts, now) = (&self.world.facts.of(self.name()).workloads, self.world.now);
+        // A change of settings that waited for the cluster's creation finds no workloads.
+        let follows_the_creation = self.world.operations_on(self.name(), None).any(|operation| {
+            operation.kind == OperationKind::CreateCluster && operation.end > Some(now - SignedDuration::from_mins(1))
+        });
+        if follows_the_creation && self.sent_version().is_none() && self.request.method == Method::Put {
+            return Ok(());
+        }
         let earliest_read = now - self.world.facts.slowest_reconcile;
         let is_blocked = facts.webhook_broken_since.is_some_and(|since| since <= earliest_read);
         // `run-now` passes a cluster that cannot be read, and with it what could not be seen there.

@@ -142,3 +142,38 @@ fn a_replacement_keeps_its_place_under_the_cap_until_the_old_pool_is_drained() {
     assert_eq!(script.after(HOUR, "a"), ("UpToDate", false));
     assert!(!script.keeps_its_slot());
 }
+
+/// Pool `a` is half way to 1.33.
+fn in_mid_roll() -> Script {
+    let mut script = Script::with_pool(json!({"nodeCount": 3}));
+    script.edit(CLUSTER, json!({"version": "1.33"}));
+    while !script.0.world().gke.running_operations(CLUSTER).any(|operation| operation.replaces_nodes) {
+        script.after(10, CLUSTER);
+    }
+    script.after(6 * MINUTE, CLUSTER);
+    script
+}
+
+fn freeze() -> Value {
+    let exclusion = json!({"startTime": "2027-01-04T00:00:00Z", "endTime": "2027-01-20T00:00:00Z"});
+    json!({"maintenancePolicy": {"window": {"maintenanceExclusions": {"freeze": exclusion}}}})
+}
+
+#[test]
+fn a_cluster_is_not_ready_while_a_paused_pool_waits_to_be_replaced() {
+    let mut script = in_mid_roll();
+    script.edit(CLUSTER, freeze());
+    assert_eq!(script.after(HOUR, CLUSTER), ("WaitingForWindow", false));
+    script.edit("a", json!({"replacement": "CreateBeforeDelete", "config": {"preemptible": true}}));
+    script.edit(CLUSTER, json!({"version": "1.32"}));
+    assert_eq!(script.after(MINUTE, CLUSTER), ("UpgradeUnfinished", false));
+}
+
+#[test]
+fn the_roll_of_a_pool_whose_object_has_gone_is_not_paused() {
+    let mut script = in_mid_roll();
+    script.0.apply(&Event::Delete("a"));
+    script.edit(CLUSTER, freeze());
+    script.after(HOUR, CLUSTER);
+    assert_eq!(script.0.world().gke.cluster(CLUSTER).unwrap().pool("a").unwrap().oldest_node().minor, 33);
+}

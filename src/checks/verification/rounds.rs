@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use super::{
     baseline::Table,
     scope::{Stage, StepScope},
-    view::View,
+    view::{Health, View},
 };
 use crate::model::{
     evidence::Round,
@@ -52,8 +52,11 @@ fn round(view: &View, table: &Table, step: &StepScope) -> Option<Round> {
         round.workloads += usize::from(is_in_the_pool);
         round.tried += usize::from(is_in_the_pool && has_run_on_a_new_node);
         let is_moved = was_drained(workload) || workload.pods.iter().any(|pod| is_on(pod, &begun));
+        // One round may take every replica, and one of them land on a node of the next.
+        let has_several = workload.pods.iter().filter(|pod| pod.is_live()).count() > 1;
+        let is_at_stake = |pod: &Pod| view.is_well(pod) || (has_several && view.health(pod) == Health::Starting);
         let has_more_to_lose =
-            workload.pods.iter().any(|pod| is_on(pod, &waiting) && view.is_well(pod) && pod.budgets[0].is_none());
+            workload.pods.iter().any(|pod| is_on(pod, &waiting) && is_at_stake(pod) && pod.budgets[0].is_none());
         if step.stage == Stage::Draining && is_moved && has_more_to_lose && !has_run_on_a_new_node {
             round.untried.get_or_insert_with(|| workload.name.clone());
         }

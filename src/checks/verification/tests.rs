@@ -463,6 +463,15 @@ fn a_new_template_of_a_harmed_workload_brings_no_blame_on_another_step() {
 }
 
 #[test]
+fn a_replica_that_is_still_starting_on_an_old_node_is_worth_a_pause() {
+    let starting = |id, node| Some(Pod { phase: Phase::Unready, ..pod(id, node) });
+    let mut case = plain().drain(starting(3, NEW)).replace(2, Cause::Evicted, starting(4, 4));
+    case.snapshot.nodes.push(node(4));
+    let judgement = judge(&mut case.baseline.clone(), &case.snapshot, &case.scope());
+    assert_eq!(judgement.rounds[0].1.untried.as_deref(), Some("Deployment shop/web"));
+}
+
+#[test]
 fn a_run_that_a_drain_ends_need_not_come_back_but_must_not_fail_if_it_does() {
     let job = || Case::new(|case| (case.web().shape, case.web().desired) = (Shape::Runs, None));
     assert!(job().drain(None).excuse().contains("nothing is bound to replace"));

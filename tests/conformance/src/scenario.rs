@@ -65,6 +65,13 @@ pub fn run(
 
     announce("Probing GKE with empty pools")?;
     operator.patch(CLUSTER, &json!({"spec": {"suspend": true}}))?;
+    // After a rollback the operator writes its exclusion, which would make GKE refuse the first probe.
+    google.wait_for("the operator to stop", || {
+        let both = "--output=jsonpath={.metadata.generation} {.status.observedGeneration}";
+        let generations = operator.kubectl(&["get", CLUSTER, both])?;
+        Ok(generations.split_once(' ').is_some_and(|(latest, seen)| latest == seen.trim()).then_some(()))
+    })?;
+    google.settle()?;
     probes::at_rest(google, versions, findings)?;
 
     announce("Deleting the cluster")?;

@@ -46,8 +46,12 @@ impl<'a> Input<'a> {
             from.minor == to.minor && step.differences.is_empty() && !step.kind.is_part_of_a_replacement();
         // A pool whose spec names another build is going there by an edit, which the rush does not hurry.
         let pin = step.object.as_ref().and_then(|object| self.desired.pool(object)?.valid_spec()?.version);
-        let rush = self.desired.cluster.annotations.rush_above(from)?;
-        (is_only_a_patch && to >= rush.value && pin.is_none_or(|pin| pin.matches(rush.value))).then_some(rush)
+        let annotations = &self.desired.cluster.annotations;
+        // A paused roll must end before its pool, or the control plane, can take the patch.
+        let is_in_the_way = self.memory.pause_before(step).is_some() && step.differences.is_empty();
+        let carried_out = annotations.rush_above(from).filter(|rush| is_only_a_patch && to >= rush.value);
+        let rush = carried_out.or(annotations.rush_above(to).filter(|_| is_in_the_way))?;
+        pin.is_none_or(|pin| pin.matches(rush.value)).then_some(rush)
     }
 
     /// Whether the step takes back a change of settings that failed its verification.

@@ -75,6 +75,10 @@ pub fn propose(
             Err(_) => {}
         }
     }
+    // No ordinary roll of a lower order may come before these.
+    rolls::propose(context, builder, &mut upgrades, last, previous, |pool| {
+        pool.is_rushed && pool.first_stop().is_some()
+    });
     // With the target out of reach nothing starts, but a roll that was left half done is finished.
     rolls::propose(context, builder, &mut upgrades, last, previous, |pool| {
         pool.mixed || pool.is_rushed || is_reachable

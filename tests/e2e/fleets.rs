@@ -283,7 +283,12 @@ fn after_a_restore_a_failure_that_only_a_label_records_still_holds_the_others() 
     assert!(scene.reconciling(CLUSTER, "a", "Checking").contains("the first status of cluster"));
     drop(operator);
     scene.gke().clear_faults();
+    scene.gke().inject(Calls::any().path_contains("/europe-west1"), Fault::Status(503), ALWAYS);
     let _operator = scene.operator(&NO_POLLING);
+    scene.reconciling(CLUSTER, "z", "GkeUnavailable");
+    scene.edit(CLUSTER, "a", json!({"rollout": {"maxConcurrentPools": 2}}));
+    scene.reconciling(CLUSTER, "a", "Checking");
+    scene.gke().clear_faults();
     scene.reconciling(CLUSTER, "a", "FailedElsewhere");
     assert_eq!(upgraded(&scene), [""; 0]);
 }

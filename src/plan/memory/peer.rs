@@ -38,7 +38,9 @@ impl Memory {
         });
         let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.has_unknown_change);
         let created = metadata.creation_timestamp.as_ref();
-        let has_status = status.observed_generation.is_some_and(|generation| generation >= 0);
+        // A status that only says that GKE did not answer tells nothing of the label there.
+        let is_still_unread = self.claimed.is_none() && self.unreadable_since.is_some() && self.refused_since.is_none();
+        let has_status = status.observed_generation.is_some_and(|generation| generation >= 0) && !is_still_unread;
         Peer {
             is_upgrading: self.is_upgrading,
             // One that could not take its turn must not hold up those in line behind it.

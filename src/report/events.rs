@@ -24,6 +24,8 @@ impl Event {
 pub fn started(step: &Step, operation: Option<&str>) -> Vec<Event> {
     let detail = match (&*step.differences, &*step.sides().0) {
         ([], "") => String::new(),
+        // GKE may show a paused roll's pool at its new version.
+        ([], from) if from == step.sides().1 => String::new(),
         ([], from) => format!(", from {from}"),
         (differences, _) => format!(": {}", text::list(differences)),
     };

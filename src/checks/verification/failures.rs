@@ -39,7 +39,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
     let (harmed_by, settled_in) = (trouble.harmed_by.clone(), settled_pools(view, workload));
     let runs_elsewhere = view.placed(workload).any(|(pod, place)| place.new_in.is_none() && view.is_well(pod));
     let (mut suspects, mut in_place, mut failing) = (Vec::new(), Vec::new(), Failing::default());
-    let mut landed_elsewhere = Vec::new();
+    let (mut landed_elsewhere, attempted_fixes) = (Vec::new(), attempted_fixes(view, workload, proven, trouble));
     for (pod, place) in view.placed(workload) {
         let is_new_addon = workload.is_addon && !proven.contains(&pod.template);
         let of_addon = view.scope.cluster_step().filter(|_| is_new_addon);
@@ -48,8 +48,7 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
         let may_be_any_steps = proven.contains(&pod.template) || harmed_by.is_none();
         let step = of_addon.or_else(|| responsible(view, pod, place, has_settled).filter(|_| may_be_any_steps));
         let is_judged = proven.contains(&pod.template) || of_addon.is_some() || harmed_by.is_some();
-        // A new template that does not mend what had begun to fail on the new nodes is no excuse for that.
-        let follows_a_failure = !is_judged && trouble.failing_since.is_some();
+        let follows_a_failure = !is_judged && attempted_fixes.contains(&pod.template);
         match step.map(|step| &*step.key).or(harmed_by.as_deref()) {
             None if is_judged && !trouble.is_replacement(pod) => in_place.push(pod),
             None => landed_elsewhere.extend(is_judged.then_some(pod)),
@@ -112,16 +111,27 @@ pub fn find(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &
             failing.tolerated.insert(pod.id);
         }
     }
-    let is_unmended = has_sick_pod || (trouble.failing_since.is_some() && is_trying_a_template(view, workload, proven));
+    let is_unmended = has_sick_pod || !attempted_fixes.is_empty();
     trouble.failing_since = is_unmended.then(|| trouble.failing_since.unwrap_or(view.now));
     failing.symptoms.extend(unscheduled_addon(view, workload, proven));
     failing.excuse = failing.excuse.or(has_unscheduled_pod(view, workload).then_some(FINDS_NO_NODE));
     failing
 }
 
-fn is_trying_a_template(view: &View, workload: &Workload, proven: &BTreeSet<u16>) -> bool {
-    let is_coming_up = |pod: &Pod| matches!(view.health(pod), Health::Starting | Health::Unscheduled);
-    workload.pods.iter().any(|pod| pod.is_live() && !proven.contains(&pod.template) && is_coming_up(pod))
+/// The templates that have come since the workload began to fail on the new nodes, and have not run well. While no pod of
+/// it is well on a new node, they are no excuse for that.
+fn attempted_fixes(view: &View, workload: &Workload, proven: &BTreeSet<u16>, trouble: &Trouble) -> BTreeSet<u16> {
+    let is_well_on_a_new_node =
+        || view.placed(workload).any(|(pod, place)| place.new_in.is_some() && view.is_well(pod));
+    let Some(since) = trouble.failing_since.filter(|_| !is_well_on_a_new_node()) else { return BTreeSet::new() };
+    let of_pods = workload.pods.iter().filter(|pod| pod.is_live()).map(|pod| (pod.template, pod.created));
+    let of_controllers = workload.revisions.iter().map(|revision| (revision.template, revision.created));
+    let older = of_pods.clone().chain(of_controllers).filter(|(_, created)| *created < since);
+    let older: BTreeSet<_> = older.map(|(template, _)| template).collect();
+    of_pods
+        .map(|(template, _)| template)
+        .filter(|template| !proven.contains(template) && !older.contains(template))
+        .collect()
 }
 
 /// The pools whose step has passed, and on whose new nodes the workload has run well.

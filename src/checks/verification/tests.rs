@@ -317,6 +317,18 @@ fn a_new_template_is_judged_if_its_workload_was_already_failing_on_the_new_nodes
 }
 
 #[test]
+fn a_bad_deploy_is_not_judged_because_another_replica_failed_for_a_while() {
+    for created in [BEGAN + 1, BEGAN + 12] {
+        let mut case = plain().drain(Some(crashing(pod(3, NEW))));
+        case.found();
+        case.web().pods.push(Pod { template: 1, created, ..crashing(pod(4, NEW)) });
+        assert_eq!(case.found().len(), if created == BEGAN + 1 { 1 } else { 2 });
+        case.web().pods[1] = Pod { created: BEGAN + 10, ..pod(3, NEW) };
+        assert!(case.excuse().contains("never been Ready"));
+    }
+}
+
+#[test]
 fn a_replica_that_is_added_counts_on_a_new_node_and_not_while_it_has_none() {
     let added = |pod| {
         let mut case = plain();

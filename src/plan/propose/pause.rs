@@ -9,7 +9,10 @@ use super::context::Context;
 use crate::{
     api::Action,
     checks::protected_work,
-    model::{Disruption, LivePool, Operation, OperationState, Request, Strategy, evidence::PauseCause},
+    model::{
+        Disruption, LivePool, Operation, OperationState, Request, Strategy,
+        evidence::{PauseCause, Symptom, SymptomKind},
+    },
     plan::{Step, StepKind, builder::PlanBuilder, gates, memory::Attempt, pool_name},
 };
 
@@ -54,9 +57,11 @@ fn for_workloads(context: &Context, pool: &LivePool, attempt: &Attempt) -> Optio
         .memory
         .unfinished(&pool.name)
         .is_none_or(|roll| roll.pause.is_none() || roll.version != attempt.version);
+    // The gate would let the roll go on at once past a pod that only flaps.
+    let fails = |symptom: &&Symptom| symptom.origin.is_failing && symptom.kind != SymptomKind::Starting;
     if verify.has_canary && is_first && round.has_begun {
         Some(PauseCause::Canary)
-    } else if let Some(symptom) = record.symptoms.iter().find(|symptom| symptom.origin.is_failing) {
+    } else if let Some(symptom) = record.symptoms.iter().find(fails) {
         // Whichever step's nodes it fails on, this roll may hold its other replicas.
         Some(PauseCause::Failure(symptom.object.clone()))
     } else if let (true, Some(workload)) = (verify.has_canary, &round.untried) {

@@ -33,7 +33,7 @@ pub(super) fn sync(memory: &mut Memory, desired: &Desired, observed: &Observed, 
         steps::follow(&mut record, memory, observed, live, now);
         if let Some(verify) = verify {
             unannounced::add(&mut record, memory, (desired, observed), verify, ended, now);
-            steps::end_watch(&mut record, memory, now);
+            steps::end_watch(&mut record, memory, desired, now);
             if let (true, Some(reading)) = (record.is_watching(), &observed.workloads) {
                 clocks::advance(&mut record, &mut memory.failed_steps, desired, verify, reading);
             }

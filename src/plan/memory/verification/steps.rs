@@ -11,6 +11,7 @@ use crate::{
         Plan, Step, StepKind,
         memory::{
             grants,
+            specs::is_declared,
             stored::{AttemptState, Memory, Progress, Values, Verification, VerifiedStep},
         },
     },
@@ -179,8 +180,18 @@ pub(super) fn follow(
         if step.action.is_none() && step.from.is_none() && step.blame.is_none() && step.pool.is_none() {
             step.to = if is_busy { None } else { live.version };
         }
+        if step.action.is_none() && step.from.is_none() && changes_only_settings(step, memory) {
+            step.to = None;
+        }
     }
     record.settled = !record.steps.is_empty() && record.open_steps().next().is_none();
+}
+
+/// Of someone else's roll. GKE's record of an upgrade may come late, so its absence is not enough.
+fn changes_only_settings(step: &VerifiedStep, memory: &Memory) -> bool {
+    let mut entries = memory.history.iter().filter(|entry| entry.operation.as_ref() == step.parts.first());
+    entries.any(|entry| entry.action == Action::UpdatePool)
+        && memory.converged().any(|(version, _)| Some(version) == step.to)
 }
 
 /// Autoscaled blue-green leaves the old nodes cordoned for days, and does not say when it begins to drain them.
@@ -193,12 +204,15 @@ fn only_cordons(pool: &LivePool) -> bool {
 
 /// Once the steps have passed and nothing more has shown, they are left alone. A paused roll is not: what fails on its
 /// first nodes meanwhile would later pass for broken beforehand.
-pub(super) fn end_watch(record: &mut Verification, memory: &Memory, now: Timestamp) {
+pub(super) fn end_watch(record: &mut Verification, memory: &Memory, desired: &Desired, now: Timestamp) {
     let is_soaking = record.steps.iter().any(|step| step.progress != Progress::Ended);
     let is_in_doubt = record.is_settling() && record.unknown.is_none();
     if record.settled && record.harm.is_none() && record.watch_until <= Some(now) && !is_soaking && !is_in_doubt {
+        let will_resume = |pool: &String| {
+            memory.pause_of(pool).is_some() && (is_declared(desired, pool) || desired.cluster.rollout.undeclared_follow)
+        };
         for step in &mut record.steps {
-            step.is_past |= step.pool.as_ref().is_none_or(|pool| memory.pause_of(pool).is_none());
+            step.is_past |= !step.pool.as_ref().is_some_and(will_resume);
         }
         record.watch_until = None;
     }

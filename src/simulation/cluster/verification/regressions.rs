@@ -1,12 +1,14 @@
 //! Histories that once showed a fault. They are written out, so that a change to the generator cannot alter them.
 
 use fastrand::Rng;
-use gke_emulator::{Switch, Switches};
+use gke_emulator::{Request, Switch, Switches};
+use serde_json::json;
 
 use super::{
     Run,
     history::{Change::*, SETTLE, Setup},
 };
+use crate::settings::HALT_LABEL;
 use crate::simulation::{
     cluster::history::{CLUSTER, Event},
     objects::{message, reason},
@@ -73,6 +75,22 @@ fn kills_for_memory_count_from_before_a_pause() {
     }
     run.wait(SETTLE + 2).unwrap();
     assert_eq!(reason(run.driver.object(CLUSTER).unwrap()), "VerificationFailed");
+}
+
+#[test]
+fn someone_elses_change_of_machine_type_condemns_no_version() {
+    let mut run = start(setup(None), 0);
+    run.pods().apps[0].pool = Some("a");
+    assert_eq!(run.play(&[]), Ok("Ready"));
+    run.driver.apply(&Event::Edit("a", json!({"config": {"machineType": null}})));
+    run.pods().flaw = Some(Flaw { app: 0, is_of_the_machine: true, effect: Effect::Crashes });
+    let world = run.driver.world();
+    let path = format!("{}/nodePools/a", world.gke.cluster(CLUSTER).unwrap().name.path());
+    let request = Request::put(path, json!({"machineType": "n2-standard-4"}));
+    world.pods.as_mut().unwrap().note_request("a", &request);
+    assert_eq!(world.gke.handle(world.now, request).status, 200);
+    assert_eq!(run.play(&[]), Ok("The rollout is halted"));
+    assert_eq!(run.driver.world().gke.cluster(CLUSTER).unwrap().label(HALT_LABEL), Some("other"));
 }
 
 #[test]

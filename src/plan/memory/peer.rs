@@ -39,7 +39,8 @@ impl Memory {
         let has_failed = self.has_harm() || self.failed_steps.iter().any(|failed| failed.has_unknown_change);
         let created = metadata.creation_timestamp.as_ref();
         // A status that only says that GKE did not answer tells nothing of the label there.
-        let is_still_unread = self.claimed.is_none() && self.unreadable_since.is_some() && self.refused_since.is_none();
+        let is_still_unread =
+            self.cluster_id.is_none() && self.unreadable_since.is_some() && self.refused_since.is_none();
         let has_status = status.observed_generation.is_some_and(|generation| generation >= 0) && !is_still_unread;
         Peer {
             is_upgrading: self.is_upgrading,

@@ -60,12 +60,14 @@ pub fn run(history: &History, trace: bool) -> Result<(&'static str, BTreeSet<u8>
 
     driver.come_to_rest()?;
     // Like any gate, a stop made in GKE leaves an object Ready if no spec demands the roll. Lifted, the nodes must converge.
-    // So must they after a stop that follows from the exclusion, which only a lost status may bring.
+    // So must they after a cancel in GKE, and after a stop that follows from the exclusion once the status is lost.
     let has_lost_status = driver.world().facts.of(CLUSTER).forgetful;
+    let has_a_cancel = history.events.iter().any(|(_, event)| matches!(event, Event::Gke(Happening::CancelRoll)));
     let awaits_a_decision = |object: &Value| {
         let conditions = object["status"]["conditions"].to_string();
         (is(object, "Ready") && conditions.contains("UpgradeHalted"))
             || (has_lost_status && conditions.contains("exclusion suggests"))
+            || (has_a_cancel && object["status"]["failures"].to_string().contains("UpgradeHalted"))
     };
     if driver.world().api.objects.values().any(|object| awaits_a_decision(object)) && driver.object(CLUSTER).is_some() {
         driver.apply(&Event::Retry("live.retry"));

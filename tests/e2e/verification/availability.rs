@@ -18,6 +18,10 @@ struct Seen {
     /// By workload and pod, the node of each that is Ready.
     ready: BTreeMap<String, BTreeMap<String, String>>,
     lowest: Option<BTreeMap<String, usize>>,
+    /// By workload, how many were Ready at first.
+    first: BTreeMap<String, usize>,
+    /// The workloads that have had as many Ready on one node, and none elsewhere.
+    gathered: BTreeSet<String>,
 }
 
 pub struct Availability {
@@ -53,6 +57,11 @@ impl Availability {
         running.map(|(workload, pods)| (workload.clone(), pods.values().cloned().collect())).collect()
     }
 
+    /// Whether the scheduler has at some time put all its replicas on one node, where one round takes them together.
+    pub fn was_gathered(&self, workload: &str) -> bool {
+        self.seen.lock().unwrap().gathered.contains(workload)
+    }
+
     pub fn lowest(&self, workload: &str) -> usize {
         assert!(!self.task.is_finished(), "the watch has ended");
         self.seen.lock().unwrap().lowest.as_ref().unwrap()[workload]
@@ -70,7 +79,10 @@ impl Seen {
         let (pod, is_gone) = match event {
             watcher::Event::Init => return,
             watcher::Event::InitDone => {
-                self.lowest.get_or_insert(self.ready.iter().map(|(name, pods)| (name.clone(), pods.len())).collect());
+                if self.lowest.is_none() {
+                    self.first = self.ready.iter().map(|(name, pods)| (name.clone(), pods.len())).collect();
+                    self.lowest = Some(self.first.clone());
+                }
                 return;
             }
             watcher::Event::InitApply(pod) | watcher::Event::Apply(pod) => (pod, false),
@@ -88,6 +100,9 @@ impl Seen {
         }
         if let Some(lowest) = self.lowest.as_mut().and_then(|lowest| lowest.get_mut(&workload)) {
             *lowest = pods.len().min(*lowest);
+            if pods.len() >= self.first[&workload] && pods.values().collect::<BTreeSet<_>>().len() == 1 {
+                self.gathered.insert(workload);
+            }
         }
     }
 }

@@ -144,6 +144,10 @@ fn a_bad_build_leaves_a_replica_of_each_workload_that_is_on_several_nodes() {
     assert!(spread_victims >= 3);
     // One eviction fails this Job whole. Pre-flight, which is off here, would have had its pool wait for it.
     let mut others = went_down(&spread);
-    others.retain(|name| !name.starts_with("training/pytorch"));
-    assert_eq!(others, [""; 0]);
+    others.retain(|name| !name.starts_with("training/pytorch") && !availability.was_gathered(name));
+    assert!(
+        others.is_empty(),
+        "{:?}, of {nodes:?}",
+        others.iter().map(|name| (name, &places[name])).collect::<Vec<_>>()
+    );
 }

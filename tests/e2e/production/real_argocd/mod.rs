@@ -44,7 +44,7 @@ fn confirmed(mut objects: Vec<Value>) -> Vec<Value> {
 /// Cluster `c` at 1.32, whose steps need approval, and its pools. The cluster comes last.
 fn gated(pools: &[&str]) -> Vec<Value> {
     let mut objects = confirmed(family("1.32", pools, "Delete"));
-    objects[pools.len()]["spec"]["rollout"] = json!({"approval": "Manual"});
+    objects[pools.len()]["spec"]["rollout"]["approval"] = "Manual".into();
     for object in &mut objects {
         object["metadata"]["labels"] = json!({"from": "git"});
     }
@@ -139,13 +139,13 @@ fn the_gates_actions_survive_self_heal_although_git_holds_older_orders() {
 #[ignore = "needs Argo CD and a network namespace: run tools/check-argocd"]
 fn a_roll_is_cancelled_rolled_back_and_resumed_under_self_heal() {
     let mut objects = gated(&["a"]);
-    objects[1]["spec"]["rollout"] = json!({});
+    objects[1]["spec"]["rollout"].as_object_mut().unwrap().remove("approval");
     let app = App::with(&objects);
     let nodes_run = |expected: &[&str]| {
         let versions = || app.gke().cluster("c").unwrap().pool("a").unwrap().node_versions.clone();
         eventually(|| versions().iter().map(ToString::to_string).collect::<Vec<_>>(), |it| it == expected);
     };
-    assert!(app.try_act(CLUSTER, "c", "rollback").stderr.contains("no pool is being upgraded"));
+    assert!(app.try_act(CLUSTER, "c", "rollback").stderr.contains("no upgrade that can be stopped"));
     app.gke().hold(UpgradeNodes);
     objects[1]["spec"]["version"] = "1.33".into();
     app.push(&objects);

@@ -39,7 +39,7 @@ impl<'a> Input<'a> {
         (from < to).then_some((from, to))
     }
 
-    /// The `rush` that the step carries out. It covers the patch and nothing else.
+    /// The `rush` that the step carries out. It covers the patch, and the end of a paused roll that is in its way.
     pub fn rush_of(&self, step: &Step) -> Option<&'a Annotation<Version>> {
         let (from, to) = self.upgrade_of(step).filter(|_| !self.ignores_haste)?;
         let is_only_a_patch =

@@ -30,7 +30,7 @@ const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
 /// A cluster that does not fit is listed again only after this long.
 const OVER_BUDGET_RETRY: Duration = Duration::from_mins(2);
-/// What a connection with a watch of each kind takes, by a heap profile of the benchmark.
+/// For a connection with a watch of each kind. It lies between what the benchmark shows on the heap and as resident.
 const CONNECTION_BYTES: usize = 192 << 10;
 const NO_ROOM: &str =
     "the operator is watching as many clusters as its memory allows, and takes this one once there is room";
